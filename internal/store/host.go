@@ -1,0 +1,49 @@
+package store
+
+import "time"
+
+// Limits are the spec's limits for each host. They hold across all workers.
+type Limits struct {
+	// PerHost is the most leases out at once.
+	PerHost int
+	// Gap is the least time between the starts of two requests. A random time
+	// of up to Jitter is added to each.
+	Gap, Jitter time.Duration
+}
+
+// Pace is what workers have learnt about a host. The store only enforces it.
+type Pace struct {
+	// Slots, if not zero, lowers PerHost.
+	Slots int
+	// Gap applies where it is longer than that of the Limits. A new Gap counts
+	// from the start of the host's last request.
+	Gap time.Duration
+	// Memo is the workers' own.
+	Memo []byte
+}
+
+// Host is the state of one host. A host that has had no requests for
+// HostMemory, and is not paused, is forgotten.
+type Host struct {
+	Pace
+	// Version counts the changes to Pace. At 0 nothing is known about the host,
+	// not even its Crawl-delay, and it gets one lease at a time.
+	Version     int64
+	PausedUntil time.Time
+	// Recent is the greater of the numbers of claims in this second and the last.
+	Recent int
+}
+
+// HostMemory is how long an idle host's state is kept.
+const HostMemory = 10 * time.Minute
+
+// HostChange is what a worker has to say about a host.
+type HostChange struct {
+	Host string
+	// Pause holds back the host for at least this long from now. It always applies.
+	Pause time.Duration
+	// Pace, if not nil, replaces the host's, provided that its version is still
+	// Version: of several workers that react to one event, only the first counts.
+	Pace    *Pace
+	Version int64
+}

@@ -1,0 +1,82 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Inspector reads a store without changing it, from any process.
+type Inspector interface {
+	// Snapshot is one atomic read. Its cost does not grow with the queue.
+	Snapshot(ctx context.Context) (Snapshot, error)
+	// Failures lists up to limit failures after the one whose ID is given, or
+	// from the first if that is empty.
+	Failures(ctx context.Context, after string, limit int) ([]Failure, error)
+	// Hosts lists up to limit hosts that have unfinished requests, busiest first.
+	Hosts(ctx context.Context, limit int) ([]HostLoad, error)
+}
+
+// Snapshot is the state of a store at one instant.
+type Snapshot struct {
+	Now time.Time
+	Run Run
+	// Led says that a coordinator holds the lead.
+	Led bool
+
+	// Pending counts every unfinished request, the Leased and Delayed among them.
+	Pending, Leased, Delayed int64
+	// Parsers has the number of pending requests of each parser that has any.
+	Parsers map[string]int64
+
+	Outbox, OutboxBytes int64
+
+	// SeedStep and SeedPosition are those of the last Seed.
+	SeedStep     int64
+	SeedPosition []byte
+
+	Counts map[string]int64
+	// Failed counts the failed set, largest group first.
+	Failed []FailureCount
+}
+
+// Idle reports whether nothing is ready, delayed, leased or in the outbox.
+func (s Snapshot) Idle() bool { return s.Pending == 0 && s.Outbox == 0 }
+
+// FailureKind is what failed.
+type FailureKind string
+
+// The kinds of failure.
+const (
+	FailedRequest FailureKind = "request"
+	FailedItem    FailureKind = "item"
+	FailedRow     FailureKind = "row"
+)
+
+// Failure is a member of the failed set.
+type Failure struct {
+	// ID and Kind are set by the store.
+	ID   string
+	Kind FailureKind
+	Task string
+	// Reason is short and shared by many failures, as "status 404" is.
+	Reason string
+	// Message says what went wrong with this one.
+	Message   string
+	Permanent bool
+	// Detail is the runner's own.
+	Detail []byte
+}
+
+// FailureCount is the size of one group of failures.
+type FailureCount struct {
+	Kind   FailureKind
+	Reason string
+	Count  int64
+}
+
+// HostLoad is a host and its unfinished requests.
+type HostLoad struct {
+	Name string
+	Host
+	Pending, Leased int64
+}

@@ -1,0 +1,84 @@
+// Package web holds what both sides of a fetch agree on: URLs as browsers read
+// them, requests and responses, cookies and text encodings. It does no I/O.
+package web
+
+import (
+	"net/http"
+	"time"
+)
+
+// Request is one attempt, with every value worked out. It may hold secrets,
+// and is never stored.
+type Request struct {
+	Method string
+	// URL is absolute, and is sent as it stands.
+	URL  string
+	Body []byte
+	// ContentType goes wherever Body goes.
+	ContentType string
+	// Header and SpecCookies come from the spec. At every hop they are sent
+	// only to the origins in Trusted.
+	Header      http.Header
+	SpecCookies []Pair
+	Trusted     []string
+	// Jar is what sites have set along the chain. It wins over SpecCookies.
+	Jar Jar
+	// Start is the URL that the chain began at. It decides whether private
+	// addresses may be reached, and which folder of saved pages.
+	Start string
+	// Timeout, if not zero, replaces the spec's.
+	Timeout time.Duration
+	Render  *Render
+	// CacheKey names the request in the cache. Nothing that depends on env or
+	// the clock is part of it.
+	CacheKey string
+	// SpoolDir, if set, is where a 2xx body is streamed to, in place of memory.
+	SpoolDir string
+}
+
+// Pair is a name and its value.
+type Pair struct{ Name, Value string }
+
+// Render asks for the page as Chromium builds it.
+type Render struct {
+	WaitFor string
+	Steps   []RenderStep
+}
+
+// RenderStep is one action in the browser: a click, a scroll or a fill.
+type RenderStep struct {
+	// Click is clicked up to Times times, for as long as it is there.
+	Click  string
+	Times  int
+	Scroll int
+	Fill   string
+	With   string
+}
+
+// Response is a whole answer, after redirects and decompression.
+type Response struct {
+	URL    string
+	Status int
+	Header http.Header
+	// Body is not yet decoded to text. For a spooled response it is filled
+	// only if that is asked for.
+	Body []byte
+	// Rendered says that Body is UTF-8 from the browser, whatever it declares.
+	Rendered bool
+	// Spooled is the temporary file that holds the body, if SpoolDir was set.
+	Spooled string
+	// Jar is the request's jar with what this exchange set.
+	Jar Jar
+}
+
+// Jar is the cookies of one chain of requests. It is never changed in place.
+type Jar []Cookie
+
+// Cookie is a stored cookie. Its value goes back byte for byte.
+type Cookie struct {
+	Name, Value      string
+	Domain, Path     string
+	HostOnly, Secure bool
+	// Expires is zero for a cookie that lasts as long as the chain.
+	Expires time.Time
+}

@@ -1,0 +1,41 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Pos is a place in a spec file. Line and Col count characters, from 1.
+type Pos struct {
+	File      string
+	Line, Col int
+}
+
+func (p Pos) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Col) }
+
+// Diagnostic is one mistake or warning. Its message ends with the fix.
+type Diagnostic struct {
+	Pos     Pos
+	Message string
+	Warning bool
+}
+
+// Diagnostics gathers all that is wrong with a spec, so that one pass reports it.
+type Diagnostics struct {
+	List []Diagnostic
+}
+
+// Errorf adds a mistake.
+func (d *Diagnostics) Errorf(pos Pos, format string, args ...any) {
+	d.List = append(d.List, Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...)})
+}
+
+// Warnf adds something that is legal but is probably not what was meant.
+func (d *Diagnostics) Warnf(pos Pos, format string, args ...any) {
+	d.List = append(d.List, Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true})
+}
+
+// Failed reports whether there is a mistake, not only warnings.
+func (d *Diagnostics) Failed() bool {
+	return slices.ContainsFunc(d.List, func(x Diagnostic) bool { return !x.Warning })
+}
