@@ -1,0 +1,141 @@
+// Package testserver starts real servers for tests, on free loopback ports.
+//
+// A server ends with its test, and on Linux also with a test process that is
+// killed. A missing program skips the test, or fails it when CI is "true".
+package testserver
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+)
+
+// startLimit is generous because tests share their machine.
+const startLimit = 90 * time.Second
+
+// Program returns the path of the first of names that is installed.
+func Program(t testing.TB, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is not installed", names[0])
+	}
+	t.Skipf("%s is not installed", names[0])
+	return ""
+}
+
+// FreePort returns a loopback port that nothing listens on.
+func FreePort(t testing.TB) int {
+	t.Helper()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	return l.Addr().(*net.TCPAddr).Port
+}
+
+// Process is a server that can be killed and started again.
+type Process struct {
+	t     testing.TB
+	path  string
+	args  []string
+	log   string
+	ready func() error
+
+	cmd    *exec.Cmd
+	exited chan struct{}
+}
+
+// StartProcess runs a program until the test ends, and returns once ready gives nil.
+func StartProcess(t testing.TB, ready func() error, path string, args ...string) *Process {
+	t.Helper()
+	p := &Process{t: t, path: path, args: args, ready: ready, log: filepath.Join(t.TempDir(), "output")}
+	t.Cleanup(p.Kill)
+	p.Start()
+	return p
+}
+
+// Start starts a killed process again, with the same arguments, and waits until it is ready.
+func (p *Process) Start() {
+	p.t.Helper()
+	if err := p.spawn(); err != nil {
+		p.t.Fatalf("starting %s: %v", p.path, err)
+	}
+	if err := p.await(); err != nil {
+		output, _ := os.ReadFile(p.log)
+		p.t.Fatalf("starting %s: %v\n%s", p.path, err, output)
+	}
+}
+
+// Kill ends the process as kill -9 does, and waits until it is gone.
+func (p *Process) Kill() {
+	if p.cmd != nil {
+		_ = p.cmd.Process.Kill() // it may have exited by itself
+		<-p.exited
+		p.cmd = nil
+	}
+}
+
+// Signal sends the running process a signal, such as one that pauses it.
+func (p *Process) Signal(sig os.Signal) {
+	p.t.Helper()
+	if err := p.cmd.Process.Signal(sig); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p *Process) spawn() error {
+	output, err := os.Create(p.log)
+	if err != nil {
+		return err
+	}
+	defer output.Close()
+	cmd := exec.Command(p.path, p.args...)
+	cmd.Stdout, cmd.Stderr = output, output
+	DieWithParent(cmd)
+
+	started, exited := make(chan error), make(chan struct{})
+	go func() {
+		// The parent whose death the kernel watches is the thread that forked.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(exited)
+		err := cmd.Start()
+		started <- err
+		if err == nil {
+			_ = cmd.Wait() // being killed is the usual end
+		}
+	}()
+	if err := <-started; err != nil {
+		return err
+	}
+	p.cmd, p.exited = cmd, exited
+	return nil
+}
+
+func (p *Process) await() error {
+	deadline := time.After(startLimit)
+	for {
+		err := p.ready()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-p.exited:
+			return fmt.Errorf("it exited: %s", p.cmd.ProcessState)
+		case <-deadline:
+			return fmt.Errorf("not ready after %s: %w", startLimit, err)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
