@@ -32,6 +32,9 @@ type Request struct {
 	// CacheKey names the request in the cache. Nothing that depends on env or
 	// the clock is part of it.
 	CacheKey string
+	// Fresh goes to the network even if the cache has the request, and replaces
+	// what it has. A retry sets it, since what was cached did not do.
+	Fresh bool
 	// SpoolDir, if set, is where a 2xx body is streamed to, in place of memory.
 	SpoolDir string
 }

@@ -1,0 +1,120 @@
+package web
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/charset"
+)
+
+var xmlDeclaration = regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([^"'>]*)`)
+
+// declared returns the label of the encoding that a response declares, or "".
+// As in a browser, a label that names no encoding is no declaration.
+func declared(contentType string, body []byte) string {
+	for _, bom := range byteOrderMarks {
+		if bytes.HasPrefix(body, bom.mark) {
+			return bom.name
+		}
+	}
+	label := charsetParameter(contentType)
+	if enc, _ := charset.Lookup(label); enc != nil {
+		return label
+	}
+	body = bytes.TrimLeft(body, " \t\r\n")
+	if !isMarkup(contentType, body) {
+		return ""
+	}
+	if label := metaCharset(body); label != "" {
+		return label
+	}
+	if m := xmlDeclaration.FindSubmatch(body); m != nil {
+		return inDocument(string(m[1]))
+	}
+	return ""
+}
+
+// isMarkup keeps a meta element that is quoted in JSON or a script from counting.
+func isMarkup(contentType string, body []byte) bool {
+	if len(body) == 0 || body[0] == '{' || body[0] == '[' {
+		return false
+	}
+	return body[0] == '<' || strings.Contains(strings.ToLower(contentType), "html")
+}
+
+// charsetParameter is lenient where mime.ParseMediaType is not, since a
+// malformed neighbour must not hide the charset.
+func charsetParameter(contentType string) string {
+	_, rest, _ := strings.Cut(strings.ToLower(contentType), "charset")
+	rest, ok := strings.CutPrefix(strings.TrimSpace(rest), "=")
+	if !ok {
+		return ""
+	}
+	rest = strings.TrimLeft(rest, " \t\"'")
+	if end := strings.IndexAny(rest, " \t\"';,"); end >= 0 {
+		return rest[:end]
+	}
+	return rest
+}
+
+// inDocument applies HTML's rule for labels found by reading the bytes as
+// ASCII, which could not have worked had they been UTF-16.
+func inDocument(label string) string {
+	switch enc, name := charset.Lookup(label); {
+	case enc == nil:
+		return ""
+	case strings.HasPrefix(name, "utf-16"):
+		return utf8Name
+	case name == "x-user-defined":
+		return "windows-1252"
+	}
+	return label
+}
+
+// metaCharset reads the head, however long. A feed has none, whatever HTML its entries hold.
+func metaCharset(body []byte) string {
+	mustBeHTML := bytes.HasPrefix(body, []byte("<?xml"))
+	z := html.NewTokenizer(bytes.NewReader(body))
+	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
+		if kind != html.StartTagToken && kind != html.SelfClosingTagToken {
+			continue
+		}
+		name, hasAttributes := z.TagName()
+		if mustBeHTML && string(name) != "html" {
+			return ""
+		}
+		mustBeHTML = false
+		switch string(name) {
+		case "body", "rss", "feed":
+			return ""
+		case "meta":
+			if label := inDocument(metaLabel(z, hasAttributes)); label != "" {
+				return label
+			}
+		}
+	}
+	return ""
+}
+
+func metaLabel(z *html.Tokenizer, more bool) string {
+	var content string
+	var isContentType bool
+	for more {
+		var key, value []byte
+		key, value, more = z.TagAttr()
+		switch string(key) {
+		case "charset":
+			return string(value)
+		case "content":
+			content = string(value)
+		case "http-equiv":
+			isContentType = bytes.EqualFold(value, []byte("content-type"))
+		}
+	}
+	if !isContentType {
+		return ""
+	}
+	return charsetParameter(content)
+}

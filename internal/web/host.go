@@ -1,0 +1,159 @@
+package web
+
+import (
+	"errors"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+// Parts is a URL cut into pieces, each as it was written.
+type Parts struct {
+	Scheme   string
+	UserInfo string
+	// Host includes the port, if the URL has one.
+	Host string
+	// Target is the path and the query.
+	Target string
+}
+
+// Split cuts up a URL that Parse or Resolve returned.
+func Split(abs string) Parts {
+	var p Parts
+	p.Scheme, p.Target, _ = strings.Cut(WithoutFragment(abs), ":")
+	rest, ok := strings.CutPrefix(p.Target, "//")
+	if !ok {
+		return p
+	}
+	end := strings.IndexAny(rest, "/?\\")
+	if end < 0 {
+		end = len(rest)
+	}
+	p.Host, p.Target = rest[:end], rest[end:]
+	if at := strings.LastIndexByte(p.Host, '@'); at >= 0 {
+		p.UserInfo, p.Host = p.Host[:at], p.Host[at+1:]
+	}
+	return p
+}
+
+// Hostname is the host without its port, or the brackets of an IPv6 address.
+func (p Parts) Hostname() string {
+	if inner, ok := strings.CutPrefix(p.Host, "["); ok {
+		inner, _, _ = strings.Cut(inner, "]")
+		return inner
+	}
+	name, _, _ := strings.Cut(p.Host, ":")
+	return name
+}
+
+// Port is the URL's port, or the one that its scheme implies.
+func (p Parts) Port() string {
+	if i := strings.LastIndexAny(p.Host, ":]"); i >= 0 && p.Host[i] == ':' {
+		return p.Host[i+1:]
+	}
+	if p.Scheme == "https" {
+		return "443"
+	}
+	return "80"
+}
+
+// IsHTTP reports whether the scheme is http or https.
+func (p Parts) IsHTTP() bool { return p.Scheme == "https" || p.Scheme == "http" }
+
+// Host returns host[:port], or "file" for a saved page.
+func Host(abs string) string {
+	if p := Split(abs); p.Scheme != "file" {
+		return p.Host
+	}
+	return "file"
+}
+
+// Origin returns scheme://host[:port].
+func Origin(abs string) string {
+	p := Split(abs)
+	if p.Host != "" && !strings.Contains(abs, "@") {
+		return abs[:len(p.Scheme)+len("://")+len(p.Host)]
+	}
+	return p.Scheme + "://" + p.Host
+}
+
+// Site returns a URL's registrable domain. An address, or a name with no such
+// domain, is a site of its own, and saved pages are the site "file".
+func Site(abs string) string {
+	p := Split(abs)
+	if p.Scheme == "file" {
+		return "file"
+	}
+	name := strings.TrimSuffix(p.Hostname(), ".")
+	if isAddress(name) {
+		return name
+	}
+	if site, err := publicsuffix.EffectiveTLDPlusOne(name); err == nil {
+		return site
+	}
+	return name
+}
+
+// isAddress relies on the parser, which refuses a domain that ends in a number.
+func isAddress(hostname string) bool {
+	last := hostname[strings.LastIndexByte(hostname, '.')+1:]
+	return strings.Contains(hostname, ":") || plainNumber(last, 255)
+}
+
+// Allowed reports whether an entry of http.allow covers a URL. An entry is a
+// host, which covers its subdomains too, a host:port, "*.domain", an address
+// range such as 10.1.0.0/16, or "*" for any public host.
+func Allowed(allow []string, abs string) bool {
+	p := Split(abs)
+	return p.IsHTTP() && slices.ContainsFunc(allow, func(entry string) bool {
+		return entry == "*" || names(entry, p) || names("*."+entry, p)
+	})
+}
+
+// Named is Allowed for reaching a private address, which an entry must spell
+// out: "*" does not count, nor a subdomain that has no "*." entry.
+func Named(allow []string, p Parts) bool {
+	return slices.ContainsFunc(allow, func(entry string) bool { return names(entry, p) })
+}
+
+func names(entry string, p Parts) bool {
+	name := strings.TrimSuffix(p.Hostname(), ".")
+	if strings.Contains(entry, "/") {
+		prefix, err := netip.ParsePrefix(entry)
+		addr, _ := netip.ParseAddr(name)
+		return err == nil && prefix.Contains(addr)
+	}
+	entry, subdomains := strings.CutPrefix(entry, "*.")
+	want, err := allowedHost(entry)
+	if err != nil || want.Port() != p.Port() && strings.HasSuffix(entry, ":"+want.Port()) && !isBareIPv6(entry) {
+		return false
+	}
+	if subdomains {
+		return strings.HasSuffix(name, "."+want.Hostname())
+	}
+	return name == want.Hostname()
+}
+
+func isBareIPv6(entry string) bool { return strings.Count(entry, ":") > 1 && entry[0] != '[' }
+
+func allowedHost(entry string) (Parts, error) {
+	if isBareIPv6(entry) {
+		entry = "[" + entry + "]"
+	}
+	abs, err := Parse("http://" + entry + "/")
+	return Split(abs), err
+}
+
+// CheckAllow says what is wrong with an entry of http.allow.
+func CheckAllow(entry string) error {
+	if _, err := netip.ParsePrefix(entry); err == nil || entry == "*" {
+		return nil
+	}
+	entry = strings.TrimPrefix(entry, "*.")
+	if _, err := allowedHost(entry); err != nil || strings.ContainsAny(entry, "/?#@*\\") || strings.HasPrefix(entry, ".") {
+		return errors.New(`write a host such as cdn.example.com, with no scheme or path, a range such as 10.1.0.0/16, or "*"`)
+	}
+	return nil
+}
