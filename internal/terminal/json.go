@@ -1,0 +1,54 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"unicode/utf8"
+)
+
+// NewJSONHandler returns slog's JSON handler with secrets removed. Numbers,
+// booleans, times and groups keep their types. Any other value is written as
+// its text, so that nothing inside it escapes Redact.
+func NewJSONHandler(w io.Writer, opts Options) slog.Handler {
+	opts = opts.withDefaults()
+	replace := func(groups []string, a slog.Attr) slog.Attr {
+		if isStamp(groups, a) {
+			return a
+		}
+		text := valueText(a.Value)
+		if clean := opts.Redact(text); clean != text || a.Value.Kind() == slog.KindAny && a.Value.Any() != nil {
+			a.Value = slog.StringValue(clean)
+		}
+		if len(groups) > 0 || a.Key != slog.MessageKey {
+			a.Key = opts.Redact(a.Key)
+		}
+		return a
+	}
+	return slog.NewJSONHandler(jsonEscaper{w}, &slog.HandlerOptions{Level: opts.Level, ReplaceAttr: replace})
+}
+
+// isStamp reports whether a is the record's time or level, which log readers rely on.
+func isStamp(groups []string, a slog.Attr) bool {
+	_, isLevel := a.Value.Any().(slog.Level)
+	return len(groups) == 0 && (isLevel && a.Key == slog.LevelKey || a.Value.Kind() == slog.KindTime && a.Key == slog.TimeKey)
+}
+
+// jsonEscaper escapes what JSON allows in a string but a terminal obeys.
+// slog hands it whole records of valid UTF-8.
+type jsonEscaper struct{ w io.Writer }
+
+func (e jsonEscaper) Write(record []byte) (int, error) {
+	out := make([]byte, 0, len(record))
+	for _, r := range string(record) {
+		if r != '\n' && acts(r) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	if _, err := e.w.Write(out); err != nil {
+		return 0, err
+	}
+	return len(record), nil
+}
