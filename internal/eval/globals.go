@@ -1,13 +1,148 @@
-// Package eval holds users' values and items, and the expressions and
-// templates that work on them.
-//
-// A value is nil, bool, string, int, float64, Decimal, Date, time.Time, []any
-// or map[string]any. Integers and decimals are exact wherever they travel.
 package eval
 
-// Globals is what every expression of one spec can read.
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// minSecret is the length below which a value is not looked for in other text:
+// "1" or "en" is found everywhere, and hiding it would garble all and guard nothing.
+const minSecret = 4
+
+// Run is what expressions read as run and batch.
+type Run struct {
+	ID        string
+	Started   time.Time
+	BatchID   int
+	BatchDate time.Time
+	HasBatch  bool
+}
+
+// Globals is what every expression of one spec can read. It learns which
+// variables the spec names as its expressions are compiled.
 type Globals struct {
 	Vars map[string]any
 	// LookupEnv reads the environment.
 	LookupEnv func(name string) (string, bool)
+
+	mu sync.Mutex
+	// named says of each variable whether requests can carry its value.
+	named   map[string]bool
+	secrets []string
+	hiding  atomic.Pointer[hiding]
+}
+
+// hiding is worked out anew once another secret is known.
+type hiding struct {
+	redactor *strings.Replacer
+	mask     *Mask
+}
+
+// NewGlobals takes a spec's vars and a way to read the environment.
+func NewGlobals(vars map[string]any, lookupEnv func(string) (string, bool)) *Globals {
+	return &Globals{Vars: vars, LookupEnv: lookupEnv}
+}
+
+// UnsetError is an environment variable that is needed and has no value.
+type UnsetError struct{ Name string }
+
+func (e *UnsetError) Error() string {
+	return fmt.Sprintf("the environment variable %s is not set; set it, or give a default with env.%[1]s ?? \"...\"", e.Name)
+}
+
+func (g *Globals) env(name string) (string, bool) {
+	if g == nil || g.LookupEnv == nil {
+		return "", false
+	}
+	return g.LookupEnv(name)
+}
+
+func (g *Globals) nameEnv(name string, carried bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.named == nil {
+		g.named = map[string]bool{}
+	}
+	g.named[name] = g.named[name] || carried
+	g.hiding.Store(nil)
+}
+
+// AddSecret gives Redact one more value to hide.
+func (g *Globals) AddSecret(secret string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !slices.Contains(g.secrets, secret) {
+		g.secrets = append(g.secrets, secret)
+		g.hiding.Store(nil)
+	}
+}
+
+// Redact hides added secrets and the value of each variable that the spec
+// names, as they are and as URLs, JSON and HTML write them.
+func (g *Globals) Redact(s string) string {
+	if g == nil {
+		return s
+	}
+	if r := g.hidden().redactor; r != nil {
+		return r.Replace(s)
+	}
+	return s
+}
+
+// Mask hides the values that requests can carry. It is nil if there are none.
+func (g *Globals) Mask() *Mask { return g.hidden().mask }
+
+func (g *Globals) hidden() *hiding {
+	if h := g.hiding.Load(); h != nil {
+		return h
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var all, carried []spelling
+	vars := string(AppendValue(nil, g.Vars))
+	for _, name := range slices.Sorted(maps.Keys(g.named)) {
+		value, _ := g.env(name)
+		spellings := spell(name, value)
+		all = append(all, spellings...)
+		if g.named[name] || strings.Contains(vars, value) {
+			carried = append(carried, spellings...)
+		}
+	}
+	for _, secret := range g.secrets {
+		all = append(all, spell("", secret)...)
+	}
+	h := &hiding{redactor: newRedactor(all)}
+	if len(carried) > 0 {
+		h.mask = &Mask{longestFirst(carried)}
+	}
+	g.hiding.Store(h)
+	return h
+}
+
+func newRedactor(spellings []spelling) *strings.Replacer {
+	if len(spellings) == 0 {
+		return nil
+	}
+	var pairs []string
+	for _, s := range longestFirst(spellings) {
+		label := "[secret]"
+		if s.name != "" {
+			label = "[env." + s.name + "]"
+		}
+		// A label stands for itself, so that redacting twice changes nothing.
+		pairs = append(pairs, s.text, label, label, label)
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// longestFirst lets a secret that begins with another be hidden whole.
+func longestFirst(spellings []spelling) []spelling {
+	slices.SortStableFunc(spellings, func(a, b spelling) int { return cmp.Compare(len(b.text), len(a.text)) })
+	return spellings
 }
