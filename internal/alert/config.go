@@ -1,0 +1,103 @@
+package alert
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"crawlrun/internal/eval"
+	"crawlrun/schema"
+)
+
+// Check reports the mistakes in a spec's channels. A setting that reads an
+// unset variable is left for New.
+func Check(spec *schema.Spec, diags *schema.Diagnostics) {
+	if spec.Alerts != nil {
+		(&reader{diags: diags}).channels(spec.Alerts)
+	}
+}
+
+// New returns a Sender for alerts, which may be nil, and tells globals the
+// channels' secrets. It makes no connection.
+func New(alerts *schema.Alerts, globals *eval.Globals) (*Sender, error) {
+	s := &Sender{globals: globals, backoff: firstBackoff, attemptLimit: attemptLimit}
+	if alerts == nil {
+		return s, nil
+	}
+	r := reader{diags: new(schema.Diagnostics)}
+	s.channels = r.channels(alerts)
+	errs := r.unset
+	for _, d := range r.diags.List {
+		errs = append(errs, fmt.Errorf("%s: %s", d.Pos, d.Message))
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	for _, c := range s.channels {
+		for _, secret := range c.secrets() {
+			if secret != "" {
+				globals.AddSecret(secret)
+			}
+		}
+	}
+	return s, nil
+}
+
+// reader turns settings into channels, which are of use only if it met no
+// mistake and no unset variable. Its messages never quote a URL.
+type reader struct {
+	diags *schema.Diagnostics
+	unset []error
+}
+
+func (r *reader) channels(alerts *schema.Alerts) []namedChannel {
+	if len(alerts.To) == 0 {
+		r.diags.Errorf(alerts.Pos, `alerts go nowhere; add "to" with a channel, such as "- slack: ${{ env.SLACK_URL }}"`)
+	}
+	channels := make([]namedChannel, len(alerts.To))
+	for i, c := range alerts.To {
+		kind, built := r.channel(c)
+		channels[i] = namedChannel{built, fmt.Sprintf("alert channel %d (%s)", i+1, kind)}
+	}
+	return channels
+}
+
+func (r *reader) channel(c schema.Channel) (kind string, built channel) {
+	var legal, found []string
+	signs := false
+	for _, svc := range services {
+		legal = append(legal, svc.key)
+		if address := svc.address(c); given(address) {
+			found, signs = append(found, svc.key), svc.signs
+			built = r.hook(svc, address, c.Secret)
+		}
+	}
+	if c.Email != nil {
+		found, built = append(found, "email"), r.mailer(c.Email)
+	}
+	switch {
+	case len(found) == 0:
+		r.diags.Errorf(c.Pos, "this channel has no destination; add one of %s or email", strings.Join(legal, ", "))
+	case len(found) > 1:
+		r.diags.Errorf(c.Pos, `this channel has %s; give each its own "-" entry`, strings.Join(found, " and "))
+	case given(c.Secret) && !signs:
+		r.diags.Errorf(c.Secret.Pos, `%s has no signatures; remove "secret"`, found[0])
+	}
+	return strings.Join(found, ""), built
+}
+
+// given is also true of a variable that is set but empty, which is a mistake to report.
+func given(s schema.Setting) bool { return s.IsSet() || s.Pos.Line > 0 }
+
+// value reads a setting, without the white space that pasting leaves around it.
+func (r *reader) value(key string, s schema.Setting) (value string, ok bool) {
+	value, err := s.Get()
+	if err != nil {
+		r.unset = append(r.unset, err)
+		return "", false
+	}
+	if value = strings.TrimSpace(value); value == "" {
+		r.diags.Errorf(s.Pos, "%q is empty; give it, or the variable that it reads, a value", key)
+	}
+	return value, value != ""
+}
