@@ -44,7 +44,8 @@ func (s *Site) misbehave(w http.ResponseWriter, fault Fault, content string) {
 	case Cut:
 		p := s.layout.frame(nil, "Book", content)
 		p.announce(w)
-		_, _ = w.Write(p[:bytes.Index(p, []byte(`<ul class="subjects">`))])
+		head, _, _ := bytes.Cut(p, []byte(`<ul class="subjects">`))
+		_, _ = w.Write(head)
 		_ = http.NewResponseController(w).Flush()
 		panic(http.ErrAbortHandler)
 	case Dropped:
