@@ -1,0 +1,97 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"crawlrun/internal/eval"
+)
+
+const (
+	epochTable  = "crawlrun_epoch"
+	epochFormat = 1
+)
+
+// ErrFenced means that another coordinator has taken over the database.
+var ErrFenced = errors.New("another coordinator has taken over")
+
+// Fence lets only the latest coordinator of a crawl write to a database.
+type Fence struct {
+	db    *DB
+	name  string
+	epoch int64
+}
+
+// Fence raises the epoch of name. It waits for the earlier holder's open
+// transaction, which a server ends once it has been idle for the lease.
+func (db *DB) Fence(ctx context.Context, name string) (*Fence, error) {
+	columns := []eval.Column{{Name: "name", Type: "string"}, {Name: "format", Type: "int"}, {Name: "epoch", Type: "int"}}
+	if err := db.Create(ctx, epochTable, columns, []string{"name"}); err != nil {
+		return nil, err
+	}
+	raise := "INSERT INTO " + epochTable + " (name, format, epoch) VALUES (?, ?, 1) ON CONFLICT (name) DO UPDATE SET epoch = epoch + 1"
+	if db.Dialect == MySQL {
+		raise = "INSERT INTO " + epochTable + " (name, format, epoch) VALUES (?, ?, 1) ON DUPLICATE KEY UPDATE epoch = epoch + 1"
+	}
+	f := &Fence{db: db, name: name}
+	err := db.transact(ctx, func(tx *sql.Tx) (err error) {
+		if _, err = tx.ExecContext(ctx, raise, name, epochFormat); err == nil {
+			f.epoch, err = f.lock(ctx, tx)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("taking over %s: %w", db, err)
+	}
+	return f, nil
+}
+
+// Tx runs work in one transaction, unless the epoch has been raised. No takeover
+// can come between the check and the commit. It costs three statements.
+func (f *Fence) Tx(ctx context.Context, work func(*sql.Tx) error) error {
+	return f.db.transact(ctx, func(tx *sql.Tx) error {
+		epoch, err := f.lock(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if epoch != f.epoch {
+			return fmt.Errorf("%s: %w", f.db, ErrFenced)
+		}
+		return work(tx)
+	})
+}
+
+// lock reads the epoch and holds it. A SQLite transaction has the whole file from its start.
+func (f *Fence) lock(ctx context.Context, tx *sql.Tx) (epoch int64, err error) {
+	query := "SELECT format, epoch FROM " + epochTable + " WHERE name = ?"
+	if f.db.Dialect == MySQL {
+		query += " FOR UPDATE"
+	}
+	var format int
+	switch err := tx.QueryRowContext(ctx, query, f.name).Scan(&format, &epoch); {
+	case errors.Is(err, sql.ErrNoRows):
+		return 0, fmt.Errorf("%s: the row of %q in %s was deleted during the run; run again to resume", f.db, f.name, epochTable)
+	case err != nil:
+		return 0, err
+	case format != epochFormat:
+		return 0, fmt.Errorf("%s: %s was written by another version of crawlrun; use that version", f.db, epochTable)
+	}
+	return epoch, nil
+}
+
+func (db *DB) transact(ctx context.Context, work func(*sql.Tx) error) error {
+	tx, err := db.fenced.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it fails only after the commit, or with the connection
+	if err = work(tx); err == nil {
+		err = tx.Commit()
+	}
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}

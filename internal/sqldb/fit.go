@@ -1,0 +1,210 @@
+package sqldb
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/shopspring/decimal"
+
+	"crawlrun/internal/eval"
+)
+
+// columnKind groups column types by what they do to a value.
+type columnKind int
+
+const (
+	// kindOther columns take a value as it is, or refuse it.
+	kindOther columnKind = iota
+	kindText
+	kindExact
+	kindFloat32
+	kindFloat64
+	// kindNumeric is SQLite's: an integer if it can be, else a REAL, else text.
+	kindNumeric
+	kindDate
+	kindJSON
+)
+
+func mysqlKind(dataType string) columnKind {
+	switch dataType {
+	case "char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum", "set":
+		return kindText
+	case "tinyint", "smallint", "mediumint", "int", "bigint", "decimal":
+		return kindExact
+	case "float":
+		return kindFloat32
+	case "double":
+		return kindFloat64
+	case "date":
+		return kindDate
+	case "json":
+		return kindJSON
+	}
+	return kindOther
+}
+
+// sqliteKind follows SQLite's rules of type affinity, in their order.
+func sqliteKind(declared string, strict bool) columnKind {
+	has := func(part string) bool { return strings.Contains(declared, part) }
+	switch {
+	case has("int"):
+		return kindNumeric
+	case has("char"), has("clob"), has("text"):
+		return kindText
+	case declared == "", has("blob"), strict && declared == "any":
+		return kindOther
+	case has("real"), has("floa"), has("doub"):
+		return kindFloat64
+	}
+	return kindNumeric
+}
+
+// Fit is Arg for a known column. Even a strict session rounds numbers and drops
+// times of day without an error, so Fit returns a *Refusal for those. Only
+// fractions of a second may be dropped.
+func (db *DB) Fit(c Column, value any) (any, error) {
+	if value == nil {
+		return nil, nil
+	}
+	if f, ok := value.(float64); ok && (math.IsNaN(f) || math.IsInf(f, 0)) {
+		return nil, c.refuse(value, "is not a finite number")
+	}
+	switch c.kind {
+	case kindText:
+		return db.fitText(c, value)
+	case kindExact, kindFloat32, kindFloat64, kindNumeric:
+		return db.fitNumber(c, value)
+	case kindDate:
+		return fitDate(c, value)
+	case kindJSON:
+		if !doublesHold(value) {
+			return nil, c.refuse(value, "has a number that would be rounded")
+		}
+		return string(eval.AppendJSON(nil, value)), nil
+	}
+	return db.Arg(value), nil
+}
+
+func (c Column) refuse(value any, why string) error {
+	return &Refusal{reasonValue, fmt.Sprintf("%.60q %s in the column %s %s", eval.Text(value), why, c.Name, c.Type)}
+}
+
+func (db *DB) fitText(c Column, value any) (any, error) {
+	var text string
+	switch v := value.(type) {
+	case string:
+		text = v
+	case time.Time:
+		text = v.In(db.Zone).Format(datetimeLayout)
+	default:
+		text = eval.Text(v)
+	}
+	if c.length >= 0 && len(text) > c.length && utf8.RuneCountInString(text) > c.length {
+		return nil, c.refuse(value, "is too long to be stored")
+	}
+	return text, nil
+}
+
+func (db *DB) fitNumber(c Column, value any) (any, error) {
+	var digits string
+	switch v := value.(type) {
+	case int:
+		if c.kind == kindExact || c.kind == kindNumeric {
+			return int64(v), nil
+		}
+		digits = strconv.Itoa(v)
+	case float64:
+		digits = strconv.FormatFloat(v, 'f', -1, 64)
+	case eval.Decimal:
+		digits = v.String()
+	case string:
+		digits = strings.TrimSpace(v)
+	default:
+		return db.Arg(value), nil
+	}
+	number, ok := parseNumber(digits)
+	if !ok {
+		// MySQL refuses such text, and SQLite keeps it as text.
+		return db.Arg(value), nil
+	}
+	if c.scale >= 0 && !number.Truncate(int32(c.scale)).Equal(number) {
+		return nil, c.refuse(value, "would be rounded")
+	}
+	bits := 64
+	switch {
+	case c.kind == kindExact:
+		return number.String(), nil
+	case c.kind == kindNumeric && number.IsInteger() && number.BigInt().IsInt64():
+		return number.IntPart(), nil
+	case c.kind == kindFloat32:
+		bits = 32
+	}
+	f, exact := asFloat(digits, bits)
+	if !exact {
+		return nil, c.refuse(value, "would be rounded")
+	}
+	return f, nil
+}
+
+// maxExponent is beyond every numeric column, and keeps 1e999999999 from being written out.
+const maxExponent = 1000
+
+func parseNumber(digits string) (decimal.Decimal, bool) {
+	if len(digits) > maxExponent {
+		return decimal.Decimal{}, false
+	}
+	number, err := decimal.NewFromString(digits)
+	return number, err == nil && number.Exponent() >= -maxExponent && number.Exponent() <= maxExponent
+}
+
+// asFloat gives the nearest float of that size, and whether it reads back as the same number.
+func asFloat(digits string, bits int) (f float64, exact bool) {
+	number, ok := parseNumber(digits)
+	f, err := strconv.ParseFloat(digits, bits)
+	if !ok || err != nil {
+		return 0, false
+	}
+	back, ok := parseNumber(strconv.FormatFloat(f, 'e', -1, bits))
+	return f, ok && back.Equal(number)
+}
+
+// fitDate takes a datetime only at its own midnight.
+func fitDate(c Column, value any) (any, error) {
+	text := eval.Text(value)
+	if t, ok := value.(time.Time); ok {
+		text = t.Format(datetimeLayout)
+	}
+	if i := strings.IndexAny(text, " T"); i > 0 {
+		if strings.ContainsAny(text[i:], "123456789") {
+			return nil, c.refuse(value, "would lose its time of day")
+		}
+		text = text[:i]
+	}
+	return text, nil
+}
+
+// doublesHold reports whether MySQL's JSON type, which has integers and doubles, keeps every number in value.
+func doublesHold(value any) bool {
+	switch v := value.(type) {
+	case eval.Decimal:
+		_, exact := asFloat(v.String(), 64)
+		return exact
+	case []any:
+		for _, member := range v {
+			if !doublesHold(member) {
+				return false
+			}
+		}
+	case map[string]any:
+		for _, member := range v {
+			if !doublesHold(member) {
+				return false
+			}
+		}
+	}
+	return true
+}

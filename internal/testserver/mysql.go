@@ -1,0 +1,161 @@
+package testserver
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// MySQLServer is a MariaDB or MySQL whose root has no password.
+// CRAWLRUN_TEST_MYSQLD names another program than the installed mariadbd.
+type MySQLServer struct {
+	// Process is nil for the shared server, which no test may stop.
+	*Process
+	Port   int
+	Socket string
+
+	databases atomic.Int64
+}
+
+var sharedMySQL struct {
+	sync.Mutex
+	server *MySQLServer
+	// lifeline is held open for the life of the test process.
+	lifeline *os.File
+}
+
+// MySQL returns the server that all of a package's tests share. It starts at
+// the first call and ends with the test process.
+func MySQL(t testing.TB) *MySQLServer {
+	t.Helper()
+	sharedMySQL.Lock()
+	defer sharedMySQL.Unlock()
+	if sharedMySQL.server != nil {
+		return sharedMySQL.server
+	}
+	program := mysqlProgram(t)
+	dir, err := os.MkdirTemp("", "mysql")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, args := installMySQL(t, program, dir)
+	if err := startUntilExit(dir, program, append(args, "--innodb-flush-log-at-trx-commit=2")); err != nil {
+		t.Fatal(err)
+	}
+	if err := (&Process{ready: s.ping}).await(); err != nil {
+		output, _ := os.ReadFile(filepath.Join(dir, "output"))
+		t.Fatalf("starting %s: %v\n%s", program, err, output)
+	}
+	sharedMySQL.server = s
+	return s
+}
+
+// OwnMySQL starts a server for one test to Kill, Start or set up. args are further options.
+func OwnMySQL(t testing.TB, args ...string) *MySQLServer {
+	t.Helper()
+	program := mysqlProgram(t)
+	// A socket's path must be short, and t.TempDir holds the test's name.
+	dir, err := os.MkdirTemp("", "mysql")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	s, standard := installMySQL(t, program, dir)
+	s.Process = StartProcess(t, s.ping, program, append(standard, args...)...)
+	return s
+}
+
+// NewDatabase creates an empty database, and returns its URL.
+func (s *MySQLServer) NewDatabase(t testing.TB) string {
+	t.Helper()
+	name := fmt.Sprintf("test%d", s.databases.Add(1))
+	if err := s.exec("CREATE DATABASE " + name + " CHARACTER SET utf8mb4"); err != nil {
+		t.Fatal(err)
+	}
+	return "mysql://root@" + s.Addr() + "/" + name
+}
+
+// Addr is the server's host and port.
+func (s *MySQLServer) Addr() string { return "127.0.0.1:" + strconv.Itoa(s.Port) }
+
+func (s *MySQLServer) ping() error { return s.exec("DO 1") }
+
+func (s *MySQLServer) exec(statement string) error {
+	config := mysql.NewConfig()
+	config.User, config.Net, config.Addr, config.Logger = "root", "unix", s.Socket, &mysql.NopLogger{}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return err
+	}
+	db := sql.OpenDB(connector)
+	defer db.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	_, err = db.ExecContext(ctx, statement)
+	return err
+}
+
+func mysqlProgram(t testing.TB) string {
+	t.Helper()
+	if name := os.Getenv("CRAWLRUN_TEST_MYSQLD"); name != "" {
+		return Program(t, name)
+	}
+	return Program(t, "mariadbd", "/usr/sbin/mariadbd", "mysqld")
+}
+
+// installMySQL makes a data folder in dir, and returns the arguments that serve it.
+func installMySQL(t testing.TB, program, dir string) (*MySQLServer, []string) {
+	t.Helper()
+	version, err := exec.Command(program, "--version").Output()
+	if err != nil {
+		t.Fatalf("%s --version: %v", program, err)
+	}
+	args := []string{
+		"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--tmpdir=" + dir,
+		"--innodb-buffer-pool-size=64M", "--innodb-log-file-size=16M", "--performance-schema=OFF", "--skip-log-bin",
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--user=root")
+	}
+	var install *exec.Cmd
+	if strings.Contains(string(version), "MariaDB") {
+		install = exec.Command(Program(t, "mariadb-install-db"),
+			append(args, "--auth-root-authentication-method=normal", "--skip-test-db")...)
+	} else {
+		args = append(args, "--mysqlx=OFF")
+		install = exec.Command(program, append(args, "--initialize-insecure")...)
+	}
+	if output, err := install.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", install.Path, err, output)
+	}
+	s := &MySQLServer{Port: FreePort(t), Socket: filepath.Join(dir, "socket")}
+	return s, append(args, "--bind-address=127.0.0.1", "--port="+strconv.Itoa(s.Port), "--socket="+s.Socket)
+}
+
+// startUntilExit runs a program under a shell that kills it and removes dir
+// when this process ends, however that happens. So no package needs a TestMain.
+func startUntilExit(dir, program string, args []string) error {
+	const script = `dir=$1; shift; trap '' INT HUP TERM
+"$@" >"$dir/output" 2>&1 </dev/null &
+read -r _; kill -9 $!; wait; rm -rf "$dir"`
+	r, w, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	sharedMySQL.lifeline = w
+	cmd := exec.Command("sh", append([]string{"-c", script, "sh", dir, program}, args...)...)
+	cmd.Stdin = r
+	return cmd.Start()
+}
