@@ -30,8 +30,8 @@ func (j Jar) Set(abs string, lines []string, now time.Time) Jar {
 	return slices.DeleteFunc(out, func(c Cookie) bool { return c.expired(now) })
 }
 
-// Merge returns the cookies of both jars. Where both have one, newer wins.
-func (j Jar) Merge(newer Jar) Jar {
+// With returns the cookies of both jars. Where both have one, newer wins.
+func (j Jar) With(newer Jar) Jar {
 	if len(newer) == 0 {
 		return j
 	}
@@ -42,10 +42,24 @@ func (j Jar) Merge(newer Jar) Jar {
 	return out
 }
 
+// Without returns the cookies that other does not hold with the same value.
+func (j Jar) Without(other Jar) Jar {
+	if len(other) == 0 {
+		return j
+	}
+	return slices.DeleteFunc(slices.Clone(j), func(c Cookie) bool {
+		return slices.ContainsFunc(other, func(o Cookie) bool { return c.sameSlot(o) && c.Value == o.Value })
+	})
+}
+
+func (c Cookie) sameSlot(o Cookie) bool {
+	return c.Name == o.Name && c.Domain == o.Domain && c.Path == o.Path
+}
+
 // put changes j in place.
 func (j Jar) put(c Cookie) Jar {
 	for i, old := range j {
-		if old.Name == c.Name && old.Domain == c.Domain && old.Path == c.Path {
+		if old.sameSlot(c) {
 			j[i] = c
 			return j
 		}

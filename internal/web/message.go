@@ -29,6 +29,8 @@ type Request struct {
 	// Timeout, if not zero, replaces the spec's.
 	Timeout time.Duration
 	Render  *Render
+	// Encoding is the spec's override, which the browser must read the page in too.
+	Encoding string
 	// CacheKey names the request in the cache. Nothing that depends on env or
 	// the clock is part of it.
 	CacheKey string

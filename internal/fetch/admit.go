@@ -1,0 +1,155 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"crawlrun/internal/fetch/robots"
+	"crawlrun/internal/web"
+)
+
+const (
+	robotsKeep = 24 * time.Hour
+	// robotsBudget is in bytes of robots.txt, and originCost is added for each origin.
+	robotsBudget = 32 << 20
+	originCost   = 256
+	probeKeep    = time.Second
+	probeBudget  = 10_000
+	// MaxRetryAfter caps the pause that a server can ask for.
+	MaxRetryAfter = time.Hour
+)
+
+// Admit checks the request against its origin's robots.txt, and returns the Crawl-delay.
+func (c *Client) Admit(ctx context.Context, req *web.Request) (time.Duration, error) {
+	if c.Cached(req) {
+		return 0, nil
+	}
+	delay, err := c.admit(ctx, req, req.URL)
+	return delay, c.report(ctx, err)
+}
+
+func (c *Client) admit(ctx context.Context, req *web.Request, abs string) (time.Duration, error) {
+	to := web.Split(abs)
+	if !c.obeyRobots || !to.IsHTTP() {
+		return 0, nil
+	}
+	origin := web.Origin(abs)
+	rules, ok := c.rules.known(origin)
+	if !ok {
+		ask := robotsRequest(req, origin)
+		var err error
+		rules, err = c.rules.get(ctx, strings.Clone(origin), func(ctx context.Context) (answer[robots.Rules], error) {
+			file, err := c.robotsFile(ctx, ask)
+			return answer[robots.Rules]{value: robots.Parse(file, c.agents.tokens), keep: robotsKeep, cost: originCost + len(file)}, err
+		})
+		if err != nil {
+			return 0, noAnswer(to.Host, err)
+		}
+	}
+	if !rules.Allows(to.Target) {
+		return rules.Delay, fail(Disallowed, "robots.txt", "robots.txt of %s forbids this page; with the site's permission, set http.robots to false", to.Host)
+	}
+	return rules.Delay, nil
+}
+
+// robotsRequest carries none of req's headers or cookies, since its answer serves every request.
+func robotsRequest(req *web.Request, origin string) *web.Request {
+	abs := origin + "/robots.txt"
+	return &web.Request{Method: http.MethodGet, URL: abs, Start: req.Start, CacheKey: "robots " + abs}
+}
+
+// robotsFile returns nothing for a site that has no robots.txt.
+func (c *Client) robotsFile(ctx context.Context, ask *web.Request) ([]byte, error) {
+	if resp := c.cache.load(ask); resp != nil {
+		return resp.Body, nil
+	}
+	resp, err := c.fetchRobots(ctx, ask)
+	if e, ok := errors.AsType[*Error](err); ok && (e.Reason == reasonLoop || e.Reason == reasonBadRedirect) {
+		resp, err = &web.Response{URL: ask.URL, Status: http.StatusNotFound}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if isPassing(resp.Status) {
+		e := fail(RobotsUnavailable, "robots.txt unavailable", "robots.txt of %s answers with status %d, so nothing may be fetched there yet", web.Host(ask.URL), resp.Status)
+		e.Wait, _ = RetryAfter(resp.Header, time.Now())
+		return nil, e
+	}
+	return resp.Body, c.cache.store(ask, resp)
+}
+
+func (c *Client) fetchRobots(ctx context.Context, ask *web.Request) (*web.Response, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	resp, raw, err := c.follow(ctx, ask, false)
+	if err != nil {
+		return nil, err
+	}
+	defer discard(raw)
+	if !isSuccess(resp.Status) {
+		return resp, nil
+	}
+	body, err := decompress(raw)
+	if err == nil {
+		defer body.close()
+		resp.Body, err = readUpTo(body, raw.ContentLength, robots.MaxSize)
+	}
+	if err != nil {
+		return nil, fail(RobotsUnavailable, "robots.txt unavailable", "cannot read robots.txt: %w", badBody(web.Host(ask.URL), err))
+	}
+	return resp, nil
+}
+
+// probe is whether an origin answered a request that was sent at a time.
+type probe struct {
+	up   bool
+	sent time.Time
+}
+
+// Probe reports whether the request's origin answers at all, by asking for its
+// robots.txt. Callers share an answer for a second, but a yes counts only if it
+// was asked for after since.
+func (c *Client) Probe(ctx context.Context, req *web.Request, since time.Time) bool {
+	if isSaved(req.URL) {
+		return true
+	}
+	origin := web.Origin(req.URL)
+	ask := robotsRequest(req, origin)
+	if now := time.Now(); since.After(now) {
+		since = now
+	}
+	for {
+		p, _ := c.probes.get(ctx, origin, func(ctx context.Context) (answer[probe], error) {
+			sent := time.Now()
+			resp, err := c.fetchRobots(ctx, ask)
+			e, failed := errors.AsType[*Error](err)
+			up := failed && e.Kind == Refused || err == nil && resp.Status < 500
+			return answer[probe]{value: probe{up, sent}, keep: probeKeep, cost: 1}, nil
+		})
+		if !p.up || !p.sent.Before(since) {
+			return p.up
+		}
+		c.probes.forget(origin, func(known probe) bool { return known == p })
+	}
+}
+
+// RetryAfter reads the Retry-After header, as seconds or a date, up to
+// MaxRetryAfter. A date is measured against the server's own clock if it gives one.
+func RetryAfter(header http.Header, now time.Time) (time.Duration, bool) {
+	value := strings.TrimSpace(header.Get("Retry-After"))
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds >= 0 {
+		return time.Duration(min(seconds, MaxRetryAfter.Seconds()) * float64(time.Second)), true
+	}
+	at, err := http.ParseTime(value)
+	if err != nil {
+		return 0, false
+	}
+	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = sent
+	}
+	return min(max(at.Sub(now), 0), MaxRetryAfter), true
+}

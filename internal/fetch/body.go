@@ -1,0 +1,103 @@
+package fetch
+
+import (
+	"io"
+	"math/bits"
+	"net/http"
+	"sync"
+
+	"crawlrun/internal/web"
+)
+
+const (
+	minBuffer = 4 << 10
+	// maxBuffer is the largest buffer that is pooled, or that a Content-Length is believed for.
+	maxBuffer = 4 << 20
+	maxGuess  = 128 << 10
+)
+
+// buffers has four size classes for each doubling, so that at most a fifth of one is idle.
+var buffers [4 * 24]sync.Pool
+
+func sizeClass(n int) (class, size int) {
+	n = max(n, minBuffer) - 1
+	shift := bits.Len(uint(n)) - 3
+	steps := n>>shift + 1
+	return 4*shift + steps, steps << shift
+}
+
+func getBuffer(n int) []byte {
+	if n > maxBuffer {
+		return make([]byte, 0, n)
+	}
+	class, size := sizeClass(n)
+	if b, ok := buffers[class].Get().(*[]byte); ok {
+		return (*b)[:0]
+	}
+	return make([]byte, 0, size)
+}
+
+func putBuffer(b []byte) {
+	if class, size := sizeClass(cap(b)); size == cap(b) && size <= maxBuffer {
+		buffers[class].Put(&b)
+	}
+}
+
+// readUpTo reads to the end, or until it holds more than limit bytes.
+func readUpTo(r io.Reader, expect, limit int64) ([]byte, error) {
+	b := getBuffer(int(min(expect, limit, maxBuffer)) + 1)
+	for int64(len(b)) <= limit {
+		if len(b) == cap(b) {
+			grown := append(getBuffer(int(min(2*int64(len(b)), limit+1))), b...)
+			putBuffer(b)
+			b = grown
+		}
+		n, err := r.Read(b[len(b):cap(b)])
+		if b = b[:len(b)+n]; err == io.EOF {
+			break
+		} else if err != nil {
+			putBuffer(b)
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+// receive reads and closes an exchange's body, into resp or its spool file.
+func (c *Client) receive(req *web.Request, resp *web.Response, raw *http.Response) error {
+	defer raw.Body.Close()
+	host := web.Host(resp.URL)
+	body, err := decompress(raw)
+	if err != nil {
+		return badBody(host, err)
+	}
+	defer body.close()
+	expect := raw.ContentLength
+	if raw.Request.Method == http.MethodHead {
+		expect = 0
+	} else if expect < 0 || len(body.layers) > 0 {
+		expect = min(c.lastSize.Load(), maxGuess, c.maxBody)
+	}
+	if err := c.fill(req, resp, body, expect); err != nil {
+		return badBody(host, err)
+	}
+	return nil
+}
+
+// fill gives resp the body that r holds, within max_body.
+func (c *Client) fill(req *web.Request, resp *web.Response, r io.Reader, expect int64) error {
+	if expect > c.maxBody {
+		return tooLarge(web.Host(resp.URL), c.maxBody)
+	}
+	if req.SpoolDir != "" && isSuccess(resp.Status) {
+		return c.spool(req.SpoolDir, resp, r)
+	}
+	body, err := readUpTo(r, expect, c.maxBody)
+	if int64(len(body)) > c.maxBody {
+		putBuffer(body)
+		return tooLarge(web.Host(resp.URL), c.maxBody)
+	}
+	c.lastSize.Store(int64(len(body)))
+	resp.Body = body
+	return err
+}

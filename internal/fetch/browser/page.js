@@ -1,0 +1,72 @@
+// Runs in each document before the page's own scripts.
+(() => {
+  const now = performance.now.bind(performance);
+  let changed = now();
+  new MutationObserver(() => { changed = now(); })
+    .observe(document, { childList: true, subtree: true, characterData: true });
+
+  // A short timer is often how a page puts off its next change.
+  const timers = new Set();
+  const { setTimeout: set, clearTimeout: clear } = window;
+  window.setTimeout = (action, delay, ...args) => {
+    if (typeof action !== "function" || delay > 2000) return set(action, delay, ...args);
+    const id = set(() => { timers.delete(id); action.apply(window, args); }, delay);
+    timers.add(id);
+    return id;
+  };
+  window.clearTimeout = (id) => { timers.delete(id); clear(id); };
+
+  const find = ({ css, xpath }) => {
+    try {
+      if (css !== undefined) return [...document.querySelectorAll(css)];
+      const found = document.evaluate(xpath, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+      return Array.from({ length: found.snapshotLength }, (_, i) => found.snapshotItem(i));
+    } catch {
+      throw new Error(`bad selector ${css ?? xpath}\n`);
+    }
+  };
+  const usable = (target) => find(target).find((el) =>
+    el instanceof Element && el.getClientRects().length > 0 && getComputedStyle(el).visibility !== "hidden" &&
+    !el.matches(":disabled, [aria-disabled=true]"));
+
+  // Many lists scroll in a box of their own, not with the page.
+  const scrollers = () => [document.scrollingElement ?? document.documentElement, ...[...document.querySelectorAll("body, body *")]
+    .filter((el) => el.scrollHeight > el.clientHeight && /auto|scroll/.test(getComputedStyle(el).overflowY))];
+  const extent = () => `${scrollers().map((el) => el.scrollHeight)} ${document.querySelectorAll("*").length}`;
+
+  Object.defineProperty(window, "__crawlrun", { value: {
+    state: () => ({ loaded: document.readyState !== "loading", still: timers.size ? 0 : now() - changed }),
+    exists: (target) => find(target).length > 0,
+    click(target) {
+      const el = usable(target);
+      if (!el) return false;
+      el.scrollIntoView({ block: "center", behavior: "instant" });
+      for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+        el.dispatchEvent(new PointerEvent(type, { bubbles: true, cancelable: true, composed: true, view: window }));
+      }
+      return true;
+    },
+    fill(target, text) {
+      const el = usable(target);
+      if (!el) return false;
+      el.focus();
+      if (el instanceof HTMLSelectElement) text = [...el.options].find((o) => o.value === text || o.text === text)?.value;
+      if (text === undefined) return false;
+      // The prototype's setter goes round the one that frameworks put on the element.
+      const setter = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(el), "value")?.set;
+      if (setter) setter.call(el, text); else el.textContent = text;
+      for (const type of ["input", "change"]) el.dispatchEvent(new Event(type, { bubbles: true }));
+      return true;
+    },
+    scroll() {
+      const before = extent();
+      for (const el of scrollers()) el.scrollTo({ top: el.scrollHeight, behavior: "instant" });
+      return before;
+    },
+    extent,
+    read(limit) {
+      const doctype = document.doctype ? "<!DOCTYPE html>" : "";
+      return { url: location.href, html: (doctype + document.documentElement.outerHTML).slice(0, limit + 1) };
+    },
+  } });
+})();

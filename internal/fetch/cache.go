@@ -1,0 +1,162 @@
+package fetch
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/web"
+	"crawlrun/schema"
+)
+
+// cacheVersion begins each entry. One of another version, or whose checksum is
+// wrong, counts as absent, and is fetched and written anew.
+const cacheVersion = "crawlrun cache 1\n"
+
+// cookieHeaders are not kept, since a session is a secret.
+var cookieHeaders = []string{"Set-Cookie", "Set-Cookie2", "Authorization"}
+
+// cache is the folder of http.cache, a file for each response. Where a response
+// repeats an env value, the entry names the variable. The nil cache holds nothing.
+type cache struct {
+	dir     string
+	globals *eval.Globals
+}
+
+func newCache(spec *schema.Spec) (*cache, error) {
+	dir, err := specPath(spec, spec.HTTP.Cache)
+	if dir == "" {
+		return nil, err
+	}
+	return &cache{dir: dir, globals: spec.Globals}, nil
+}
+
+func (c *cache) holds(req *web.Request) bool {
+	return c != nil && req.CacheKey != "" && !isSaved(req.URL)
+}
+
+// path counts the steps in the browser, which change the page as much as its URL does.
+func (c *cache) path(req *web.Request) string {
+	key := []byte(req.CacheKey)
+	if r := req.Render; r != nil {
+		key = append(key, "\x00render"...)
+		for _, s := range r.Steps {
+			key = fmt.Appendf(key, "%q %d %d %q", s.Click, s.Times, s.Scroll, s.Fill)
+		}
+	}
+	sum := sha256.Sum256(key)
+	name := hex.EncodeToString(sum[:16])
+	return filepath.Join(c.dir, name[:2], name[2:])
+}
+
+func (c *cache) has(req *web.Request) bool {
+	if !c.holds(req) || req.Fresh {
+		return false
+	}
+	f, err := os.Open(c.path(req))
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	version := make([]byte, len(cacheVersion))
+	_, err = io.ReadFull(f, version)
+	return err == nil && string(version) == cacheVersion
+}
+
+// load returns nil if the request has to be fetched.
+func (c *cache) load(req *web.Request) *web.Response {
+	if !c.holds(req) || req.Fresh {
+		return nil
+	}
+	entry, _ := os.ReadFile(c.path(req)) // what cannot be read is absent
+	entry, ok := bytes.CutPrefix(entry, []byte(cacheVersion))
+	end := len(entry) - crc32.Size
+	if !ok || end < 0 || crc32.ChecksumIEEE(entry[:end]) != binary.BigEndian.Uint32(entry[end:]) {
+		return nil
+	}
+	r := eval.Reader{Rest: entry[:end], Globals: c.globals}
+	flags := []byte(r.Take(3))
+	resp := &web.Response{Status: int(binary.BigEndian.Uint16(flags)), Rendered: flags[2] == 1, URL: r.Text(), Header: http.Header{}, Jar: req.Jar}
+	resp.Body = []byte(r.Text())
+	for r.Err == nil && len(r.Rest) > 0 {
+		resp.Header.Add(r.Text(), r.Text())
+	}
+	if r.Err != nil {
+		return nil
+	}
+	if resp.URL == "" {
+		resp.URL = web.WithoutFragment(req.URL)
+	}
+	return resp
+}
+
+func (c *cache) store(req *web.Request, resp *web.Response) error {
+	if !c.holds(req) || isPassing(resp.Status) {
+		return nil
+	}
+	entry, err := c.encode(req, resp)
+	if err == nil {
+		err = replaceFile(c.path(req), entry)
+	}
+	if err != nil {
+		return fail(Fatal, "cannot write", "cannot write to http.cache: %w", err)
+	}
+	return nil
+}
+
+func (c *cache) encode(req *web.Request, resp *web.Response) ([]byte, error) {
+	body := resp.Body
+	if resp.Spooled != "" {
+		var err error
+		if body, err = os.ReadFile(resp.Spooled); err != nil {
+			return nil, err
+		}
+	}
+	// The request's own URL may hold a signature, which no variable accounts for.
+	final := resp.URL
+	if final == web.WithoutFragment(req.URL) {
+		final = ""
+	}
+	var rendered byte
+	if resp.Rendered {
+		rendered = 1
+	}
+	mask := c.globals.Mask()
+	b := append(binary.BigEndian.AppendUint16([]byte(cacheVersion), uint16(resp.Status)), rendered)
+	b = mask.AppendString(mask.AppendString(b, final), string(body))
+	for name, values := range resp.Header {
+		if slices.Contains(cookieHeaders, name) {
+			continue
+		}
+		for _, value := range values {
+			b = mask.AppendString(mask.AppendString(b, name), value)
+		}
+	}
+	return binary.BigEndian.AppendUint32(b, crc32.ChecksumIEEE(b[len(cacheVersion):])), nil
+}
+
+// replaceFile does not sync: the checksum catches what a power cut leaves.
+func replaceFile(path string, data []byte) error {
+	f, err := createPart(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		os.Remove(f.Name())
+	}
+	return err
+}

@@ -1,0 +1,90 @@
+package fetch
+
+import (
+	"crawlrun/internal/fetch/browser"
+	"crawlrun/internal/fetch/proxy"
+	"crawlrun/internal/web"
+	"crawlrun/schema"
+)
+
+// Check reports the mistakes in a spec's http settings and render selectors. It
+// does no I/O, and passes over a setting whose variable is unset.
+func Check(spec *schema.Spec, diags *schema.Diagnostics) {
+	for _, entry := range spec.HTTP.Allow {
+		if err := web.CheckAllow(entry); err != nil {
+			diags.Errorf(spec.HTTP.Pos, "http.allow cannot use %q: %v", entry, err)
+		}
+	}
+	for _, s := range spec.HTTP.UserAgent {
+		checkSetting(s, diags, func(string) error {
+			_, err := newAgents([]schema.Setting{s}, "")
+			return err
+		})
+	}
+	if p := spec.HTTP.Proxy; p != nil {
+		checkProxy(p, diags)
+	}
+	for _, r := range renders(spec) {
+		selectors := []schema.Selector{r.WaitFor}
+		for _, step := range r.Steps {
+			selectors = append(selectors, step.Click, step.Fill)
+		}
+		for _, s := range selectors {
+			if err := browser.CheckSelector(s.Value); s.IsSet() && err != nil {
+				diags.Errorf(s.Pos, "%v", err)
+			}
+		}
+	}
+}
+
+func checkProxy(p *schema.Proxy, diags *schema.Diagnostics) {
+	for _, s := range p.URLs {
+		checkSetting(s, diags, func(text string) error {
+			_, err := proxy.Defaults{Scheme: p.Scheme}.Parse(text)
+			return err
+		})
+	}
+	checkSetting(p.Provider, diags, func(text string) error {
+		_, err := parseHTTP(text)
+		return err
+	})
+}
+
+func checkSetting(s schema.Setting, diags *schema.Diagnostics, check func(string) error) {
+	if text, _ := s.Get(); text != "" {
+		if err := check(text); err != nil {
+			diags.Errorf(s.Pos, "%v", err)
+		}
+	}
+}
+
+func renders(spec *schema.Spec) []*schema.Render {
+	var all []*schema.Render
+	add := func(r schema.Request) {
+		if r.Render != nil {
+			all = append(all, r.Render)
+		}
+	}
+	for _, s := range spec.Start {
+		add(s.Request)
+	}
+	for _, p := range spec.Parsers {
+		for _, f := range p.Value.Follow {
+			add(f.Request)
+		}
+		for _, item := range p.Value.Items {
+			for _, f := range item.Value.Follow {
+				add(f.Request)
+			}
+		}
+		if p.Value.Next != nil {
+			add(p.Value.Next.Request)
+		}
+	}
+	if spec.Login != nil {
+		for _, step := range spec.Login.Steps {
+			add(step.Request)
+		}
+	}
+	return all
+}

@@ -1,0 +1,160 @@
+// Package fetch turns one request into one whole response: over HTTP, from
+// saved pages, from the cache or through Chromium. Pacing and retries are the
+// caller's.
+//
+// Every hop of a redirect, and every request that a rendered page makes, passes
+// the same checks as the first: the address guard, and which origins may see the
+// spec's headers and cookies. A body is whole or is an error. Errors name a
+// host, never a URL, and hold no secret.
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"crawlrun/internal/fetch/browser"
+	"crawlrun/internal/fetch/robots"
+	"crawlrun/internal/web"
+	"crawlrun/schema"
+)
+
+// Options holds what the spec does not say.
+type Options struct {
+	// Version goes into the default user agent.
+	Version string
+	// Concurrency, if not zero, replaces the spec's in sizing the connection pool.
+	Concurrency int
+	// NoCache ignores http.cache.
+	NoCache bool
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	timeout time.Duration
+	maxBody int64
+	redact  func(string) string
+	agents  agents
+	network *network
+	browser *browser.Browser
+	cache   *cache
+
+	obeyRobots bool
+	rules      *memo[string, robots.Rules]
+	probes     *memo[string, probe]
+
+	// lastSize is the guess for a body that does not state its length.
+	lastSize  atomic.Int64
+	spoolDirs sync.Map
+	// stop ends the work that requests share, which outlives any one of them.
+	stop context.CancelFunc
+}
+
+// New makes a client. It touches no network, and starts no browser.
+func New(spec *schema.Spec, opts Options) (*Client, error) {
+	life, stop := context.WithCancel(context.Background())
+	c := &Client{
+		timeout:    spec.HTTP.Timeout,
+		maxBody:    int64(spec.HTTP.MaxBody),
+		redact:     spec.Globals.Redact,
+		obeyRobots: spec.HTTP.Robots,
+		rules:      newMemo[string, robots.Rules](life, robotsBudget),
+		probes:     newMemo[string, probe](life, probeBudget),
+		browser:    newBrowser(spec),
+		stop:       stop,
+	}
+	var errs [3]error
+	c.agents, errs[0] = newAgents(spec.HTTP.UserAgent, opts.Version)
+	c.network, errs[1] = newNetwork(life, spec, cmp.Or(opts.Concurrency, spec.HTTP.Concurrency))
+	if !opts.NoCache {
+		c.cache, errs[2] = newCache(spec)
+	}
+	err := errors.Join(errs[:]...)
+	if err == nil {
+		err = c.useProxies(life, spec)
+	}
+	if err != nil {
+		stop()
+		return nil, errors.New(c.redact(err.Error()))
+	}
+	return c, nil
+}
+
+// Close ends the browser and the idle connections.
+func (c *Client) Close() {
+	c.stop()
+	c.browser.Close()
+	c.network.close()
+}
+
+// Do makes the request. Any status is a response, which the caller hands to
+// Release. An error is an *Error, or ctx's own once that has ended.
+func (c *Client) Do(ctx context.Context, req *web.Request) (*web.Response, error) {
+	resp, err := c.do(ctx, req)
+	return resp, c.report(ctx, err)
+}
+
+func (c *Client) do(ctx context.Context, req *web.Request) (*web.Response, error) {
+	if resp := c.cache.load(req); resp != nil {
+		return c.spoolWhole(req, resp)
+	}
+	if _, err := c.admit(ctx, req, req.URL); err != nil {
+		return nil, err
+	}
+	fetch := c.plain
+	if req.Render != nil {
+		fetch = c.render
+	}
+	resp, err := fetch(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.cache.store(req, resp); err != nil {
+		c.Release(resp)
+		return nil, err
+	}
+	return resp, nil
+}
+
+// plain fetches without the browser.
+func (c *Client) plain(ctx context.Context, req *web.Request) (*web.Response, error) {
+	if isSaved(req.URL) {
+		return c.readSaved(req)
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.timeoutOf(req))
+	defer cancel()
+	resp, raw, err := c.follow(ctx, req, true)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.receive(req, resp, raw); err != nil {
+		return nil, err
+	}
+	return resp, nil
+}
+
+func (c *Client) timeoutOf(req *web.Request) time.Duration { return cmp.Or(req.Timeout, c.timeout) }
+
+// Cached reports whether Do will answer from http.cache, so that the request need not be paced.
+func (c *Client) Cached(req *web.Request) bool { return c.cache.has(req) }
+
+// Release takes back a response's memory, and deletes a spool file that was not
+// kept. Nothing may use the Body afterwards. A nil response is fine.
+func (c *Client) Release(resp *web.Response) {
+	if resp != nil {
+		putBuffer(resp.Body)
+		resp.Body = nil
+		dropSpool(resp)
+	}
+}
+
+// isPassing reports whether a status says "not now", not "no".
+func isPassing(status int) bool {
+	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}
+
+func isSuccess(status int) bool { return status/100 == 2 }

@@ -1,0 +1,143 @@
+package fetch
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	maxLayers = 4
+	// maxZstdWindow is the limit that RFC 9659 sets for HTTP.
+	maxZstdWindow = 8 << 20
+)
+
+var layers = sync.Pool{New: func() any { return &layer{in: bufio.NewReader(nil)} }}
+
+// layer undoes one content coding. It keeps each decoder that it has needed.
+type layer struct {
+	in     *bufio.Reader
+	out    io.Reader
+	gzip   gzip.Reader
+	flate  io.ReadCloser
+	brotli *brotli.Reader
+	zstd   *zstd.Decoder
+}
+
+// plainBody is a body with its content codings undone.
+type plainBody struct {
+	io.Reader
+	layers []*layer
+}
+
+// decompress passes over codings that it does not know, as browsers do: servers
+// put "none" and "utf-8" there.
+func decompress(raw *http.Response) (*plainBody, error) {
+	body := &plainBody{Reader: raw.Body}
+	codings := raw.Header["Content-Encoding"]
+	if len(codings) == 0 {
+		return body, nil
+	}
+	for _, coding := range slices.Backward(strings.Split(strings.ToLower(strings.Join(codings, ",")), ",")) {
+		open := opener(strings.TrimSpace(coding))
+		if open == nil {
+			continue
+		}
+		if len(body.layers) == maxLayers {
+			return nil, errors.New("it is compressed too many times over")
+		}
+		l := layers.Get().(*layer)
+		l.in.Reset(body.Reader)
+		l.out = l.in
+		_, err := l.in.Peek(1)
+		if err == nil {
+			err = open(l)
+		} else if err == io.EOF {
+			err = nil // HEAD and 204 name a coding and send nothing
+		}
+		if err != nil {
+			return nil, err
+		}
+		body.Reader, body.layers = l, append(body.layers, l)
+	}
+	return body, nil
+}
+
+func (b *plainBody) close() {
+	for _, l := range b.layers {
+		l.in.Reset(nil)
+		layers.Put(l)
+	}
+}
+
+// Read goes on to the end of the input, which shows a cut there and frees the
+// connection. Junk after a whole gzip stream is ignored.
+func (l *layer) Read(p []byte) (int, error) {
+	n, err := l.out.Read(p)
+	if err == io.EOF || errors.Is(err, gzip.ErrHeader) {
+		if _, err = l.in.Discard(maxDrain); err == nil {
+			err = io.EOF
+		}
+	}
+	return n, err
+}
+
+func opener(coding string) func(*layer) error {
+	switch coding {
+	case "gzip", "x-gzip":
+		return (*layer).openGzip
+	case "deflate":
+		return (*layer).openDeflate
+	case "br":
+		return (*layer).openBrotli
+	case "zstd":
+		return (*layer).openZstd
+	}
+	return nil
+}
+
+func (l *layer) openGzip() error {
+	l.out = &l.gzip
+	return l.gzip.Reset(l.in)
+}
+
+// openDeflate reads both the zlib form that the name stands for, and the raw one that servers also send.
+func (l *layer) openDeflate() (err error) {
+	if h, _ := l.in.Peek(2); len(h) == 2 && h[0]&0x8F == 8 && (int(h[0])<<8|int(h[1]))%31 == 0 {
+		l.out, err = zlib.NewReader(l.in)
+		return err
+	}
+	if l.flate == nil {
+		l.flate = flate.NewReader(nil)
+	}
+	l.out = l.flate
+	return l.flate.(flate.Resetter).Reset(l.in, nil)
+}
+
+func (l *layer) openBrotli() error {
+	if l.brotli == nil {
+		l.brotli = brotli.NewReader(nil)
+	}
+	l.out = l.brotli
+	return l.brotli.Reset(l.in)
+}
+
+func (l *layer) openZstd() (err error) {
+	if l.zstd == nil {
+		if l.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err != nil {
+			return err
+		}
+	}
+	l.out = l.zstd
+	return l.zstd.Reset(l.in)
+}

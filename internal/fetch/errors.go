@@ -1,0 +1,135 @@
+package fetch
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Kind says what the caller should do about an Error.
+type Kind int
+
+// The kinds of Error.
+const (
+	// Unreachable is no answer: DNS, connecting, a reset or a timeout.
+	Unreachable Kind = iota + 1
+	// Broken is an answer that went wrong, and is worth another try.
+	Broken
+	// Refused will fail the same way every time.
+	Refused
+	// Disallowed is forbidden by robots.txt.
+	Disallowed
+	// RobotsUnavailable means that the host must wait until its robots.txt answers.
+	RobotsUnavailable
+	// Proxy is the proxy's failure, and says nothing of the host.
+	Proxy
+	// Fatal means that the run cannot go on.
+	Fatal
+)
+
+// Error is why a request has no response.
+type Error struct {
+	Kind Kind
+	// Reason is one of a few phrases, fit to count by.
+	Reason string
+	// Wait is the Retry-After of a robots.txt that is unavailable.
+	Wait time.Duration
+	Err  error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+func fail(kind Kind, reason, format string, args ...any) *Error {
+	return &Error{Kind: kind, Reason: reason, Err: fmt.Errorf(format, args...)}
+}
+
+// report is the way out of the package for every error of a request.
+func (c *Client) report(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	out := Error{Kind: Broken, Reason: "network error", Err: err}
+	if e, ok := errors.AsType[*Error](err); ok {
+		out = *e
+	}
+	if text := c.redact(out.Error()); text != out.Error() {
+		out.Err = errors.New(text)
+	}
+	return &out
+}
+
+// noAnswer explains why a host gave no response.
+func noAnswer(host string, err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	if e, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fail(Refused, "bad certificate", "the certificate of %s is not trusted: %s; if a private authority signed it, set http.ca_file",
+			host, strings.TrimPrefix(e.Err.Error(), "x509: "))
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return fail(Refused, "not TLS", "%s does not speak TLS; try http:// in place of https://", host)
+	}
+	reason, detail := cause(err)
+	return fail(Unreachable, reason, "no answer from %s: %s", host, detail)
+}
+
+// cause puts a network error into a short reason and a plain description.
+func cause(err error) (reason, detail string) {
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		if dns.IsNotFound {
+			return "unknown host", "no such host"
+		}
+		return "DNS failure", "its name could not be looked up"
+	}
+	if isTimeout(err) {
+		return "timeout", "timeout"
+	}
+	switch {
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return "connection refused", "connection refused"
+	case errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF),
+		strings.Contains(err.Error(), "server closed idle connection"):
+		return "connection closed", "the connection was closed"
+	case errors.Is(err, syscall.EMFILE):
+		return "too many open files", "too many open files; lower http.concurrency or raise ulimit -n"
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		err = op.Err
+	}
+	return "network error", strings.TrimPrefix(err.Error(), "net/http: ")
+}
+
+func isTimeout(err error) bool {
+	timeout, ok := errors.AsType[net.Error](err)
+	return errors.Is(err, context.DeadlineExceeded) || ok && timeout.Timeout()
+}
+
+// badBody explains why a body could not be read to its end.
+func badBody(host string, err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	switch reason, detail := cause(err); reason {
+	case "timeout":
+		return fail(Broken, reason, "timeout while %s was still sending the body; raise `timeout` if it is large", host)
+	case "connection closed":
+		return fail(Broken, "cut-off body", "the body from %s was cut off", host)
+	default:
+		return fail(Broken, "unreadable body", "the body from %s cannot be read: %s", host, detail)
+	}
+}
+
+func tooLarge(host string, limit int64) *Error {
+	return fail(Refused, "max_body", "the body from %s is larger than http.max_body (%d bytes); raise that to read it", host, limit)
+}

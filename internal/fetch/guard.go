@@ -1,0 +1,141 @@
+package fetch
+
+import (
+	"context"
+	"math"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"crawlrun/internal/web"
+)
+
+const (
+	hostBudget    = 200_000
+	lookupTimeout = 10 * time.Second
+	proxiedKeep   = time.Minute
+	// forever pins what a start host first resolved to, so that it cannot turn
+	// private later and take the crawl with it.
+	forever = time.Duration(math.MaxInt64)
+)
+
+// unrouted is what netip does not count as private but is not on the internet either.
+var unrouted = []netip.Prefix{
+	netip.MustParsePrefix("0.0.0.0/8"),
+	netip.MustParsePrefix("100.64.0.0/10"),
+	netip.MustParsePrefix("192.0.0.0/24"),
+	netip.MustParsePrefix("198.18.0.0/15"),
+	netip.MustParsePrefix("240.0.0.0/4"),
+	netip.MustParsePrefix("::/96"),
+	netip.MustParsePrefix("64:ff9b:1::/48"),
+	netip.MustParsePrefix("fec0::/10"),
+}
+
+var (
+	nat64     = netip.MustParsePrefix("64:ff9b::/96")
+	sixToFour = netip.MustParsePrefix("2002::/16")
+)
+
+func isPrivate(addr netip.Addr) bool {
+	addr = addr.Unmap().WithZone("")
+	switch b := addr.As16(); {
+	case nat64.Contains(addr):
+		addr = netip.AddrFrom4([4]byte(b[12:]))
+	case sixToFour.Contains(addr):
+		addr = netip.AddrFrom4([4]byte(b[2:6]))
+	}
+	return !addr.IsGlobalUnicast() || addr.IsPrivate() || slices.ContainsFunc(unrouted, func(p netip.Prefix) bool { return p.Contains(addr) })
+}
+
+// guard keeps a crawl that began on a public address away from private ones.
+type guard struct {
+	allow    []string
+	resolver *net.Resolver
+	private  func(netip.Addr) bool
+	starts   *memo[string, bool]
+	proxied  *memo[string, []netip.Addr]
+}
+
+func newGuard(life context.Context, allow []string) *guard {
+	return &guard{
+		allow: allow, resolver: net.DefaultResolver, private: isPrivate,
+		starts:  newMemo[string, bool](life, hostBudget),
+		proxied: newMemo[string, []netip.Addr](life, hostBudget),
+	}
+}
+
+// startedPrivate reports whether every address of the start URL's host is
+// private. Behind a proxy, a name that only the proxy can look up is public.
+func (g *guard) startedPrivate(ctx context.Context, start string, proxied bool) (bool, error) {
+	p := web.Split(start)
+	if !p.IsHTTP() {
+		return false, nil
+	}
+	name := p.Hostname()
+	if private, ok := g.starts.known(name); ok {
+		return private, nil
+	}
+	return g.starts.get(ctx, strings.Clone(name), func(ctx context.Context) (answer[bool], error) {
+		addrs, err := g.lookup(ctx, name)
+		if err != nil && proxied {
+			return answer[bool]{keep: proxiedKeep, cost: 1}, nil
+		}
+		public := slices.ContainsFunc(addrs, func(a netip.Addr) bool { return !g.private(a) })
+		return answer[bool]{value: err == nil && !public, keep: forever, cost: 1}, err
+	})
+}
+
+func (g *guard) lookup(ctx context.Context, name string) ([]netip.Addr, error) {
+	if strings.HasSuffix("."+strings.TrimSuffix(name, "."), ".localhost") {
+		return []netip.Addr{netip.IPv6Loopback()}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	return g.resolver.LookupNetIP(ctx, "ip", name)
+}
+
+// dialer checks the very address that is being connected to, so no DNS answer
+// can change between the check and the connection.
+func (g *guard) dialer(timeout time.Duration, guarded bool) func(context.Context, string, string) (net.Conn, error) {
+	return func(ctx context.Context, network, hostPort string) (net.Conn, error) {
+		d := net.Dialer{Timeout: timeout, Resolver: g.resolver}
+		if guarded {
+			d.Control = func(_, address string, _ syscall.RawConn) error {
+				to, err := netip.ParseAddrPort(address)
+				if err != nil {
+					return err
+				}
+				return g.check(web.Parts{Host: hostPort}, to.Addr())
+			}
+		}
+		return d.DialContext(ctx, network, hostPort)
+	}
+}
+
+// checkProxied is the most that can be done when a proxy makes the connection:
+// look the name up here too.
+func (g *guard) checkProxied(ctx context.Context, to web.Parts) error {
+	name := strings.Clone(to.Hostname())
+	addrs, err := g.proxied.get(ctx, name, func(ctx context.Context) (answer[[]netip.Addr], error) {
+		addrs, _ := g.lookup(ctx, name) // the proxy may know names that this machine does not
+		return answer[[]netip.Addr]{value: addrs, keep: proxiedKeep, cost: 1}, nil
+	})
+	for _, addr := range addrs {
+		if err := g.check(to, addr); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (g *guard) check(to web.Parts, addr netip.Addr) error {
+	addr = addr.Unmap()
+	if !g.private(addr) || web.Named(g.allow, to) || web.Named(g.allow, web.Parts{Host: net.JoinHostPort(addr.String(), to.Port())}) {
+		return nil
+	}
+	return fail(Refused, "private address", "%s is at the private address %s, and the crawl began on a public one; to reach it, add %s to http.allow",
+		to.Host, addr, to.Hostname())
+}

@@ -1,0 +1,164 @@
+package fetch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"crawlrun/internal/fetch/robots"
+	"crawlrun/internal/web"
+	"crawlrun/schema"
+)
+
+const product = "crawlrun"
+
+var (
+	acceptAny      = []string{"*/*"}
+	acceptEncoding = []string{"gzip, deflate, br, zstd"}
+	// ownHeaders describe the connection, so a copy pasted from a browser is dropped.
+	ownHeaders = []string{"Accept-Encoding", "Connection", "Content-Length", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "Te", "Transfer-Encoding", "Upgrade"}
+	compatible = regexp.MustCompile(`compatible; *([\w-]+)`)
+)
+
+// agents holds the user agents, and the names that robots.txt may know them by.
+type agents struct {
+	values []string
+	tokens []string
+}
+
+func newAgents(settings []schema.Setting, version string) (agents, error) {
+	var a agents
+	for _, s := range settings {
+		value, err := s.Get()
+		if err != nil {
+			return a, err
+		}
+		if value = strings.TrimSpace(value); value == "" {
+			continue
+		}
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return a, errors.New("http.user_agent holds a line break or control character; write it on one line")
+		}
+		token := robots.Token(value)
+		if m := compatible.FindStringSubmatch(value); m != nil {
+			token = m[1]
+		}
+		if a.values = append(a.values, value); token != "Mozilla" {
+			a.tokens = append(a.tokens, token)
+		}
+	}
+	if a.tokens = append(a.tokens, product); len(a.values) == 0 {
+		a.values = []string{product + "/" + cmp.Or(version, "dev")}
+	}
+	return a, nil
+}
+
+// next returns a header value.
+func (a agents) next() []string {
+	i := rand.IntN(len(a.values))
+	return a.values[i : i+1 : i+1]
+}
+
+// hop is one exchange of a request, which redirects may make several of.
+type hop struct {
+	method string
+	url    string
+	to     web.Parts
+	body   []byte
+	header http.Header
+}
+
+func trusts(req *web.Request, abs string) bool { return slices.Contains(req.Trusted, web.Origin(abs)) }
+
+// dress gives the hop the headers that its origin may see.
+func (h *hop) dress(req *web.Request, jar web.Jar, agent []string) error {
+	h.header = http.Header{"User-Agent": agent, "Accept": acceptAny, "Accept-Encoding": acceptEncoding}
+	if req.ContentType != "" {
+		h.header["Content-Type"] = []string{req.ContentType}
+	}
+	var cookies []web.Pair
+	if trusts(req, h.url) {
+		cookies = specCookies(req)
+		copyHeaders(h.header, req.Header)
+	}
+	if h.method != req.Method && req.Method != "" {
+		delete(h.header, "Content-Type")
+	}
+	delete(h.header, "Cookie")
+	if line := jar.Header(h.url, cookies, time.Now()); line != "" {
+		h.header["Cookie"] = []string{line}
+	}
+	return h.checkHeaders()
+}
+
+func copyHeaders(to, from http.Header) {
+	for name, values := range from {
+		if name = http.CanonicalHeaderKey(name); !slices.Contains(ownHeaders, name) {
+			to[name] = values
+		}
+	}
+}
+
+// specCookies counts a Cookie header as cookies, so that a site can replace those too.
+func specCookies(req *web.Request) []web.Pair {
+	cookies := slices.Clip(req.SpecCookies)
+	for _, line := range req.Header["Cookie"] {
+		cookies = append(cookies, splitCookies(line)...)
+	}
+	return cookies
+}
+
+func splitCookies(line string) []web.Pair {
+	var pairs []web.Pair
+	for pair := range strings.SplitSeq(line, ";") {
+		if name, value, ok := strings.Cut(strings.TrimSpace(pair), "="); ok {
+			pairs = append(pairs, web.Pair{Name: name, Value: value})
+		}
+	}
+	return pairs
+}
+
+// checkHeaders refuses for good what net/http would refuse at every retry.
+func (h *hop) checkHeaders() error {
+	if !httpguts.ValidHeaderFieldName(h.method) {
+		return fail(Refused, "bad request", "%q is not an HTTP method", h.method)
+	}
+	for name, values := range h.header {
+		if !httpguts.ValidHeaderFieldName(name) || slices.ContainsFunc(values, func(v string) bool { return !httpguts.ValidHeaderFieldValue(v) }) {
+			return fail(Refused, "bad request", "the header %q for %s holds a line break or another character that HTTP forbids", name, h.to.Host)
+		}
+	}
+	return nil
+}
+
+func (h *hop) request(ctx context.Context, absoluteForm bool) *http.Request {
+	r := http.Request{Method: h.method, URL: verbatimURL(h.to, absoluteForm), Header: h.header, Host: h.header.Get("Host")}
+	if len(h.body) > 0 {
+		r.ContentLength = int64(len(h.body))
+		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(h.body)), nil }
+		r.Body, _ = r.GetBody()
+	}
+	if h.to.UserInfo != "" && h.header["Authorization"] == nil {
+		user, password, _ := strings.Cut(h.to.UserInfo, ":")
+		r.SetBasicAuth(unescaped(user), unescaped(password))
+	}
+	return r.WithContext(ctx)
+}
+
+func unescaped(s string) string {
+	if plain, err := url.PathUnescape(s); err == nil {
+		return plain
+	}
+	return s
+}

@@ -1,0 +1,150 @@
+package fetch
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"crawlrun/internal/fetch/proxy"
+	"crawlrun/internal/web"
+	"crawlrun/schema"
+)
+
+const (
+	maxHeaderBytes = 256 << 10
+	idleLife       = time.Minute
+	// minDialLimit bounds a dial that net/http goes on with after its request has left.
+	minDialLimit = 30 * time.Second
+)
+
+// network sends single requests. Guarded connections have a pool of their own,
+// so a request that may not reach a private address never inherits a connection to one.
+type network struct {
+	guard         *guard
+	open, guarded *http.Transport
+	// At most one of pool and fromEnv is set.
+	pool    *proxy.Pool
+	fromEnv func(*url.URL) (*url.URL, error)
+}
+
+func newNetwork(life context.Context, spec *schema.Spec, concurrency int) (*network, error) {
+	roots, err := loadRoots(spec)
+	if err != nil {
+		return nil, err
+	}
+	n := &network{guard: newGuard(life, spec.HTTP.Allow)}
+	dialLimit := max(spec.HTTP.Timeout, minDialLimit)
+	transport := func(guarded bool) *http.Transport {
+		return &http.Transport{
+			DialContext:            n.guard.dialer(dialLimit, guarded),
+			TLSClientConfig:        &tls.Config{RootCAs: roots, ClientSessionCache: tls.NewLRUClientSessionCache(0)},
+			TLSHandshakeTimeout:    dialLimit,
+			ForceAttemptHTTP2:      true,
+			HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
+			DisableCompression:     true,
+			MaxIdleConns:           2*concurrency + 64,
+			MaxIdleConnsPerHost:    concurrency + 8,
+			IdleConnTimeout:        idleLife,
+			MaxResponseHeaderBytes: maxHeaderBytes,
+		}
+	}
+	n.open, n.guarded = transport(false), transport(true)
+	n.open.Proxy, n.open.OnProxyConnectResponse = chosenProxy, checkTunnel
+	return n, nil
+}
+
+// loadRoots adds http.ca_file to the system's authorities. nil stands for the system's alone.
+func loadRoots(spec *schema.Spec) (*x509.CertPool, error) {
+	path, err := specPath(spec, spec.HTTP.CAFile)
+	if path == "" {
+		return nil, err
+	}
+	pem, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read http.ca_file: %w", err)
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		roots = x509.NewCertPool()
+	}
+	if !roots.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("http.ca_file %s holds no PEM certificate; convert a DER file with `openssl x509 -inform der`", path)
+	}
+	return roots, nil
+}
+
+// specPath reads a setting that is a path relative to the spec. It is "" if unset.
+func specPath(spec *schema.Spec, setting schema.Setting) (string, error) {
+	path, err := setting.Get()
+	if err != nil || path == "" {
+		return "", err
+	}
+	if filepath.IsAbs(path) {
+		return path, nil
+	}
+	return filepath.Join(spec.Dir, path), nil
+}
+
+func (n *network) close() {
+	n.open.CloseIdleConnections()
+	n.guarded.CloseIdleConnections()
+}
+
+// send makes one exchange, for a crawl that began at start.
+func (n *network) send(ctx context.Context, h *hop, start string) (*http.Response, error) {
+	var envProxy *url.URL
+	if n.fromEnv != nil {
+		envProxy, _ = n.fromEnv(&url.URL{Scheme: h.to.Scheme, Host: h.to.Host}) // fails only under CGI
+	}
+	proxied := n.pool != nil || envProxy != nil
+	// A start host that has left DNS must not fail the other hosts of its crawl.
+	private, err := n.guard.startedPrivate(ctx, start, proxied)
+	if err != nil && web.Split(start).Hostname() == h.to.Hostname() {
+		return nil, noAnswer(h.to.Host, err)
+	}
+	if proxied && !private {
+		if err := n.guard.checkProxied(ctx, h.to); err != nil {
+			return nil, noAnswer(h.to.Host, err)
+		}
+	}
+	switch {
+	case n.pool != nil:
+		return n.sendThroughPool(ctx, h)
+	case envProxy != nil:
+		return n.sendThrough(ctx, h, envProxy)
+	case private:
+		return sendDirect(ctx, h, n.open)
+	}
+	return sendDirect(ctx, h, n.guarded)
+}
+
+func sendDirect(ctx context.Context, h *hop, transport *http.Transport) (*http.Response, error) {
+	raw, err := transport.RoundTrip(h.request(ctx, false))
+	if err != nil {
+		return nil, noAnswer(h.to.Host, err)
+	}
+	return raw, nil
+}
+
+// verbatimURL makes net/http send a path and query exactly as they are written.
+func verbatimURL(to web.Parts, absoluteForm bool) *url.URL {
+	path, query, hasQuery := strings.Cut(to.Target, "?")
+	u := &url.URL{Scheme: to.Scheme, Host: to.Host, RawQuery: query, ForceQuery: hasQuery}
+	if !absoluteForm && !strings.HasPrefix(path, "//") {
+		u.Opaque = path
+		return u
+	}
+	// An Opaque that begins with "//" is read as a host and a path.
+	u.Path, _ = url.PathUnescape(path)
+	if u.RawPath = path; u.EscapedPath() != path {
+		u.Opaque = "//" + to.Host + path
+	}
+	return u
+}

@@ -1,0 +1,156 @@
+package fetch
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"crawlrun/internal/web"
+)
+
+const (
+	partPattern = ".crawlrun-*.part"
+	// partLife is how long a spool file goes unwritten before it counts as left by a killed run.
+	partLife = time.Hour
+)
+
+// spool streams a body to a temporary file in dir.
+func (c *Client) spool(dir string, resp *web.Response, body io.Reader) error {
+	if _, seen := c.spoolDirs.LoadOrStore(dir, true); !seen {
+		sweep(dir)
+	}
+	f, err := createPart(dir)
+	if err != nil {
+		return diskError(err)
+	}
+	resp.Spooled = f.Name()
+	n, err := io.Copy(f, io.LimitReader(body, c.maxBody+1))
+	if err == nil {
+		err = f.Close()
+	} else {
+		f.Close()
+	}
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		err = diskError(err)
+	} else if n > c.maxBody {
+		err = tooLarge(web.Host(resp.URL), c.maxBody)
+	}
+	if err != nil {
+		dropSpool(resp)
+	}
+	return err
+}
+
+// spoolWhole spools a body that is already in memory, if the request asks for a file.
+func (c *Client) spoolWhole(req *web.Request, resp *web.Response) (*web.Response, error) {
+	if req.SpoolDir != "" && isSuccess(resp.Status) {
+		if err := c.spool(req.SpoolDir, resp, bytes.NewReader(resp.Body)); err != nil {
+			return nil, err
+		}
+	}
+	return resp, nil
+}
+
+func createPart(dir string) (*os.File, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(dir, partPattern)
+}
+
+func sweep(dir string) {
+	names, _ := fs.Glob(os.DirFS(dir), partPattern) // the pattern is well formed
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > partLife {
+			os.Remove(path)
+		}
+	}
+}
+
+func dropSpool(resp *web.Response) {
+	if resp.Spooled != "" {
+		os.Remove(resp.Spooled)
+		resp.Spooled = ""
+	}
+}
+
+// ReadSpooled fills the Body of a spooled response, if it has at most limit bytes.
+func ReadSpooled(resp *web.Response, limit int64) error {
+	if resp.Spooled == "" || resp.Body != nil {
+		return nil
+	}
+	f, err := os.Open(resp.Spooled)
+	if err != nil {
+		return diskError(err)
+	}
+	defer f.Close()
+	body, err := readUpTo(f, maxGuess, limit)
+	if err != nil {
+		return diskError(err)
+	}
+	if int64(len(body)) > limit {
+		return tooLarge(web.Host(resp.URL), limit)
+	}
+	resp.Body = body
+	return nil
+}
+
+// Keep makes the response's body the file at path, whole and durable. That
+// includes a body that was not spooled, as when a rule accepts a 404.
+func Keep(resp *web.Response, path string) error {
+	if err := keep(resp, path); err != nil {
+		return diskError(err)
+	}
+	resp.Spooled = ""
+	return nil
+}
+
+func keep(resp *web.Response, path string) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	if resp.Spooled == "" {
+		f, err := createPart(dir)
+		if err != nil {
+			return err
+		}
+		resp.Spooled = f.Name()
+		_, err = f.Write(resp.Body)
+		if err := errors.Join(err, f.Close()); err != nil {
+			return err
+		}
+	}
+	f, err := os.OpenFile(resp.Spooled, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_ = f.Chmod(0o644) // some file systems have no modes
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(resp.Spooled, path); err != nil {
+		return err
+	}
+	if d, err := os.Open(dir); err == nil {
+		_ = d.Sync() // not every system can sync a folder
+		d.Close()
+	}
+	return nil
+}
+
+// diskError is fatal unless the fault lies in one file's name.
+func diskError(err error) *Error {
+	for _, errno := range []syscall.Errno{syscall.ENAMETOOLONG, syscall.EISDIR, syscall.ENOTDIR, syscall.EEXIST, syscall.EINVAL, syscall.EILSEQ} {
+		if errors.Is(err, errno) {
+			return fail(Refused, "bad file name", "cannot save the file: %w", err)
+		}
+	}
+	return fail(Fatal, "cannot write", "cannot save the file: %w", err)
+}
