@@ -1,0 +1,71 @@
+package selector
+
+import "slices"
+
+// Chain is selectors of which each reads what the last one found.
+type Chain []*Selector
+
+// First returns the first match, and stops looking there.
+func (c Chain) First(from Node) (Node, bool, error) {
+	// The first match of each step nearly always leads to the answer.
+	at := from
+	for i, s := range c {
+		found, err := s.find(at, true)
+		if len(found) > 0 {
+			at = found[0]
+			continue
+		}
+		if i > 0 {
+			found, err = c.All(from)
+		}
+		if len(found) == 0 {
+			return Node{}, false, err
+		}
+		return found[0], true, nil
+	}
+	return at, true, nil
+}
+
+// All returns every match.
+func (c Chain) All(from Node) ([]Node, error) {
+	found := []Node{from}
+	for _, s := range c {
+		var err error
+		if found, err = s.findInEach(found); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// findInEach fails only if none of the inputs can be read, because one broken
+// script among a page's several says nothing about the others.
+func (s *Selector) findInEach(inputs []Node) (found []Node, err error) {
+	if len(inputs) == 1 {
+		return s.find(inputs[0], false)
+	}
+	readable := false
+	for _, in := range inputs {
+		more, failure := s.find(in, false)
+		if failure == nil {
+			readable = true
+		} else if err == nil {
+			err = failure
+		}
+		found = append(found, more...)
+	}
+	if !readable {
+		return nil, err
+	}
+	return withoutRepeats(found), nil
+}
+
+// withoutRepeats orders matches from one tree, which nested inputs find twice.
+func withoutRepeats(found []Node) []Node {
+	if len(found) < 2 || slices.ContainsFunc(found, func(n Node) bool { return n.tree == nil || n.tree != found[0].tree }) {
+		return found
+	}
+	t := found[0].tree
+	slices.SortFunc(found, func(a, b Node) int { return t.compare(a.ref, b.ref) })
+	return slices.CompactFunc(found, func(a, b Node) bool { return a.ref == b.ref })
+}

@@ -1,0 +1,202 @@
+package selector
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
+)
+
+// compound is what a CSS selector asks of one element, such as "a.next[href]".
+type compound struct {
+	// combinator joins it to the compound before, or to the row. It is 0 if there is none.
+	combinator byte
+	tag        string
+	// rest is what cascadia decides, and tests what it would do too slowly or not at all.
+	rest  cascadia.Matcher
+	tests []test
+}
+
+type compounds []*compound
+
+func parseCompounds(source string) (compounds, error) {
+	var parts compounds
+	source = strings.TrimSpace(source)
+	source, scoped := strings.CutPrefix(source, ":scope")
+	for source != "" {
+		var combinator byte
+		if len(parts) > 0 || scoped {
+			combinator = ' '
+		}
+		if source = strings.TrimSpace(source); strings.IndexByte(">+~", source[0]) >= 0 {
+			combinator, source = source[0], strings.TrimSpace(source[1:])
+		}
+		end := len(source)
+		for i := range outside(source, true) {
+			if strings.IndexByte(" \t\r\n>+~", source[i]) >= 0 {
+				end = i
+				break
+			}
+		}
+		if end == 0 {
+			return nil, fmt.Errorf("%q needs a selector after it", string(combinator))
+		}
+		part, err := parseCompound(source[:end])
+		if err != nil {
+			return nil, err
+		}
+		part.combinator = combinator
+		parts, source = append(parts, part), source[end:]
+	}
+	return parts, nil
+}
+
+var (
+	tagName   = regexp.MustCompile(`^(?:\*\|)?(\*|[\pL_][\pL\pN_-]*(?:(?:\\:|\||\\\.)[\pL\pN_-]+)*)(?:$|[.#\[:])`)
+	tagEscape = strings.NewReplacer(`\`, "", "|", ":")
+	nthPseudo = regexp.MustCompile(`^:nth-(last-)?(child|of-type)\(\s*(?:(odd)|(even)|([+-]?)(\d{0,9})n\s*(?:([+-])\s*(\d{1,9}))?)\s*\)`)
+)
+
+func parseCompound(source string) (*compound, error) {
+	c, rest := &compound{}, source
+	if m := tagName.FindStringSubmatchIndex(source); m != nil {
+		c.tag = strings.TrimPrefix(strings.ToLower(tagEscape.Replace(source[m[2]:m[3]])), "*")
+		rest = source[m[3]:]
+	}
+	rest, err := c.takePseudoClasses(rest)
+	if err != nil || rest == "" {
+		return c, err
+	}
+	if c.rest, err = cascadia.Parse(rest); err != nil {
+		return nil, explainCSS(source, err)
+	}
+	return c, nil
+}
+
+// takePseudoClasses turns :nth-child(an+b), its kin and :has into tests, and returns the rest.
+func (c *compound) takePseudoClasses(source string) (string, error) {
+	for i := range outside(source, true) {
+		var after string
+		if m := nthPseudo.FindStringSubmatch(source[i:]); m != nil {
+			c.tests, after = append(c.tests, nthTest(m)), source[i+len(m[0]):]
+		} else if strings.HasPrefix(source[i:], ":has(") {
+			var inner string
+			inner, after, _ = cutBracket(source[i+len(":has"):], true)
+			has, err := parseCSS(inner)
+			if err != nil {
+				return "", err
+			}
+			c.tests = append(c.tests, func(t *tree, r ref) bool { return len(has.paths.find(t, r, true)) > 0 })
+		} else {
+			continue
+		}
+		after, err := c.takePseudoClasses(after)
+		return source[:i] + after, err
+	}
+	return source, nil
+}
+
+func nthTest(m []string) test {
+	fromEnd, ofType := m[1] != "", m[2] == "of-type"
+	a, b := number(m[5]+m[6]), number(m[7]+m[8])
+	switch {
+	case m[3] != "":
+		a, b = 2, 1
+	case m[4] != "":
+		a = 2
+	case m[6] == "":
+		a = number(m[5] + "1")
+	}
+	return func(t *tree, r ref) bool {
+		p := t.placeOf(r.node)
+		position, last := p.element, p.lastElement
+		if ofType {
+			position, last = p.ofType, p.lastOfType
+		}
+		if fromEnd {
+			position = last
+		}
+		return position == b || a != 0 && (position-b)%a == 0 && (position-b)/a > 0
+	}
+}
+
+var (
+	unknownPseudo = regexp.MustCompile(`unknown pseudoclass or pseudoelement :(\S+)`)
+	bareValue     = regexp.MustCompile(`\[[\w-]+[~|^$*]?=[^"'\]]+\]`)
+)
+
+func explainCSS(source string, err error) error {
+	m := unknownPseudo.FindStringSubmatch(err.Error())
+	switch {
+	case m == nil && bareValue.MatchString(source):
+		return fmt.Errorf(`%q cannot be read; put the attribute's value in quotes, as in [name="value"]`, source)
+	case m == nil:
+		return fmt.Errorf("%q cannot be read: %w", source, err)
+	case m[1] == "text", m[1] == "attr", m[1] == "html":
+		return fmt.Errorf("write ::%s with two colons", m[1])
+	case m[1] == "first", m[1] == "last", m[1] == "eq":
+		return errors.New(":" + m[1] + " is jQuery's; use :first-child, :last-child or :nth-of-type(n)")
+	}
+	return fmt.Errorf(`:%s is not a known pseudo-class; if the colon is part of a name, write \:%[1]s`, m[1])
+}
+
+func (c *compound) match(t *tree, n *html.Node) bool {
+	if n.Type != html.ElementNode || c.tag != "" && c.tag != n.Data && !c.matchesForeign(t, n) || c.rest != nil && !c.rest.Match(n) {
+		return false
+	}
+	for _, passes := range c.tests {
+		if !passes(t, ref{node: n}) {
+			return false
+		}
+	}
+	return true
+}
+
+// matchesForeign compares the tag with the name of an SVG or XML element.
+func (c *compound) matchesForeign(t *tree, n *html.Node) bool {
+	return n.Namespace != "" && strings.EqualFold(localName(n.Data), c.tag) && (!t.xml || t.prefixOptional(n))
+}
+
+type outcome uint8
+
+const (
+	matched outcome = iota
+	failed
+	// failedAbove says that no ancestor can match either, which bounds backtracking.
+	failedAbove
+)
+
+// match tests n against the last compound, and its relatives against the others.
+func (parts compounds) match(t *tree, n *html.Node) outcome {
+	last, others := parts[len(parts)-1], parts[:len(parts)-1]
+	if !last.match(t, n) {
+		return failed
+	}
+	switch last.combinator {
+	case ' ':
+		for n = n.Parent; n != nil; n = n.Parent {
+			if result := others.match(t, n); result != failed {
+				return result
+			}
+		}
+		return failedAbove
+	case '>':
+		return others.match(t, n.Parent)
+	case '+':
+		for n = n.PrevSibling; n != nil; n = n.PrevSibling {
+			if n.Type == html.ElementNode {
+				return others.match(t, n)
+			}
+		}
+		return failed
+	case '~':
+		earlier := t.matchingChildren(last, n.Parent, func(t *tree, r ref) bool { return others.match(t, r.node) == matched })
+		if len(earlier) == 0 || t.compare(earlier[0], ref{node: n}) >= 0 {
+			return failed
+		}
+	}
+	return matched
+}

@@ -1,0 +1,143 @@
+package selector
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// css is a group of CSS selectors.
+type css struct {
+	paths union
+	// markup says that matches give their inner HTML.
+	markup bool
+	// looksInside says that every alternative searches under its start.
+	looksInside bool
+	skipsTbody  bool
+}
+
+func compileCSS(source string) (*Selector, *Error) {
+	if err := checkBrackets(source, true); err != nil {
+		err.Message = "bad CSS selector: " + err.Message
+		return nil, err
+	}
+	c, err := parseCSS(source)
+	if err == nil {
+		return &Selector{finder: c, SkipsTbody: c.skipsTbody}, nil
+	}
+	if len(splitOutside(source, '/', true)) > 1 || strings.Contains(source, "[@") {
+		err = errors.New(`it looks like XPath, which must start with "/", "./" or ".//"`)
+	}
+	return nil, &Error{Message: "bad CSS selector: " + err.Error()}
+}
+
+func parseCSS(source string) (*css, error) {
+	c := &css{looksInside: true}
+	for i, alternative := range splitOutside(source, ',', true) {
+		if alternative == "" {
+			return nil, errors.New("a comma needs a selector on each side")
+		}
+		elements, pseudo := cutPseudoElement(alternative)
+		if i > 0 && c.markup != (pseudo == "html") {
+			return nil, errors.New("::html must be on every selector of a group, or on none")
+		}
+		c.markup = pseudo == "html"
+		if err := c.add(elements, pseudo); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func cutPseudoElement(source string) (elements, pseudo string) {
+	for i := range outside(source, true) {
+		if strings.HasPrefix(source[i:], "::") && i+2 < len(source) {
+			return source[:i], source[i+2:]
+		}
+	}
+	return source, ""
+}
+
+var (
+	attrPseudo     = regexp.MustCompile(`^attr\(\s*["']?([^\s"'()]+)["']?\s*\)$`)
+	combinatorAxes = map[byte]axis{' ': descendant, '>': child, '+': nextElement, '~': followingSibling}
+)
+
+func (c *css) add(elements, pseudo string) error {
+	// As in Scrapy, "p ::text" is all the text under p, and "p ::attr(x)" is "p *::attr(x)".
+	spaced := strings.HasSuffix(elements, " ")
+	if spaced && pseudo != "text" {
+		elements += "*"
+	}
+	parts, err := parseCompounds(elements)
+	if err != nil {
+		return err
+	}
+	c.skipsTbody = c.skipsTbody || parts.skipsTbody()
+	c.looksInside = c.looksInside && len(parts) > 0 && parts[0].combinator != '+' && parts[0].combinator != '~'
+	steps := parts.steps()
+	attr := attrPseudo.FindStringSubmatch(pseudo)
+	switch {
+	case pseudo == "", pseudo == "html":
+	case pseudo == "text" && spaced:
+		steps = append(steps, &step{axis: descendant, test: isSeenText})
+	case pseudo == "text" && len(steps) == 1 && steps[0].axis == descendant:
+		// One step meets the text in document order, so it can stop at the first.
+		element := steps[0].test
+		steps[0] = &step{axis: underChildren, test: func(t *tree, r ref) bool {
+			return r.isText() && element(t, ref{node: r.node.Parent}) && !isBlank(r)
+		}}
+	case pseudo == "text":
+		steps = append(steps, &step{axis: child, test: func(_ *tree, r ref) bool { return r.isText() && !isBlank(r) }})
+	case attr != nil:
+		name := strings.ReplaceAll(attr[1], `\`, "")
+		steps = append(steps, &step{axis: attributes, test: func(t *tree, r ref) bool { return strings.EqualFold(t.name(r), name) }})
+	default:
+		return fmt.Errorf("::%s is not known; a selector may end in ::text, ::attr(name) or ::html", pseudo)
+	}
+	c.paths = append(c.paths, &path{steps: steps})
+	return nil
+}
+
+func isSeenText(_ *tree, r ref) bool { return r.isText() && !isCode(r.node.Parent) && !isBlank(r) }
+
+// steps walks forward from the row if the selector begins with a combinator.
+// Otherwise it tests each node under the row, as a browser does.
+func (parts compounds) steps() []*step {
+	if len(parts) == 0 {
+		return nil
+	}
+	if parts[0].combinator == 0 {
+		return []*step{{axis: descendant, test: func(t *tree, r ref) bool { return parts.match(t, r.node) == matched }}}
+	}
+	steps := make([]*step, len(parts))
+	for i, part := range parts {
+		steps[i] = &step{axis: combinatorAxes[part.combinator], test: func(t *tree, r ref) bool { return part.match(t, r.node) }}
+	}
+	return steps
+}
+
+func (parts compounds) skipsTbody() bool {
+	i := slices.IndexFunc(parts, func(c *compound) bool { return c.tag == "tr" && c.combinator == '>' })
+	return i > 0 && parts[i-1].tag == "table"
+}
+
+func (c *css) find(from Node, first bool) ([]Node, error) {
+	t, at, err := from.place(c.looksInside)
+	if t == nil {
+		return nil, err
+	}
+	found := from.matches(t, c.paths.find(t, at, first))
+	if c.markup {
+		for i, n := range found {
+			markup, err := t.innerHTML(n.node)
+			if err != nil {
+				return nil, err
+			}
+			found[i] = from.with(computed, markup)
+		}
+	}
+	return found, nil
+}

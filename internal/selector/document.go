@@ -1,0 +1,133 @@
+package selector
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"slices"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// ErrTooDeep is wrapped by the error for a page that is nested past maxDepth.
+var ErrTooDeep = errors.New("nested more than 512 elements deep")
+
+// maxDepth is the HTML parser's own limit, which XML is held to as well.
+const maxDepth = 512
+
+// Document is one page, with all that has been parsed from it.
+type Document struct {
+	decode func() ([]byte, error)
+	page   source
+	// embedded holds the JSON and markup that were found inside the page, by their text.
+	embedded map[string]*source
+	base     lazy[[]string]
+}
+
+// source is text, and each reading of it that has been asked for.
+type source struct {
+	data   lazy[[]byte]
+	text   lazy[string]
+	markup lazy[*tree]
+	json   lazy[any]
+}
+
+type lazy[T any] struct {
+	value T
+	err   error
+	done  bool
+}
+
+func (l *lazy[T]) get(compute func() (T, error)) (T, error) {
+	if !l.done {
+		l.value, l.err = compute()
+		l.done = true
+	}
+	return l.value, l.err
+}
+
+// NewDocument makes a page whose UTF-8 text decode gives. An error from decode
+// comes back from every selector, unwrapped.
+func NewDocument(decode func() ([]byte, error)) *Document { return &Document{decode: decode} }
+
+// Root is the whole page, for selectors to start from.
+func (d *Document) Root() Node { return Node{doc: d, kind: wholePage} }
+
+// Source is the text of the page.
+func (d *Document) Source() (string, error) {
+	return d.page.text.get(func() (string, error) {
+		data, err := d.page.data.get(d.decode)
+		return string(data), err
+	})
+}
+
+func (d *Document) embed(text string) *source {
+	s := d.embedded[text]
+	if s == nil {
+		s = &source{data: lazy[[]byte]{value: []byte(text), done: true}}
+		if d.embedded == nil {
+			d.embedded = map[string]*source{}
+		}
+		d.embedded[text] = s
+	}
+	return s
+}
+
+func (d *Document) markupOf(s *source) (*tree, error) {
+	return s.markup.get(func() (*tree, error) {
+		data, err := s.data.get(d.decode)
+		if err != nil {
+			return nil, err
+		}
+		return parseMarkup(data)
+	})
+}
+
+func (d *Document) jsonOf(s *source) (any, error) {
+	return s.json.get(func() (any, error) {
+		data, err := s.data.get(d.decode)
+		if err != nil {
+			return nil, err
+		}
+		return parseJSON(data)
+	})
+}
+
+// Bases lists what stands between the page's URL and a link found at n: the
+// page's base element, or each xml:base from the outermost in.
+func (d *Document) Bases(n Node) []string {
+	if n.tree == nil || !n.tree.xml {
+		bases, _ := d.base.get(func() ([]string, error) { return d.htmlBase(), nil })
+		return bases
+	}
+	var bases []string
+	for e := n.node; e != nil; e = e.Parent {
+		if base, ok := attribute(e, "xml:base"); ok {
+			bases = append(bases, base)
+		}
+	}
+	slices.Reverse(bases)
+	return bases
+}
+
+var baseTag = regexp.MustCompile(`<(?i:base)\s`)
+
+func (d *Document) htmlBase() []string {
+	data := d.page.data.value
+	if !d.page.markup.done && (!bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) || !baseTag.Match(data)) {
+		return nil
+	}
+	t, _ := d.markupOf(&d.page)
+	if t == nil {
+		return nil
+	}
+	for n := t.root; n != nil; n = nextUnder(n, t.root) {
+		if n.DataAtom == atom.Base && n.Type == html.ElementNode {
+			if href, ok := attribute(n, "href"); ok {
+				return []string{href}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package selector
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// parseMarkup reads HTML or XML, as the root element says.
+func parseMarkup(data []byte) (*tree, error) {
+	root, start, declared := rootElement(data)
+	switch tag := atom.Lookup(bytes.ToLower(root)); {
+	case len(root) == 0, tag == atom.Html:
+	case declared, !isHTMLElement(tag) && !bytes.Contains(root, []byte("-")):
+		return parseXML(data[start:])
+	case isTablePart(tag):
+		return parseHTML(data, true)
+	}
+	return parseHTML(data, false)
+}
+
+// rootElement finds the name and offset of the first tag, if only a prolog
+// comes before it, and whether that has an XML declaration.
+func rootElement(data []byte) (name []byte, start int, declared bool) {
+	for rest := data; ; {
+		rest = bytes.TrimLeft(rest, " \t\r\n\ufeff")
+		end := ">"
+		switch {
+		case len(rest) < 2 || rest[0] != '<':
+			return nil, 0, false
+		case bytes.HasPrefix(rest, []byte("<!--")):
+			end = "-->"
+		case rest[1] == '?':
+			declared = declared || bytes.HasPrefix(rest, []byte("<?xml"))
+		case rest[1] == '!':
+			doctype, _, _ := bytes.Cut(rest, []byte(">"))
+			if words := bytes.Fields(doctype); len(words) > 1 && bytes.EqualFold(words[1], []byte("html")) {
+				return nil, 0, false
+			}
+			if bytes.Contains(doctype, []byte("[")) {
+				end = "]>"
+			}
+		default:
+			return rest[1 : 1+max(0, bytes.IndexAny(rest[1:], " \t\r\n/>"))], len(data) - len(rest), declared
+		}
+		_, rest, _ = bytes.Cut(rest, []byte(end))
+	}
+}
+
+// parseHTML builds the tree that a browser would. With tablePart, the text
+// begins with a tag that a whole page may have only inside a table.
+func parseHTML(data []byte, tablePart bool) (*tree, error) {
+	root := &html.Node{Type: html.DocumentNode}
+	var err error
+	if tablePart {
+		err = parseInto(root, data)
+	} else {
+		root, err = html.Parse(bytes.NewReader(data))
+	}
+	if err == nil {
+		err = tidy(root)
+	}
+	switch {
+	case err == nil:
+		return &tree{root: root}, nil
+	case strings.Contains(err.Error(), "open stack of elements"):
+		return nil, fmt.Errorf("the HTML is %w", ErrTooDeep)
+	}
+	return nil, fmt.Errorf("the HTML cannot be read: %w", err)
+}
+
+// parseInto reads a fragment as the content of a template, which may be anything.
+func parseInto(parent *html.Node, data []byte) error {
+	template := &html.Node{Type: html.ElementNode, Data: "template", DataAtom: atom.Template}
+	nodes, err := html.ParseFragmentWithOptions(bytes.NewReader(data), template, html.ParseOptionEnableScripting(false))
+	for _, n := range nodes {
+		parent.AppendChild(n)
+	}
+	return err
+}
+
+// tidy drops the doctype, which XPath has no node for, and parses what
+// noscript elements hold. Parsing the whole page with scripting off would do
+// that too, but a tracking image in the head would then end the head early.
+func tidy(root *html.Node) error {
+	for n := range root.ChildNodes() {
+		if n.Type == html.DoctypeNode {
+			root.RemoveChild(n)
+			break
+		}
+	}
+	for n := root; n != nil; {
+		text := n.FirstChild
+		if n.DataAtom != atom.Noscript || text == nil || text != n.LastChild || text.Type != html.TextNode {
+			n = nextUnder(n, root)
+			continue
+		}
+		n.RemoveChild(text)
+		if err := parseInto(n, []byte(text.Data)); err != nil {
+			return err
+		}
+		n = nextAfter(n, root)
+	}
+	return nil
+}
+
+func isTablePart(tag atom.Atom) bool {
+	switch tag {
+	case atom.Tr, atom.Td, atom.Th, atom.Tbody, atom.Thead, atom.Tfoot, atom.Caption, atom.Col, atom.Colgroup:
+		return true
+	}
+	return false
+}
+
+// isBlock reports whether a reader sees a break on either side of the element.
+func isBlock(tag atom.Atom) bool {
+	switch tag {
+	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Br, atom.Center, atom.Dd, atom.Details,
+		atom.Dialog, atom.Dir, atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption, atom.Figure, atom.Footer, atom.Form,
+		atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Header, atom.Hgroup, atom.Hr, atom.Legend, atom.Li, atom.Main,
+		atom.Menu, atom.Nav, atom.Ol, atom.Optgroup, atom.Option, atom.P, atom.Pre, atom.Section, atom.Summary, atom.Table,
+		atom.Title, atom.Ul:
+		return true
+	}
+	return isTablePart(tag)
+}
+
+func isInline(tag atom.Atom) bool {
+	switch tag {
+	case atom.A, atom.Abbr, atom.B, atom.Big, atom.Cite, atom.Code, atom.Del, atom.Em, atom.Font, atom.I, atom.Ins, atom.Kbd,
+		atom.Mark, atom.Q, atom.S, atom.Small, atom.Span, atom.Strike, atom.Strong, atom.Sub, atom.Sup, atom.Tt, atom.U:
+		return true
+	}
+	return false
+}
+
+// isUnseen reports whether the element's text is no part of the text around it.
+func isUnseen(tag atom.Atom) bool {
+	switch tag {
+	case atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Head, atom.Iframe, atom.Noembed, atom.Noframes:
+		return true
+	}
+	return false
+}
+
+func isHTMLElement(tag atom.Atom) bool {
+	switch tag {
+	case atom.Area, atom.Audio, atom.Base, atom.Button, atom.Canvas, atom.Embed, atom.Frame, atom.Frameset, atom.Img, atom.Input,
+		atom.Label, atom.Link, atom.Marquee, atom.Meta, atom.Nobr, atom.Object, atom.Picture, atom.Select, atom.Source,
+		atom.Svg, atom.Textarea, atom.Time, atom.Video:
+		return true
+	}
+	return isBlock(tag) || isInline(tag) || isUnseen(tag)
+}

@@ -1,0 +1,135 @@
+package selector
+
+import (
+	"math"
+	"regexp"
+	"strings"
+)
+
+// xpathFinder is an XPath expression in one of three forms: paths alone, a
+// function of what paths find, or, for all else, a whole expression that the
+// library works out.
+type xpathFinder struct {
+	paths union
+	// counts says that the result is the number of matches of paths.
+	counts bool
+	expr   *libraryExpr
+	// absolute and descends tell where the expression begins.
+	absolute, descends bool
+}
+
+var (
+	tableRow     = regexp.MustCompile(`(^|[/:])table(\[[^\]]*\])*/tr\b`)
+	absolutePath = regexp.MustCompile(`^([a-z-]*\(\s*)*/`)
+	pathFunction = regexp.MustCompile(`^(count|string|normalize-space|number)\s*\(`)
+	// These forms compile, but would mean nothing or the wrong thing.
+	xpathMistakes = []struct {
+		pattern *regexp.Regexp
+		fix     string
+	}{
+		{regexp.MustCompile(`^,`), `join alternatives with "|", not with a comma`},
+		{regexp.MustCompile(`^::(text$|text[^(]|attr\(|html$)`), "::text, ::attr and ::html belong to CSS; write /text() or /@name"},
+		{regexp.MustCompile(`^/(string|normalize-space|count|number|concat|name|substring[a-z-]*)\(`), "a function is not a step; put the path inside it, as in normalize-space(.//h1)"},
+	}
+)
+
+func compileXPath(source string) (*Selector, *Error) {
+	whole, err := checkXPath(source)
+	if err != nil {
+		err.Message = "bad XPath: " + err.Message
+		return nil, err
+	}
+	source = strings.TrimSpace(source)
+	x := &xpathFinder{absolute: absolutePath.MatchString(source), descends: strings.HasPrefix(source, ".//")}
+	x.plan(source, whole)
+	return &Selector{
+		finder: x, Absolute: x.absolute, SkipsTbody: tableRow.MatchString(source),
+		Scalar: whole.result == numberResult || whole.result == boolResult,
+	}, nil
+}
+
+func checkXPath(source string) (*libraryExpr, *Error) {
+	if err := checkBrackets(source, false); err != nil {
+		return nil, err
+	}
+	for i := range outside(source, false) {
+		for _, mistake := range xpathMistakes {
+			if mistake.pattern.MatchString(source[i:]) {
+				return nil, &Error{i, mistake.fix}
+			}
+		}
+	}
+	whole, err := compileLibraryExpr(source)
+	if err == nil {
+		return whole, nil
+	}
+	message := strings.TrimPrefix(err.Error(), "xpath: ")
+	if strings.Contains(source, "has-class(") {
+		message = "has-class is Scrapy's own; use a CSS selector, or contains(@class, 'name')"
+	}
+	return nil, &Error{Message: message}
+}
+
+func (x *xpathFinder) plan(source string, whole *libraryExpr) {
+	if x.paths = planUnion(source); x.paths != nil {
+		// White space between tags is no match for text(), as with ::text.
+		for _, p := range x.paths {
+			p.steps = append(p.steps, &step{axis: self, test: func(_ *tree, r ref) bool { return !isBlank(r) }})
+		}
+		return
+	}
+	x.expr = whole
+	m := pathFunction.FindStringSubmatch(source)
+	if m == nil {
+		return
+	}
+	argument, rest, _ := cutBracket(source[len(m[0])-1:], false)
+	if ofOne, err := compileLibraryExpr(m[1] + "(.)"); err == nil && rest == "" {
+		if x.paths = planUnion(argument); x.paths != nil {
+			x.expr, x.counts = ofOne, m[1] == "count"
+		}
+	}
+}
+
+func (x *xpathFinder) find(from Node, first bool) ([]Node, error) {
+	t, at, err := from.place(x.descends || x.absolute && from.kind == inTree && !from.isElement())
+	if t == nil {
+		return nil, err
+	}
+	switch {
+	case x.expr == nil:
+		return from.matches(t, x.paths.find(t, at, first)), nil
+	case x.counts:
+		return []Node{from.with(computed, len(x.paths.find(t, at, false)))}, nil
+	case x.expr.result == nodesResult:
+		return from.matches(t, cut(x.expr.nodes(t, at), first)), nil
+	case x.paths != nil:
+		found := x.paths.find(t, at, true)
+		if len(found) == 0 {
+			return nil, nil
+		}
+		at = found[0]
+	}
+	if value := scalarValue(x.expr.value(t, at)); value != nil {
+		return []Node{from.with(computed, value)}, nil
+	}
+	return nil, nil
+}
+
+// scalarValue is nil for the results by which XPath says that it found nothing.
+func scalarValue(result any) any {
+	switch v := result.(type) {
+	case string:
+		if v == "" {
+			return nil
+		}
+	case float64:
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return nil
+		}
+		if v == math.Trunc(v) && math.Abs(v) <= 1<<53 {
+			return int(v)
+		}
+	}
+	return result
+}

@@ -1,0 +1,179 @@
+package selector
+
+import (
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/html"
+)
+
+// planUnion turns valid XPath into steps. It returns nil unless the expression
+// is made of location paths whose predicates are tests or windows.
+func planUnion(source string) union {
+	var u union
+	for _, alternative := range splitOutside(source, '|', false) {
+		p := planPath(alternative)
+		if p == nil {
+			return nil
+		}
+		u = append(u, p)
+	}
+	return u
+}
+
+func planPath(source string) *path {
+	p, parts := &path{}, splitOutside(source, '/', false)
+	switch {
+	case source == "":
+		return nil
+	case parts[0] == "":
+		p.absolute, parts = true, parts[1:]
+	case parts[0][0] == '(':
+		inner, predicates, _ := cutBracket(parts[0], false)
+		var ok bool
+		p.filters, ok = planFilters(predicates)
+		if p.group, parts = planUnion(inner), parts[1:]; !ok || p.group == nil {
+			return nil
+		}
+	}
+	deep := false
+	for _, part := range parts {
+		if part == "" {
+			deep = true
+			continue
+		}
+		s := planStep(part)
+		switch {
+		case s == nil:
+			return nil
+		case deep && s.axis == child && len(s.filters) == 0:
+			s.axis = descendant
+		case deep:
+			p.steps = append(p.steps, &step{axis: descendantOrSelf, test: anyNode})
+		}
+		p.steps, deep = append(p.steps, s), false
+	}
+	if deep {
+		return nil
+	}
+	return p
+}
+
+var stepHead = regexp.MustCompile(`^(?:(\.\.?)|(?:(@)|([a-z-]+)\s*::)?\s*(\*|(?:text|node|comment)\(\)|[\pL_][\pL\pN_.-]*(?::[\pL_][\pL\pN_.-]*)?))`)
+
+func planStep(source string) *step {
+	m := stepHead.FindStringSubmatch(source)
+	if m == nil {
+		return nil
+	}
+	s, known := &step{axis: child}, true
+	switch {
+	case m[1] == ".":
+		s.axis = self
+	case m[1] == "..":
+		s.axis = parent
+	case m[2] == "@":
+		s.axis = attributes
+	case m[3] != "":
+		s.axis, known = axisNames[m[3]]
+	}
+	filters, ok := planFilters(source[len(m[0]):])
+	if !ok || !known {
+		return nil
+	}
+	s.test = nodeTest(m[4], s.axis == attributes)
+	for len(filters) > 0 && filters[0].test != nil {
+		s.test, filters = both(s.test, filters[0].test), filters[1:]
+	}
+	s.filters = filters
+	return s
+}
+
+func anyNode(*tree, ref) bool { return true }
+
+func nodeTest(name string, ofAttribute bool) test {
+	switch {
+	case name == "", name == "node()", name == "*" && ofAttribute:
+		return anyNode
+	case name == "text()":
+		return func(_ *tree, r ref) bool { return r.isText() }
+	case name == "comment()":
+		return func(_ *tree, r ref) bool { return r.node.Type == html.CommentNode }
+	case name == "*":
+		return func(_ *tree, r ref) bool { return r.isElement() }
+	case ofAttribute:
+		return func(t *tree, r ref) bool { return t.name(r) == name }
+	}
+	return func(t *tree, r ref) bool {
+		if !t.xml {
+			return r.node.Data == name && r.isElement()
+		}
+		return r.isElement() && (t.name(r) == name || localName(t.name(r)) == name && t.prefixOptional(r.node))
+	}
+}
+
+// planFilters reads a run of predicates.
+func planFilters(source string) (filters []filter, ok bool) {
+	for source = strings.TrimSpace(source); source != ""; source = strings.TrimSpace(source) {
+		if source[0] != '[' {
+			return nil, false
+		}
+		var predicate string
+		if predicate, source, ok = cutBracket(source, false); !ok {
+			return nil, false
+		}
+		if w, ok := parseWindow(predicate); ok {
+			filters = append(filters, filter{window: w})
+		} else if passes := planTest(strings.TrimSpace(predicate)); passes != nil {
+			filters = append(filters, filter{test: passes})
+		} else {
+			return nil, false
+		}
+	}
+	return filters, true
+}
+
+var pathEquals = regexp.MustCompile(`^(.+?)\s*=\s*(?:'([^']*)'|"([^"]*)")$`)
+
+// planTest returns nil for a predicate that depends on position.
+func planTest(predicate string) test {
+	if paths := planUnion(predicate); paths != nil {
+		return func(t *tree, r ref) bool { return len(paths.find(t, r, true)) > 0 }
+	}
+	if m := pathEquals.FindStringSubmatch(predicate); m != nil && checkBrackets(m[1], false) == nil {
+		if paths, want := planUnion(m[1]), m[2]+m[3]; paths != nil {
+			for _, p := range paths {
+				p.steps = append(p.steps, &step{axis: self, test: func(_ *tree, r ref) bool { return r.source() == want }})
+			}
+			return func(t *tree, r ref) bool { return len(paths.find(t, r, true)) > 0 }
+		}
+	}
+	if strings.HasPrefix(predicate, "not(") {
+		if inner, rest, _ := cutBracket(predicate[len("not"):], false); rest == "" {
+			if passes := planTest(strings.TrimSpace(inner)); passes != nil {
+				return func(t *tree, r ref) bool { return !passes(t, r) }
+			}
+		}
+	}
+	if e, err := compileLibraryExpr(predicate); err != nil || e.result == numberResult || readsPosition(predicate) {
+		return nil
+	}
+	e, err := compileLibraryExpr("boolean(" + predicate + ")")
+	if err != nil {
+		return nil
+	}
+	return func(t *tree, r ref) bool { return e.value(t, r) == true }
+}
+
+var (
+	innerPredicate = regexp.MustCompile(`'[^']*'|"[^"]*"|\[[^\[\]'"]*\]`)
+	positionCall   = regexp.MustCompile(`\b(position|last)\s*\(`)
+)
+
+// readsPosition looks for position() and last(), but not in strings or inner predicates.
+func readsPosition(predicate string) bool {
+	for innerPredicate.MatchString(predicate) {
+		predicate = innerPredicate.ReplaceAllString(predicate, "")
+	}
+	return positionCall.MatchString(predicate)
+}
