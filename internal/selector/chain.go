@@ -11,7 +11,8 @@ func (c Chain) First(from Node) (Node, bool, error) {
 	at := from
 	for i, s := range c {
 		found, err := s.find(at, true)
-		if len(found) > 0 {
+		// A later input that is nested in this one could give an earlier match.
+		if len(found) > 0 && (i == 0 || s.deep || at.tree == nil || found[0].tree != at.tree) {
 			at = found[0]
 			continue
 		}

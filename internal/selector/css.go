@@ -14,8 +14,8 @@ type css struct {
 	// markup says that matches give their inner HTML.
 	markup bool
 	// looksInside says that every alternative searches under its start.
-	looksInside bool
-	skipsTbody  bool
+	looksInside      bool
+	deep, skipsTbody bool
 }
 
 func compileCSS(source string) (*Selector, *Error) {
@@ -25,7 +25,7 @@ func compileCSS(source string) (*Selector, *Error) {
 	}
 	c, err := parseCSS(source)
 	if err == nil {
-		return &Selector{finder: c, SkipsTbody: c.skipsTbody}, nil
+		return &Selector{finder: c, deep: c.deep, SkipsTbody: c.skipsTbody}, nil
 	}
 	if len(splitOutside(source, '/', true)) > 1 || strings.Contains(source, "[@") {
 		err = errors.New(`it looks like XPath, which must start with "/", "./" or ".//"`)
@@ -34,7 +34,7 @@ func compileCSS(source string) (*Selector, *Error) {
 }
 
 func parseCSS(source string) (*css, error) {
-	c := &css{looksInside: true}
+	c := &css{looksInside: true, deep: true}
 	for i, alternative := range splitOutside(source, ',', true) {
 		if alternative == "" {
 			return nil, errors.New("a comma needs a selector on each side")
@@ -77,6 +77,7 @@ func (c *css) add(elements, pseudo string) error {
 	}
 	c.skipsTbody = c.skipsTbody || parts.skipsTbody()
 	c.looksInside = c.looksInside && len(parts) > 0 && parts[0].combinator != '+' && parts[0].combinator != '~'
+	c.deep = c.deep && len(parts) > 0 && parts[0].combinator == 0
 	steps := parts.steps()
 	attr := attrPseudo.FindStringSubmatch(pseudo)
 	switch {

@@ -30,10 +30,13 @@ func parseJSON(data []byte) (any, error) {
 		}
 	}
 	value, err := eval.ParseJSON(text)
-	if err != nil {
-		return nil, fmt.Errorf("the text that begins %.40q is %w: %w", text[:min(len(text), 160)], ErrNotJSON, err)
+	switch {
+	case err == nil:
+		return value, nil
+	case bytes.HasPrefix(text, []byte("<")):
+		return nil, fmt.Errorf("the text is HTML or XML, %w", ErrNotJSON)
 	}
-	return value, nil
+	return nil, fmt.Errorf("the text is %w: %w", ErrNotJSON, err)
 }
 
 // jsonPath walks the library's parsed query itself, because the library visits

@@ -29,6 +29,8 @@ func (e *Error) Error() string { return e.Message }
 // Selector is one compiled selector.
 type Selector struct {
 	finder finder
+	// deep says that it finds from a node all that it finds from the node's descendants.
+	deep bool
 	// JSON says that matches are JSON values, with types of their own.
 	JSON bool
 	// Scalar says that the match is the number or truth value of an XPath function.
