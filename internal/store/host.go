@@ -4,7 +4,7 @@ import "time"
 
 // Limits are the spec's limits for each host. They hold across all workers.
 type Limits struct {
-	// PerHost is the most leases out at once.
+	// PerHost is the most leases out at once. Zero is no limit.
 	PerHost int
 	// Gap is the least time between the starts of two requests. A random time
 	// of up to Jitter is added to each.

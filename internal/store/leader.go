@@ -8,20 +8,21 @@ import (
 )
 
 // Leader is the coordinator's side of a store. Every call checks the lead in
-// the same atomic step, and returns ErrDeposed once it is lost.
+// the same atomic step, and returns ErrDeposed once it is lost. A lead that has
+// run out is lost only when another takes it.
 type Leader interface {
 	Seeder
 	Outbox
 
 	// Renew extends the lead. It also does a bounded piece of upkeep: it deletes
-	// expired marks and notes, idle hosts, and what earlier runs left behind.
+	// expired marks and notes, idle hosts, and the turns of workers long gone.
 	Renew(ctx context.Context) error
 	// Resign gives up the lead, so that a standby need not wait.
 	Resign(ctx context.Context) error
 
 	// Begin replaces the last run with a new one. The requests, tasks, outbox,
 	// failures, run marks, counters and seeding position go. Lasting marks,
-	// notes and hosts' pauses stay.
+	// notes and what is known of hosts stay. With the current run's ID it does nothing.
 	Begin(ctx context.Context, run Run) error
 	// SetRun rewrites the record of the current run, and nothing else.
 	SetRun(ctx context.Context, run Run) error
@@ -35,12 +36,23 @@ type Leader interface {
 	Reset(ctx context.Context, parts Parts) error
 }
 
+// One Renew deletes up to UpkeepSteps times UpkeepStep things of each kind, and
+// lets turns in between the steps.
+const (
+	UpkeepStep  = 5000
+	UpkeepSteps = 20
+)
+
+// WorkerMemory is how long a silent worker's last turn is kept.
+const WorkerMemory = time.Hour
+
 // Parts names what Reset deletes.
 type Parts struct {
 	// Queue is the Run, with all that Begin deletes except the failures.
 	Queue bool
 	// Seen is the run marks and the lasting marks.
-	Seen   bool
+	Seen bool
+	// Failed is the failed set. A task that has lost a failure to it still ends as failed.
 	Failed bool
 	// Notes also covers what is known of hosts.
 	Notes bool
@@ -80,7 +92,8 @@ type Outbox interface {
 	// Peek returns the oldest entries, in order: at most limit, and no more after
 	// maxBytes is passed. What it returns is as durable as the store can make it.
 	Peek(ctx context.Context, limit int, maxBytes int64) ([]Entry, error)
-	// Ack removes the entries that Peek last returned, and records what came of them.
+	// Ack removes entries that Peek returned, and records what came of them. If
+	// they are all gone already it does nothing. With no Seqs it always acts.
 	Ack(ctx context.Context, ack Ack) error
 }
 
@@ -131,6 +144,7 @@ type Final struct {
 
 // Rejection is an item that a sink refused.
 type Rejection struct {
+	// Failure.Task is the caller's to set.
 	Failure Failure
 	// Payload is what Requeue puts in the outbox.
 	Payload []byte

@@ -15,7 +15,8 @@ type Queue interface {
 	//
 	// A worker has one turn under way at a time. A turn that is sent again, with
 	// the same Worker and Seq, acts once and gets the leases that it got before.
-	// A turn with an older Seq does nothing.
+	// A turn with an older Seq does nothing, so a process that starts its Seq
+	// again needs a Worker name that was never used.
 	Exchange(ctx context.Context, turn Turn) (Reply, error)
 }
 
@@ -25,7 +26,8 @@ type Request struct {
 	Host string
 	// Priority orders claims, lowest first, across all hosts that may be asked.
 	// Within a host, equal priorities go in order of arrival; hosts of equal
-	// priority take turns. It lies between 0 and MaxPriority.
+	// priority take turns. A request that is retried or released keeps its
+	// place. Priority lies between 0 and MaxPriority.
 	Priority int
 	Parser   string
 	// Mark decides whether the request is dropped. For a request of a task, the
@@ -49,7 +51,7 @@ type Turn struct {
 	Hosts     []HostChange
 	// Renew lists leases to extend by Lease.
 	Renew []Ticket
-	// Stop, if set, becomes the Run's Stop.
+	// Stop, if set, becomes the Run's Stop, provided that Run names it.
 	Stop string
 
 	// Claim is the most leases wanted. Only the first Free of them can start at
@@ -58,6 +60,7 @@ type Turn struct {
 	Lease       time.Duration
 	Limits      Limits
 	// OutboxLimit is the size in bytes at which the outbox holds back claims.
+	// Zero is no limit.
 	OutboxLimit int64
 }
 
@@ -70,12 +73,16 @@ type Reply struct {
 	// changed nothing.
 	Lost []Ticket
 	// Wait is the time until a delay, gap or pause next ends, or zero if there
-	// is none to wait for.
+	// is none to wait for. The store does a bounded amount of its own work in a
+	// turn, and while more is left Wait is Soon.
 	Wait time.Duration
 	// Revision is that of the Run.
 	Revision string
 	Now      time.Time
 }
+
+// Soon is the shortest Wait.
+const Soon = time.Millisecond
 
 // Ticket proves a lease. The token is fresh at each claim and never reused.
 // It stays good past the lease's end, until some turn lapses the lease.
@@ -124,11 +131,14 @@ type Outcome struct {
 	// Counts are added to the run's counters.
 	Counts map[string]int64
 
-	// Children belong to the same task as the request. There may be a million.
+	// Children belong to the same task as the request. There may be a million:
+	// a store may then take several turns to pass them through their marks, and
+	// meanwhile counts them all as pending and hands out nothing.
 	Children []Request
-	// Page, if not nil, is appended to the outbox.
+	// Page, if not nil, is appended to the outbox, even if no item is left.
 	Page *Page
-	// Update, if not nil, is added to the updates of the request's task.
+	// Update, if not nil, is added to the updates of the request's task,
+	// whatever the Ending.
 	Update []byte
 
 	Delay time.Duration

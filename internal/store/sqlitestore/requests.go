@@ -1,0 +1,125 @@
+package sqlitestore
+
+import (
+	"errors"
+	"math"
+
+	"crawlrun/internal/dedup"
+	"crawlrun/internal/store"
+)
+
+var errNoHost = errors.New("the file is damaged: a request's host is missing")
+
+// The scopes of marks, besides the ids of tasks.
+const (
+	runScope  = 0
+	onceScope = -1
+)
+
+// admit reports whether a mark lets its request or item through, and records it.
+func (t *tx) admit(scope int64, m dedup.Mark) bool {
+	if !m.Always && !m.Lasting.IsZero() && t.number(`SELECT 1 FROM lasting
+		WHERE key = ? AND run != (SELECT number FROM run) AND coalesce(expires > ?, 1)`, m.Lasting[:], t.now) == 1 {
+		return false
+	}
+	if m.Run.IsZero() {
+		return true
+	}
+	// An old mark is replaced if it has expired, or for Always if the new one outlasts it.
+	stale := t.now
+	if m.Always && m.TTL == 0 {
+		stale = math.MaxInt64
+	} else if m.Always {
+		stale = t.after(m.TTL)
+	}
+	return t.exec(`INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET expires = excluded.expires WHERE expires <= ?`,
+		scope, m.Run[:], t.expiry(m.TTL), stale) == 1 || m.Always
+}
+
+// offer queues the requests that their marks let through. k is their task, or nil.
+func (t *tx) offer(requests []store.Request, k *task) {
+	scope := int64(runScope)
+	if k != nil {
+		scope = k.id
+	}
+	for i := range requests {
+		if r := &requests[i]; t.admit(scope, r.Mark) {
+			t.enqueue(r, k)
+		} else if r.Dropped != "" {
+			t.tallies[tally{countTally, r.Dropped}]++
+		}
+	}
+}
+
+func (t *tx) enqueue(r *store.Request, k *task) {
+	h, id, taskName := t.hostNamed(r.Host), t.newID(), ""
+	if k != nil {
+		k.open++
+		taskName = k.name
+	}
+	if h.pending == 0 {
+		t.sendToBack(h)
+	}
+	h.pending++
+	t.tallies[tally{parserTally, r.Parser}]++
+	priority := int64(min(max(r.Priority, 0), store.MaxPriority))
+	t.newRequests.add(t.conn, id, h.id, priority, r.Parser, taskName, 0, 0, "", r.Payload)
+	t.makeReady(h, priority, id)
+}
+
+func (t *tx) makeReady(h *host, priority, id int64) {
+	h.head = min(h.head, priority)
+	t.newReady.add(t.conn, h.id, priority, id)
+}
+
+// sendToBack puts a host behind the others of its priority.
+func (t *tx) sendToBack(h *host) {
+	t.turn++
+	h.turn = t.turn
+}
+
+// spot is where a request stands when it is ready.
+type spot struct{ id, host, priority int64 }
+
+// lapse takes back the leases that end by the given time. Leases are as few as
+// the fetches under way, so they are scanned, and only when one may have ended.
+func (t *tx) lapse(by int64) {
+	if t.leased == 0 || by < t.nextLapse {
+		return
+	}
+	var lapsed []spot
+	for r := range t.query(`SELECT id, host, priority FROM leases CROSS JOIN requests USING (id) WHERE until <= ?`, by) {
+		lapsed = append(lapsed, spot{r.int64(), r.int64(), r.int64()})
+	}
+	for _, s := range lapsed {
+		h, id := t.host(s.host), t.newID() // a new id is a place at the back
+		t.endLease(s.id, h)
+		t.exec(`UPDATE requests SET id = ?, lapses = lapses + 1 WHERE id = ?`, id, s.id)
+		t.makeReady(h, s.priority, id)
+	}
+	t.nextLapse = t.number(`SELECT min(until) FROM leases`)
+}
+
+func (t *tx) endLease(id int64, h *host) {
+	t.exec(`DELETE FROM leases WHERE id = ?`, id)
+	h.leased--
+	t.leased--
+}
+
+// promote makes ready up to limit requests whose delay is over.
+func (t *tx) promote(limit int) {
+	if t.delayed == 0 {
+		return
+	}
+	var due, id, n int64
+	for r := range t.query(`SELECT due, id, host, priority FROM delayed WHERE due <= ? ORDER BY due, id`, t.now) {
+		due, id = r.int64(), r.int64()
+		t.makeReady(t.host(r.int64()), r.int64(), id)
+		if n++; n == int64(limit) {
+			break
+		}
+	}
+	if n > 0 {
+		t.delayed -= t.exec(`DELETE FROM delayed WHERE (due, id) <= (?, ?)`, due, id)
+	}
+}

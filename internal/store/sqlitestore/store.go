@@ -1,0 +1,166 @@
+// Package sqlitestore is the embedded store: one SQLite file in WAL mode.
+//
+// Invariants:
+//   - Each call is one transaction, and nothing is remembered between calls, so
+//     any process that opens the file sees the whole truth.
+//   - A worker's turn is not synced. Whatever the coordinator reads from the
+//     outbox or writes is, so a power cut never leaves the store behind the sinks.
+//   - A turn reaches requests and hosts by index, a bounded number at a time.
+package sqlitestore
+
+import (
+	"context"
+	_ "embed" // the schema
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"crawlrun/internal/store"
+)
+
+const (
+	format        = 1
+	applicationID = 0x6372776c // "crwl"
+)
+
+//go:embed schema.sql
+var schema string
+
+// Options says how to open a store.
+type Options struct {
+	// Create makes the store, and its folder, if it is missing.
+	Create bool
+}
+
+type sqliteStore struct {
+	path   string
+	clock  func() time.Time
+	leader atomic.Pointer[leader]
+
+	mu   sync.Mutex
+	conn *conn // nil once closed
+}
+
+// Open opens the store at path. Without Create, a missing one wraps fs.ErrNotExist.
+func Open(ctx context.Context, path string, options Options) (store.Store, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &sqliteStore{path: path, clock: time.Now}
+	if options.Create {
+		err = create(path)
+	} else {
+		_, err = os.Stat(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening the store: %w", err)
+	}
+	if s.conn, err = connect(path); err != nil {
+		return nil, s.explain(err)
+	}
+	if err := prepare(s.conn, options.Create); err != nil {
+		return nil, errors.Join(s.explain(err), s.conn.close())
+	}
+	return s, nil
+}
+
+// create makes the file private, since it will hold cookies and logins.
+func create(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+func prepare(c *conn, create bool) error {
+	c.exec(`PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000;
+		PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864`)
+	if isEmpty(c) {
+		if !create {
+			return fs.ErrNotExist
+		}
+		c.exec(`PRAGMA journal_mode = WAL`)
+		c.exec(`BEGIN IMMEDIATE`)
+		if isEmpty(c) {
+			c.exec(fmt.Sprintf("%s PRAGMA application_id = %d; PRAGMA user_version = %d", schema, applicationID, format))
+		}
+		c.exec(`COMMIT`)
+	}
+	application, version := c.number(`PRAGMA application_id`), c.number(`PRAGMA user_version`)
+	switch {
+	case c.err != nil:
+		return c.err
+	case application != applicationID:
+		return errors.New("this database is not a crawlrun store; move it, or choose another --state-dir")
+	case version != format:
+		return fmt.Errorf("it has format %d, and this crawlrun reads format %d; use the newer crawlrun that wrote it", version, format)
+	}
+	return nil
+}
+
+func isEmpty(c *conn) bool {
+	return c.number(`SELECT count(*) FROM sqlite_schema`) == 0 && c.err == nil
+}
+
+func (s *sqliteStore) Close() error {
+	var err error
+	if l := s.leader.Load(); l != nil {
+		err = l.release()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.conn != nil {
+		err = errors.Join(err, s.explain(s.conn.close()))
+		s.conn = nil
+	}
+	return err
+}
+
+// sync makes every commit so far durable, without holding up the next. SQLite
+// keeps no lock on the log, so closing this descriptor takes none away.
+func (s *sqliteStore) sync() error {
+	log, err := os.OpenFile(s.path+"-wal", os.O_WRONLY, 0)
+	if err != nil {
+		return s.explain(err)
+	}
+	defer log.Close()
+	return s.explain(log.Sync())
+}
+
+// explain names the file, and says what a fault of SQLite's means for the user.
+func (s *sqliteStore) explain(err error) error {
+	if err == nil || errors.Is(err, store.ErrDeposed) {
+		return err
+	}
+	if fault, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch fault.Code() & 0xff {
+		case sqlite3.SQLITE_BUSY:
+			return fmt.Errorf("%w: another program has locked %s", store.ErrUnavailable, s.path)
+		case sqlite3.SQLITE_FULL:
+			return fmt.Errorf("store %s: the disk is full; free some space and run again to resume", s.path)
+		case sqlite3.SQLITE_IOERR:
+			return fmt.Errorf("store %s: %w; check that the disk is not full, and that no quota or file size limit is reached", s.path, err)
+		case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
+			return fmt.Errorf("store %s: the file is damaged, or is not a crawlrun store; move it away to start afresh", s.path)
+		}
+	}
+	return fmt.Errorf("store %s: %w", s.path, err)
+}
