@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -11,7 +12,16 @@ type Pos struct {
 	Line, Col int
 }
 
-func (p Pos) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Col) }
+func (p Pos) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Col)
+}
+
+func (p Pos) compare(q Pos) int {
+	return cmp.Or(cmp.Compare(p.File, q.File), cmp.Compare(p.Line, q.Line), cmp.Compare(p.Col, q.Col))
+}
 
 // Diagnostic is one mistake or warning. Its message ends with the fix.
 type Diagnostic struct {
@@ -23,16 +33,27 @@ type Diagnostic struct {
 // Diagnostics gathers all that is wrong with a spec, so that one pass reports it.
 type Diagnostics struct {
 	List []Diagnostic
+
+	sources map[string]*source
+	// explained holds the places that the loader could not read. What a later
+	// step finds wrong there only follows from that, and is left out.
+	explained map[Pos]bool
 }
 
 // Errorf adds a mistake.
 func (d *Diagnostics) Errorf(pos Pos, format string, args ...any) {
-	d.List = append(d.List, Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...)})
+	d.add(Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...)})
 }
 
 // Warnf adds something that is legal but is probably not what was meant.
 func (d *Diagnostics) Warnf(pos Pos, format string, args ...any) {
-	d.List = append(d.List, Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true})
+	d.add(Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true})
+}
+
+func (d *Diagnostics) add(x Diagnostic) {
+	if !d.explained[x.Pos] {
+		d.List = append(d.List, x)
+	}
 }
 
 // Failed reports whether there is a mistake, not only warnings.

@@ -4,45 +4,71 @@ import "time"
 
 // Parser says what to take from one kind of page.
 type Parser struct {
-	Pos    Pos
-	Page   Map[Field] `key:"page"`
-	Rules  []Rule     `key:"rules"`
-	Items  Map[Item]  `key:"items"`
-	Follow []Follow   `key:"follow"`
-	Next   *Next      `key:"next"`
-	Update []Update   `key:"update"`
-	Empty  Expr       `key:"empty"`
-	Save   Template   `key:"save"`
-	// Retry is never nil once loaded: keys left out come from the spec's retry.
-	Retry *Retry `key:"retry"`
+	Pos Pos
+	// Fields that are read once from the whole page, and known as `page.<name>`.
+	Page Map[Field] `key:"page" example:"{last: {select: .pager .last, type: int}}"`
+	// Rules to try before the spec's own.
+	Rules []Rule `key:"rules" example:"[{when: exists('.blocked'), then: retry}]"`
+	// The records to store, by a name of your choice.
+	Items Map[Item] `key:"items" example:"{book: {each: .book, fields: {title: h2}}}"`
+	// The requests to make from this page.
+	Follow []Follow `key:"follow" example:"[{select: .book a, parse: book}]"`
+	// The next page, for this same parser: a selector, or changes to the current request.
+	Next *Next `key:"next" example:"a.next"`
+	// Columns to write to the task's row when the task ends. Every match applies, later ones winning.
+	Update []Update `key:"update" example:"[{when: exists('.gone'), set: {note: out of print}}]"`
+	// When a page may yield nothing. Otherwise such a page has failed. It also ends paging.
+	Empty Expr `key:"empty" example:"exists('.no-results')"`
+	// A path to write the response's bytes to, on the worker. Placeholders cannot leave the folder that it names.
+	Save Template `key:"save" example:"covers/${{ md5(url) }}.jpg"`
+	// Retries for this parser's requests. Keys left out come from the spec's `retry`.
+	Retry *Retry `key:"retry" example:"{retries: 10}"` // never nil once loaded
 }
 
 // Item is one kind of record.
 type Item struct {
-	Pos    Pos
-	Each   Chain      `key:"each"`
-	When   Expr       `key:"when"`
-	Fields Map[Field] `key:"fields"`
-	Key    []Text     `key:"key"`
-	Follow []Follow   `key:"follow"`
+	Pos Pos
+	// Make an item of each match, which is then the row that fields read.
+	Each Chain `key:"each" implied:"one item from the whole page" example:".book"`
+	// Keep the item only if this holds.
+	When Expr `key:"when" example:"item.price > 0"`
+	// The values of the item, in order. Each may read those before it as `item.<name>`.
+	Fields Map[Field] `key:"fields" required:"true" example:"{title: h2, price: {select: .price, type: decimal}}"`
+	// The fields that identify an item. They are required, and a table upserts by them.
+	Key []Text `key:"key" example:"isbn"`
+	// The requests to make for each item. They can read `item`.
+	Follow []Follow `key:"follow" example:"[{select: a.author, parse: author}]"`
 }
 
 // Field is one value. A plain string or list is its select.
 type Field struct {
-	Pos      Pos
-	Select   Chain      `key:"select"`
-	All      bool       `key:"all" default:"false"`
-	Regex    Text       `key:"regex"`
-	Expr     Expr       `key:"expr"`
-	Type     Type       `key:"type"`
-	Format   []Text     `key:"format"`
-	Zone     Text       `key:"zone"`
-	Locale   Text       `key:"locale"`
-	Default  *Node      `key:"default"`
-	Required bool       `key:"required" default:"false"`
-	Invalid  string     `key:"invalid" default:"fail"`
-	Fields   Map[Field] `key:"fields"`
-	Hidden   bool       `key:"hidden" default:"false"`
+	Pos Pos
+	// Where the value is: the first match.
+	Select Chain `key:"select" short:"true" example:".price"`
+	// Give a list of every match, with `regex`, `expr` and `type` applied to each.
+	All bool `key:"all" default:"false" example:"true"`
+	// Keep group 1 of this regular expression, else its whole match. No match is a missing value.
+	Regex Text `key:"regex" is:"regex" example:"(\\d+) pages"`
+	// Any transform of `value` or, with no `select`, a computed field. It is skipped if `select` found nothing.
+	Expr Expr `key:"expr" example:"lower(value)"`
+	// What to convert the value to. Without it, text stays text and JSON keeps its own type.
+	Type Type `key:"type" enum:"string int float decimal bool date datetime url json" example:"decimal"`
+	// How dates are written: strftime layouts, `unix`, `unix_ms` or `relative`.
+	Format []Text `key:"format" implied:"ISO 8601 and RFC 822" example:"'%d.%m.%Y'"`
+	// The IANA zone of times that name none.
+	Zone Text `key:"zone" implied:"UTC" example:"Europe/Berlin"`
+	// How numbers are written: `de` reads `1.299,00`, and `zh` reads `1.2万`.
+	Locale Text `key:"locale" implied:"en" example:"de"`
+	// What stands in for a missing value.
+	Default *Node `key:"default" implied:"null" example:"0"`
+	// Fail the page if the value is missing.
+	Required bool `key:"required" default:"false" example:"true"`
+	// Whether text that does not convert fails the page, or counts as missing.
+	Invalid string `key:"invalid" default:"fail" enum:"fail missing" example:"missing"`
+	// Make an object of these fields, read from the selected node; with `all`, a list of objects.
+	Fields Map[Field] `key:"fields" example:"{name: .name, born: {select: .born, type: int}}"`
+	// Let later fields read the value, but do not store it.
+	Hidden bool `key:"hidden" default:"false" example:"true"`
 }
 
 // Type is what a field is converted to. The empty Type converts nothing.
@@ -63,12 +89,18 @@ const (
 
 // Rule decides what becomes of a response.
 type Rule struct {
-	Pos       Pos
-	When      Expr          `key:"when"`
-	Then      Action        `key:"then"`
-	Wait      time.Duration `key:"wait"`
-	Permanent bool          `key:"permanent" default:"false"`
-	Reason    Template      `key:"reason"`
+	Pos Pos
+	// The responses that the rule is for. With no response, `status` is 0.
+	When Expr `key:"when" required:"true" example:"status == 404"`
+	// `accept` parses the response whatever its status, `retry` tries again, `skip` ends the request with no result,
+	// `fail` puts it in the failed set, `stop` ends the run with the rest pending, and `login` renews the login and retries.
+	Then Action `key:"then" required:"true" enum:"accept retry skip fail stop login" example:"skip"`
+	// How long to wait before the retry.
+	Wait time.Duration `key:"wait" implied:"the backoff" example:"30s"`
+	// With `fail`: do not try the task again in later batches.
+	Permanent bool `key:"permanent" default:"false" example:"true"`
+	// What to say in logs, in the failed set and in `error`.
+	Reason Template `key:"reason" example:"out of print"`
 }
 
 // Action is what a rule does.
@@ -86,7 +118,9 @@ const (
 
 // Update names columns to write to the task's row when the task ends.
 type Update struct {
-	Pos  Pos
-	When Expr      `key:"when"`
-	Set  Map[Node] `key:"set"`
+	Pos Pos
+	// Write the columns only if this holds.
+	When Expr `key:"when" example:"exists('.gone')"`
+	// The columns and their values. The state may be set, to anything but 0 and 2.
+	Set Map[Node] `key:"set" required:"true" example:"{note: out of print}"`
 }

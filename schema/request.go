@@ -4,89 +4,133 @@ import "time"
 
 // Request holds the keys that start, follow, next and login steps share.
 type Request struct {
-	Method   Template      `key:"method"`
-	Query    Map[Node]     `key:"query"`
-	Headers  Map[Template] `key:"headers"`
-	Form     *Node         `key:"form"`
-	JSON     *Node         `key:"json"`
-	Body     Template      `key:"body"`
-	Timeout  time.Duration `key:"timeout"`
-	Encoding Text          `key:"encoding"`
-	Dedup    *Scope        `key:"dedup"`
-	Render   *Render       `key:"render"`
+	// The HTTP method.
+	Method Template `key:"method" implied:"GET, or POST with a body" example:"PUT"`
+	// Parameters to set in the URL's query. Values are sent as they are written, so `007` stays `007`.
+	Query Map[Node] `key:"query" is:"verbatim" example:"{sort: newest, size: 100}"`
+	// Headers of this request, over those of `http.headers`.
+	Headers Map[Template] `key:"headers" example:"{Accept: application/json}"`
+	// A URL-encoded body: a map, or one expression that gives a map, such as `form_of(selector)`.
+	Form *Node `key:"form" is:"verbatim" one:"body" example:"{q: poetry, page: 1}"`
+	// A JSON body. A value that is one placeholder keeps its type.
+	JSON *Node `key:"json" one:"body" example:"{filter: {in_stock: true}, size: 100}"`
+	// A body to send as it is.
+	Body Template `key:"body" one:"body" example:"<search>poetry</search>"`
+	// How long this request may take.
+	Timeout time.Duration `key:"timeout" implied:"http.timeout" min:"1ms" example:"2m"`
+	// The encoding of the response, and of `query` and `form`.
+	Encoding Text `key:"encoding" implied:"http.encoding" example:"gbk"`
+	// For how long this request is not made again. Start rows are dropped as seen only if they have this key.
+	Dedup *Scope `key:"dedup" implied:"dedup.requests" example:"forever"`
+	// Load the page in Chromium, so that its scripts run.
+	Render *Render `key:"render" example:"true"`
 }
 
 // Render is written as true, false or a map.
 type Render struct {
 	Pos Pos
 	// Off is set by "render: false", which a next page needs to stop rendering.
-	Off     bool
-	WaitFor Selector     `key:"wait_for"`
-	Steps   []RenderStep `key:"steps"`
+	Off bool
+	// Read the page only once this is on it.
+	WaitFor Selector `key:"wait_for" example:".results"`
+	// What to do in the page before it is read.
+	Steps []RenderStep `key:"steps" example:"[{click: button.more, times: 10}]"`
 }
 
 // RenderStep is one action in the browser.
 type RenderStep struct {
-	Pos    Pos
-	Click  Selector `key:"click"`
-	Times  int      `key:"times" default:"1"`
-	Scroll int      `key:"scroll"`
-	Fill   Selector `key:"fill"`
-	With   Template `key:"with"`
+	Pos Pos
+	// Click this element.
+	Click Selector `key:"click" one:"action" required:"true" example:"button.more"`
+	// The most times to click, for as long as the element is there.
+	Times int `key:"times" default:"1" min:"1" needs:"click" example:"10"`
+	// Scroll to the end of the page this many times.
+	Scroll int `key:"scroll" one:"action" required:"true" min:"1" example:"3"`
+	// Type into this element.
+	Fill Selector `key:"fill" one:"action" required:"true" needs:"with" example:"input.search"`
+	// The text to type.
+	With Template `key:"with" needs:"fill" example:"poetry"`
 }
 
 // Start is a request with at most one source of rows. A plain string is its url.
 type Start struct {
 	Pos Pos
-	URL []Template `key:"url"`
+	// The URL, or several. A path such as `./site/index.html` reads saved pages.
+	URL []Template `key:"url" short:"true" implied:"task.url" example:"https://books.example/"`
 	Request
-	Parse    Text      `key:"parse"`
-	When     Expr      `key:"when"`
-	Priority int       `key:"priority" default:"300"`
-	For      Map[Node] `key:"for"`
-	SQL      Template  `key:"sql"`
-	Repeat   bool      `key:"repeat" default:"false"`
-	File     Setting   `key:"file"`
-	Sitemap  Setting   `key:"sitemap"`
-	Redis    Setting   `key:"redis"`
+	// The parser that reads the response.
+	Parse Text `key:"parse" implied:"the first parser" example:"book"`
+	// Take only the rows for which this holds.
+	When Expr `key:"when" example:"task.kind == 'book'"`
+	// Requests with a lower number go first.
+	Priority int `key:"priority" default:"300" example:"100"`
+	// A row for every combination of these lists, ranges or expressions.
+	For Map[Node] `key:"for" one:"source" example:"{page: 1..20, genre: [poetry, drama]}"`
+	// A query on `database` that gives the rows. Placeholders become bound parameters.
+	SQL Template `key:"sql" one:"source" example:"select url from wanted"`
+	// Run the query again whenever the queue runs low, until it brings no new row.
+	Repeat bool `key:"repeat" default:"false" needs:"sql" example:"true"`
+	// A file of rows: CSV or TSV with a header, JSON Lines, or one URL a line. `-` is standard input.
+	File Setting `key:"file" one:"source" example:"isbns.csv"`
+	// A sitemap or an index of them, which gives `task.url` and `task.lastmod`.
+	Sitemap Setting `key:"sitemap" one:"source" example:"https://books.example/sitemap.xml"`
+	// The key of a Redis list or sorted set that others push JSON rows to.
+	Redis Setting `key:"redis" one:"source" example:"books:wanted"`
 }
 
-// Follow makes requests from a page. A plain string is its select.
+// Follow makes requests from a page. A plain string or list is its select.
 type Follow struct {
-	Pos    Pos
-	Select Chain    `key:"select"`
-	URL    Template `key:"url"`
+	Pos Pos
+	// The links to follow: each match's `href`, else its text.
+	Select Chain `key:"select" short:"true" one:"target" required:"true" example:".book a"`
+	// The URL to request.
+	URL Template `key:"url" one:"target" required:"true" example:"/reviews/${{ item.isbn }}"`
 	Request
-	Each     Chain      `key:"each"`
-	For      Map[Node]  `key:"for"`
-	When     Expr       `key:"when"`
-	Match    Text       `key:"match"`
-	Parse    Text       `key:"parse"`
-	With     Map[Field] `key:"with"`
-	Priority int        `key:"priority" default:"300"`
+	// Make the request once for each match, which is then the row that selectors read.
+	Each Chain `key:"each" example:".book"`
+	// Make the request for every combination of these. Their names are read directly.
+	For Map[Node] `key:"for" example:"{n: 2..page.last}"`
+	// Follow only if this holds.
+	When Expr `key:"when" example:"depth < 3"`
+	// Follow only absolute URLs that this regular expression matches.
+	Match Text `key:"match" is:"regex" example:"/book/\\d+$"`
+	// The parser that reads the response.
+	Parse Text `key:"parse" implied:"this parser" example:"book"`
+	// Fields to pass down, beside those already passed. Later pages read them as `parent.<name>`.
+	With Map[Field] `key:"with" example:"{genre: h1}"`
+	// Requests with a lower number go first.
+	Priority int `key:"priority" default:"300" example:"100"`
 }
 
 // Next leads to the next page. A plain string or list is its select.
 type Next struct {
-	Pos    Pos
-	Select Chain    `key:"select"`
-	URL    Template `key:"url"`
+	Pos Pos
+	// The link to the next page.
+	Select Chain `key:"select" short:"true" one:"target" example:"a.next"`
+	// The URL of the next page.
+	URL Template `key:"url" one:"target" implied:"the current URL" example:"/list/${{ pageno + 1 }}"`
 	Request
-	While Expr `key:"while"`
-	Max   int  `key:"max"`
+	// Go on only while this holds. Without `select`, this, `max` or the parser's `empty` is needed.
+	While Expr `key:"while" example:"page.more"`
+	// The most pages in one chain.
+	Max int `key:"max" implied:"no limit" min:"1" example:"50"`
 }
 
 // Login is the requests that open a session.
 type Login struct {
-	Pos   Pos
-	Steps []LoginStep `key:"steps"`
-	OK    Expr        `key:"ok"`
+	Pos Pos
+	// The requests to make, in order. Each sees the response before it.
+	Steps []LoginStep `key:"steps" required:"true" example:"[{url: 'https://books.example/login', form: {token: '${{ env.TOKEN }}'}}]"`
+	// What holds of the last response if the login worked.
+	OK Expr `key:"ok" example:"exists('a.logout')"`
 }
 
 // LoginStep is one request of a login. It sees the response before it.
 type LoginStep struct {
 	Pos Pos
-	URL Template `key:"url"`
+	// The URL to request.
+	URL Template `key:"url" required:"true" example:"https://books.example/login"`
 	Request
-	Page Map[Field] `key:"page"`
+	// Fields to read from the response, which are then known everywhere as `session.<name>`.
+	Page Map[Field] `key:"page" example:"{token: $.access_token}"`
 }

@@ -1,9 +1,10 @@
 // Package schema declares the spec language and loads specs.
 //
-// Each key is declared once, as a struct field with tags. The loader, the JSON
-// Schema and the reference all derive from those declarations. A loaded Spec
-// has its defaults filled in and its settings worked out. Expressions,
-// templates and selectors stay as positioned text for their users to compile.
+// Each key is declared once, as a struct field: its comment is its description
+// for users, and its tags (see key) hold the rest. The loader, the JSON Schema
+// and the reference all derive from those declarations. A loaded Spec has its
+// defaults filled in and its settings worked out. Expressions, templates and
+// selectors stay as positioned text for their users to compile.
 package schema
 
 import (
@@ -19,104 +20,108 @@ type Spec struct {
 	Path, Dir string
 	// Globals holds vars, with overrides applied, and the environment.
 	Globals *eval.Globals
-	// Hash covers the merged spec and its vars, but no comment, layout or
-	// position. Definition covers only start, vars and tasks.
+	// Hash covers the merged spec and its vars, but no comment, layout,
+	// position or value from env. Definition covers only start, vars and tasks.
 	Hash, Definition string
 
-	Name     string      `key:"name"`
-	Extends  []Text      `key:"extends"`
-	Vars     Map[Node]   `key:"vars"`
-	Database Setting     `key:"database"`
-	Queue    Queue       `key:"queue"`
-	Tasks    *Tasks      `key:"tasks"`
-	Start    []Start     `key:"start"`
-	HTTP     HTTP        `key:"http"`
-	Retry    Retry       `key:"retry"`
-	Rules    []Rule      `key:"rules"`
-	Dedup    Dedup       `key:"dedup"`
-	Parsers  Map[Parser] `key:"parsers"`
-	Sinks    []Sink      `key:"sinks"`
-	Checks   []Expr      `key:"checks"`
-	Hooks    Hooks       `key:"hooks"`
-	Alerts   *Alerts     `key:"alerts"`
-	Login    *Login      `key:"login"`
-	Tests    []Test      `key:"tests"`
+	dirs map[string]string
+
+	// The name of the crawl, from which its state file, Redis key and batch table are named.
+	Name string `key:"name" implied:"the file's stem" example:"books"`
+	// Other specs to merge under this one, later ones winning. Maps merge, and lists replace.
+	Extends []Text `key:"extends" is:"literal" example:"base.yaml"`
+	// Values to read as `vars.<name>`. `--var name=value` overrides one and keeps its type.
+	// A var may read the vars above it, but not `env`.
+	Vars Map[Node] `key:"vars" example:"{site: 'https://books.example', pages: 50}"`
+	// The database of the task table, start queries, table sinks and hooks:
+	// `mysql://user:password@host/name` or `sqlite:path`.
+	Database Setting `key:"database" example:"${{ env.BOOKS_DB }}"`
+	// Where pending work is kept, and how it is handed out.
+	Queue Queue `key:"queue" example:"{redis: '${{ env.BOOKS_REDIS }}'}"`
+	// A table of your own whose rows are the work to do.
+	Tasks *Tasks `key:"tasks" example:"{table: book_task}"`
+	// The first requests. Each entry makes one for each row of its source.
+	Start []Start `key:"start" required:"true" example:"[{url: 'https://books.example/'}]"`
+	// What applies to every request.
+	HTTP HTTP `key:"http" example:"{rate: 5/s}"`
+	// How often a request is tried again, and how long it waits.
+	Retry Retry `key:"retry" example:"{retries: 3}"`
+	// What becomes of a response; the first match wins. With no match, 2xx is accepted;
+	// network errors, 408, 429 and 5xx are retried; and other codes fail.
+	Rules []Rule `key:"rules" example:"[{when: status == 404, then: skip}]"`
+	// For how long requests and items count as seen.
+	Dedup Dedup `key:"dedup" example:"{items: 30d}"`
+	// What to take from each kind of page, by a name of your choice.
+	Parsers Map[Parser] `key:"parsers" required:"true" example:"{book: {items: {book: {fields: {title: h1}}}}}"`
+	// The files and tables that items are written to.
+	Sinks []Sink `key:"sinks" implied:"JSON Lines on standard output" example:"[{file: books.csv}]"`
+	// Conditions on the finished run, over `items`, `fill`, `failed`, and the same under `previous`.
+	// If one is false, the run exits with 3.
+	Checks []Expr `key:"checks" example:"[items.book >= 500, fill.book.price > 0.9]"`
+	// Statements and programs that the coordinator runs once for each run or batch.
+	Hooks Hooks `key:"hooks" example:"{end: [{run: [./publish.sh]}]}"`
+	// Whom to tell when something goes wrong.
+	Alerts *Alerts `key:"alerts" example:"{to: [{slack: '${{ env.SLACK_URL }}'}]}"`
+	// The requests that open a session. One worker makes them for all, at the start and when a rule says `login`.
+	Login *Login `key:"login" example:"{steps: [{url: 'https://books.example/login', form: {token: '${{ env.TOKEN }}'}}]}"`
+	// Saved responses and what must be made of them, for `crawlrun test`.
+	Tests []Test `key:"tests" example:"[{name: one book, parser: book, url: 'https://books.example/1', file: tests/book.html, expect: tests/book.json}]"`
+}
+
+// DirOf is the folder, made absolute, that a path written at pos is relative
+// to. It differs from Dir for what a spec takes from another by extends.
+func (s *Spec) DirOf(pos Pos) string {
+	if dir, ok := s.dirs[pos.File]; ok {
+		return dir
+	}
+	return s.Dir
 }
 
 // Queue says where pending work is kept and how it is handed out.
 type Queue struct {
-	Redis       Setting       `key:"redis"`
-	Key         string        `key:"key"`
-	Lease       time.Duration `key:"lease" default:"30s"`
-	RefillBelow int           `key:"refill_below" default:"10000"`
-	Refill      int           `key:"refill" default:"10000"`
-	Prefetch    int           `key:"prefetch" default:"0"`
-	MinInterval time.Duration `key:"min_interval"`
-	RetryFailed bool          `key:"retry_failed" default:"false"`
-}
-
-// HTTP holds what applies to every request.
-type HTTP struct {
-	Pos         Pos
-	Concurrency int           `key:"concurrency" default:"64"`
-	PerHost     int           `key:"per_host" default:"8"`
-	Rate        Rate          `key:"rate"`
-	Delay       Span          `key:"delay"`
-	Timeout     time.Duration `key:"timeout" default:"30s"`
-	MaxBody     Size          `key:"max_body" default:"32MB"`
-	MaxDepth    *int          `key:"max_depth"`
-	MaxOutage   time.Duration `key:"max_outage" default:"10m"`
-	Headers     Map[Template] `key:"headers"`
-	Cookies     Map[Template] `key:"cookies"`
-	UserAgent   []Setting     `key:"user_agent"`
-	Proxy       *Proxy        `key:"proxy"`
-	Robots      bool          `key:"robots" default:"true"`
-	Allow       []string      `key:"allow"`
-	Encoding    Text          `key:"encoding"`
-	Cache       Setting       `key:"cache"`
-	CAFile      Setting       `key:"ca_file"`
-	Browser     Browser       `key:"browser"`
-}
-
-// Proxy is written as one URL, a list of them, or a map.
-type Proxy struct {
-	Pos      Pos
-	URLs     []Setting     `key:"urls"`
-	Provider Setting       `key:"provider"`
-	Refresh  time.Duration `key:"refresh" default:"5m"`
-	Scheme   string        `key:"scheme" default:"http"`
-	Username Setting       `key:"username"`
-	Password Setting       `key:"password"`
-}
-
-// Browser sets up the Chromium that render uses.
-type Browser struct {
-	Path Setting `key:"path"`
-	Tabs int     `key:"tabs" default:"4"`
-}
-
-// Retry says how often a request is tried again, and how long it waits.
-type Retry struct {
-	Retries    int           `key:"retries" default:"5"`
-	Backoff    time.Duration `key:"backoff" default:"500ms"`
-	MaxBackoff time.Duration `key:"max_backoff" default:"1m"`
+	// The URL of the Redis that a fleet shares.
+	Redis Setting `key:"redis" implied:"an embedded store" example:"redis://localhost:6379/0"`
+	// The prefix of this crawl's keys in Redis. On Redis Cluster it needs a hash tag.
+	Key string `key:"key" implied:"crawlrun:<name>" example:"crawl:books"`
+	// How long a silent worker keeps its requests before others may take them.
+	Lease time.Duration `key:"lease" default:"30s" min:"1ms" example:"1m"`
+	// The coordinator adds start rows when the queue holds fewer requests than this.
+	RefillBelow int `key:"refill_below" default:"10000" min:"1" example:"2000"`
+	// The most start rows that are added at a time.
+	Refill int `key:"refill" default:"10000" min:"1" example:"5000"`
+	// How many requests a worker claims beyond those that it is fetching.
+	Prefetch int `key:"prefetch" default:"0" example:"16"`
+	// Without `tasks`: a run that starts sooner than this after the last one ended says so and exits with 0.
+	MinInterval time.Duration `key:"min_interval" example:"1d"`
+	// Queue the failed requests again when a run starts.
+	RetryFailed bool `key:"retry_failed" default:"false" example:"true"`
 }
 
 // Dedup says for how long requests and items count as seen.
 type Dedup struct {
-	Requests   Scope  `key:"requests" default:"run"`
-	Items      Scope  `key:"items" default:"none"`
-	ItemFields []Text `key:"item_fields"`
+	// For how long a request is not made again. Start rows and, beyond one run, next pages are exempt.
+	Requests Scope `key:"requests" default:"run" example:"7d"`
+	// For how long an equal item is not stored again.
+	Items Scope `key:"items" default:"none" example:"forever"`
+	// The fields by which items are compared.
+	ItemFields []Text `key:"item_fields" implied:"all stored fields" example:"[isbn, price]"`
 }
 
 // Test is a saved response and what a parser must make of it.
 type Test struct {
-	Pos    Pos
-	Name   Text      `key:"name"`
-	Parser Text      `key:"parser"`
-	URL    Template  `key:"url"`
-	Task   Map[Node] `key:"task"`
-	Parent Map[Node] `key:"parent"`
-	File   Text      `key:"file"`
-	Expect Text      `key:"expect"`
+	Pos Pos
+	// What the test is called in reports.
+	Name Text `key:"name" example:"a book that is sold out"`
+	// The parser to run.
+	Parser Text `key:"parser" implied:"the first parser" example:"book"`
+	// The address of the page, which `--record` fetches and links resolve against.
+	URL Template `key:"url" example:"https://books.example/1"`
+	// What the parser reads as `task`.
+	Task Map[Node] `key:"task" example:"{id: 1}"`
+	// What the parser reads as `parent`.
+	Parent Map[Node] `key:"parent" example:"{genre: poetry}"`
+	// The saved response.
+	File Text `key:"file" example:"tests/book.html"`
+	// A JSON file of the items, links, rule and updates that the page must give. `--update` writes it.
+	Expect Text `key:"expect" example:"tests/book.json"`
 }

@@ -4,43 +4,64 @@ import "time"
 
 // Sink is a file or a table that items are written to.
 type Sink struct {
-	Pos      Pos
-	File     Template `key:"file"`
-	Table    Text     `key:"table"`
-	Items    []Text   `key:"items"`
-	Database Setting  `key:"database"`
-	// Overwrite is nil when left out, which means every column.
-	Overwrite *[]Text `key:"overwrite"`
-	Append    *bool   `key:"append"`
+	Pos Pos
+	// A file to write, as JSON Lines or CSV by its extension.
+	File Template `key:"file" one:"place" required:"true" example:"books.csv"`
+	// A table to write. A missing one is created, and an existing one is never altered.
+	Table Text `key:"table" one:"place" required:"true" example:"book"`
+	// The items that go here. It is needed if the spec has several.
+	Items []Text `key:"items" example:"book"`
+	// The database that holds the table.
+	Database Setting `key:"database" implied:"the spec's database" needs:"table" example:"sqlite:books.db"`
+	// The columns that a repeat of the key changes. `[]` only inserts.
+	Overwrite *[]Text `key:"overwrite" default:"all" needs:"table" example:"[price, stock]"` // nil for all
+	// Add to the file of the last run, instead of moving it to `NAME.prev`.
+	Append *bool `key:"append" implied:"true with a task table or lasting dedup" needs:"file" example:"true"`
 }
 
 // Tasks is the user's table of work.
 type Tasks struct {
-	Pos      Pos
-	Table    Text      `key:"table"`
-	ID       string    `key:"id" default:"id"`
-	State    string    `key:"state" default:"state"`
-	Where    Template  `key:"where"`
-	OrderBy  Text      `key:"order_by"`
-	Add      Template  `key:"add"`
-	OnDone   Map[Node] `key:"on_done"`
-	OnFailed Map[Node] `key:"on_failed"`
-	Batch    *Batch    `key:"batch"`
+	Pos Pos
+	// The table, in `database`. Its columns are read as `task.<column>`.
+	Table Text `key:"table" required:"true" example:"book_task"`
+	// The column that identifies a row.
+	ID string `key:"id" default:"id" example:"isbn"`
+	// The column that holds a row's state: 0 to do, 2 doing, 1 done, -1 failed.
+	State string `key:"state" default:"state" example:"crawl_state"`
+	// An SQL condition that the rows of this crawl meet.
+	Where Template `key:"where" example:"language = 'en'"`
+	// The SQL order in which rows are taken.
+	OrderBy Text `key:"order_by" example:"sales desc"`
+	// A statement that adds rows. It runs at each start of a coordinator, and before each new batch is reset.
+	Add Template `key:"add" example:"insert ignore into book_task (id) select id from new_book"`
+	// Columns to write when a task is done.
+	OnDone Map[Node] `key:"on_done" example:"{seen_at: '${{ now() }}'}"`
+	// Columns to write when a task has failed.
+	OnFailed Map[Node] `key:"on_failed" example:"{note: '${{ error }}'}"`
+	// Do all the rows again at intervals. Without it, a run works off the rows in states 0 and 2.
+	Batch *Batch `key:"batch" example:"{every: 1d}"`
 }
 
 // Batch makes the task table's work come round again.
 type Batch struct {
-	Pos         Pos
-	Every       time.Duration `key:"every"`
-	Table       string        `key:"table"`
-	Reset       bool          `key:"reset" default:"true"`
-	Zone        Text          `key:"zone"`
-	FinishAfter []Upstream    `key:"finish_after"`
+	Pos Pos
+	// The time from the date of one batch until the next is due.
+	Every time.Duration `key:"every" required:"true" min:"1ms" example:"7d"`
+	// The table of batch records, which is created if it is missing.
+	Table string `key:"table" implied:"<name>_batch_record" example:"book_batches"`
+	// Set done rows back to 0 when a batch opens. If false, done rows stay done.
+	Reset bool `key:"reset" default:"true" example:"false"`
+	// The IANA zone of batch dates.
+	Zone Text `key:"zone" implied:"the database's zone" example:"Asia/Shanghai"`
+	// Other crawls. The batch stays open until they are done, and not due.
+	FinishAfter []Upstream `key:"finish_after" example:"[{batch_table: catalog_batch_record}]"`
 }
 
 // Upstream is another crawl that a batch waits for.
 type Upstream struct {
-	Pos        Pos
-	BatchTable string `key:"batch_table"`
-	RedisKey   string `key:"redis_key"`
+	Pos Pos
+	// The other crawl's table of batch records.
+	BatchTable string `key:"batch_table" one:"crawl" required:"true" example:"catalog_batch_record"`
+	// The other crawl's `queue.key`, or feapder's `redis_key`.
+	RedisKey string `key:"redis_key" one:"crawl" required:"true" example:"crawlrun:catalog"`
 }

@@ -2,22 +2,6 @@ package schema
 
 import "time"
 
-// Text is a string from the spec, with its place. The zero Text was left out.
-type Text struct {
-	Value string
-	Pos   Pos
-}
-
-// IsSet reports whether the spec holds the text.
-func (t Text) IsSet() bool { return t.Pos.Line > 0 }
-
-// At is the place in the file of a byte offset into Value.
-func (t Text) At(offset int) Pos {
-	p := t.Pos
-	p.Col += len([]rune(t.Value[:min(offset, len(t.Value))]))
-	return p
-}
-
 // Expr is the source of an expression.
 type Expr struct{ Text }
 
@@ -50,6 +34,8 @@ func (s Setting) Get() (string, error) { return s.value, s.err }
 
 // Map is a YAML map in the order that it was written.
 type Map[T any] []Entry[T]
+
+func (Map[T]) userKeyed() {}
 
 // Entry is one key of a Map.
 type Entry[T any] struct {

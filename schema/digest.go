@@ -1,0 +1,80 @@
+package schema
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"crawlrun/internal/eval"
+)
+
+// digest hashes the values of vars, and the chosen top-level keys as they are
+// written. Placeholders are left unfilled, so processes whose environments
+// differ agree. Stores keep digests: what goes into one must not change.
+func digest(root *node, vars map[string]any, chosen func(key string) bool) string {
+	part := &node{kind: yaml.MappingNode}
+	for _, p := range root.pairs {
+		if name := p.key.Value; name != "vars" && name != "extends" && chosen(name) {
+			part.pairs = append(part.pairs, p)
+		}
+	}
+	h := sha256.New()
+	h.Write(eval.AppendValue(nil, vars))
+	writeCanonical(h, part, specType, false)
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+// writeCanonical writes the same bytes for every spelling of a value: short or
+// long form, any quotes, and declared keys in any order.
+func writeCanonical(w io.Writer, n *node, t reflect.Type, verbatim bool) {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	o := objectOf(t)
+	if o != nil {
+		n = o.longForm(n)
+	}
+	switch {
+	case t.Kind() == reflect.Slice && !isMap(t):
+		writeList(w, n.asList(), t.Elem(), verbatim)
+	case n.kind == yaml.SequenceNode:
+		writeList(w, n.items, reflect.TypeFor[Node](), verbatim)
+	case n.kind == yaml.ScalarNode:
+		typed := t == reflect.TypeFor[Node]() && !verbatim && !isText(n)
+		fmt.Fprintf(w, "%t%q", typed, n.text.Value)
+	case o != nil:
+		io.WriteString(w, "{")
+		for _, p := range slices.SortedFunc(slices.Values(n.pairs), func(a, b pair) int { return strings.Compare(a.key.Value, b.key.Value) }) {
+			if k := o.key(p.key.Value); k != nil {
+				fmt.Fprintf(w, "%q", k.name)
+				writeCanonical(w, p.value, k.field.Type, k.is == isVerbatim)
+			}
+		}
+		io.WriteString(w, "}")
+	default:
+		inner := reflect.TypeFor[Node]()
+		if isMap(t) {
+			inner = mapValueType(t)
+		}
+		io.WriteString(w, "{")
+		for _, p := range n.pairs {
+			fmt.Fprintf(w, "%q", p.key.Value)
+			writeCanonical(w, p.value, inner, verbatim)
+		}
+		io.WriteString(w, "}")
+	}
+}
+
+func writeList(w io.Writer, items []*node, t reflect.Type, verbatim bool) {
+	io.WriteString(w, "[")
+	for _, item := range items {
+		writeCanonical(w, item, t, verbatim)
+	}
+	io.WriteString(w, "]")
+}

@@ -1,0 +1,79 @@
+package schema
+
+import "time"
+
+// HTTP holds what applies to every request.
+type HTTP struct {
+	Pos Pos
+	// The most requests that one worker has open at once.
+	Concurrency int `key:"concurrency" default:"64" min:"1" max:"100000" example:"200"`
+	// The most requests that are open to one host at once, across all workers.
+	PerHost int `key:"per_host" default:"8" min:"1" max:"100000" example:"2"`
+	// The most requests to each host in a time, across all workers.
+	Rate Rate `key:"rate" implied:"no limit" example:"5/s"`
+	// The pause between one host's requests, or a range to draw it from.
+	Delay Span `key:"delay" example:"[500ms, 2s]"`
+	// How long one request may take.
+	Timeout time.Duration `key:"timeout" default:"30s" min:"1ms" example:"2m"`
+	// The largest response that is read, counted after decompression.
+	MaxBody Size `key:"max_body" default:"32MB" min:"1" example:"100MB"`
+	// The most hops from a start request.
+	MaxDepth *int `key:"max_depth" implied:"no limit" example:"3"`
+	// For how long a host that has stopped answering is paused and probed before its requests use up their retries.
+	MaxOutage time.Duration `key:"max_outage" default:"10m" example:"1h"`
+	// Headers to send to the start request's origin and to origins that the spec names.
+	Headers Map[Template] `key:"headers" example:"{Accept-Language: en}"`
+	// Cookies to send to the same origins as `headers`, until the site replaces them.
+	Cookies Map[Template] `key:"cookies" example:"{currency: EUR}"`
+	// The User-Agent header, or several to choose from.
+	UserAgent []Setting `key:"user_agent" implied:"crawlrun and its version" example:"bookbot/1.0 (+https://books.example/bot)"`
+	// The proxies to send requests through.
+	Proxy *Proxy `key:"proxy" implied:"HTTP_PROXY, HTTPS_PROXY and NO_PROXY" example:"${{ env.PROXY_URL }}"`
+	// Obey robots.txt, and its Crawl-delay.
+	Robots bool `key:"robots" default:"true" example:"false"`
+	// More hosts that the crawl may go to, beyond the start URL's site. A private address must be named here.
+	Allow []string `key:"allow" example:"[covers.example]"`
+	// The encoding of every response, whatever it declares, and of `query` and `form`.
+	Encoding Text `key:"encoding" implied:"what the page declares, else UTF-8" example:"gbk"`
+	// A folder that responses are saved in and replayed from, for mending selectors offline.
+	Cache Setting `key:"cache" example:".cache"`
+	// A PEM file of more certificate authorities to trust.
+	CAFile Setting `key:"ca_file" example:"company-ca.pem"`
+	// The Chromium that `render` uses.
+	Browser Browser `key:"browser" example:"{tabs: 2}"`
+}
+
+// Proxy is written as one URL, a list of them, or a map.
+type Proxy struct {
+	Pos Pos
+	// Proxies as `http://`, `https://` or `socks5://` URLs. One that fails is rested.
+	URLs []Setting `key:"urls" short:"true" one:"pool" required:"true" example:"['http://proxy-a.example:3128', 'socks5://proxy-b.example:1080']"`
+	// A URL that answers with one `host:port` a line.
+	Provider Setting `key:"provider" one:"pool" required:"true" example:"${{ env.PROXY_LIST_URL }}"`
+	// How often the provider is asked again.
+	Refresh time.Duration `key:"refresh" default:"5m" min:"1ms" needs:"provider" example:"1m"`
+	// The kind of proxy that a bare `host:port` is.
+	Scheme string `key:"scheme" default:"http" enum:"http https socks5" example:"socks5"`
+	// The user name for proxies whose URL has none.
+	Username Setting `key:"username" example:"${{ env.PROXY_USER }}"`
+	// The password that goes with `username`.
+	Password Setting `key:"password" needs:"username" example:"${{ env.PROXY_PASSWORD }}"`
+}
+
+// Browser sets up the Chromium that render uses.
+type Browser struct {
+	// The program to start.
+	Path Setting `key:"path" implied:"Chromium or Chrome on PATH" example:"/usr/bin/chromium"`
+	// The most pages that one worker renders at once.
+	Tabs int `key:"tabs" default:"4" min:"1" max:"1000" example:"8"`
+}
+
+// Retry says how often a request is tried again, and how long it waits.
+type Retry struct {
+	// How many more tries follow the first.
+	Retries int `key:"retries" default:"5" example:"2"`
+	// The wait before the first retry. It doubles each time, with jitter.
+	Backoff time.Duration `key:"backoff" default:"500ms" example:"2s"`
+	// The longest that the wait grows to.
+	MaxBackoff time.Duration `key:"max_backoff" default:"1m" example:"10m"`
+}

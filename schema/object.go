@@ -1,0 +1,177 @@
+package schema
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"crawlrun/internal/suggest"
+)
+
+// ignoredPrefix begins the keys that only hold anchors.
+const ignoredPrefix = "x-"
+
+// setDefaults fills in the declared defaults, if v is an object.
+func setDefaults(v reflect.Value) {
+	o := objectOf(v.Type())
+	if o == nil {
+		return
+	}
+	for _, k := range o.keys {
+		field := v.FieldByIndex(k.field.Index)
+		if k.def != "" && field.Kind() != reflect.Pointer {
+			field.Set(declaredValue(k.def, field.Type()))
+		}
+		setDefaults(field)
+	}
+}
+
+func setPos(v reflect.Value, pos Pos) {
+	if objectOf(v.Type()) == nil {
+		return
+	}
+	if field := v.FieldByName("Pos"); field.IsValid() {
+		field.Set(reflect.ValueOf(pos))
+	}
+}
+
+// longForm writes out a value that stands for one key of an object.
+func (o *object) longForm(n *node) *node {
+	k := o.shortKey()
+	if k == nil || n.kind == yaml.MappingNode {
+		return n
+	}
+	place := Text{Pos: n.text.Pos}
+	return &node{kind: yaml.MappingNode, text: place, pairs: []pair{{Text{Value: k.name, Pos: place.Pos}, n}}}
+}
+
+func (l *loader) decodeObject(n *node, v reflect.Value, at site) bool {
+	o := objectOf(v.Type())
+	setPos(v, n.text.Pos)
+	if render, ok := v.Addr().Interface().(*Render); ok && n.kind == yaml.ScalarNode {
+		var on bool
+		ok = l.decode(n, reflect.ValueOf(&on).Elem(), at)
+		render.Off = !on
+		return ok
+	}
+	if n = o.longForm(n); n.kind != yaml.MappingNode {
+		return l.mismatch(n, at, "a map")
+	}
+	given, sound := l.match(n, o, at)
+	sound = l.checkChoices(o, given, at, sound) && sound
+	// Keys are read in the order of their declaration, which puts the spec's
+	// retry before the parsers that inherit it.
+	for _, k := range o.keys {
+		if p, ok := given[k.name]; ok {
+			before := l.mistakes
+			set := l.decode(p.value, v.FieldByIndex(k.field.Index), site{k, k.name, p.key.Pos})
+			sound = sound && (set || l.mistakes == before)
+		}
+	}
+	if !sound {
+		l.unsound = append(l.unsound, n.text.Pos, at.pos)
+	}
+	return true
+}
+
+// match finds the declared key of each pair. A misspelt key is read as the one
+// that was meant, so that it is not missed as well.
+func (l *loader) match(n *node, o *object, at site) (given map[string]pair, allKnown bool) {
+	given, allKnown = map[string]pair{}, true
+	for _, p := range n.pairs {
+		name := p.key.Value
+		if o.key(name) != nil {
+			given[name] = p
+			continue
+		}
+		if strings.HasPrefix(name, ignoredPrefix) {
+			continue
+		}
+		where := "in " + quote(at.name)
+		if at.key == nil {
+			where = "at the top level"
+		}
+		meant, fix := o.advise(p)
+		l.errorf(p.key.Pos, "unknown key %s %s; %s", quote(name), where, fix)
+		if _, taken := given[meant]; meant == "" || taken {
+			allKnown = false
+		} else {
+			given[meant] = p
+		}
+	}
+	return given, allKnown
+}
+
+// advise says what to do about an unknown key, and which key was meant, if any.
+func (o *object) advise(p pair) (meant, fix string) {
+	name := p.key.Value
+	if tightColon.MatchString(name) {
+		return "", colonFix(name)
+	}
+	var under, elsewhere []string
+	for _, k := range o.keys {
+		inner, steps := unwrap(k.field.Type)
+		if child := objectOf(inner); child != nil && child.key(name) != nil {
+			under = append(under, k.name+steps)
+		}
+	}
+	for _, other := range objects() {
+		if other.key(name) != nil {
+			elsewhere = append(elsewhere, other.path)
+		}
+	}
+	near, isNear := suggest.Nearest(clip(name), keyNames(o.keys))
+	switch {
+	case len(under) == 1 && !strings.ContainsAny(under[0], "[<") || len(under) > 0 && !isNear:
+		return "", "it belongs under " + either(under)
+	case isNear:
+		return near, fmt.Sprintf("did you mean %q?", near)
+	case slices.Contains(elsewhere, ""):
+		return "", "it belongs at the top level" + strings.TrimSuffix(", or under "+either(elsewhere[1:]), ", or under ")
+	case len(elsewhere) > 0:
+		return "", "it belongs under " + either(elsewhere)
+	case p.value.isNull() && p.value.text.Pos.Line == p.key.Pos.Line && o.shortKey() != nil:
+		return "", "if it is the rest of a value that holds a comma, put that value in quotes"
+	}
+	return "", "the keys here are " + strings.Join(keyNames(o.keys), ", ")
+}
+
+// checkChoices applies the rules on which keys go together. What is missing is
+// not reported beside an unknown key, which may be the same mistake.
+func (l *loader) checkChoices(o *object, given map[string]pair, at site, allKnown bool) bool {
+	has := func(name string) bool { _, ok := given[name]; return ok }
+	before := l.mistakes
+	for _, set := range o.choices() {
+		names := keyNames(set)
+		present := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !has(name) })
+		slices.SortFunc(present, func(a, b string) int { return given[a].key.Pos.compare(given[b].key.Pos) })
+		for _, name := range present[min(1, len(present)):] {
+			l.errorf(given[name].key.Pos, "%q cannot go with %q; keep one of %s", name, present[0], either(names))
+		}
+		if len(present) == 0 && set[0].required && allKnown {
+			subject := quote(at.name)
+			if at.key == nil {
+				subject = "the spec"
+			}
+			l.mistakes++
+			l.diags.Errorf(at.pos, "%s needs %s; add it, as in %s", subject, either(names), site{key: set[0]}.example())
+		}
+	}
+	for _, k := range o.keys {
+		if has(k.name) && len(k.needs) > 0 && !slices.ContainsFunc(k.needs, has) && allKnown {
+			l.errorf(given[k.name].key.Pos, "%q works only with %s; add that, or remove %q", k.name, either(k.needs), k.name)
+		}
+	}
+	return l.mistakes == before
+}
+
+// either joins words as in "a, b or c".
+func either(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+}

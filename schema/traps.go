@@ -1,0 +1,144 @@
+package schema
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"gopkg.in/yaml.v3"
+)
+
+// This file finds valid YAML that does not mean what its author sees. Where it
+// can, it puts the intended text in place, so that no other error follows.
+
+// checkTag refuses every tag but !!str. The parser drops a lone "!", so that
+// is looked for in the source.
+func (b *treeBuilder) checkTag(y *yaml.Node, n *node, start int) {
+	if y.Anchor != "" && b.src.at(start) == '&' {
+		start = b.src.skip(b.src.until(start, " \t\n"), " \t")
+	}
+	tagged := y.Style&yaml.TaggedStyle != 0 || y.Kind == yaml.ScalarNode && b.src.at(start) == '!'
+	switch {
+	case !tagged || y.Tag == "!!str" && y.Style&yaml.TaggedStyle != 0 || b.stopped:
+	case y.Kind != yaml.ScalarNode || strings.HasPrefix(y.Tag, "!!") && y.Style&yaml.TaggedStyle != 0:
+		b.errorf(n.text.Pos, "a spec has no use for the YAML tag %s; remove it, or put the value in quotes", clip(y.Tag))
+	default:
+		meant := b.src.valueAt(start)
+		b.errorf(n.text.Pos, "YAML takes ! for a tag, and drops it; write %s", yamlQuote(meant))
+		*n = node{kind: yaml.ScalarNode, text: Text{Value: meant, Pos: b.src.pos(start)}}
+	}
+}
+
+// checkEmpty finds `title: #name`.
+func (b *treeBuilder) checkEmpty(n *node) {
+	if n.text.Value != "" {
+		return
+	}
+	if at, tight := n.comment(); tight {
+		meant := b.src.rest(at)
+		*n = node{kind: yaml.ScalarNode, text: Text{Value: meant, Pos: b.src.pos(at)}}
+		b.errorf(n.text.Pos, "YAML takes # for the start of a comment, so there is no value here; write %s", yamlQuote(meant))
+	}
+}
+
+// checkEscapes finds "\b", which is meant as a word boundary.
+func (b *treeBuilder) checkEscapes(n *node) {
+	o := n.text.origin
+	if o == nil || o.style != '"' {
+		return
+	}
+	if i := strings.IndexByte(o.value, '\b'); i >= 0 && b.src.at(o.offsets()[i]+1) == 'b' {
+		written := string(b.src.text[o.start+1 : o.offsets()[len(o.value)]])
+		b.errorf(n.text.At(i), `in double quotes, YAML reads \b as a backspace; write %s`, singleQuote(written))
+	}
+}
+
+// comment finds a comment on the last line of a plain scalar. It is tight if
+// no space follows the #. at is 0 if there is none.
+func (n *node) comment() (at int, tight bool) {
+	o := n.text.origin
+	if o == nil || !n.plain {
+		return 0, false
+	}
+	at = o.src.skip(o.offsets()[len(o.value)], " \t")
+	if o.src.at(at) != '#' {
+		return 0, false
+	}
+	return at, !strings.ContainsRune(" \t\n#\x00", o.src.at(at+1))
+}
+
+// uncut gives the text of a scalar, and refuses one that a comment has cut
+// short. A selector or pattern is taken as cut by any tight comment, and other
+// text only if it is left with something open.
+func (l *loader) uncut(n *node, byAnyTight bool, open func(string) bool) Text {
+	at, tight := n.comment()
+	if at == 0 || (!tight || !byAnyTight) && !open(n.text.Value) {
+		return n.text
+	}
+	src := n.text.origin.src
+	meant := n.text.Value + " " + src.rest(at)
+	l.errorf(src.pos(at), "YAML takes # for the start of a comment, which leaves only %s; write %s, or put a space after the # of a comment",
+		quote(n.text.Value), yamlQuote(meant))
+	l.explained[n.text.Pos] = true
+	return Text{Value: meant, Pos: n.text.Pos}
+}
+
+func openPlaceholder(s string) bool {
+	return strings.LastIndex(s, "${{") > strings.LastIndex(s, "}}")
+}
+
+var quoted = regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`)
+
+func openBracket(s string) bool {
+	s = quoted.ReplaceAllString(s, "")
+	count := func(c string) int { return strings.Count(s, c) }
+	return strings.ContainsAny(s, `"'`) || count("(")+count("[")+count("{") > count(")")+count("]")+count("}")
+}
+
+var attributeTest = regexp.MustCompile(`^([A-Za-z][\w-]*)([~|^$*]?=.*)?$`)
+
+// checkBrackets finds `select: [data-id]`, which YAML reads as a list.
+func (l *loader) checkBrackets(n *node) {
+	if n.kind != yaml.SequenceNode || !n.plain || len(n.items) != 1 || !n.items[0].plain {
+		return
+	}
+	inner := n.items[0].text.Value
+	m := attributeTest.FindStringSubmatch(inner)
+	if m == nil || m[2] != "" && strings.Contains(" css xpath json regex ", " "+m[1]+" ") {
+		return
+	}
+	fix := yamlQuote("[" + inner + "]")
+	if m[2] == "" {
+		fix += " for the attribute, or " + clip(inner) + " for the element"
+	}
+	l.errorf(n.text.Pos, "YAML reads this as a list, and drops the brackets; write %s", fix)
+	l.explained[n.items[0].text.Pos] = true
+}
+
+// yamlQuote writes text as a YAML scalar that means just that text.
+func yamlQuote(s string) string {
+	if strings.ContainsAny(s, `"\`) {
+		return singleQuote(s)
+	}
+	return `"` + clip(s) + `"`
+}
+
+func singleQuote(s string) string {
+	return "'" + strings.ReplaceAll(clip(s), "'", "''") + "'"
+}
+
+// quote shows a user's text in a message.
+func quote(s string) string { return strconv.Quote(clip(s)) }
+
+func clip(s string) string {
+	const most = 200
+	if len(s) <= most {
+		return s
+	}
+	end := most
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return s[:end] + "..."
+}

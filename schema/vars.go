@@ -1,0 +1,112 @@
+package schema
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/suggest"
+)
+
+// loadVars works out each var in turn, so that it can read those above it.
+func (l *loader) loadVars(root *node) {
+	var declared Map[Node]
+	l.decodeKey(root, "vars", reflect.ValueOf(&declared).Elem())
+	values := map[string]any{}
+	l.spec.Globals = eval.NewGlobals(values, l.opts.LookupEnv)
+	for _, v := range declared {
+		before := l.mistakes
+		value := nodeValue(v.Value, l.varText)
+		if given, ok := l.opts.Vars[v.Name.Value]; ok {
+			value = l.override(v.Name, value, given)
+		}
+		if l.mistakes > before {
+			l.brokenVars = append(l.brokenVars, v.Name.Value)
+		}
+		values[v.Name.Value] = value
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.opts.Vars)) {
+		if _, ok := values[name]; ok {
+			continue
+		}
+		fix := "declare it under vars, with its default"
+		if len(declared) > 0 {
+			fix = suggest.Hint(name, declared.Names())
+		}
+		l.errorf(Pos{File: l.spec.Path}, "--var %s names no var of this spec; %s", clip(name), fix)
+	}
+}
+
+// nodeValue turns a Node into a value, with text giving each string's.
+func nodeValue(n Node, text func(Text) any) any {
+	switch n.Kind {
+	case NodeLiteral:
+		return n.Literal
+	case NodeList:
+		list := make([]any, len(n.List))
+		for i, item := range n.List {
+			list[i] = nodeValue(item, text)
+		}
+		return list
+	case NodeMap:
+		m := make(map[string]any, len(n.Map))
+		for _, e := range n.Map {
+			m[e.Name.Value] = nodeValue(e.Value, text)
+		}
+		return m
+	}
+	return text(n.Text)
+}
+
+// override reads the text of a --var as the type of the var's own value.
+func (l *loader) override(name Text, declared any, given string) any {
+	var want string
+	var value any
+	var ok bool
+	switch declared.(type) {
+	case int:
+		value, _ = eval.ParseNumber(given)
+		_, ok = value.(int)
+		want = "a whole number"
+	case eval.Decimal, float64:
+		d, err := eval.ParseDecimal(given)
+		value, ok, want = d, err == nil, "a number"
+	case bool:
+		value, _ = literal(&node{kind: yaml.ScalarNode, plain: true, text: Text{Value: given}})
+		_, ok = value.(bool)
+		want = "true or false"
+	case []any:
+		value = flowValue(given)
+		_, ok = value.([]any)
+		want = "a list, written as [a, b]"
+	case map[string]any:
+		value = flowValue(given)
+		_, ok = value.(map[string]any)
+		want = "a map, written as {a: 1}"
+	default:
+		return given
+	}
+	if !ok {
+		l.errorf(name.Pos, "--var %s cannot be %s; as declared here, it takes %s", clip(name.Value), quote(given), want)
+		return declared
+	}
+	return value
+}
+
+// flowValue reads YAML from the command line. It is nil if that has a mistake.
+func flowValue(text string) any {
+	l := newLoader("--var", Options{})
+	n := l.parseYAML("--var", []byte(strings.TrimSpace(text)))
+	if n == nil {
+		return nil
+	}
+	value := nodeValue(l.userValue(n, false), func(t Text) any { return t.Value })
+	if l.diags.Failed() {
+		return nil
+	}
+	return value
+}
