@@ -3,6 +3,7 @@ package sqldb
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -81,10 +82,7 @@ func (db *DB) Fit(c Column, value any) (any, error) {
 	case kindDate:
 		return fitDate(c, value)
 	case kindJSON:
-		if !doublesHold(value) {
-			return nil, c.refuse(value, "has a number that would be rounded")
-		}
-		return string(eval.AppendJSON(nil, value)), nil
+		return fitJSON(c, value)
 	}
 	return db.Arg(value), nil
 }
@@ -187,24 +185,28 @@ func fitDate(c Column, value any) (any, error) {
 	return text, nil
 }
 
-// doublesHold reports whether MySQL's JSON type, which has integers and doubles, keeps every number in value.
-func doublesHold(value any) bool {
+// fitJSON takes text that is JSON for the value that it spells.
+func fitJSON(c Column, value any) (any, error) {
+	if text, ok := value.(string); ok {
+		if parsed, err := eval.ParseJSON([]byte(text)); err == nil {
+			value = parsed
+		}
+	}
+	if rounded(value) {
+		return nil, c.refuse(value, "has a number that would be rounded")
+	}
+	return string(eval.AppendJSON(nil, value)), nil
+}
+
+// rounded reports whether MySQL's JSON type, which has only integers and doubles, would change a number in value.
+func rounded(value any) bool {
 	switch v := value.(type) {
 	case eval.Decimal:
 		_, exact := asFloat(v.String(), 64)
-		return exact
+		return !exact
 	case []any:
-		for _, member := range v {
-			if !doublesHold(member) {
-				return false
-			}
-		}
-	case map[string]any:
-		for _, member := range v {
-			if !doublesHold(member) {
-				return false
-			}
-		}
+		return slices.ContainsFunc(v, rounded)
 	}
-	return true
+	fields, _ := eval.Fields(value)
+	return slices.ContainsFunc(fields, func(f eval.Field) bool { return rounded(f.Value) })
 }

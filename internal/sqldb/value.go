@@ -28,7 +28,7 @@ func (db *DB) Arg(value any) any {
 		return v.String()
 	case time.Time:
 		return v.In(db.Zone).Format(datetimeLayout)
-	case []any, map[string]any:
+	case []any, map[string]any, eval.Object:
 		return string(eval.AppendJSON(nil, v))
 	}
 	return value
@@ -136,7 +136,7 @@ func mysqlValue(raw []byte, columnType string) (any, error) {
 	case "DECIMAL":
 		return eval.ParseDecimal(string(raw))
 	case "BIGINT":
-		return eval.ParseJSON(raw)
+		return eval.ParseNumber(string(raw))
 	case "BIT":
 		var n int
 		for _, b := range raw {
