@@ -1,0 +1,104 @@
+package sinks
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+)
+
+// ErrLocked means that another process is writing a file.
+var ErrLocked = errors.New("another process, or another sink, is writing it")
+
+// ownerOffset is past the byte that Windows locks against other handles.
+const ownerOffset = 1
+
+// fileLock is a hidden file beside an output file. It is locked while a process
+// writes the output, and names the crawl until that has finished its run, so
+// that other specs leave the output alone whatever their state folder.
+type fileLock struct {
+	flock *flock.Flock
+	file  *os.File
+}
+
+func lockPath(output string) string {
+	return filepath.Join(filepath.Dir(output), "."+filepath.Base(output)+".lock")
+}
+
+func lockFile(output string) (*fileLock, error) {
+	path := lockPath(output)
+	for {
+		l := &fileLock{flock: flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))}
+		if ok, err := l.flock.TryLock(); err != nil {
+			return nil, err
+		} else if !ok {
+			return nil, fmt.Errorf("%w; wait for that to end, or choose another file", ErrLocked)
+		}
+		var err error
+		if l.file, err = os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o666); err != nil {
+			return nil, errors.Join(err, l.flock.Close())
+		}
+		// The last holder may have removed the file between our opening and locking it.
+		same, err := l.isCurrent()
+		if same {
+			return l, nil
+		}
+		if err := errors.Join(err, l.file.Close(), l.flock.Close()); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (l *fileLock) isCurrent() (bool, error) {
+	locked, err := l.flock.Stat()
+	if err != nil {
+		return false, err
+	}
+	current, err := l.file.Stat()
+	return err == nil && os.SameFile(locked, current), err
+}
+
+// setOwner names the crawl with an unfinished run in the output, or none.
+func (l *fileLock) setOwner(name string) error {
+	if err := l.file.Truncate(0); err != nil || name == "" {
+		return err
+	}
+	_, err := l.file.WriteAt([]byte(name), ownerOffset)
+	return err
+}
+
+func (l *fileLock) release() error {
+	info, err := l.file.Stat()
+	err = errors.Join(err, l.file.Close())
+	if err == nil && info.Size() == 0 {
+		_ = os.Remove(l.flock.Path()) // an empty lock file that stays does no harm
+	}
+	return errors.Join(err, l.flock.Close())
+}
+
+// checkOwner refuses an output that holds another crawl's unfinished run.
+func checkOwner(output, name string) error {
+	file, err := os.Open(lockPath(output))
+	if err != nil {
+		return ignoreMissing(err)
+	}
+	defer file.Close()
+	owner, err := io.ReadAll(io.NewSectionReader(file, ownerOffset, 1<<16))
+	if err != nil || len(owner) == 0 || string(owner) == name {
+		return err
+	}
+	if _, err := os.Stat(output); err != nil {
+		return ignoreMissing(err)
+	}
+	return fmt.Errorf("it holds an unfinished run of the spec %q; finish that run, choose another file, or move this one away", owner)
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,141 @@
+package sinks
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// changedError says how a file differs from what its run left.
+type changedError string
+
+const (
+	errDeleted changedError = "deleted or moved"
+	errShorter changedError = "cut short or replaced"
+	errEdited  changedError = "edited or replaced"
+	errLonger  changedError = "added to or replaced"
+)
+
+func (e changedError) Error() string {
+	return fmt.Sprintf("it was %s after this run wrote to it; put the run's own file back, or start over with --fresh", string(e))
+}
+
+// load reads the checkpoint, and resumes its run or makes way for a new one.
+func (f *file) load() error {
+	state, err := readCheckpoint(f.sink, f.opts)
+	if err != nil {
+		return err
+	}
+	f.state = state
+	switch {
+	case state.run == f.opts.Run.ID && state.at != nil:
+		err = f.resume()
+	case state.run != f.opts.Run.ID && f.opts.Stored:
+		return fmt.Errorf("this run has stored items already, and %s has no checkpoint of them for this file; "+
+			"resume on the machine and with the state folder and sinks that it began with, or start over with --fresh", f.opts.StateDir)
+	default:
+		err = f.startRun()
+	}
+	if err != nil {
+		return err
+	}
+	return f.state.rewrite()
+}
+
+func (f *file) resume() error {
+	if err := f.restore(); err != nil {
+		return err
+	}
+	if f.state.at.End == 0 {
+		return nil
+	}
+	return f.encoder.adopt(f.out)
+}
+
+// startRun first cuts the torn row that an abandoned run may have left.
+func (f *file) startRun() error {
+	if f.state.pending != nil {
+		if err := f.restore(); err != nil && !errors.As(err, new(changedError)) {
+			return err
+		}
+		if err := f.closeFiles(); err != nil {
+			return err
+		}
+	}
+	f.state = &checkpoint{path: f.state.path, run: f.opts.Run.ID}
+	if err := f.state.rewrite(); err != nil {
+		return err
+	}
+	return f.checkAppend()
+}
+
+// restore opens the file, checks that it is the checkpoint's, and settles an announced write.
+func (f *file) restore() error {
+	size, err := f.openOut(0)
+	if errors.Is(err, os.ErrNotExist) {
+		return errDeleted
+	} else if err != nil {
+		return err
+	}
+	at := *f.state.at
+	if size < at.End {
+		return errShorter
+	}
+	if same, err := at.holds(f.out); err != nil {
+		return err
+	} else if !same {
+		return errEdited
+	}
+	switch {
+	case size == at.End:
+		f.state.pending = nil
+		return nil
+	case f.state.pending == nil || size > f.state.pending.Next.End:
+		return errLonger
+	}
+	return f.settle(size)
+}
+
+// settle keeps the announced write if it is whole, and cuts it if it is torn.
+func (f *file) settle(size int64) error {
+	pending, end := f.state.pending, f.state.at.End
+	whole, err := pending.Next.holds(f.out)
+	if err != nil {
+		return err
+	}
+	if whole {
+		return errors.Join(f.out.Sync(), f.state.apply(step{At: pending.Next}))
+	}
+	head := make([]byte, min(int64(len(pending.Head)), size-end))
+	if _, err := f.out.ReadAt(head, end); err != nil {
+		return err
+	}
+	// After a power cut, blocks that never reached the disk read as zeros.
+	if !bytes.HasPrefix(pending.Head, bytes.TrimRight(head, "\x00")) {
+		return errLonger
+	}
+	f.state.pending = nil
+	return errors.Join(f.out.Truncate(end), f.out.Sync())
+}
+
+// checkUnchanged notices, between writes, what can be seen without reading the file.
+func (f *file) checkUnchanged() error {
+	named, err := os.Stat(f.path)
+	if errors.Is(err, os.ErrNotExist) {
+		return errDeleted
+	} else if err != nil {
+		return err
+	}
+	switch open, err := f.out.Stat(); {
+	case err != nil:
+		return err
+	case !os.SameFile(named, open):
+		return errEdited
+	case open.Size() < f.state.at.End:
+		return errShorter
+	case open.Size() > f.state.at.End:
+		return errLonger
+	}
+	return nil
+}
