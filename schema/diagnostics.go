@@ -33,6 +33,8 @@ type Diagnostic struct {
 // Diagnostics gathers all that is wrong with a spec, so that one pass reports it.
 type Diagnostics struct {
 	List []Diagnostic
+	// columns are the task columns read by all that has been compiled.
+	columns []Text
 
 	sources map[string]*source
 	// explained holds the places that the loader could not read. What a later

@@ -23,6 +23,7 @@ const (
 	tagMap
 	tagObject
 	tagMasked
+	tagDuration
 )
 
 // maxStoredDepth leaves room for what a spec wraps around the deepest JSON.
@@ -63,6 +64,8 @@ func (m *Mask) AppendValue(b []byte, v any) []byte {
 		_, offset := v.Zone()
 		b = binary.AppendVarint(append(b, tagTime), v.Unix())
 		return binary.AppendVarint(binary.AppendVarint(b, int64(v.Nanosecond())), int64(offset))
+	case time.Duration:
+		return binary.AppendVarint(append(b, tagDuration), int64(v))
 	case []any:
 		b = binary.AppendUvarint(append(b, tagList), uint64(len(v)))
 		for _, element := range v {
@@ -199,6 +202,8 @@ func (r *Reader) value(depth int) any {
 		return Date{r.Int()}
 	case tagTime:
 		return r.time()
+	case tagDuration:
+		return time.Duration(r.Int())
 	case tagList:
 		return r.list(depth)
 	case tagObject:

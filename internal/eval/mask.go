@@ -19,13 +19,25 @@ var forms = []func(string) string{
 	func(s string) string { return escapeSome(s, "\"#<>'") },
 	func(s string) string { return escapeSome(s, "\"#<>?^`{}") },
 	func(s string) string { return strings.ReplaceAll(escape(s), "%2F", "/") },
-	func(s string) string { return escapes.ReplaceAllStringFunc(url.QueryEscape(s), strings.ToLower) },
+	func(s string) string { return anyEscape.ReplaceAllStringFunc(url.QueryEscape(s), strings.ToLower) },
 	func(s string) string { return url.QueryEscape(url.QueryEscape(s)) },
 	func(s string) string { b := appendJSONString(nil, s); return string(b[1 : len(b)-1]) },
 	html.EscapeString,
+	passwordOf,
 }
 
-var escapes = regexp.MustCompile(`%[0-9A-F]{2}`)
+// passwordOf finds the part of a URL that relative links inherit without the rest.
+func passwordOf(s string) string {
+	if m := urlPassword.FindStringSubmatch(s); m != nil {
+		return escapeSome(m[1], "\"<>^`{}:;=@[]|")
+	}
+	return ""
+}
+
+var (
+	anyEscape   = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
+	urlPassword = regexp.MustCompile(`^\w+://[^/?#:]*:([^/?#]*)@`)
+)
 
 // escape percent-encodes all but the characters that mean nothing in a URL.
 func escape(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
@@ -57,7 +69,7 @@ func spell(name, value string) []spelling {
 	var spellings []spelling
 	for i, form := range forms {
 		text := form(value)
-		if !slices.ContainsFunc(spellings, func(s spelling) bool { return s.text == text }) {
+		if len(text) >= minSecret && !slices.ContainsFunc(spellings, func(s spelling) bool { return s.text == text }) {
 			spellings = append(spellings, spelling{name, i, text})
 		}
 	}

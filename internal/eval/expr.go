@@ -1,0 +1,203 @@
+package eval
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/vm"
+)
+
+// Error is a mistake in an expression, found at load or in a run.
+type Error struct {
+	// Offset counts bytes into the text that was compiled.
+	Offset int
+	Err    error
+	where  string
+}
+
+func (e *Error) Error() string {
+	if e.where == "" {
+		return e.Err.Error()
+	}
+	return e.where + ": " + e.Err.Error()
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+func errorAt(offset int, format string, args ...any) *Error {
+	return &Error{Offset: offset, Err: fmt.Errorf(format, args...)}
+}
+
+// Expr is a compiled expression.
+type Expr struct {
+	source string
+	// base is the offset of source in the text that holds it.
+	base  int
+	names Names
+	get   getter
+	reads []Read
+	// raw says that the whole is wrapped in raw().
+	raw bool
+	// gives is the kind of the result, if that is known at load.
+	gives kind
+}
+
+// CompileExpr compiles an expression, or gives all its mistakes.
+func CompileExpr(source string, names Names) (*Expr, []*Error) {
+	if at := strings.Index(source, opener); at >= 0 && !strings.ContainsAny(source[:at], "\"'`") {
+		return nil, []*Error{errorAt(at, "this is already an expression; leave out the ${{ and }}")}
+	}
+	return compileExpr(source, 0, names)
+}
+
+// CompileCond is CompileExpr for what must give true or false.
+func CompileCond(source string, names Names) (*Expr, []*Error) {
+	e, errs := CompileExpr(source, names)
+	if e != nil && e.gives != kindOther {
+		return nil, []*Error{errorAt(0, "a condition must be true or false; compare this with something, as in status == 404")}
+	}
+	return e, errs
+}
+
+func compileExpr(source string, base int, names Names) (*Expr, []*Error) {
+	c, node := parse(source, base, names)
+	if node == nil {
+		return nil, c.errs
+	}
+	e := &Expr{source: source, base: base, names: c.names}
+	node, e.raw = unwrapRaw(node)
+	e.gives = c.staticKind(node)
+	if e.get = c.build(node); len(c.errs) > 0 {
+		return nil, c.errs
+	}
+	e.reads = c.reads
+	if names.OnRead != nil {
+		for _, r := range e.reads {
+			names.OnRead(r)
+		}
+	}
+	return e, nil
+}
+
+func unwrapRaw(node ast.Node) (ast.Node, bool) {
+	if call, ok := node.(*ast.CallNode); ok && calleeOf(call) == "raw" && len(call.Arguments) == 1 {
+		return call.Arguments[0], true
+	}
+	return node, false
+}
+
+// Source is the expression as it was written.
+func (e *Expr) Source() string { return strings.TrimSpace(e.source) }
+
+// Reads lists each use of a name.
+func (e *Expr) Reads() []Read {
+	if e == nil {
+		return nil
+	}
+	return e.reads
+}
+
+// Uses is the set of names that the expression reads.
+func (e *Expr) Uses() Name { return uses(e.Reads()) }
+
+func uses(reads []Read) (all Name) {
+	for _, r := range reads {
+		all |= r.Name
+	}
+	return all
+}
+
+// Eval gives the expression's value. A duration becomes text.
+func (e *Expr) Eval(s *Scope) (any, error) {
+	v, err := e.get(s)
+	if err != nil {
+		return nil, e.failure(err)
+	}
+	if d, ok := v.(time.Duration); ok {
+		return d.String(), nil
+	}
+	return v, nil
+}
+
+// Bool evaluates a condition. One that was left out, a nil Expr, holds.
+func (e *Expr) Bool(s *Scope) (bool, error) {
+	if e == nil {
+		return true, nil
+	}
+	v, err := e.get(s)
+	if err != nil {
+		return false, e.failure(err)
+	}
+	holds, err := truth(v)
+	if err != nil {
+		return false, e.failure(err)
+	}
+	return holds, nil
+}
+
+// Errorf makes an error that names the expression and its place.
+func (e *Expr) Errorf(format string, args ...any) error {
+	return e.failure(fmt.Errorf(format, args...))
+}
+
+func (e *Expr) failure(err error) *Error {
+	offset := len(e.source) - len(strings.TrimLeft(e.source, " \t\r\n"))
+	if inVM, ok := err.(*file.Error); ok { //nolint:errorlint // One that is wrapped belongs to another expression.
+		offset, err = byteOffset(e.source, inVM.From), explain(inVM)
+	}
+	out := &Error{Offset: e.base + offset, Err: fmt.Errorf("in `%s`: %w", strings.Join(strings.Fields(e.source), " "), err)}
+	if e.names.Where != nil {
+		out.where = e.names.Where(out.Offset)
+	}
+	return out
+}
+
+var (
+	fetchFromNil = regexp.MustCompile(`^cannot fetch (.*) from <nil>$`)
+	conversion   = regexp.MustCompile(`^interface conversion: interface \{\} is (.*), not (.*)$`)
+	goTypes      = strings.NewReplacer("eval.Decimal", "decimal", "eval.Date", "date", "time.Time", "datetime", "<nil>", "nil",
+		"map[string]interface {}", "object", "[]interface {}", "list", "float64", "float")
+)
+
+// explain puts expr-lang's failures, which speak of Go, into the user's terms.
+func explain(err *file.Error) error {
+	message := goTypes.Replace(err.Message)
+	if m := fetchFromNil.FindStringSubmatch(err.Message); m != nil {
+		return fmt.Errorf("cannot read %s from null; write ?. in place of . to get null", m[1])
+	}
+	if m := conversion.FindStringSubmatch(message); m != nil {
+		return fmt.Errorf("got %s where %s is needed; convert it, or give a default with ??", m[1], m[2]) //nolint:staticcheck // ?? is an operator.
+	}
+	if err.Prev != nil {
+		return err.Prev
+	}
+	return errors.New(message)
+}
+
+// byteOffset converts expr-lang's positions, which count characters.
+func byteOffset(s string, runes int) int {
+	for offset := range s {
+		if runes <= 0 {
+			return offset
+		}
+		runes--
+	}
+	return len(s)
+}
+
+var machines = sync.Pool{New: func() any { return new(vm.VM) }}
+
+func run(program *vm.Program) getter {
+	return func(s *Scope) (any, error) {
+		machine := machines.Get().(*vm.VM)
+		v, err := machine.Run(program, s)
+		machines.Put(machine)
+		return normal(v), err
+	}
+}

@@ -1,0 +1,155 @@
+package eval
+
+import (
+	"crypto/hmac"
+	"crypto/md5"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/expr-lang/expr/builtin"
+)
+
+// function is one that crawlrun adds to expr-lang, or puts in place of one that
+// knows no decimals or dates, or whose result has no fixed order.
+type function struct {
+	usage    string
+	min, max int
+	gives    kind
+	call     func(args []any) (any, error)
+}
+
+const many = 1 << 10
+
+var functions = map[string]function{
+	"param":       {"param(url, name)", 2, 2, kindOther, param},
+	"md5":         {"md5(text)", 1, 1, kindText, digest(func(in []string) []byte { sum := md5.Sum([]byte(in[0])); return sum[:] })},
+	"sha256":      {"sha256(text)", 1, 1, kindText, digest(func(in []string) []byte { sum := sha256.Sum256([]byte(in[0])); return sum[:] })},
+	"hmac_sha256": {"hmac_sha256(key, text)", 2, 2, kindText, digest(hmacSHA256)},
+
+	"int":    {"int(x)", 1, 1, kindNumber, toInt},
+	"float":  {"float(x)", 1, 1, kindNumber, parseFloat},
+	"abs":    {"abs(number)", 1, 1, kindNumber, abs},
+	"ceil":   {"ceil(number)", 1, 1, kindNumber, ceil},
+	"floor":  {"floor(number)", 1, 1, kindNumber, floor},
+	"round":  {"round(number) or round(number, places)", 1, 2, kindNumber, round},
+	"log2":   {"log2(number)", 1, 1, kindNumber, log2},
+	"max":    {"max(a, b) or max(list)", 1, many, kindOther, extreme(1)},
+	"min":    {"min(a, b) or min(list)", 1, many, kindOther, extreme(-1)},
+	"sum":    {"sum(list)", 1, 1, kindNumber, sum},
+	"mean":   {"mean(list)", 1, many, kindNumber, mean},
+	"median": {"median(list)", 1, many, kindNumber, median},
+
+	"sort":    {`sort(list) or sort(list, "desc")`, 1, 2, kindOther, sortList},
+	"uniq":    {"uniq(list)", 1, 1, kindOther, uniq},
+	"join":    {"join(list) or join(list, separator)", 1, 2, kindText, join},
+	"keys":    {"keys(object)", 1, 1, kindOther, eachField(func(f Field) any { return f.Name })},
+	"values":  {"values(object)", 1, 1, kindOther, eachField(func(f Field) any { return f.Value })},
+	"toPairs": {"toPairs(object)", 1, 1, kindOther, eachField(func(f Field) any { return []any{f.Name, f.Value} })},
+
+	"string":   {"string(x)", 1, 1, kindText, func(args []any) (any, error) { return Text(normal(args[0])), nil }},
+	"toJSON":   {"toJSON(x)", 1, 1, kindText, func(args []any) (any, error) { return string(AppendJSON(nil, normal(args[0]))), nil }},
+	"fromJSON": {"fromJSON(text)", 1, 1, kindOther, fromJSON},
+	"type":     {"type(x)", 1, 1, kindText, typeName},
+	"date":     {"date(text), with a layout and a zone if needed", 1, 3, kindTime, date},
+}
+
+// pageFunctions put a selector to the page.
+var pageFunctions = map[string]func(p Page, selector string) (any, error){
+	"exists":  func(p Page, selector string) (any, error) { return p.Exists(selector) },
+	"text":    func(p Page, selector string) (any, error) { return p.Text(selector) },
+	"texts":   func(p Page, selector string) (any, error) { return p.Texts(selector) },
+	"form_of": func(p Page, selector string) (any, error) { return p.FormOf(selector) },
+}
+
+func functionNames() []string {
+	names := slices.Concat([]string{"raw"}, builtin.Names)
+	names = slices.AppendSeq(slices.AppendSeq(names, maps.Keys(functions)), maps.Keys(pageFunctions))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func needs(want string, got any) error {
+	return fmt.Errorf("it needs %s, not %s", want, Describe(got))
+}
+
+// param reads a URL's query parameter. A URL that lacks it gives null.
+func param(args []any) (any, error) {
+	link, ok := args[0].(string)
+	if !ok && args[0] != nil {
+		return nil, needs("a URL", args[0])
+	}
+	link, _, _ = strings.Cut(link, "#")
+	_, query, _ := strings.Cut(link, "?")
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, value, _ := strings.Cut(pair, "="); pair != "" && Unescape(name) == Text(args[1]) {
+			return Unescape(value), nil
+		}
+	}
+	return nil, nil
+}
+
+// Unescape decodes part of a query. As in a browser, a stray "%" stands for itself.
+func Unescape(s string) string {
+	return anyEscape.ReplaceAllStringFunc(strings.ReplaceAll(s, "+", " "), func(escaped string) string {
+		c, _ := url.PathUnescape(escaped)
+		return c
+	})
+}
+
+// digest refuses null, which would otherwise be signed as empty text.
+func digest(hash func(in []string) []byte) func([]any) (any, error) {
+	return func(args []any) (any, error) {
+		in := make([]string, len(args))
+		for i, arg := range args {
+			if kindOf(arg) == kindOther {
+				return nil, needs("text", arg)
+			}
+			in[i] = Text(arg)
+		}
+		return hex.EncodeToString(hash(in)), nil
+	}
+}
+
+func hmacSHA256(in []string) []byte {
+	mac := hmac.New(sha256.New, []byte(in[0]))
+	mac.Write([]byte(in[1]))
+	return mac.Sum(nil)
+}
+
+func fromJSON(args []any) (any, error) {
+	text, ok := args[0].(string)
+	if !ok {
+		return nil, needs("text", args[0])
+	}
+	return ParseJSON([]byte(text))
+}
+
+func typeName(args []any) (any, error) {
+	switch args[0].(type) {
+	case Decimal:
+		return "decimal", nil
+	case Date:
+		return "date", nil
+	case time.Time:
+		return "datetime", nil
+	}
+	return builtin.Type(args[0]), nil
+}
+
+func date(args []any) (any, error) {
+	if len(args) == 1 && kindOf(args[0]) == kindTime {
+		return asTime(args[0], nil), nil
+	}
+	for _, arg := range args {
+		if kindOf(arg) != kindText {
+			return nil, needs("text", arg)
+		}
+	}
+	return builtin.Builtins[builtin.Index["date"]].Func(args...)
+}
