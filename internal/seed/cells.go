@@ -1,0 +1,82 @@
+package seed
+
+import (
+	"errors"
+	"io"
+	"strings"
+)
+
+// noSeparator makes a line one cell.
+const noSeparator = "\n"
+
+var (
+	errOpenQuote  = errors.New(`a quoted cell is never closed; a " inside a quoted cell is written ""`)
+	errAfterQuote = errors.New(`text follows the closing quote of a cell; a " inside a quoted cell is written ""`)
+)
+
+// peekCells splits the row that begins after from more lines, and says how many
+// lines it covers. Unlike encoding/csv it takes a quote inside a bare cell as
+// text (24" screen) and still notices one that is left open, and it trims bare
+// cells only.
+func (l *lines) peekCells(from int, separator string) (cells []string, span int, err error) {
+	rest, err := l.peek(from)
+	if err != nil {
+		return nil, 0, err
+	}
+	last := from
+	pad := func(r rune) bool { return isBlank(r) && string(r) != separator }
+	for more := true; more; {
+		var cell string
+		if quoted, ok := strings.CutPrefix(strings.TrimLeftFunc(rest, pad), `"`); ok {
+			if cell, rest, err = l.peekQuoted(quoted, &last); err != nil {
+				return nil, last - from + 1, err
+			}
+			var after string
+			if after, rest, more = strings.Cut(rest, separator); trim(after) != "" {
+				return nil, last - from + 1, errAfterQuote
+			}
+		} else {
+			cell, rest, more = strings.Cut(rest, separator)
+			cell = trim(cell)
+		}
+		cells = append(cells, cell)
+	}
+	return cells, last - from + 1, nil
+}
+
+// peekQuoted reads on to a cell's closing quote, moving last over the lines.
+func (l *lines) peekQuoted(text string, last *int) (cell, rest string, err error) {
+	var b strings.Builder
+	for b.Len() <= maxRow {
+		before, after, found := strings.Cut(text, `"`)
+		b.WriteString(before)
+		switch {
+		case !found:
+			b.WriteByte('\n')
+			*last++
+			if text, err = l.peek(*last); errors.Is(err, io.EOF) {
+				return "", "", errOpenQuote
+			} else if err != nil {
+				return "", "", err
+			}
+		case strings.HasPrefix(after, `"`):
+			b.WriteByte('"')
+			text = after[1:]
+		default:
+			return b.String(), after, nil
+		}
+	}
+	return "", "", errOpenQuote
+}
+
+func isQuoteError(err error) bool {
+	return errors.Is(err, errOpenQuote) || errors.Is(err, errAfterQuote)
+}
+
+// filled drops the empty cells at the end of a row.
+func filled(cells []string) []string {
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}

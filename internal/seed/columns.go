@@ -1,0 +1,98 @@
+package seed
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"crawlrun/internal/suggest"
+	"crawlrun/schema"
+)
+
+// fold makes "Product ID", "product-id" and "productId" match product_id.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if isBlank(r) || r == '_' || r == '-' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+// candidates lists the names that may stand for column: those spelled the
+// same, or else those that fold the same.
+func candidates(names []string, column string) []int {
+	var exact, alike []int
+	folded := fold(column)
+	for i, name := range names {
+		if name == column {
+			exact = append(exact, i)
+		} else if fold(name) == folded {
+			alike = append(alike, i)
+		}
+	}
+	if len(exact) > 0 {
+		return exact
+	}
+	return alike
+}
+
+// respell gives names as the spec spells them. holder says whose names they are.
+func respell(names []string, columns []schema.Text, holder string) ([]string, error) {
+	spelled := slices.Clone(names)
+	for _, column := range columns {
+		found := candidates(spelled, column.Value)
+		if len(found) == 1 && spelled[found[0]] != column.Value && isRead(columns, spelled[found[0]]) {
+			found = nil
+		}
+		switch len(found) {
+		case 0:
+			return nil, missingColumn(column, names, holder)
+		case 1:
+			spelled[found[0]] = column.Value
+		default:
+			return nil, fmt.Errorf("%s has more than one column that could be task.%s (columns %d and %d); rename one",
+				holder, column.Value, found[0]+1, found[1]+1)
+		}
+	}
+	return spelled, nil
+}
+
+// checkColumns is for names that the spec must spell exactly.
+func checkColumns(names []string, columns []schema.Text, holder string) error {
+	for _, column := range columns {
+		if len(names) > 0 && !slices.Contains(names, column.Value) {
+			return missingColumn(column, names, holder)
+		}
+	}
+	return nil
+}
+
+func isRead(columns []schema.Text, name string) bool {
+	return slices.ContainsFunc(columns, func(c schema.Text) bool { return c.Value == name })
+}
+
+func missingColumn(column schema.Text, names []string, holder string) error {
+	message := fmt.Sprintf("%s has no column %q", holder, column.Value)
+	if column.IsSet() {
+		message += ", which the spec reads at " + column.Pos.String()
+	}
+	if nearest, ok := suggest.Nearest(column.Value, names); ok {
+		return fmt.Errorf("%s; did you mean %q?", message, nearest)
+	}
+	var shown []string
+	for _, name := range names[:min(len(names), 12)] {
+		shown = append(shown, strconv.Quote(excerpt(name)))
+	}
+	return fmt.Errorf("%s; its columns are %s", message, strings.Join(shown, ", "))
+}
+
+// excerpt shortens text for a message.
+func excerpt(text string) string {
+	const most = 200
+	if len(text) > most {
+		text = text[:most] + "…"
+	}
+	return strings.ToValidUTF8(text, "?")
+}

@@ -1,0 +1,231 @@
+package seed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crawlrun/schema"
+)
+
+const (
+	stdinPath = "-"
+	stdinName = "standard input"
+	urlColumn = "url"
+)
+
+// fileReader reads a start file or standard input.
+type fileReader struct {
+	in      io.Closer
+	lines   *lines
+	columns []schema.Text
+	// piped says that a read may wait on another program for any time.
+	piped bool
+	// row is chosen at the first read, from how the text begins.
+	row func() (Row, error)
+}
+
+func (p *Plan) openFile(e entry, opts Options) (*fileReader, error) {
+	path, err := e.File.Get()
+	if err != nil {
+		return nil, err
+	}
+	if path == stdinPath {
+		return openStdin(opts)
+	}
+	f, err := os.Open(inDir(p.spec.DirOf(e.File.Pos), path))
+	if err != nil {
+		return nil, fmt.Errorf("%s: cannot read the start file: %w (its path is relative to the spec)", e.File.Pos, err)
+	}
+	return &fileReader{in: f, lines: newLines(path, f), columns: opts.Columns, piped: isPipe(f.Name())}, nil
+}
+
+// isPipe covers /dev/stdin and a shell's <(...), which can be read only once.
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// openStdin reads through a pipe, since closing that ends a read and closing
+// standard input does not.
+func openStdin(opts Options) (*fileReader, error) {
+	if opts.Stdin == nil {
+		return nil, errors.New(`"file: -" reads standard input, and there is none`)
+	}
+	r, w := io.Pipe()
+	go func() {
+		_, err := io.Copy(w, opts.Stdin)
+		w.CloseWithError(err)
+	}()
+	return &fileReader{in: r, lines: newLines(stdinName, r), columns: opts.Columns, piped: true}, nil
+}
+
+func inDir(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func (f *fileReader) waiting() bool { return f.piped && f.lines.drained() }
+func (f *fileReader) Close() error  { return f.in.Close() }
+
+func (f *fileReader) read(ctx context.Context) (row Row, err error) {
+	if f.piped {
+		defer context.AfterFunc(ctx, func() { f.in.Close() })()
+	}
+	if f.row == nil {
+		f.row, err = f.chooseFormat()
+	}
+	if err == nil {
+		row, err = f.row()
+	}
+	if err != nil && ctx.Err() != nil {
+		return Row{}, ctx.Err()
+	}
+	return row, err
+}
+
+func (f *fileReader) chooseFormat() (func() (Row, error), error) {
+	first, err := f.firstLine()
+	if err != nil {
+		return nil, err
+	}
+	ext := strings.ToLower(filepath.Ext(f.lines.name))
+	tabular := ext == ".csv" || ext == ".tsv"
+	switch {
+	case first == "{" || first == "[" || strings.HasPrefix(first, "[{") || strings.HasPrefix(first, `["`):
+		return nil, fmt.Errorf("%s is one JSON document, and a start file has one JSON object on each line; convert it with jq -c '.[]'", f.lines.name)
+	case first[0] == '{' || ext == ".jsonl" || ext == ".ndjson":
+		return f.jsonLine, nil
+	case !tabular && f.readsOnlyURL() && looksLikeURL(first):
+		return f.listLine, nil
+	}
+	h, err := findHeader(f.lines, f.columns)
+	if err != nil {
+		return nil, err
+	}
+	if f.readsOnlyURL() && isList(h, first, tabular) {
+		return f.listLine, nil
+	}
+	if len(h.cells) == 0 {
+		return nil, fmt.Errorf("%s has no header in its first %d lines; begin it with a row that names the columns", f.lines.name, headerWithin)
+	}
+	if h.matched == 0 && slices.ContainsFunc(h.cells, looksLikeURL) {
+		return nil, fmt.Errorf("%s seems to have no header; begin it with a row that names the columns, such as %q", f.lines.name, f.columnNames())
+	}
+	t, err := newTable(f.lines, h, f.columns)
+	if err != nil {
+		return nil, err
+	}
+	return t.row, nil
+}
+
+// isList reports whether a file of which only task.url is read has no header.
+// In a file that does not claim to be a table, "url" alone on a later line is a value.
+func isList(h header, first string, tabular bool) bool {
+	if tabular {
+		return h.matched == 0 && len(h.cells) == 1 && looksLikeURL(first)
+	}
+	return h.matched == 0 || len(h.cells) == 1 && h.from > 0 && !isComment(first)
+}
+
+// firstLine passes over blank lines, and peeks at the next.
+func (f *fileReader) firstLine() (string, error) {
+	for {
+		line, err := f.lines.peek(0)
+		if line = trim(line); line != "" || err != nil {
+			return line, err
+		}
+		f.lines.skip(1)
+	}
+}
+
+func (f *fileReader) readsOnlyURL() bool {
+	return !slices.ContainsFunc(f.columns, func(c schema.Text) bool { return c.Value != urlColumn })
+}
+
+func (f *fileReader) columnNames() string {
+	names := map[string]bool{}
+	for _, c := range f.columns {
+		names[c.Value] = true
+	}
+	return strings.Join(slices.Sorted(maps.Keys(names)), ",")
+}
+
+func (f *fileReader) jsonLine() (Row, error) {
+	line, err := f.lines.nextFilled()
+	if err != nil {
+		return Row{}, err
+	}
+	return jsonRow(line, f.lines.where(), f.columns), nil
+}
+
+func (f *fileReader) listLine() (Row, error) {
+	line, err := f.lines.nextFilled()
+	for err == nil && isComment(line) {
+		line, err = f.lines.nextFilled()
+	}
+	if err != nil {
+		return Row{}, err
+	}
+	// A URL parser would drop the tab and join the two halves.
+	if strings.Contains(line, "\t") {
+		return Row{Where: f.lines.where(), Err: errors.New("the line holds a tab; a file with several columns needs a header that names them")}, nil
+	}
+	if inner := strings.Trim(line, `"`); len(inner) == len(line)-2 && looksLikeURL(inner) {
+		line = inner
+	}
+	return Row{Values: map[string]any{urlColumn: line}, Where: f.lines.where()}, nil
+}
+
+// isComment leaves "#tag" as a value.
+func isComment(line string) bool {
+	rest, ok := strings.CutPrefix(line, "#")
+	return ok && (rest == "" || rest[0] == ' ' || rest[0] == '#' || looksLikeURL(rest))
+}
+
+func looksLikeURL(text string) bool {
+	scheme, _, ok := strings.Cut(strings.TrimPrefix(text, `"`), "://")
+	return ok && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+}
+
+// checkFile reads the whole file, so that what would stop the run halfway stops
+// it before it begins.
+func (p *Plan) checkFile(ctx context.Context, e entry, opts Options) error {
+	if path, err := e.File.Get(); err != nil || path == stdinPath || isPipe(inDir(p.spec.DirOf(e.File.Pos), path)) {
+		return err
+	}
+	f, err := p.openFile(e, opts)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	// JSON rows may leave a key out, but a key that none has is a mistake.
+	unseen := slices.Clone(f.columns)
+	var keys []string
+	for {
+		row, err := f.read(ctx)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		unseen = slices.DeleteFunc(unseen, func(c schema.Text) bool { return row.Values[c.Value] != nil })
+		if keys == nil {
+			keys = slices.Sorted(maps.Keys(row.Values))
+		}
+	}
+	if len(unseen) == 0 || keys == nil {
+		return nil
+	}
+	keys = slices.DeleteFunc(keys, func(key string) bool { return isRead(unseen, key) })
+	return missingColumn(unseen[0], keys, f.lines.name)
+}

@@ -1,0 +1,130 @@
+package seed
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	xunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxRow bounds a line, and a row that spans lines.
+const maxRow = 4 << 20
+
+// lines reads text whose lines end in LF, CRLF or CR.
+type lines struct {
+	name string
+	in   *bufio.Reader
+	// number is that of the line that next last gave.
+	number  int
+	ahead   []string
+	afterCR bool
+	buf     []byte
+}
+
+func newLines(name string, r io.Reader) *lines {
+	text := transform.NewReader(r, xunicode.BOMOverride(transform.Nop))
+	return &lines{name: name, in: bufio.NewReaderSize(text, 64<<10)}
+}
+
+func (l *lines) where() string { return place(l.name, l.number) }
+
+// next gives a line without its ending, or io.EOF.
+func (l *lines) next() (string, error) {
+	line, err := l.peek(0)
+	if err == nil {
+		l.skip(1)
+	}
+	return line, err
+}
+
+// nextFilled passes over blank lines, and trims the line that it gives.
+func (l *lines) nextFilled() (string, error) {
+	for {
+		line, err := l.next()
+		if line = trim(line); line != "" || err != nil {
+			return line, err
+		}
+	}
+}
+
+// skip passes over n lines that have been peeked at.
+func (l *lines) skip(n int) {
+	l.ahead = l.ahead[n:]
+	l.number += n
+}
+
+// peek gives the line that comes after i more.
+func (l *lines) peek(i int) (string, error) {
+	for len(l.ahead) <= i {
+		line, err := l.scan()
+		if errors.Is(err, io.EOF) {
+			return "", err
+		}
+		if err == nil {
+			err = checkText(line)
+		}
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", place(l.name, l.number+len(l.ahead)+1), err)
+		}
+		l.ahead = append(l.ahead, string(line))
+	}
+	return l.ahead[i], nil
+}
+
+// drained reports whether the next line has yet to arrive in full.
+func (l *lines) drained() bool {
+	held, _ := l.in.Peek(l.in.Buffered())
+	return len(l.ahead) == 0 && !bytes.ContainsAny(bytes.TrimLeft(held, "\r\n"), "\r\n")
+}
+
+func (l *lines) scan() ([]byte, error) {
+	l.buf = l.buf[:0]
+	for len(l.buf) <= maxRow {
+		if _, err := l.in.Peek(1); err != nil {
+			if errors.Is(err, io.EOF) && len(l.buf) > 0 {
+				return l.buf, nil
+			}
+			return nil, err
+		}
+		held, _ := l.in.Peek(l.in.Buffered())
+		end := bytes.IndexAny(held, "\r\n")
+		if end < 0 {
+			l.buf, l.afterCR = append(l.buf, held...), false
+			_, _ = l.in.Discard(len(held))
+			continue
+		}
+		secondHalf := l.afterCR && held[0] == '\n'
+		l.buf, l.afterCR = append(l.buf, held[:end]...), held[end] == '\r'
+		_, _ = l.in.Discard(end + 1)
+		if !secondHalf && len(l.buf) <= maxRow {
+			return l.buf, nil
+		}
+	}
+	return nil, fmt.Errorf("the line is longer than %d MB; a start file has one row on each line", maxRow>>20)
+}
+
+// checkText ends the whole file, not one row: in another encoding, lines that
+// happen to be valid UTF-8 would be misread.
+func checkText(line []byte) error {
+	if bytes.IndexByte(line, 0) >= 0 {
+		return errors.New(`this is not plain text: it may be a workbook, an archive, or UTF-16 with no byte order mark; save it as UTF-8 ("CSV UTF-8" in Excel)`)
+	}
+	if !utf8.Valid(line) {
+		return errors.New(`the text is not UTF-8; save the file as UTF-8 ("CSV UTF-8" in Excel), or convert it with iconv`)
+	}
+	return nil
+}
+
+// isBlank covers the marks that joined and pasted files leave, and DOS's end of file.
+func isBlank(r rune) bool {
+	return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' || r == '\x1a'
+}
+
+func trim(s string) string { return strings.TrimFunc(s, isBlank) }
