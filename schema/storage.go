@@ -46,7 +46,7 @@ type Tasks struct {
 type Batch struct {
 	Pos Pos
 	// The time from the date of one batch until the next is due.
-	Every time.Duration `key:"every" required:"true" min:"1ms" example:"7d"`
+	Every time.Duration `key:"every" required:"true" min:"1m" example:"7d"`
 	// The table of batch records, which is created if it is missing.
 	Table string `key:"table" implied:"<name>_batch_record" example:"book_batches"`
 	// Set done rows back to 0 when a batch opens. If false, done rows stay done.

@@ -1,0 +1,90 @@
+package tasktable
+
+import (
+	"strings"
+	"time"
+	_ "time/tzdata" // zones must not depend on the machine
+
+	"crawlrun/internal/eval"
+	"crawlrun/schema"
+)
+
+// Plan is a spec's compiled `tasks`.
+type Plan struct {
+	tasks   *schema.Tasks
+	globals *eval.Globals
+	refill  int
+
+	where, add       *eval.SQL
+	onDone, onFailed []setting
+	// read is the columns that onDone and onFailed read.
+	read []schema.Text
+	// zone is nil for the database's own.
+	zone *time.Location
+}
+
+// setting is one column of on_done or on_failed.
+type setting struct {
+	column schema.Text
+	value  *eval.Tree
+	// fromError says that the column holds the failure's text.
+	fromError bool
+}
+
+// Compile gives nil for a spec with no task table.
+func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Plan {
+	tasks := spec.Tasks
+	if tasks == nil {
+		return nil
+	}
+	// Rows are added and chosen before there is a run, so the SQL cannot read one.
+	const inSQL = eval.NameVars | eval.NameEnv | eval.NameNow | eval.NameBatch
+	const atEnd = inSQL | eval.NameRun | eval.NameTask
+	p := &Plan{tasks: tasks, globals: spec.Globals, refill: spec.Queue.Refill}
+	p.where, p.add = diags.SQL(tasks.Where, spec.Names(inSQL)), diags.SQL(tasks.Add, spec.Names(inSQL))
+	p.read = diags.TaskColumns(func() {
+		p.onDone = p.compileSettings(tasks.OnDone, spec.Names(atEnd), diags)
+		p.onFailed = p.compileSettings(tasks.OnFailed, spec.Names(atEnd|eval.NameError), diags)
+	})
+	if tasks.Batch != nil {
+		p.compileBatch(spec, diags)
+	}
+	return p
+}
+
+func (p *Plan) compileSettings(columns schema.Map[schema.Node], names eval.Names, diags *schema.Diagnostics) (settings []setting) {
+	for _, e := range columns {
+		value := diags.Node(e.Value, names)
+		if value == nil {
+			continue
+		}
+		if strings.EqualFold(e.Name.Value, p.tasks.ID) {
+			diags.Errorf(e.Name.Pos, "%q is the task's id, and cannot be set; remove it", e.Name.Value)
+		}
+		if strings.EqualFold(e.Name.Value, p.tasks.State) && e.Value.Kind == schema.NodeLiteral {
+			if _, err := endState(e.Value.Literal); err != nil {
+				diags.Errorf(e.Value.Text.Pos, "%v", err)
+			}
+		}
+		settings = append(settings, setting{e.Name, value, value.Uses()&eval.NameError != 0})
+	}
+	return settings
+}
+
+func (p *Plan) compileBatch(spec *schema.Spec, diags *schema.Diagnostics) {
+	batch := p.tasks.Batch
+	if zone := batch.Zone; zone.IsSet() {
+		var err error
+		if p.zone, err = time.LoadLocation(zone.Value); err != nil || zone.Value == "" || zone.Value == "Local" {
+			diags.Errorf(zone.Pos, "%q is not an IANA zone; use a name such as Asia/Shanghai or UTC", zone.Value)
+		}
+	}
+	if batch.Table == p.tasks.Table.Value {
+		diags.Errorf(batch.Pos, "batch.table names the task table, but is for batch records; remove it, or name another table")
+	}
+	for _, u := range batch.FinishAfter {
+		if u.BatchTable == batch.Table || u.RedisKey == spec.Queue.Key {
+			diags.Errorf(u.Pos, "this crawl would wait for itself; name the crawl that adds its tasks")
+		}
+	}
+}
