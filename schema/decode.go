@@ -13,6 +13,19 @@ type site struct {
 	key  *key
 	name string
 	pos  Pos
+	// listed is set for an entry of a list.
+	listed bool
+}
+
+// subject names the value in a message.
+func (at site) subject() string {
+	switch {
+	case at.key == nil:
+		return "the spec"
+	case at.listed:
+		return "this entry of " + quote(at.name)
+	}
+	return quote(at.name)
 }
 
 // example shows the declared key with a value.
@@ -22,7 +35,7 @@ func (at site) example() string { return at.key.name + ": " + at.key.example }
 func (l *loader) decodeKey(root *node, name string, v reflect.Value) {
 	for _, p := range root.pairs {
 		if p.key.Value == name {
-			l.decode(p.value, v, site{objectOf(specType).key(name), name, p.key.Pos})
+			l.decode(p.value, v, site{key: objectOf(specType).key(name), name: name, pos: p.key.Pos})
 		}
 	}
 }
@@ -37,7 +50,7 @@ func (l *loader) decode(n *node, v reflect.Value, at site) bool {
 		v.Set(reflect.ValueOf(l.userValue(n, at.key.is == isVerbatim)))
 		return true
 	case n.isNull() && (t != reflect.TypeFor[Template]() || !isMap(at.key.field.Type)):
-		l.errorf(at.pos, "%s has no value; remove it, or give it one, as in %s", quote(at.name), at.example())
+		l.errorf(at.pos, "%s has no value; remove it, or give it one, as in %s", at.subject(), at.example())
 		return false
 	case isMap(t):
 		return l.decodeMap(n, v, at)
@@ -58,7 +71,7 @@ func (l *loader) mismatch(n *node, at site, want string) bool {
 	if tightColon.MatchString(n.text.Value) {
 		fix = colonFix(n.text.Value)
 	}
-	l.errorf(n.text.Pos, "%s takes %s, but this is %s; %s", quote(at.name), want, n.describe(), fix)
+	l.errorf(n.text.Pos, "%s takes %s, but this is %s; %s", at.subject(), want, n.describe(), fix)
 	return false
 }
 
@@ -96,7 +109,7 @@ func (l *loader) decodeMap(n *node, v reflect.Value, at site) bool {
 		name, value := v.Index(i).Field(0), v.Index(i).Field(1)
 		name.Set(reflect.ValueOf(p.key))
 		setDefaults(value)
-		if !l.decode(p.value, value, site{at.key, p.key.Value, p.key.Pos}) {
+		if !l.decode(p.value, value, site{key: at.key, name: p.key.Value, pos: p.key.Pos}) {
 			setPos(value, p.key.Pos)
 			l.explained[p.key.Pos] = true
 		}
@@ -122,7 +135,7 @@ func (l *loader) decodeList(n *node, v reflect.Value, at site) bool {
 	list := reflect.MakeSlice(v.Type(), 0, len(items))
 	for _, item := range items {
 		if n.kind == yaml.SequenceNode {
-			at.pos = item.text.Pos
+			at.pos, at.listed = item.text.Pos, true
 		}
 		elem := reflect.New(v.Type().Elem()).Elem()
 		setDefaults(elem)
@@ -135,7 +148,7 @@ func (l *loader) decodeList(n *node, v reflect.Value, at site) bool {
 }
 
 func (l *loader) empty(n *node, at site) bool {
-	l.errorf(n.text.Pos, "%s is empty; give it an entry, as in %s", quote(at.name), at.example())
+	l.errorf(n.text.Pos, "%s is empty; give it an entry, as in %s", at.subject(), at.example())
 	return false
 }
 

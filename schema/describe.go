@@ -113,10 +113,4 @@ func yamlValue(text string) (value any) {
 	return value
 }
 
-func codeWords(words []string) []string {
-	out := make([]string, len(words))
-	for i, w := range words {
-		out[i] = "`" + w + "`"
-	}
-	return out
-}
+func codeWords(words []string) []string { return enclose("`", words) }

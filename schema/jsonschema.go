@@ -182,7 +182,7 @@ func listRule(t reflect.Type, k *key) rule {
 	}
 	if o := objectOf(t.Elem()); o != nil && o.shortKey() != nil {
 		// A list here is a list of entries, never the short form of one.
-		item = rule{"allOf": []rule{item}, "type": []string{"object", "string"}}
+		item = rule{"allOf": []rule{item}, "not": rule{"type": "array"}}
 	}
 	return anyOf(list, item)
 }

@@ -13,6 +13,8 @@ const (
 	maxNesting     = 64
 	maxAliasValues = 100_000
 	maxAliasBytes  = 8 << 20
+	maxVars        = 1000
+	maxFilledBytes = 8 << 20
 	maxExtended    = 32
 )
 
@@ -37,10 +39,13 @@ type loader struct {
 	// unsound holds the places of objects that lack something, or have too much.
 	unsound []Pos
 	// mistakes also counts those that follow from others, and are not reported.
-	mistakes   int
-	brokenVars []string
-	aliased    weight
-	extended   int
+	mistakes int
+	// varSizes has the length, as text, of each var that has no mistake.
+	varSizes map[string]int
+	// These count towards the limits.
+	filled   int
+	aliased  weight
+	extended int
 }
 
 // Load reads a spec and those that it extends. The Spec is nil only if one of
@@ -86,6 +91,7 @@ func newLoader(path string, opts Options) *loader {
 		spec:      &Spec{Path: path, Dir: filepath.Dir(absolute(path)), dirs: map[string]string{}},
 		diags:     &Diagnostics{sources: map[string]*source{}},
 		explained: map[Pos]bool{},
+		varSizes:  map[string]int{allVars: 0},
 	}
 }
 

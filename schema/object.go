@@ -67,7 +67,7 @@ func (l *loader) decodeObject(n *node, v reflect.Value, at site) bool {
 	for _, k := range o.keys {
 		if p, ok := given[k.name]; ok {
 			before := l.mistakes
-			set := l.decode(p.value, v.FieldByIndex(k.field.Index), site{k, k.name, p.key.Pos})
+			set := l.decode(p.value, v.FieldByIndex(k.field.Index), site{key: k, name: k.name, pos: p.key.Pos})
 			sound = sound && (set || l.mistakes == before)
 		}
 	}
@@ -94,7 +94,7 @@ func (l *loader) match(n *node, o *object, at site) (given map[string]pair, allK
 		if at.key == nil {
 			where = "at the top level"
 		}
-		meant, fix := o.advise(p)
+		meant, fix := o.advise(name)
 		l.errorf(p.key.Pos, "unknown key %s %s; %s", quote(name), where, fix)
 		if _, taken := given[meant]; meant == "" || taken {
 			allKnown = false
@@ -106,15 +106,14 @@ func (l *loader) match(n *node, o *object, at site) (given map[string]pair, allK
 }
 
 // advise says what to do about an unknown key, and which key was meant, if any.
-func (o *object) advise(p pair) (meant, fix string) {
-	name := p.key.Value
-	if tightColon.MatchString(name) {
-		return "", colonFix(name)
-	}
+func (o *object) advise(name string) (meant, fix string) {
 	var under, elsewhere []string
 	for _, k := range o.keys {
 		inner, steps := unwrap(k.field.Type)
 		if child := objectOf(inner); child != nil && child.key(name) != nil {
+			if child.key(name).required && child.key(name).one == "" {
+				under = nil // where it is required is where it is missed
+			}
 			under = append(under, k.name+steps)
 		}
 	}
@@ -123,7 +122,7 @@ func (o *object) advise(p pair) (meant, fix string) {
 			elsewhere = append(elsewhere, other.path)
 		}
 	}
-	near, isNear := suggest.Nearest(clip(name), keyNames(o.keys))
+	near, isNear := suggest.Nearest(name, keyNames(o.keys))
 	switch {
 	case len(under) == 1 && !strings.ContainsAny(under[0], "[<") || len(under) > 0 && !isNear:
 		return "", "it belongs under " + either(under)
@@ -133,8 +132,6 @@ func (o *object) advise(p pair) (meant, fix string) {
 		return "", "it belongs at the top level" + strings.TrimSuffix(", or under "+either(elsewhere[1:]), ", or under ")
 	case len(elsewhere) > 0:
 		return "", "it belongs under " + either(elsewhere)
-	case p.value.isNull() && p.value.text.Pos.Line == p.key.Pos.Line && o.shortKey() != nil:
-		return "", "if it is the rest of a value that holds a comma, put that value in quotes"
 	}
 	return "", "the keys here are " + strings.Join(keyNames(o.keys), ", ")
 }
@@ -152,20 +149,26 @@ func (l *loader) checkChoices(o *object, given map[string]pair, at site, allKnow
 			l.errorf(given[name].key.Pos, "%q cannot go with %q; keep one of %s", name, present[0], either(names))
 		}
 		if len(present) == 0 && set[0].required && allKnown {
-			subject := quote(at.name)
-			if at.key == nil {
-				subject = "the spec"
-			}
 			l.mistakes++
-			l.diags.Errorf(at.pos, "%s needs %s; add it, as in %s", subject, either(names), site{key: set[0]}.example())
+			l.diags.Errorf(at.pos, "%s needs %s; add it, as in %s", at.subject(), either(quoteAll(names)), site{key: set[0]}.example())
 		}
 	}
 	for _, k := range o.keys {
 		if has(k.name) && len(k.needs) > 0 && !slices.ContainsFunc(k.needs, has) && allKnown {
-			l.errorf(given[k.name].key.Pos, "%q works only with %s; add that, or remove %q", k.name, either(k.needs), k.name)
+			l.errorf(given[k.name].key.Pos, "%q works only with %s; add that, or remove %q", k.name, either(quoteAll(k.needs)), k.name)
 		}
 	}
 	return l.mistakes == before
+}
+
+func quoteAll(words []string) []string { return enclose(`"`, words) }
+
+func enclose(mark string, words []string) []string {
+	out := make([]string, len(words))
+	for i, w := range words {
+		out[i] = mark + w + mark
+	}
+	return out
 }
 
 // either joins words as in "a, b or c".

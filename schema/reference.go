@@ -46,6 +46,8 @@ Every key of a spec. ´crawlrun schema´ prints the same as a JSON Schema, for e
 | nesting | %d levels |
 | what aliases repeat | %d values, and %d MB of text |
 | files read through ´extends´ | %d |
+| vars | %d |
+| what placeholders in vars and settings read and give | %d MB of text |
 `
 
 // Reference documents every key, in Markdown.
@@ -57,7 +59,7 @@ func Reference() []byte {
 		contents = append(contents, o.link())
 	}
 	fmt.Fprintf(&b, strings.ReplaceAll(referenceHead, "´", "`"), strings.Join(contents, " · "),
-		maxFileSize>>20, maxNesting, maxAliasValues, maxAliasBytes>>20, maxExtended)
+		maxFileSize>>20, maxNesting, maxAliasValues, maxAliasBytes>>20, maxExtended, maxVars, maxFilledBytes>>20)
 	for _, o := range sections {
 		o.writeSection(&b)
 	}

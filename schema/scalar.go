@@ -65,7 +65,7 @@ func (l *loader) decodeScalar(n *node, v reflect.Value, at site) bool {
 	}
 	if u, ok := units[v.Type()]; ok {
 		if u.jsonType != "" && !filled && !n.plain && u.pattern.MatchString(text.Value) {
-			l.errorf(text.Pos, "%s takes %s, but quotes make this text; write %s", quote(at.name), u.want, clip(text.Value))
+			l.errorf(text.Pos, "%s takes %s, but quotes make this text; write %s", at.subject(), u.want, clip(text.Value))
 			return false
 		}
 		return l.decodeUnit(text, u, v, at)
@@ -77,10 +77,10 @@ func (l *loader) decodeText(text Text, v reflect.Value, at site) bool {
 	switch enum := at.key.enum; {
 	case len(enum) > 0 && !slices.Contains(enum, text.Value):
 		fix := "use " + either(enum)
-		if near, ok := suggest.Nearest(clip(text.Value), enum); ok {
+		if near, ok := suggest.Nearest(text.Value, enum); ok {
 			fix = fmt.Sprintf("did you mean %q? The values are %s", near, strings.Join(enum, ", "))
 		}
-		l.errorf(text.Pos, "%s cannot be %s; %s", quote(at.name), show(text), fix)
+		l.errorf(text.Pos, "%s cannot be %s; %s", at.subject(), show(text), fix)
 		return false
 	case text.Value == "":
 		return l.blank(text, at)
@@ -97,24 +97,24 @@ func (l *loader) decodeText(text Text, v reflect.Value, at site) bool {
 }
 
 func (l *loader) blank(text Text, at site) bool {
-	l.errorf(text.Pos, "%s is empty; give it a value, as in %s", quote(at.name), at.example())
+	l.errorf(text.Pos, "%s is empty; give it a value, as in %s", at.subject(), at.example())
 	return false
 }
 
 func (l *loader) decodeUnit(text Text, u unit, v reflect.Value, at site) bool {
 	if !u.pattern.MatchString(text.Value) {
-		l.errorf(text.Pos, "%s cannot be %s; give %s", quote(at.name), show(text), u.want)
+		l.errorf(text.Pos, "%s cannot be %s; give %s", at.subject(), show(text), u.want)
 		return false
 	}
 	parsed, ok := u.parse(text.Value)
 	value, k := reflect.ValueOf(parsed), at.key
 	switch {
 	case !ok:
-		l.errorf(text.Pos, "%s is out of range for %s; give a value such as %s", show(text), quote(at.name), k.example)
+		l.errorf(text.Pos, "%s is out of range for %s; give a value such as %s", show(text), at.subject(), k.example)
 	case k.min != "" && value.Int() < declaredValue(k.min, v.Type()).Int():
-		l.errorf(text.Pos, "%s cannot be %s; give at least %s", quote(at.name), show(text), k.min)
+		l.errorf(text.Pos, "%s cannot be %s; give at least %s", at.subject(), show(text), k.min)
 	case k.max != "" && value.Int() > declaredValue(k.max, v.Type()).Int():
-		l.errorf(text.Pos, "%s cannot be %s; give at most %s", quote(at.name), show(text), k.max)
+		l.errorf(text.Pos, "%s cannot be %s; give at most %s", at.subject(), show(text), k.max)
 	default:
 		v.Set(value)
 		return true
@@ -132,7 +132,7 @@ func (l *loader) decodeSpan(n *node, span *Span, at site) bool {
 		return false
 	}
 	if s.Min > s.Max {
-		l.errorf(n.text.Pos, "the range of %s runs backwards; put the shorter duration first", quote(at.name))
+		l.errorf(n.text.Pos, "the range of %s runs backwards; put the shorter duration first", at.subject())
 		return false
 	}
 	*span = s

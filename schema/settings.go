@@ -3,7 +3,6 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -14,27 +13,69 @@ import (
 // errReported stands for a mistake that is already in the diagnostics.
 var errReported = errors.New("the spec has a mistake here")
 
-// evaluate works out text over vars and env. It reports every error but an
+// evaluate works out text over the names given. It reports every error but an
 // unset variable, which matters only to some callers.
-func (l *loader) evaluate(t Text) (any, error) {
-	if slices.ContainsFunc(l.brokenVars, func(name string) bool { return strings.Contains(t.Value, "vars."+name) }) {
+func (l *loader) evaluate(t Text, names eval.Names) (any, error) {
+	template, errs := eval.CompileTemplate(t.Value, names)
+	for _, err := range errs {
+		l.errorf(t.At(err.Offset), "%v", err.Err)
+	}
+	if template == nil || !l.canRead(t, template.Reads()) {
 		l.mistakes++
 		return nil, errReported
 	}
-	return l.run(t)
+	value, err := template.Eval(&eval.Scope{})
+	if unset, ok := errors.AsType[*eval.UnsetError](err); ok {
+		return nil, unset
+	}
+	if err != nil {
+		message := err.Error()
+		if template.Uses()&eval.NameEnv != 0 {
+			// The failure may show a part of a value, which Redact would not know.
+			message = "this cannot be worked out from the values in the environment; check them, or the expression"
+		}
+		l.errorf(t.Pos, "%s", message)
+		return nil, errReported
+	}
+	if !l.spend(t, len(eval.Text(value))) {
+		return nil, errReported
+	}
+	return value, nil
 }
 
-func (l *loader) varText(t Text) any {
-	if !hasPlaceholder(t.Value) {
-		return t.Value
+// canRead is false if a var has a mistake of its own, or is too much to copy again.
+func (l *loader) canRead(t Text, reads []eval.Read) bool {
+	for _, r := range reads {
+		if r.Name != eval.NameVars {
+			continue
+		}
+		size, sound := l.varSizes[r.Member]
+		if !sound || !l.spend(t, size) {
+			return false
+		}
 	}
-	value, _ := l.evaluate(t)
-	return value
+	return true
+}
+
+// spend keeps vars that are made of vars from doubling without end.
+func (l *loader) spend(t Text, bytes int) bool {
+	if l.filled > maxFilledBytes {
+		l.mistakes++
+		return false
+	}
+	if l.filled += bytes; l.filled > maxFilledBytes {
+		l.errorf(t.Pos, "placeholders give more than %d MB of text in vars and settings; keep large data in a file, and name it in start.file", maxFilledBytes>>20)
+	}
+	return l.filled <= maxFilledBytes
+}
+
+func (l *loader) settingNames() eval.Names {
+	return eval.Names{Globals: l.spec.Globals, Has: eval.Settings}
 }
 
 // evaluateText is evaluate for a key that takes one value.
 func (l *loader) evaluateText(t Text) (string, error) {
-	value, err := l.evaluate(t)
+	value, err := l.evaluate(t, l.settingNames())
 	switch value.(type) {
 	case []any, map[string]any, eval.Object:
 		l.errorf(t.Pos, "one value is needed here, but %s gives several; pick one of them", quote(t.Value))
@@ -90,7 +131,7 @@ func (l *loader) spread(n *node) *node {
 	if n.kind != yaml.ScalarNode || !hasPlaceholder(n.text.Value) || openPlaceholder(n.text.Value) {
 		return n
 	}
-	value, _ := l.evaluate(n.text)
+	value, _ := l.evaluate(n.text, l.settingNames())
 	values, ok := value.([]any)
 	if !ok {
 		return n
@@ -110,9 +151,4 @@ func show(t Text) string {
 		return "what " + quote(o.value) + " gives"
 	}
 	return quote(t.Value)
-}
-
-func (l *loader) run(t Text) (any, error) {
-	l.errorf(t.Pos, "placeholders in settings are not supported yet; write the value itself")
-	return nil, errReported
 }

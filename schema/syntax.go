@@ -18,6 +18,8 @@ type syntaxError struct {
 	stop, began int
 }
 
+const falseSpace = "this line is indented with %U, which only looks like a space; indent with spaces"
+
 var (
 	errorPrefix   = regexp.MustCompile(`^yaml: (line \d+: )?`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
@@ -95,7 +97,7 @@ func (e syntaxError) blank() (int, string) {
 		if c := e.at(i); c == '\t' {
 			return i, "YAML does not allow tabs in indentation; indent with spaces"
 		} else if c != '\n' && unicode.IsSpace(c) {
-			return i, fmt.Sprintf("this line is indented with %U, which only looks like a space; indent with spaces", c)
+			return i, fmt.Sprintf(falseSpace, c)
 		}
 	}
 	return 0, ""
@@ -158,7 +160,7 @@ func (e syntaxError) flow() (int, string) {
 	return e.began, fmt.Sprintf("this %c is not closed by line %d; close it, or add the comma that is missing", open, e.pos(min(e.stop, len(e.text)-1)).Line)
 }
 
-var tightColon = regexp.MustCompile(`^(- +)*[\w-]+(:[^\s/]|：)`)
+var tightColon = regexp.MustCompile(`^(- +)*[\pL\w-]+(:[^\s/]|：)`)
 
 func (e syntaxError) colon() (int, string) {
 	var key int

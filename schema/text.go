@@ -67,6 +67,9 @@ func (o *origin) offsets() []int {
 	return o.table
 }
 
+// end is the offset just after the value's last character.
+func (o *origin) end() int { return o.offsets()[len(o.value)] }
+
 // traceFlow follows a plain or quoted scalar through its escapes and folded
 // lines. It gives the offset of each of count characters, then of their end.
 func (o *origin) traceFlow(count int) []int {

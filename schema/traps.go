@@ -42,6 +42,31 @@ func (b *treeBuilder) checkEmpty(n *node) {
 	}
 }
 
+// checkBraces finds a placeholder with no $, which YAML reads as maps.
+func (b *treeBuilder) checkBraces(y *yaml.Node, n *node, start int) (found bool) {
+	if y.Kind != yaml.MappingNode || b.src.at(start) != '{' || b.src.at(start+1) != '{' {
+		return false
+	}
+	meant := "$" + b.src.valueAt(start)
+	b.errorf(n.text.Pos, "a placeholder begins with a dollar sign; write %s", yamlQuote(meant))
+	n.kind, n.plain, n.text.Value = yaml.ScalarNode, false, "placeholder"
+	return true
+}
+
+// checkColon finds the h2 of `{select: h1, h2}`, which YAML reads as a key.
+func (b *treeBuilder) checkColon(key, value *node) (found bool) {
+	o := key.text.origin
+	if o == nil || !key.plain || !value.isNull() || b.src.at(b.src.skip(o.end(), " \t\n")) == ':' {
+		return false
+	}
+	fix := "if it is the rest of a value that holds a comma, put that value in quotes"
+	if tightColon.MatchString(key.text.Value) {
+		fix = colonFix(key.text.Value)
+	}
+	b.errorf(key.text.Pos, "YAML reads %s as a key with no value; %s", quote(key.text.Value), fix)
+	return true
+}
+
 // checkEscapes finds "\b", which is meant as a word boundary.
 func (b *treeBuilder) checkEscapes(n *node) {
 	o := n.text.origin
@@ -49,7 +74,7 @@ func (b *treeBuilder) checkEscapes(n *node) {
 		return
 	}
 	if i := strings.IndexByte(o.value, '\b'); i >= 0 && b.src.at(o.offsets()[i]+1) == 'b' {
-		written := string(b.src.text[o.start+1 : o.offsets()[len(o.value)]])
+		written := string(b.src.text[o.start+1 : o.end()])
 		b.errorf(n.text.At(i), `in double quotes, YAML reads \b as a backspace; write %s`, singleQuote(written))
 	}
 }
@@ -61,7 +86,7 @@ func (n *node) comment() (at int, tight bool) {
 	if o == nil || !n.plain {
 		return 0, false
 	}
-	at = o.src.skip(o.offsets()[len(o.value)], " \t")
+	at = o.src.skip(o.end(), " \t")
 	if o.src.at(at) != '#' {
 		return 0, false
 	}
@@ -108,11 +133,12 @@ func (l *loader) checkBrackets(n *node) {
 	if m == nil || m[2] != "" && strings.Contains(" css xpath json regex ", " "+m[1]+" ") {
 		return
 	}
-	fix := yamlQuote("[" + inner + "]")
+	message := "YAML reads this as a list, and drops the brackets; write " + yamlQuote("["+inner+"]")
 	if m[2] == "" {
-		fix += " for the attribute, or " + clip(inner) + " for the element"
+		l.diags.Warnf(n.text.Pos, "%s for the attribute, or %s for the element", message, clip(inner))
+		return
 	}
-	l.errorf(n.text.Pos, "YAML reads this as a list, and drops the brackets; write %s", fix)
+	l.errorf(n.text.Pos, "%s", message)
 	l.explained[n.items[0].text.Pos] = true
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unicode"
 
 	"gopkg.in/yaml.v3"
 )
@@ -111,7 +112,7 @@ func (b *treeBuilder) build(y *yaml.Node, depth int) (n *node, levels int) {
 	if depth > maxNesting {
 		b.stop(n.text.Pos, "the spec is nested more than %d levels deep; flatten it", maxNesting)
 	}
-	if b.stopped {
+	if b.stopped || b.checkBraces(y, n, start) {
 		return n, 0
 	}
 	before := b.total
@@ -191,7 +192,10 @@ func (b *treeBuilder) pairs(children []*node) []pair {
 		first, repeated := own[name]
 		switch {
 		case k.kind != yaml.ScalarNode:
-			b.errorf(k.text.Pos, "a key must be a name; if this is a placeholder, write it as ${{ ... }}, in quotes when it is inside { } or [ ]")
+			b.errorf(k.text.Pos, "a key must be a name, but this is %s; put it in quotes", k.describe())
+		case k.plain && strings.TrimLeftFunc(name, unicode.IsSpace) != name:
+			b.stop(k.text.Pos, falseSpace, []rune(name)[0])
+		case b.checkColon(k, value):
 		case name == "<<" && k.plain:
 			for _, p := range b.merged(value) {
 				if _, known := index[p.key.Value]; !known {

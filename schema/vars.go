@@ -12,10 +12,17 @@ import (
 	"crawlrun/internal/suggest"
 )
 
+// allVars is the member of a read that takes vars as a whole.
+const allVars = ""
+
 // loadVars works out each var in turn, so that it can read those above it.
 func (l *loader) loadVars(root *node) {
 	var declared Map[Node]
 	l.decodeKey(root, "vars", reflect.ValueOf(&declared).Elem())
+	if len(declared) > maxVars {
+		l.errorf(declared[maxVars].Name.Pos, "a spec may have at most %d vars; gather these in a list or a map", maxVars)
+		declared = declared[:maxVars]
+	}
 	values := map[string]any{}
 	l.spec.Globals = eval.NewGlobals(values, l.opts.LookupEnv)
 	for _, v := range declared {
@@ -24,13 +31,33 @@ func (l *loader) loadVars(root *node) {
 		if given, ok := l.opts.Vars[v.Name.Value]; ok {
 			value = l.override(v.Name, value, given)
 		}
-		if l.mistakes > before {
-			l.brokenVars = append(l.brokenVars, v.Name.Value)
-		}
 		values[v.Name.Value] = value
+		if l.mistakes == before {
+			size := len(eval.Text(value))
+			l.varSizes[v.Name.Value] = size
+			l.varSizes[allVars] += size
+		}
 	}
+	l.checkOverrides(declared)
+}
+
+// varText may not read env: what is made from a var is stored and shown.
+func (l *loader) varText(t Text) any {
+	if !hasPlaceholder(t.Value) {
+		return t.Value
+	}
+	// A copy, so that a var which reads all of vars does not hold itself.
+	above := eval.NewGlobals(maps.Clone(l.spec.Globals.Vars), nil)
+	value, err := l.evaluate(t, eval.Names{Globals: above, Has: eval.NameVars})
+	if err != nil {
+		return t.Value
+	}
+	return value
+}
+
+func (l *loader) checkOverrides(declared Map[Node]) {
 	for _, name := range slices.Sorted(maps.Keys(l.opts.Vars)) {
-		if _, ok := values[name]; ok {
+		if _, ok := declared.Get(name); ok {
 			continue
 		}
 		fix := "declare it under vars, with its default"

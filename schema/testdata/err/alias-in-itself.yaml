@@ -1,0 +1,5 @@
+start: https://books.example/
+x-loop: &loop [*loop]
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,5 @@
+start: https://books.example/
+extends: parts/circle.yaml
+parsers:
+  book:
+    follow: a

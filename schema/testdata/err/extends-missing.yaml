@@ -1,0 +1,5 @@
+start: https://books.example/
+extends: parts/absent.yaml
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,5 @@
+start: https://books.example/
+parsers:
+  book:
+    fields:
+      title: h1

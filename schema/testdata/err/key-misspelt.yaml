@@ -1,0 +1,7 @@
+strat: https://books.example/
+http:
+  concurency: 4
+  userAgent: bookbot
+parsers:
+  book:
+    follow: a

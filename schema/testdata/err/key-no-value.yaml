@@ -1,0 +1,7 @@
+start: https://books.example/
+http:
+  timeout:
+rules:
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,6 @@
+start: https://books.example/
+retry:
+  jitter: true
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,6 @@
+start: https://books.example/
+http:
+  <<: polite
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,6 @@
+start:
+  - url: https://books.example/
+    repeat: true
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,6 @@
+start: https://books.example/
+sinks:
+  - {file: a.csv, overwrite: [price]}
+parsers:
+  book:
+    follow: a

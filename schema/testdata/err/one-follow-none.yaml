@@ -1,0 +1,5 @@
+start: https://books.example/
+parsers:
+  book:
+    follow:
+      parse: book

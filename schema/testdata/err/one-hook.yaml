@@ -1,0 +1,7 @@
+start: https://books.example/
+hooks:
+  end:
+    - {sql: delete from today, run: [ls]}
+parsers:
+  book:
+    follow: a

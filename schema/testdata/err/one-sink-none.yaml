@@ -1,0 +1,6 @@
+start: https://books.example/
+sinks:
+  - items: book
+parsers:
+  book:
+    follow: a

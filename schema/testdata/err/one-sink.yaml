@@ -1,0 +1,6 @@
+start: https://books.example/
+sinks:
+  - {file: a.csv, table: book}
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,6 @@
+start: https://books.example/
+http:
+  delay: [3s, 1s]
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,7 @@
+start: https://books.example/
+alerts:
+  to:
+    - email: {smtp: "smtp://localhost", from: a@books.example}
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,6 @@
+start: https://books.example/
+parsers:
+  book:
+    items:
+      book:
+        each: .book

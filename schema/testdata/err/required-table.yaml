@@ -1,0 +1,7 @@
+start: https://books.example/
+tasks:
+  batch:
+    reset: false
+parsers:
+  book:
+    follow: a

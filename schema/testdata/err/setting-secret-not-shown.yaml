@@ -1,0 +1,6 @@
+start: https://books.example/
+http:
+  timeout: ${{ env.TOKEN }}
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,5 @@
+start:
+  - url: {{ vars.site }}
+parsers:
+  book:
+    follow: a

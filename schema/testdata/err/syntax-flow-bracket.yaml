@@ -1,0 +1,7 @@
+start: https://books.example/
+parsers:
+  book:
+    items:
+      book:
+        fields:
+          link: {select: a[rel=author], type: url}

@@ -1,0 +1,5 @@
+start:
+  - {url: ${{ env.SITE }}/list, parse: book}
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,5 @@
+start:
+  - {url: https://books.example/?page=1}
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,7 @@
+start: https://books.example/
+parsers:
+  book:
+    items:
+      book:
+        fields:
+          书名：h1

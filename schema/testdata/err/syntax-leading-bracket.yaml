@@ -1,0 +1,7 @@
+start: https://books.example/
+parsers:
+  book:
+    items:
+      book:
+        fields:
+          price: [itemprop=price] span

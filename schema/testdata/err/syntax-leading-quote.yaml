@@ -1,0 +1,4 @@
+start: https://books.example/
+parsers:
+  book:
+    empty: "none" in body

@@ -1,0 +1,4 @@
+start: https://books.example/
+parsers:
+  book:
+    empty: !exists(".book")

@@ -1,0 +1,8 @@
+start: https://books.example/
+parsers:
+  book:
+    items:
+      book:
+        fields:
+          title: "h1
+          price: .price

@@ -1,0 +1,6 @@
+start: https://books.example/
+parsers:
+  book:
+    follow: a
+---
+start: https://books.example/

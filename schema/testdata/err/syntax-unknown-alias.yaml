@@ -1,0 +1,5 @@
+start: https://books.example/
+http: *polite
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,6 @@
+start: https://books.example/
+http:
+  robots: no
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,5 @@
+start: https://books.example/
+name: ""
+parsers:
+  book:
+    follow: a

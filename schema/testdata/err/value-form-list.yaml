@@ -1,0 +1,6 @@
+start:
+  - url: https://books.example/
+    form: [a, b]
+parsers:
+  book:
+    follow: a

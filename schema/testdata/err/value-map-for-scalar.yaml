@@ -1,0 +1,6 @@
+start: https://books.example/
+database:
+  host: localhost
+parsers:
+  book:
+    follow: a

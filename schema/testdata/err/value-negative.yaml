@@ -1,0 +1,6 @@
+start: https://books.example/
+retry:
+  retries: -1
+parsers:
+  book:
+    follow: a

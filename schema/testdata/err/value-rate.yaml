@@ -1,0 +1,6 @@
+start: https://books.example/
+http:
+  rate: 10
+parsers:
+  book:
+    follow: a

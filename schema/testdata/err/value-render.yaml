@@ -1,0 +1,6 @@
+start:
+  - url: https://books.example/
+    render: chromium
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,6 @@
+start: https://books.example/
+dedup:
+  items: always
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,6 @@
+start: https://books.example/
+http:
+  max_body: 10 megs
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,6 @@
+start: https://books.example/
+queue:
+  lease: 0s
+parsers:
+  book:
+    follow: a

@@ -1,0 +1,6 @@
+start: https://books.example/
+vars:
+  today: ${{ now() }}
+parsers:
+  book:
+    follow: a

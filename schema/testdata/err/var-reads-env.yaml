@@ -1,0 +1,6 @@
+start: https://books.example/
+vars:
+  auth: ${{ env.TOKEN }}
+parsers:
+  book:
+    follow: a
