@@ -9,8 +9,8 @@ import (
 	"crawlrun/schema"
 )
 
-// Check reports the mistakes in a spec's channels. A setting that reads an
-// unset variable is left for New.
+// Check reports the mistakes in the values of a spec's channels; the loader has
+// checked which keys they have. A setting that reads an unset variable is left for New.
 func Check(spec *schema.Spec, diags *schema.Diagnostics) {
 	if spec.Alerts != nil {
 		(&reader{diags: diags}).channels(spec.Alerts)
@@ -51,39 +51,21 @@ type reader struct {
 }
 
 func (r *reader) channels(alerts *schema.Alerts) []namedChannel {
-	if len(alerts.To) == 0 {
-		r.diags.Errorf(alerts.Pos, `alerts go nowhere; add "to" with a channel, such as "- slack: ${{ env.SLACK_URL }}"`)
-	}
-	channels := make([]namedChannel, len(alerts.To))
+	var channels []namedChannel
 	for i, c := range alerts.To {
-		kind, built := r.channel(c)
-		channels[i] = namedChannel{built, fmt.Sprintf("alert channel %d (%s)", i+1, kind)}
-	}
-	return channels
-}
-
-func (r *reader) channel(c schema.Channel) (kind string, built channel) {
-	var legal, found []string
-	signs := false
-	for _, svc := range services {
-		legal = append(legal, svc.key)
-		if address := svc.address(c); given(address) {
-			found, signs = append(found, svc.key), svc.signs
-			built = r.hook(svc, address, c.Secret)
+		add := func(kind string, built channel) {
+			channels = append(channels, namedChannel{built, fmt.Sprintf("alert channel %d (%s)", i+1, kind)})
+		}
+		for _, svc := range services {
+			if address := svc.address(c); given(address) {
+				add(svc.key, r.hook(svc, address, c.Secret))
+			}
+		}
+		if c.Email != nil {
+			add("email", r.mailer(c.Email))
 		}
 	}
-	if c.Email != nil {
-		found, built = append(found, "email"), r.mailer(c.Email)
-	}
-	switch {
-	case len(found) == 0:
-		r.diags.Errorf(c.Pos, "this channel has no destination; add one of %s or email", strings.Join(legal, ", "))
-	case len(found) > 1:
-		r.diags.Errorf(c.Pos, `this channel has %s; give each its own "-" entry`, strings.Join(found, " and "))
-	case given(c.Secret) && !signs:
-		r.diags.Errorf(c.Secret.Pos, `%s has no signatures; remove "secret"`, found[0])
-	}
-	return strings.Join(found, ""), built
+	return channels
 }
 
 // given is also true of a variable that is set but empty, which is a mistake to report.
@@ -91,6 +73,9 @@ func given(s schema.Setting) bool { return s.IsSet() || s.Pos.Line > 0 }
 
 // value reads a setting, without the white space that pasting leaves around it.
 func (r *reader) value(key string, s schema.Setting) (value string, ok bool) {
+	if !given(s) {
+		return "", false
+	}
 	value, err := s.Get()
 	if err != nil {
 		r.unset = append(r.unset, err)

@@ -1,64 +1,70 @@
 package alert
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
 	"crawlrun/schema"
 )
 
+// load gives a spec whose one channel is on line 5.
+func load(channel string) (*schema.Spec, *schema.Diagnostics) {
+	src := "start: [{url: 'http://books.example/'}]\nparsers: {p: {follow: [{select: a}]}}\nalerts:\n  to:\n    - " + channel
+	spec, diags := schema.Parse("spec.yaml", []byte(strings.ReplaceAll(src, "TOKEN", token)), schema.Options{
+		LookupEnv: func(name string) (string, bool) { return "", name == "EMPTY" },
+	})
+	Check(spec, diags)
+	return spec, diags
+}
+
 func TestCheck(t *testing.T) {
-	good, key := schema.Fixed("https://hooks.example/"+token), schema.Fixed("key")
-	email := func(smtp, to string) schema.Channel {
-		return schema.Channel{Email: &schema.Email{SMTP: schema.Fixed(smtp), From: schema.Fixed("a@example.com"), To: []schema.Setting{schema.Fixed(to)}}}
+	email := func(smtp string) string {
+		return "email: {smtp: '" + smtp + "', from: a@example.com, to: 'Ops <ops@example.com>'}"
 	}
-	const to = "b@example.com"
-	for _, c := range []struct {
-		channel schema.Channel
-		want    []string
-	}{
-		{schema.Channel{Feishu: good, Secret: key}, nil},
-		{email("smtps://me@example.com:"+token+"@mail.example/", "Ops <ops@example.com>"), nil},
-		{schema.Channel{}, []string{"add one of webhook, slack, dingtalk, feishu, wecom or email"}},
-		{schema.Channel{Slack: good, WeCom: good}, []string{"has slack and wecom"}},
-		{schema.Channel{Slack: good, Secret: key}, []string{"slack has no signatures"}},
-		{schema.Channel{DingTalk: schema.Fixed(token)}, []string{`"dingtalk" is not a web address`}},
-		{schema.Channel{Webhook: schema.Fixed("https://%" + token)}, []string{"not a web address"}},
-		{schema.Channel{Webhook: good, Secret: schema.Setting{Pos: schema.Pos{Line: 3}}}, []string{`"secret" is empty`}},
-		{schema.Channel{Email: &schema.Email{}}, []string{"no server", "no sender", "no recipient"}},
-		{email("mail.example:25", "a@example.com, b@example.com"), []string{"not a mail server's URL", "not one mail address"}},
-		{email("smtp://me:12/"+token+"@mail.example", to), []string{"percent-encode"}},
-		{email("smtp://mail.example:465", to), []string{"write smtps://"}},
-		{email("smtp://mail.example:70000", to), []string{"out of range"}},
-		{email("smtp://mail.example?tls=no", to), []string{"unknown option"}},
-		{email("smtp://me:"+token+"@mail.example?starttls=off", to), []string{"could read the password"}},
+	for channel, want := range map[string]string{
+		"{feishu: 'https://hooks.example/TOKEN', secret: key}": "",
+		email("smtps://me@example.com:TOKEN@mail.example/"):    "",
+		"dingtalk: TOKEN":         `"dingtalk" is not a web address`,
+		"webhook: https://%TOKEN": "not a web address",
+		"{webhook: 'https://hooks.example/', secret: '${{ env.EMPTY }}'}": `"secret" is empty`,
+		"slack: ${{ env.EMPTY }}":                                           "slack",
+		"{slack: 'https://hooks.example/', secret: key}":                    "secret",
+		"email: {smtp: 'smtp://h', to: a@example.com}":                      "from",
+		"email: {smtp: 'smtp://h', from: a@example.com, to: []}":            "to",
+		"email: {smtp: 'smtp://h', from: a@example.com, to: 'a@b.c,d@e.f'}": "not one mail address",
+		email("mail.example:25"):                                            "not a mail server's URL",
+		email("smtp://me:12/TOKEN@mail.example"):                            "percent-encode",
+		email("smtp://mail.example:465"):                                    "write smtps://",
+		email("smtp://mail.example:70000"):                                  "out of range",
+		email("smtp://mail.example?tls=no"):                                 "unknown option",
+		email("smtp://me:TOKEN@mail.example?starttls=off"):                  "could read the password",
 	} {
-		alerts := &schema.Alerts{To: []schema.Channel{c.channel}}
-		var diags schema.Diagnostics
-		Check(&schema.Spec{Alerts: alerts}, &diags)
-		if len(diags.List) != len(c.want) {
-			t.Errorf("got %v, want %q", diags.List, c.want)
-			continue
+		_, diags := load(channel)
+		var errs []error
+		for _, d := range diags.List {
+			errs = append(errs, errors.New(d.Message))
 		}
-		for i, d := range diags.List {
-			if !strings.Contains(d.Message, c.want[i]) || strings.Contains(d.Message, token) {
-				t.Errorf("got %q, want %q", d.Message, c.want[i])
-			}
-		}
-		if _, err := New(alerts, newGlobals()); (err == nil) != (c.want == nil) {
-			t.Errorf("New gave %v, want %q", err, c.want)
+		wantError(t, errors.Join(errs...), want)
+		if want != "" && (len(errs) != 1 || diags.List[0].Pos.Line != 5) {
+			t.Errorf("%s: got %v, want one mistake on line 5", channel, diags.List)
 		}
 	}
 }
 
-func TestAlertsNeedAChannel(t *testing.T) {
-	var diags schema.Diagnostics
-	if Check(&schema.Spec{}, &diags); diags.Failed() {
-		t.Errorf("with no alerts: %v", diags.List)
+func TestOnlyNewNeedsTheSecrets(t *testing.T) {
+	spec, diags := load("slack: ${{ env.SLACK_URL }}")
+	if len(diags.List) > 0 {
+		t.Fatal(diags.List)
 	}
-	if Check(&schema.Spec{Alerts: &schema.Alerts{}}, &diags); !diags.Failed() {
-		t.Error("alerts with no channel passed")
-	}
+	_, err := New(spec.Alerts, spec.Globals)
+	wantError(t, err, "SLACK_URL is not set")
+}
+
+func TestNewRefusesABadValue(t *testing.T) {
+	spec, _ := load("wecom: TOKEN")
+	_, err := New(spec.Alerts, spec.Globals)
+	wantError(t, err, `spec.yaml:5:14: "wecom" is not a web address`)
 }
 
 func TestDefaultMailPorts(t *testing.T) {

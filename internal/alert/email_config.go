@@ -30,22 +30,12 @@ type smtpServer struct {
 }
 
 func (r *reader) mailer(e *schema.Email) *mailer {
-	m := new(mailer)
-	if !given(e.SMTP) {
-		r.diags.Errorf(e.Pos, `email has no server; add "smtp", as in smtp://user:password@mail.example.com`)
-	} else if address, ok := r.value("smtp", e.SMTP); ok {
+	m := &mailer{from: r.mailbox("from", e.From)}
+	if address, ok := r.value("smtp", e.SMTP); ok {
 		var err error
 		if m.server, err = parseSMTP(address); err != nil {
 			r.diags.Errorf(e.SMTP.Pos, "%v", err)
 		}
-	}
-	if given(e.From) {
-		m.from = r.mailbox("from", e.From)
-	} else {
-		r.diags.Errorf(e.Pos, `email has no sender; add "from" with an address`)
-	}
-	if len(e.To) == 0 {
-		r.diags.Errorf(e.Pos, `email has no recipient; add "to" with a list of addresses`)
 	}
 	for _, to := range e.To {
 		m.to = append(m.to, r.mailbox("to", to))

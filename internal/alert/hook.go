@@ -49,9 +49,7 @@ type post struct {
 
 func (r *reader) hook(svc service, address, secret schema.Setting) *hook {
 	h := &hook{service: svc}
-	if given(secret) && svc.signs {
-		h.secret, _ = r.value("secret", secret)
-	}
+	h.secret, _ = r.value("secret", secret)
 	var ok bool
 	if h.address, ok = r.value(svc.key, address); !ok {
 		return h

@@ -20,7 +20,6 @@ import (
 type service struct {
 	key     string
 	address func(schema.Channel) schema.Setting
-	signs   bool
 	// compose is called for each attempt, since signatures hold the time. secret may be empty.
 	compose func(a Alert, secret string, now time.Time) post
 	// verdict reads the body of a 2xx, for services that report failure there.
@@ -28,10 +27,10 @@ type service struct {
 }
 
 var services = []service{
-	{key: "webhook", address: func(c schema.Channel) schema.Setting { return c.Webhook }, signs: true, compose: webhookPost},
+	{key: "webhook", address: func(c schema.Channel) schema.Setting { return c.Webhook }, compose: webhookPost},
 	{key: "slack", address: func(c schema.Channel) schema.Setting { return c.Slack }, compose: slackPost},
-	{key: "dingtalk", address: func(c schema.Channel) schema.Setting { return c.DingTalk }, signs: true, compose: dingTalkPost, verdict: errcodeVerdict},
-	{key: "feishu", address: func(c schema.Channel) schema.Setting { return c.Feishu }, signs: true, compose: feishuPost, verdict: feishuVerdict},
+	{key: "dingtalk", address: func(c schema.Channel) schema.Setting { return c.DingTalk }, compose: dingTalkPost, verdict: errcodeVerdict},
+	{key: "feishu", address: func(c schema.Channel) schema.Setting { return c.Feishu }, compose: feishuPost, verdict: feishuVerdict},
 	{key: "wecom", address: func(c schema.Channel) schema.Setting { return c.WeCom }, compose: weComPost, verdict: errcodeVerdict},
 }
 
