@@ -26,6 +26,11 @@ type Leader interface {
 	Begin(ctx context.Context, run Run) error
 	// SetRun rewrites the record of the current run, and nothing else.
 	SetRun(ctx context.Context, run Run) error
+	// NewRound lets a run that has gone idle see everything afresh: the run marks
+	// of requests and items go, and the lasting marks so far count as those of an
+	// earlier run. Once keys, tasks' marks, failures and counters stay. While
+	// anything is pending or in the outbox it does nothing.
+	NewRound(ctx context.Context) error
 	// Requeue tries failures again: requests go back to the queue with no
 	// retries or lapses counted, and items to the outbox. Their tasks open again,
 	// and end anew, as failed only if some failure of theirs is left or comes

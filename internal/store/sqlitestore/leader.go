@@ -112,6 +112,7 @@ func (t *tx) upkeep() bool {
 	t.exec(`DELETE FROM workers WHERE at <= ?`, t.after(-store.WorkerMemory))
 	return n == max(
 		t.exec(`DELETE FROM seen WHERE (scope, key) IN (SELECT scope, key FROM seen WHERE expires <= ? LIMIT ?)`, t.now, n),
+		t.exec(`DELETE FROM kept WHERE (scope, key) IN (SELECT scope, key FROM kept WHERE expires <= ? LIMIT ?)`, t.now, n),
 		t.exec(`DELETE FROM lasting WHERE key IN (SELECT key FROM lasting WHERE expires <= ? LIMIT ?)`, t.now, n),
 		t.exec(`DELETE FROM hosts WHERE id IN (SELECT id FROM hosts WHERE line = ? AND rank <= ? LIMIT ?)`, lineIdle, t.now, n))
 }
@@ -136,6 +137,14 @@ func (t *tx) setRun(run store.Run) {
 		run.ID, run.Open, run.Spec, run.Stop, run.Data, rand.Text())
 }
 
+func (l *leader) NewRound(ctx context.Context) error {
+	return l.store.write(ctx, l.leading(func(t *tx) {
+		if t.outbox == 0 && t.number(`SELECT EXISTS (SELECT 1 FROM requests)`) == 0 {
+			t.exec(`DELETE FROM seen; UPDATE run SET number = number + 1`)
+		}
+	}))
+}
+
 func (l *leader) Reset(ctx context.Context, parts store.Parts) error {
 	return l.writeDurably(ctx, func(t *tx) { t.reset(parts) })
 }
@@ -144,7 +153,7 @@ func (l *leader) Reset(ctx context.Context, parts store.Parts) error {
 func (t *tx) reset(parts store.Parts) {
 	if parts.Queue {
 		t.exec(`DELETE FROM requests; DELETE FROM ready; DELETE FROM delayed; DELETE FROM leases;
-			DELETE FROM seen; DELETE FROM tasks; DELETE FROM updates; DELETE FROM outbox;
+			DELETE FROM seen; DELETE FROM kept; DELETE FROM tasks; DELETE FROM updates; DELETE FROM outbox;
 			UPDATE run SET id = '', open = 0, spec = '', stop = '', revision = '', data = NULL,
 				seed_step = 0, seed_added = 0, seed_position = NULL`)
 		t.exec(`DELETE FROM tallies WHERE kind IN (?, ?)`, countTally, parserTally)
@@ -153,7 +162,7 @@ func (t *tx) reset(parts store.Parts) {
 		t.totals = totals{serial: t.serial}
 	}
 	if parts.Seen {
-		t.exec(`DELETE FROM seen; DELETE FROM lasting`)
+		t.exec(`DELETE FROM seen; DELETE FROM kept; DELETE FROM lasting`)
 	}
 	if parts.Failed {
 		t.exec(`DELETE FROM failures`)

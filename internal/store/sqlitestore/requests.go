@@ -32,8 +32,12 @@ func (t *tx) admit(scope int64, m dedup.Mark) bool {
 	} else if m.Always {
 		stale = t.after(m.TTL)
 	}
-	return t.exec(`INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET expires = excluded.expires WHERE expires <= ?`,
-		scope, m.Run[:], t.expiry(m.TTL), stale) == 1 || m.Always
+	const upsert = ` VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET expires = excluded.expires WHERE expires <= ?`
+	query := `INSERT INTO kept` + upsert
+	if scope == runScope {
+		query = `INSERT INTO seen` + upsert
+	}
+	return t.exec(query, scope, m.Run[:], t.expiry(m.TTL), stale) == 1 || m.Always
 }
 
 // offer queues the requests that their marks let through. k is their task, or nil.

@@ -2,7 +2,7 @@
 
 CREATE TABLE run (
     id TEXT, open INTEGER, spec TEXT, stop TEXT, revision TEXT,
-    number INTEGER, -- counts the runs that have begun
+    number INTEGER, -- counts the runs and rounds that have begun
     seed_step INTEGER, seed_added INTEGER, seed_position BLOB,
     data BLOB
 );
@@ -41,7 +41,10 @@ CREATE TABLE hosts (
 );
 CREATE INDEX hosts_in_line ON hosts (line, rank);
 
--- scope is a task's id, 0 for the run's marks, or -1 for the keys of start rows.
+-- seen has the run's marks, in scope 0. kept has the marks that outlive a round:
+-- their scope is a task's id, or -1 for the keys of start rows.
+CREATE TABLE kept (scope INTEGER, key BLOB, expires INTEGER, PRIMARY KEY (scope, key)) WITHOUT ROWID;
+CREATE INDEX kept_expiry ON kept (expires) WHERE expires IS NOT NULL;
 CREATE TABLE seen (scope INTEGER, key BLOB, expires INTEGER, PRIMARY KEY (scope, key)) WITHOUT ROWID;
 CREATE INDEX seen_expiry ON seen (expires) WHERE expires IS NOT NULL;
 CREATE TABLE lasting (key BLOB PRIMARY KEY, run INTEGER, expires INTEGER) WITHOUT ROWID;

@@ -48,7 +48,7 @@ func (t *tx) forgetTask(k *task) {
 	if k.updates > 0 {
 		t.exec(`DELETE FROM updates WHERE task = ?`, k.id)
 	}
-	t.exec(`DELETE FROM seen WHERE scope = ?`, k.id)
+	t.exec(`DELETE FROM kept WHERE scope = ?`, k.id)
 	t.exec(`DELETE FROM tasks WHERE id = ?`, k.id)
 	delete(t.tasks, k.name)
 }

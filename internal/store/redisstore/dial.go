@@ -1,0 +1,100 @@
+package redisstore
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"crawlrun/internal/store"
+)
+
+const (
+	connectTimeout = 5 * time.Second
+	answerTimeout  = 10 * time.Second
+)
+
+// go-redis would print to standard error what its calls also return.
+var silenceClient = sync.OnceFunc(logging.Disable)
+
+// Dial connects to the Redis that url names, and checks that it answers. The
+// client sends nothing again by itself: its caller knows what is safe to repeat.
+func Dial(ctx context.Context, url string) (redis.UniversalClient, error) {
+	s, err := parseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	return s.dial(ctx)
+}
+
+func (s *server) dial(ctx context.Context) (redis.UniversalClient, error) {
+	silenceClient()
+	options := s.options
+	options.Addrs = slices.Clone(options.Addrs) // the client shuffles them
+	options.IsClusterMode = s.mode == cluster
+	options.Protocol, options.DisableIdentity = 2, true
+	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	options.MaxRetries, options.DialerRetries = -1, 1
+	options.DialTimeout, options.ReadTimeout, options.WriteTimeout = connectTimeout, answerTimeout, answerTimeout
+	options.ContextTimeoutEnabled = true
+	client := redis.NewUniversalClient(&options)
+
+	limited, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	if err := client.Ping(limited).Err(); err != nil {
+		_ = client.Close() // the first error says more
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, s.explain(err)
+	}
+	return client, nil
+}
+
+// passing begins the answers of a server that may do better later.
+var passing = []string{
+	"LOADING ", "READONLY ", "MASTERDOWN ", "NOREPLICAS ", "CLUSTERDOWN ", "TRYAGAIN ", "MOVED ", "ASK ",
+	"BUSY ", "OOM ", "MISCONF ", "NOSCRIPT ", "ERR max number of clients",
+}
+
+// Unavailable reports whether an error from a client is one that waiting may cure.
+func Unavailable(err error) bool {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, redis.ErrClosed) {
+		return false
+	}
+	if refusal, ok := errors.AsType[redis.Error](err); ok {
+		return slices.ContainsFunc(passing, func(prefix string) bool { return strings.HasPrefix(refusal.Error(), prefix) })
+	}
+	return !untrusted(err)
+}
+
+func untrusted(err error) bool {
+	_, ok := errors.AsType[*tls.CertificateVerificationError](err)
+	return ok
+}
+
+// explain names the server, and the fix where one is known.
+func (s *server) explain(err error) error {
+	switch {
+	case redis.IsAuthError(err):
+		return fmt.Errorf("%s refused the user name or password; give them as in redis://user:password@host, or redis://:password@host", s)
+	case untrusted(err):
+		return fmt.Errorf("%s: %w; name the authority that signed it with ?ca_file=ca.pem", s, err)
+	case redis.IsOOMError(err):
+		return fmt.Errorf("%w: %s is full; raise its maxmemory, or wait for the outbox to drain", store.ErrUnavailable, s)
+	case errors.Is(err, io.EOF) && s.options.TLSConfig == nil:
+		return fmt.Errorf("%w: %s closed the connection (one that wants TLS needs rediss://)", store.ErrUnavailable, s)
+	case Unavailable(err):
+		return fmt.Errorf("%w: %s: %w", store.ErrUnavailable, s, err)
+	}
+	return fmt.Errorf("%s: %w", s, err)
+}

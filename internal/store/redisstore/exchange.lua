@@ -1,0 +1,97 @@
+-- A worker's turn.
+--
+-- Arguments  worker, seq, run, spec, stop, claim, free, lease, outbox limit,
+--            per host, gap, jitter, random seed,
+--            renewals {id, token...},
+--            host changes, each {host, pause} and perhaps version, slots, gap, memo,
+--            outcomes (see commit)
+-- Answer     now, revision, whether there is something to wait for, how long,
+--            leases {id, token, delay, host, task, retries, lapses, error, payload...},
+--            hosts (see describe), lost {id, token...}
+
+local worker, seq, runID, spec, stop, want, free, duration, outboxLimit, turnPerHost, turnGap, turnJitter, seed,
+  renewals, changes, outcomes = unpacked(ARGV[4])
+perHost, leastGap, maxJitter = turnPerHost, turnGap, turnJitter
+
+-- A turn ends this many delays, leases and hosts' waits beyond the number that it claims.
+local wakeLimit = 256 + math.max(want, 0)
+local run = call('HMGET', K.h_meta, 'run', 'open', 'spec', 'stop', 'revision')
+local leases, lost, named, workLeft = {}, {}, {}, false
+
+local function addLease(id, token, delay)
+  local hostName, priority, parser, taskName, retries, lapses, message, payload = unpacked(call('HGET', K.h_requests, id))
+  named[hostName] = true
+  push(leases, id, token, delay, hostName, taskName, retries, lapses, message, payload)
+  return hostName, priority, parser, taskName
+end
+
+local function changeHost(c)
+  local h = host(c[1])
+  if c[2] > 0 then h.paused = math.max(h.paused, now + c[2]) end
+  if c[3] == h.version then h.version, h.slots, h.gap, h.memo = h.version + 1, c[4], c[5], c[6] end
+end
+
+local function play()
+  for i = 1, #renewals, 2 do
+    if not renew(renewals[i], renewals[i + 1], duration) then push(lost, renewals[i], renewals[i + 1]) end
+  end
+  for _, o in ipairs(outcomes) do
+    if not commit(o) then push(lost, o[1], o[2]) end
+  end
+  if not exists then return end
+  for _, c in ipairs(changes) do changeHost(c) end
+  local ours = runID ~= '' and runID == run[1]
+  if ours and stop ~= '' and stop ~= run[4] then
+    run[4], run[5] = stop, nonce
+    call('HSET', K.h_meta, 'stop', stop, 'revision', nonce)
+  end
+  local unfolding = unfold()
+  workLeft = takeBack(wakeLimit) or unfolding
+  for _, name in ipairs(call('ZRANGEBYSCORE', K.z_waiting, '-inf', digits(now), 'LIMIT', '0', digits(wakeLimit))) do
+    host(name) -- touching a host puts it in line again
+  end
+
+  local granted, heldBack = {}, unfolding or outboxLimit > 0 and outboxBytes >= outboxLimit
+  if ours and run[2] == '1' and run[3] == spec and run[4] == '' and not heldBack then
+    math.randomseed(seed)
+    local ends = millisecond(now + duration)
+    workLeft = claim(want, free, function(id, delay)
+      local token = nonce .. id
+      local hostName, priority, parser, taskName = addLease(id, token, delay)
+      call('HSET', K.h_leases, id, pack(token, hostName, priority, parser, taskName, 0))
+      call('ZADD', K.z_requests, ends, id)
+      push(granted, id, delay)
+    end) or workLeft
+  end
+  call('HSET', K.h_workers, worker, pack(now, seq, nonce, granted, lost))
+  local limits = pack(perHost, leastGap, maxJitter)
+  if limits ~= storedLimits then call('HSET', K.h_meta, 'limits', limits) end
+  saveAll()
+end
+
+-- replay renews the leases, because the first answer may have been lost long ago.
+local function replay(firstNonce, granted, firstLost)
+  lost, workLeft = firstLost, call('EXISTS', K.l_backlog) == 1
+  for i = 1, #renewals, 2 do renew(renewals[i], renewals[i + 1], duration) end
+  for i = 1, #granted, 2 do
+    local id = granted[i]
+    if renew(id, firstNonce .. id, duration) then addLease(id, firstNonce .. id, granted[i + 1]) end
+  end
+end
+
+local last = call('HGET', K.h_workers, worker)
+last = last and {unpacked(last)}
+if not last or seq > last[2] then
+  play()
+elseif seq == last[2] then
+  replay(last[3], last[4], last[5])
+end
+
+local states = {}
+for _, c in ipairs(changes) do named[c[1]] = true end
+for name in pairs(named) do describe(states, host(name)) end
+
+local function firstScore(key) return tonumber(call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]) or math.huge end
+local wake = workLeft and now or math.min(firstScore(K.z_delayed) * 1000, firstScore(K.z_waiting))
+local waits = wake ~= math.huge
+return {now, run[5], waits, waits and wake - now, leases, states, lost}

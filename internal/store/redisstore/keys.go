@@ -1,0 +1,79 @@
+package redisstore
+
+import (
+	"fmt"
+	"strings"
+)
+
+// layout is every key of a store, under "<key>:". Scripts know each as K.<suffix>.
+// The first letter is the key's type. No suffix holds a colon, so the keys of
+// "a" and "a:b" never meet.
+var layout = []string{
+	"h_meta",    // the format, the lead, the run, the seeding position and totals
+	"h_tallies", // "c" counter or "p" parser -> count
+	"h_workers", // worker -> its last turn
+	"h_notes",   // name -> expiry, value
+
+	// Every unfinished request's id. A leased or delayed one is scored by the
+	// Unix millisecond at which it may next be taken. A ready one is scored below
+	// zero, by its host's lane and its priority, and ids sort by arrival.
+	"z_requests",
+	"h_requests", // id -> host, priority, parser, task, retries, lapses, error, payload
+	"h_leases",   // id -> token, host, priority, parser, task, pieces staged
+	"z_delayed",  // the delayed ids of z_requests
+	"h_staged",   // token:n -> a piece of a large fan-out
+	"l_backlog",  // committed pieces, in the order that they are to be queued
+
+	"h_lanes",   // host with requests -> its lane and counts
+	"z_open",    // hosts that may be asked, by priority and turn
+	"z_paced",   // the same, for hosts with a gap of their own
+	"z_waiting", // hosts, by when their pause or gap ends
+	"z_load",    // hosts, by minus their unfinished requests
+	"h_hosts",   // host -> what is known of it
+	"z_hosts",   // hosts, by when they may be forgotten
+
+	"s_once",       // the keys of start rows
+	"s_seen",       // the run's marks
+	"z_seen",       // the run's marks that expire, by when
+	"z_task_marks", // task id and mark
+	"z_task_seen",  // the same for those that expire, by when
+	"h_lasting",    // lasting mark -> the run that made it final
+	"z_lasting",    // those that expire, by when
+
+	"h_tasks",         // name -> id, counts, ending, first error, row
+	"h_updates",       // task id and n -> update
+	"z_task_failures", // task id and failure id
+
+	"z_outbox", // handles, in order
+	"h_outbox", // handle -> stored page
+
+	"z_failed_requests", // the ids of failures of every kind, in order
+	"h_failures",        // id -> the failure, and what it takes to try again
+	"h_failure_groups",  // kind:reason -> count
+}
+
+// feapderKeys show that a key belongs to a feapder spider even while its queue is empty.
+var feapderKeys = []string{"h_spider_status", "s_failed_items"}
+
+func keysUnder(key string, suffixes []string) []string {
+	keys := make([]string, len(suffixes))
+	for i, suffix := range suffixes {
+		keys[i] = key + ":" + suffix
+	}
+	return keys
+}
+
+// luaKeys declares K.
+func luaKeys() string {
+	fields := make([]string, len(layout))
+	for i, suffix := range layout {
+		fields[i] = fmt.Sprintf("%s = KEYS[%d]", suffix, i+1)
+	}
+	return "local K = {" + strings.Join(fields, ", ") + "}\n"
+}
+
+// hasHashTag reports whether Redis Cluster puts all keys under key in one slot.
+func hasHashTag(key string) bool {
+	_, rest, _ := strings.Cut(key, "{")
+	return strings.Index(rest, "}") > 0
+}

@@ -1,0 +1,84 @@
+-- Handing out leases. Needs leases.lua.
+
+local function askable(h)
+  local line = place(h)
+  return line == 'z_open' or line == 'z_paced'
+end
+
+-- candidates lists enough hosts to give every lease from a different one, as
+-- {order, name}, with the best last.
+local function candidates(want, free)
+  local found, touched = {}, 0
+  for name, h in pairs(hosts) do
+    touched = touched + 1
+    if askable(h) then found[#found + 1] = {order(h), name} end
+  end
+  local function gather(key, n)
+    if n <= 0 then return end
+    local line = call('ZRANGE', key, '0', digits(n + touched - 1), 'WITHSCORES')
+    for i = 1, #line, 2 do
+      if not hosts[line[i]] then found[#found + 1] = {tonumber(line[i + 1]), line[i]} end
+    end
+  end
+  gather(K.z_open, want)
+  gather(K.z_paced, free)
+  table.sort(found, function(a, b) return a[1] > b[1] end)
+  return found
+end
+
+local function rejoin(line, c)
+  local low, high = 1, #line + 1
+  while low < high do
+    local middle = math.floor((low + high) / 2)
+    if line[middle][1] > c[1] then low = middle + 1 else high = middle end
+  end
+  table.insert(line, low, c)
+end
+
+-- takeFirst gives the id of a host's first ready request, and moves its head on.
+-- share is how many the host is likely to give; one more is read, to learn the next head.
+local function takeFirst(c, h, share)
+  if not c.front or not c.front[c.at + 2] then
+    c.front, c.at = call('ZRANGEBYSCORE', K.z_requests, digits(readyScore(h, 0)), digits(readyScore(h, MAX_PRIORITY)),
+      'WITHSCORES', 'LIMIT', '0', digits(math.min(share, room(h)) + 1)), 1
+  end
+  local id, nextScore = c.front[c.at], c.front[c.at + 3]
+  c.at = c.at + 2
+  h.head = nextScore and nextScore - readyScore(h, 0) or NO_HEAD
+  return id
+end
+
+-- start books a request's start on its host, and gives the delay until then.
+local function start(h)
+  h.started = math.max(now, nextStart(h))
+  h.jitter = maxJitter > 0 and math.floor(math.random() * maxJitter) or 0
+  h.leased, h.claims = h.leased + 1, h.claims + 1
+  sendToBack(h)
+  return h.started - now
+end
+
+-- claim calls grant(id, delay) for each lease, which must take the request off
+-- its ready score. It says whether it met a host that new limits had put out of line.
+local function claim(want, free, grant)
+  free = math.min(free, want)
+  if leastGap > 0 or maxJitter > 0 then want = free end
+  if want <= 0 then return false end
+  local line, given, misplaced = candidates(want, free), 0, false
+  while given < want and #line > 0 do
+    local c = table.remove(line)
+    local h = host(c[2])
+    if not c.front and not askable(h) then
+      misplaced = true
+    elseif h.gap == 0 or given < free then
+      local id = takeFirst(c, h, math.floor((want - given) / (#line + 1)) + 1)
+      grant(id, start(h))
+      given = given + 1
+      if h.head ~= NO_HEAD and room(h) > 0 and nextStart(h) <= now + LOOKAHEAD then
+        c[1] = order(h)
+        rejoin(line, c)
+      end
+    end
+  end
+  return misplaced
+end
+

@@ -1,0 +1,132 @@
+-- The ways that a lease goes on or ends. Needs requests.lua.
+
+-- A turn queues about this many staged children.
+local UNFOLD_LIMIT = 10000
+
+local function millisecond(time) return digits(math.ceil(time / 1000)) end
+
+-- lease gives nil unless the request is leased, and under token if that is given.
+local function lease(id, token)
+  local record = call('HGET', K.h_leases, id)
+  if not record then return end
+  local l = {id = id, token = '', host = '', priority = 0, parser = '', task = '', pieces = 0}
+  l.token, l.host, l.priority, l.parser, l.task, l.pieces = unpacked(record)
+  if not token or token == l.token then return l end
+end
+
+local function renew(id, token, duration)
+  return lease(id, token) and call('ZADD', K.z_requests, millisecond(now + duration), id)
+end
+
+-- endLease deletes the staged pieces, all but the first few that are kept.
+local function endLease(l, kept)
+  for n = kept + 1, l.pieces do call('HDEL', K.h_staged, l.token .. ':' .. digits(n)) end
+  call('HDEL', K.h_leases, l.id)
+  local h = host(l.host)
+  h.leased = h.leased - 1
+  return h
+end
+
+local function removeRequest(id)
+  call('ZREM', K.z_requests, id)
+  call('HDEL', K.h_requests, id)
+end
+
+-- A request's record, as a list, has these at the end.
+local RETRIES, LAPSES, ERROR, PAYLOAD = 5, 6, 7, 8
+
+local function request(id) return {unpacked(call('HGET', K.h_requests, id))} end
+
+local function putBack(l, h, isRetry, delay, message)
+  if isRetry or message ~= '' then
+    local r = request(l.id)
+    if isRetry then r[RETRIES] = r[RETRIES] + 1 end
+    if message ~= '' then r[ERROR] = message end
+    call('HSET', K.h_requests, l.id, pack(unpack(r)))
+  end
+  if delay <= 0 then return makeReady(h, l.priority, l.id) end
+  call('ZADD', K.z_requests, millisecond(now + delay), l.id)
+  call('ZADD', K.z_delayed, millisecond(now + delay), l.id)
+end
+
+local function addPage(page, taskName)
+  local parts = {page[1]}
+  for _, item in ipairs(page[2]) do
+    if admit(item) then parts[#parts + 1] = item[5] else tally('c' .. DUPLICATE_ITEMS, 1) end
+  end
+  addEntry(taskName, parts[2] and table.concat(parts) or parts[1])
+end
+
+-- commit applies an outcome, and says whether its token was good. An outcome
+-- is {id, token, counts, update, kind}, and then by kind
+--   'done'  page, children, and if they were staged: pieces, children by parser
+--   'back'  whether it is a retry, delay, error
+--   'fail'  failure
+local function commit(o)
+  local l, update, kind = lease(o[1], o[2]), o[4], o[5]
+  local pieces = kind == 'done' and o[8] or 0
+  if not l or l.pieces < pieces then return false end
+  local h, k = endLease(l, pieces), task(l.task)
+  count('c', o[3])
+  if k and update then
+    k.updates = k.updates + 1
+    call('HSET', K.h_updates, k.id .. digits(k.updates), update)
+  end
+
+  if kind == 'back' then
+    putBack(l, h, o[6], o[7], o[8])
+    return true
+  elseif kind == 'fail' then
+    addFailure('request', l.task, o[6], request(l.id)[PAYLOAD], l.host, l.priority, l.parser)
+  else
+    if o[6] then addPage(o[6], l.task) end
+    offer(o[7], k)
+    for n = 1, pieces do call('RPUSH', K.l_backlog, pack(l.token .. ':' .. digits(n), l.task)) end
+    if pieces > 0 then count('p', o[9]) end
+  end
+  removeRequest(l.id)
+  h.pending = h.pending - 1
+  tally('p' .. l.parser, -1)
+  if k then k.open = k.open - 1 + pieces end -- a piece holds its task open
+  endIfDone(k)
+  return true
+end
+
+-- unfold queues committed pieces, and says whether any are left.
+local function unfold()
+  local done = 0
+  while done < UNFOLD_LIMIT do
+    local piece = call('LPOP', K.l_backlog)
+    if not piece then return false end
+    local field, taskName = unpacked(piece)
+    local children, k = unpacked(call('HGET', K.h_staged, field)), task(taskName)
+    call('HDEL', K.h_staged, field)
+    for _, r in ipairs(children) do tally('p' .. r[8], -1) end
+    offer(children, k)
+    if k then k.open = k.open - 1 end
+    endIfDone(k)
+    done = done + #children
+  end
+  return call('EXISTS', K.l_backlog) == 1
+end
+
+-- takeBack makes ready up to limit requests whose lease or delay is over, and
+-- says whether more may be.
+local function takeBack(limit)
+  local ids = call('ZRANGEBYSCORE', K.z_requests, '0', digits(math.floor(now / 1000)), 'LIMIT', '0', digits(limit))
+  for _, id in ipairs(ids) do
+    local l, r = lease(id), request(id)
+    if l then
+      endLease(l, 0)
+      removeRequest(id)
+      id = newID() -- a new id is a place at the back
+      r[LAPSES] = r[LAPSES] + 1
+      call('HSET', K.h_requests, id, pack(unpack(r)))
+    else
+      call('ZREM', K.z_delayed, id)
+    end
+    makeReady(host(r[1]), r[2], id)
+  end
+  return #ids == limit
+end
+

@@ -1,0 +1,73 @@
+-- Marks, and the way into the queue. Needs hosts.lua and tasks.lua.
+
+local anyExpiring, anyLasting = call('EXISTS', K.z_seen, K.z_task_seen) > 0, call('EXISTS', K.h_lasting) == 1
+
+local function finalEarlier(key)
+  local run = anyLasting and key and call('HGET', K.h_lasting, key)
+  if not run or run == runNumber then return false end
+  local expires = call('ZSCORE', K.z_lasting, key)
+  return not expires or tonumber(expires) > now
+end
+
+local function marked(key, k)
+  if k then
+    if call('ZSCORE', K.z_task_marks, key) then return true end
+  elseif call('SISMEMBER', K.s_seen, key) == 1 then
+    return true
+  end
+  local expires = anyExpiring and call('ZSCORE', k and K.z_task_seen or K.z_seen, key)
+  return expires and tonumber(expires) > now
+end
+
+-- admit says whether a mark lets its request or item through, and records it.
+-- m begins {run, lasting, ttl, always}. k is the task that keeps it, or nil.
+local function admit(m, k)
+  local key, ttl, always = m[1], m[3], m[4]
+  if not always and finalEarlier(m[2]) then return false end
+  if not key then return true end
+  if k then key = k.id .. key end
+  if not always and (ttl > 0 or anyExpiring) and marked(key, k) then return false end
+  if ttl > 0 then
+    anyExpiring = true
+    call('ZADD', k and K.z_task_seen or K.z_seen, 'GT', digits(now + ttl), key)
+    return true
+  end
+  return (k and call('ZADD', K.z_task_marks, '0', key) or call('SADD', K.s_seen, key)) == 1 or always
+end
+
+local function makeReady(h, priority, id)
+  if priority < h.head then h.head = priority end
+  call('ZADD', K.z_requests, digits(readyScore(h, priority)), id)
+end
+
+local function enqueue(hostName, priority, parser, payload, k)
+  local h, id = host(hostName), newID()
+  if h.pending == 0 then
+    sendToBack(h)
+    h.lane = h.turn
+  end
+  h.pending = h.pending + 1
+  if k then k.open = k.open + 1 end
+  tally('p' .. parser, 1)
+  call('HSET', K.h_requests, id, pack(hostName, priority, parser, k and k.name or '', 0, 0, '', payload))
+  makeReady(h, priority, id)
+end
+
+-- offer queues those of a list of {mark..., dropped, host, priority, parser, payload}
+-- that their marks let through.
+local function offer(requests, k)
+  for _, r in ipairs(requests) do
+    if admit(r, k) then
+      enqueue(r[6], r[7], r[8], r[9], k)
+    elseif r[5] ~= '' then
+      tally('c' .. r[5], 1)
+    end
+  end
+end
+
+local function saveAll()
+  saveHosts()
+  saveTasks()
+  saveTotals()
+end
+

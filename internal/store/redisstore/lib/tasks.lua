@@ -1,0 +1,103 @@
+-- The outbox, tasks and failures. A script keeps the tasks that it touches in
+-- memory, and saveTasks writes each once.
+
+-- addEntry appends a stored page, or with none the end of the task. The handle
+-- that it returns says all that is needed to remove the entry.
+local function addEntry(taskName, page)
+  local size = #taskName + (page and #page or 0)
+  local handle = newID() .. nonce .. ':' .. digits(size) .. (page and 'p' or 'e') .. taskName
+  call('ZADD', K.z_outbox, digits(serial), handle)
+  if page then call('HSET', K.h_outbox, handle, page) end
+  outboxBytes = outboxBytes + size
+  return handle
+end
+
+-- readHandle gives an entry's size, whether it ends its task, and the task.
+local function readHandle(handle)
+  local size, kind, taskName = string.match(handle, ':(%d+)(.)(.*)')
+  return tonumber(size), kind == 'e', taskName
+end
+
+-- removeEntry gives nothing if the entry is gone, else true and the task that it ends.
+local function removeEntry(handle)
+  if call('ZREM', K.z_outbox, handle) == 0 then return end
+  local size, isEnd, taskName = readHandle(handle)
+  outboxBytes = outboxBytes - size
+  if not isEnd then call('HDEL', K.h_outbox, handle) end
+  return true, isEnd and taskName
+end
+
+-- A task with nothing open and no ending in the outbox has ended as failed.
+local tasks = {}
+
+local function newTask(name, id, open, ending, updates, failures, permanent, firstError, row)
+  tasks[name] = {
+    name = name, id = id, open = open, ending = ending, updates = updates,
+    failures = failures, permanent = permanent, firstError = firstError, row = row,
+  }
+  return tasks[name]
+end
+
+-- task gives nil for a task that the store does not have.
+local function task(name)
+  if name == '' or tasks[name] then return tasks[name] end
+  local record = call('HGET', K.h_tasks, name)
+  return record and newTask(name, unpacked(record)) or nil
+end
+
+local function saveTasks()
+  for name, k in pairs(tasks) do
+    call('HSET', K.h_tasks, name, pack(k.id, k.open, k.ending, k.updates, k.failures, k.permanent, k.firstError, k.row))
+  end
+end
+
+local function endIfDone(k)
+  if k and k.open == 0 then k.ending = addEntry(k.name) end
+end
+
+-- addFailure takes {reason, message, permanent, detail}, then what it takes to try again.
+local function addFailure(kind, taskName, f, ...)
+  local id = newID()
+  call('ZADD', K.z_failed_requests, digits(serial), id)
+  call('HSET', K.h_failures, id, pack(kind, taskName, f[1], f[2], f[3], f[4], ...))
+  addTo(K.h_failure_groups, kind .. ':' .. f[1], 1)
+  local k = task(taskName)
+  if not k then return end
+  call('ZADD', K.z_task_failures, '0', k.id .. id)
+  k.failures = k.failures + 1
+  if k.failures == 1 then k.firstError = f[2] end
+  if f[3] then k.permanent = k.permanent + 1 end
+end
+
+local function failure(id)
+  local f = {id = id}
+  f.kind, f.task, f.reason, f.message, f.permanent, f.detail, f.payload, f.host, f.priority, f.parser =
+    unpacked(call('HGET', K.h_failures, id))
+  return f
+end
+
+local function removeFailure(f, k)
+  call('ZREM', K.z_failed_requests, f.id)
+  call('HDEL', K.h_failures, f.id)
+  addTo(K.h_failure_groups, f.kind .. ':' .. f.reason, -1)
+  if k then call('ZREM', K.z_task_failures, k.id .. f.id) end
+end
+
+-- membersOf bounds the members that are a task's id and up to 16 more bytes.
+local function membersOf(k) return '[' .. k.id, '(' .. k.id .. string.rep('\255', 17) end
+
+local function eachFailure(k, visit)
+  for _, member in ipairs(call('ZRANGEBYLEX', K.z_task_failures, membersOf(k))) do
+    visit(failure(string.sub(member, #k.id + 1)))
+  end
+end
+
+-- forgetTask leaves the task's expiring marks to expire: its id is never used again.
+local function forgetTask(k)
+  if k.failures > 0 then eachFailure(k, function(f) removeFailure(f, k) end) end
+  for n = 1, k.updates do call('HDEL', K.h_updates, k.id .. digits(n)) end
+  call('ZREMRANGEBYLEX', K.z_task_marks, membersOf(k))
+  call('HDEL', K.h_tasks, k.name)
+  tasks[k.name] = nil
+end
+

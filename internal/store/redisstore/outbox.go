@@ -1,0 +1,57 @@
+package redisstore
+
+import (
+	"context"
+	"fmt"
+
+	"crawlrun/internal/store"
+)
+
+var (
+	peekScript = newScript(reads, "peek", "tasks")
+	ackScript  = newScript(drains, "ack", "tasks")
+)
+
+func (l *leader) Peek(ctx context.Context, limit int, maxBytes int64) ([]store.Entry, error) {
+	a, err := l.run(ctx, peekScript, pack().int(limit).int64(maxBytes))
+	if err != nil {
+		return nil, err
+	}
+	var entries []store.Entry
+	for a.more() {
+		e := store.Entry{Seq: a.text(), Task: a.text()}
+		if isEnd := a.bool(); isEnd {
+			e.End = readTaskEnd(a.list())
+		} else if err := e.ReadPage(a.bytes()); err != nil {
+			return nil, fmt.Errorf("%s: %w", l.store.server, err)
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+func readTaskEnd(a *answer) *store.TaskEnd {
+	end := &store.TaskEnd{Failed: a.bool(), Permanent: a.bool(), Error: a.text(), Row: a.bytes()}
+	for a.more() {
+		end.Updates = append(end.Updates, a.bytes())
+	}
+	return end
+}
+
+func (l *leader) Ack(ctx context.Context, ack store.Ack) error {
+	p := pack().counts(ack.Counts).list(len(ack.Seqs))
+	for _, seq := range ack.Seqs {
+		p.text(seq)
+	}
+	p.list(2 * len(ack.Final))
+	for _, final := range ack.Final {
+		p.bytes(final.Key[:]).duration(final.TTL)
+	}
+	p.list(len(ack.Rejected))
+	for i := range ack.Rejected {
+		r := &ack.Rejected[i]
+		p.list(3).text(r.Failure.Task).failure(&r.Failure).bytes(store.AppendPart(nil, r.Payload))
+	}
+	_, err := l.run(ctx, ackScript, p)
+	return err
+}

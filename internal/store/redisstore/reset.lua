@@ -1,0 +1,16 @@
+-- Deletes parts of the store.
+--
+-- Arguments  queue, seen, failed, notes
+
+local queue, seen, failed, notes = unpacked(ARGV[4])
+if queue then resetQueue() end
+if seen then
+  resetRunMarks()
+  call('UNLINK', K.h_lasting, K.z_lasting)
+end
+if failed then resetFailed() end
+if notes then
+  call('UNLINK', K.h_notes, K.h_hosts, K.z_hosts)
+  call('ZUNIONSTORE', K.z_waiting, '1', K.z_waiting, 'WEIGHTS', '0') -- every wait is over
+end
+return {}

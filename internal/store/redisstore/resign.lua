@@ -1,0 +1,4 @@
+-- Gives up the lead.
+
+call('HDEL', K.h_meta, 'lead', 'lead_until')
+return {}

@@ -1,0 +1,7 @@
+-- Starts a new round, if the run is idle.
+
+if call('EXISTS', K.z_requests, K.l_backlog, K.z_outbox) == 0 then
+  call('UNLINK', K.s_seen, K.z_seen)
+  call('HINCRBY', K.h_meta, 'runs', '1')
+end
+return {}

@@ -1,0 +1,87 @@
+package redisstore
+
+import (
+	"context"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"crawlrun/internal/store"
+)
+
+// format is the version of what is stored.
+const format = 1
+
+//go:embed *.lua lib/*.lua
+var sources embed.FS
+
+// What a script may do. Redis refuses a growing script on a full server before
+// it starts, and never stops any of them halfway.
+const (
+	grows  = "#!lua"
+	drains = "#!lua flags=allow-oom"
+	reads  = "#!lua flags=no-writes"
+)
+
+// newScript joins a script to lib/base.lua and the other parts of lib that it needs.
+func newScript(shebang, name string, libs ...string) *redis.Script {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s\nlocal FORMAT, MAX_PRIORITY, LOOKAHEAD, HOST_MEMORY, DUPLICATE_ITEMS = '%d', %d, %d, %d, %q\n",
+		shebang, format, store.MaxPriority, store.Lookahead.Microseconds(), store.HostMemory.Microseconds(), store.DuplicateItems)
+	b.WriteString(luaKeys())
+	add := func(file string) {
+		source, err := sources.ReadFile(file + ".lua")
+		if err != nil {
+			panic(err)
+		}
+		b.Write(source)
+	}
+	add("lib/base")
+	for _, lib := range libs {
+		add("lib/" + lib)
+	}
+	add(name)
+	return redis.NewScript(b.String())
+}
+
+// run calls a script, loading it if the server has forgotten it. lead is the
+// token that the script must find in the lead, or empty.
+func (s *redisStore) run(ctx context.Context, script *redis.Script, lead string, args *packer) (*answer, error) {
+	var now int64
+	if s.clock != nil {
+		now = s.clock().UnixMicro()
+	}
+	values, err := script.Run(ctx, s.client, s.keys, rand.Text()[:16], lead, now, args.b).Slice()
+	if err == nil {
+		return &answer{values}, nil
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return nil, s.explain(err)
+}
+
+// explain words the refusals of lib/base.lua.
+func (s *redisStore) explain(err error) error {
+	if refusal, ok := errors.AsType[redis.Error](err); ok {
+		switch code, detail, _ := strings.Cut(refusal.Error(), " "); code {
+		case "DEPOSED":
+			return store.ErrDeposed
+		case "FOREIGN":
+			return s.foreign(detail)
+		case "FORMAT":
+			return fmt.Errorf("%s: the queue %q has format %s, and this crawlrun reads format %d; use the newer crawlrun that wrote it",
+				s.server, s.key, detail, format)
+		}
+	}
+	return s.server.explain(err)
+}
+
+func (s *redisStore) foreign(key string) error {
+	return fmt.Errorf("%s: the key %q holds data that crawlrun did not write, and was left as it is; "+
+		"choose another queue.key, or delete the keys under %q yourself", s.server, key, s.key+":")
+}

@@ -1,0 +1,149 @@
+package redisstore
+
+import (
+	"encoding/binary"
+	"time"
+
+	"crawlrun/internal/dedup"
+	"crawlrun/internal/store"
+)
+
+// packer writes a script's arguments as MessagePack, which Redis unpacks in C.
+type packer struct{ b []byte }
+
+func pack() *packer { return new(packer) }
+
+// list says that the next n values make a list.
+func (p *packer) list(n int) *packer {
+	p.b = binary.BigEndian.AppendUint32(append(p.b, 0xdd), uint32(n))
+	return p
+}
+
+func (p *packer) int(n int) *packer { return p.int64(int64(n)) }
+
+func (p *packer) int64(n int64) *packer {
+	if 0 <= n && n < 0x80 {
+		p.b = append(p.b, byte(n))
+	} else {
+		p.b = binary.BigEndian.AppendUint64(append(p.b, 0xd3), uint64(n))
+	}
+	return p
+}
+
+func (p *packer) duration(d time.Duration) *packer { return p.int64(d.Microseconds()) }
+
+func (p *packer) bool(v bool) *packer {
+	code := byte(0xc2)
+	if v {
+		code = 0xc3
+	}
+	p.b = append(p.b, code)
+	return p
+}
+
+func (p *packer) text(s string) *packer {
+	p.b = append(appendLength(p.b, len(s)), s...)
+	return p
+}
+
+func (p *packer) bytes(b []byte) *packer {
+	p.b = append(appendLength(p.b, len(b)), b...)
+	return p
+}
+
+func appendLength(b []byte, n int) []byte {
+	if n < 32 {
+		return append(b, 0xa0|byte(n))
+	}
+	return binary.BigEndian.AppendUint32(append(b, 0xdb), uint32(n))
+}
+
+// optional writes false for nil.
+func (p *packer) optional(b []byte) *packer {
+	if b == nil {
+		return p.bool(false)
+	}
+	return p.bytes(b)
+}
+
+// key writes false for the zero key.
+func (p *packer) key(k dedup.Key) *packer {
+	if k.IsZero() {
+		return p.bool(false)
+	}
+	return p.bytes(k[:])
+}
+
+// mark writes four values, which begin the list of a request or an item.
+func (p *packer) mark(m dedup.Mark) *packer {
+	return p.key(m.Run).key(m.Lasting).duration(m.TTL).bool(m.Always)
+}
+
+// requests writes a list of {mark..., dropped, host, priority, parser, payload}.
+func (p *packer) requests(requests []store.Request) *packer {
+	p.list(len(requests))
+	for i := range requests {
+		r := &requests[i]
+		p.list(9).mark(r.Mark).text(r.Dropped).text(r.Host).int(min(max(r.Priority, 0), store.MaxPriority)).text(r.Parser).bytes(r.Payload)
+	}
+	return p
+}
+
+// counts writes {name, n, name, n...}.
+func (p *packer) counts(counts map[string]int64) *packer {
+	p.list(2 * len(counts))
+	for name, n := range counts {
+		p.text(name).int64(n)
+	}
+	return p
+}
+
+// failure writes {reason, message, permanent, detail}.
+func (p *packer) failure(f *store.Failure) *packer {
+	return p.list(4).text(f.Reason).text(f.Message).bool(f.Permanent).bytes(f.Detail)
+}
+
+// answer gives the values of a script's answer one after another. Lua's false
+// comes as the zero value.
+type answer struct{ values []any }
+
+func next[T any](a *answer) (v T) {
+	if a.more() {
+		v, _ = a.values[0].(T)
+		a.values = a.values[1:]
+	}
+	return v
+}
+
+func (a *answer) more() bool              { return len(a.values) > 0 }
+func (a *answer) list() *answer           { return &answer{next[[]any](a)} }
+func (a *answer) int64() int64            { return next[int64](a) }
+func (a *answer) int() int                { return int(a.int64()) }
+func (a *answer) bool() bool              { return a.int64() != 0 }
+func (a *answer) text() string            { return next[string](a) }
+func (a *answer) duration() time.Duration { return time.Duration(a.int64()) * time.Microsecond }
+
+func (a *answer) bytes() []byte {
+	if s := a.text(); s != "" {
+		return []byte(s)
+	}
+	return nil
+}
+
+func (a *answer) time() time.Time {
+	if micros := a.int64(); micros != 0 {
+		return time.UnixMicro(micros)
+	}
+	return time.Time{}
+}
+
+// host reads what describe in lib/hosts.lua wrote.
+func (a *answer) host() store.HostLoad {
+	return store.HostLoad{
+		Name: a.text(), Pending: a.int64(), Leased: a.int64(),
+		Host: store.Host{
+			Pace:    store.Pace{Slots: a.int(), Gap: a.duration(), Memo: a.bytes()},
+			Version: a.int64(), PausedUntil: a.time(), Recent: a.int(),
+		},
+	}
+}
