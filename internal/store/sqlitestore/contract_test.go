@@ -1,0 +1,27 @@
+package sqlitestore
+
+import (
+	"path/filepath"
+	"testing"
+	"time"
+
+	"crawlrun/internal/store"
+	"crawlrun/internal/store/storetest"
+)
+
+var backend = storetest.Backend{
+	Embedded: true,
+	New: func(t testing.TB, now func() time.Time) func() store.Store {
+		path := filepath.Join(t.TempDir(), "a ?#%20 folder", "store.db")
+		return func() store.Store {
+			s, err := Open(t.Context(), path, Options{Create: true})
+			if err != nil {
+				t.Fatal(err)
+			}
+			s.(*sqliteStore).clock = now
+			return s
+		}
+	},
+}
+
+func TestContract(t *testing.T) { storetest.Run(t, backend) }
