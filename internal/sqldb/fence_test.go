@@ -64,7 +64,7 @@ func TestLockWaitIsTransient(t *testing.T) {
 		run(t, holder, "INSERT INTO t VALUES (1)")
 		waiter := must(db.Conn(t.Context()))
 		defer waiter.Close()
-		run(t, waiter, map[Dialect]string{SQLite: "PRAGMA busy_timeout = 0", MySQL: "SET innodb_lock_wait_timeout = 0"}[db.Dialect])
+		run(t, waiter, map[Dialect]string{SQLite: "PRAGMA busy_timeout = 0", MySQL: "SET innodb_lock_wait_timeout = 1"}[db.Dialect])
 		if _, err := waiter.ExecContext(t.Context(), "INSERT INTO t VALUES (1)"); !Transient(err) || Refused(err) != nil {
 			t.Errorf("got %v", err)
 		}

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -125,11 +126,11 @@ func (db *DB) fitNumber(c Column, value any) (any, error) {
 		return db.Arg(value), nil
 	}
 	number, ok := parseNumber(digits)
-	if !ok {
+	if !ok && !numberText.MatchString(digits) {
 		// MySQL refuses such text, and SQLite keeps it as text.
 		return db.Arg(value), nil
 	}
-	if c.scale >= 0 && !number.Truncate(int32(c.scale)).Equal(number) {
+	if !ok || c.scale >= 0 && !number.Truncate(int32(c.scale)).Equal(number) {
 		return nil, c.refuse(value, "would be rounded")
 	}
 	bits := 64
@@ -147,6 +148,8 @@ func (db *DB) fitNumber(c Column, value any) (any, error) {
 	}
 	return f, nil
 }
+
+var numberText = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 
 // maxExponent is beyond every numeric column, and keeps 1e999999999 from being written out.
 const maxExponent = 1000
