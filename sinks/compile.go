@@ -109,6 +109,9 @@ func (c *compiler) file(s *sink, src schema.Sink) {
 	}
 	if path == stdoutPath {
 		s.name = stdoutName
+		if src.Append != nil {
+			c.diags.Errorf(pos, "standard output has no append; remove it, and use the shell's >>")
+		}
 		c.report(pos, s.checkFormat(jsonLines))
 	} else {
 		s.name, s.dir, s.append = "file:"+filepath.Clean(path), c.spec.DirOf(pos), src.Append

@@ -64,7 +64,7 @@ func (f *file) appends() bool {
 }
 
 func checkFile(s *sink, opts Options) error {
-	if opts.Run.ID == "" && s.file.readsRun {
+	if opts.Run.ID == "" && s.file.readsRun() {
 		return nil
 	}
 	f, err := newFile(s, opts)

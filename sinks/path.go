@@ -2,28 +2,33 @@ package sinks
 
 import (
 	"path/filepath"
-	"strings"
 
 	"crawlrun/internal/eval"
 	"crawlrun/schema"
 )
 
-// filePath is where a file sink writes.
+// filePath is where a file sink writes: a template from the spec, or else a flag's path.
 type filePath struct {
+	template *eval.Template
 	fixed    string
-	readsRun bool
 }
 
-func compilePath(_ *schema.Spec, src schema.Template, diags *schema.Diagnostics) *filePath {
-	if strings.Contains(src.Value, "${{") {
-		diags.Errorf(src.Pos, "a file's path cannot hold a placeholder")
-	}
-	return &filePath{fixed: src.Value}
+// compilePath leaves out now(), since a resumed run must find the same file.
+func compilePath(spec *schema.Spec, src schema.Template, diags *schema.Diagnostics) *filePath {
+	return &filePath{template: diags.Template(src, spec.Names(eval.Settings|eval.NameRun|eval.NameBatch))}
 }
 
-func (p *filePath) render(dir string, _ eval.Run) (string, error) {
-	if filepath.IsAbs(p.fixed) {
+func (p *filePath) readsRun() bool {
+	return p.template != nil && p.template.Uses()&(eval.NameRun|eval.NameBatch) != 0
+}
+
+func (p *filePath) render(dir string, run eval.Run) (string, error) {
+	if p.template == nil {
 		return p.fixed, nil
 	}
-	return filepath.Join(dir, p.fixed), nil
+	path, err := p.template.Render(&eval.Scope{Run: run})
+	if err != nil || filepath.IsAbs(path) {
+		return path, err
+	}
+	return filepath.Join(dir, path), nil
 }

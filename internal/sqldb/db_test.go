@@ -64,7 +64,7 @@ func TestURLs(t *testing.T) {
 	for url, want := range map[string]address{
 		"mysql://u:p@ss/w?o#rd@db.test/shop":     {user: "u", passwords: []string{"p@ss/w?o#rd"}, host: "db.test:3306", database: "shop"},
 		"mysql://u:100%sure@[::1]:3307/shop":     {user: "u", passwords: []string{"100%sure"}, host: "[::1]:3307", database: "shop"},
-		" MySQL+pymysql://u:a%40b@h/shop/\n":     {user: "u", passwords: []string{"a@b", "a%40b"}, host: "h:3306", database: "shop"},
+		"MySQL+pymysql://u:a%40b@h/shop/\r\n":    {user: "u", passwords: []string{"a@b", "a%40b"}, host: "h:3306", database: "shop"}, //nolint:gocritic // as read from a file
 		"mariadb://u@/shop?socket=/run/s":        {user: "u", passwords: []string{""}, host: "localhost:3306", database: "shop", socket: "/run/s"},
 		"mysql://u@h/s?ssl_mode=VERIFY_CA":       {user: "u", passwords: []string{""}, host: "h:3306", database: "s", sslMode: "verify-ca"},
 		"mysql://u@h/s?tls=true&charset=utf8mb4": {user: "u", passwords: []string{""}, host: "h:3306", database: "s", sslMode: "verify-identity"},

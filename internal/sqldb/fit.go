@@ -59,7 +59,7 @@ func sqliteKind(declared string, strict bool) columnKind {
 		return kindText
 	case declared == "", has("blob"), strict && declared == "any":
 		return kindOther
-	case has("real"), has("floa"), has("doub"):
+	case has("real"), has("floa"), has("doub"): //nolint:misspell // as SQLite has it
 		return kindFloat64
 	}
 	return kindNumeric

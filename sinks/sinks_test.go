@@ -1,0 +1,211 @@
+package sinks
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"crawlrun/internal/dedup"
+	"crawlrun/internal/eval"
+	"crawlrun/internal/sqldb"
+	"crawlrun/internal/testserver"
+	"crawlrun/schema"
+)
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Fatalf("got the error %v, want one with %q", err, part)
+		}
+	}
+}
+
+func text(value string) schema.Text {
+	return schema.Text{Value: value, Pos: schema.Pos{File: "spec.yaml", Line: 1, Col: 1}}
+}
+
+func texts(values ...string) []schema.Text {
+	list := []schema.Text{}
+	for _, v := range values {
+		list = append(list, text(v))
+	}
+	return list
+}
+
+func toFile(path string, items ...string) schema.Sink {
+	return schema.Sink{File: schema.Template{Text: text(path)}, Items: texts(items...)}
+}
+
+func toTable(name string, items ...string) schema.Sink {
+	return schema.Sink{Table: text(name), Items: texts(items...)}
+}
+
+// shape reads fields such as "*id:int", where a star marks the key.
+func shape(name string, fields ...string) eval.Shape {
+	s := eval.Shape{Name: name}
+	for _, field := range fields {
+		field, inKey := strings.CutPrefix(field, "*")
+		name, kind, _ := strings.Cut(field, ":")
+		s.Columns = append(s.Columns, eval.Column{Name: name, Type: kind})
+		if inKey {
+			s.Key = append(s.Key, name)
+		}
+	}
+	return s
+}
+
+func item(s eval.Shape, values ...any) eval.Item {
+	it := eval.Item{Name: s.Name}
+	for i, v := range values {
+		it.Fields = append(it.Fields, eval.Field{Name: s.Columns[i].Name, Value: v})
+	}
+	return it
+}
+
+func entry(n int, items ...eval.Item) Entry {
+	return Entry{ID: dedup.Of(fmt.Append(nil, n)), Items: items}
+}
+
+func number(digits string) eval.Decimal { return must(eval.ParseDecimal(digits)) }
+
+// note is the item of most tests. It has no key, so a repeat would show.
+var note = shape("note", "n:int", "text:string")
+
+func notes(numbers ...int) []Entry {
+	var entries []Entry
+	for _, n := range numbers {
+		entries = append(entries, entry(n, item(note, n, "x")))
+	}
+	return entries
+}
+
+// crawl is a spec's folder, and the run that is going on in it.
+type crawl struct {
+	*testing.T
+	spec   *schema.Spec
+	shapes []eval.Shape
+	opts   Options
+}
+
+func newCrawl(t *testing.T, dir string, sinks ...schema.Sink) *crawl {
+	env := func(name string) (string, bool) { return "eu", name == "REGION" }
+	return &crawl{
+		T:      t,
+		spec:   &schema.Spec{Name: "shop", Dir: dir, Sinks: sinks, Globals: eval.NewGlobals(map[string]any{"out": "a.csv"}, env)},
+		shapes: []eval.Shape{note},
+		opts:   Options{Name: "shop", StateDir: filepath.Join(dir, "state"), Run: eval.Run{ID: "first"}},
+	}
+}
+
+// onBoth runs a test with an empty database of each dialect.
+func onBoth(t *testing.T, test func(c *crawl, db *sqldb.DB)) {
+	t.Run("sqlite", func(t *testing.T) { test(withDatabase(t, "sqlite:"+filepath.Join(t.TempDir(), "shop.db"))) })
+	t.Run("mysql", func(t *testing.T) { test(withDatabase(t, testserver.MySQL(t).NewDatabase(t))) })
+}
+
+func withDatabase(t *testing.T, url string) (*crawl, *sqldb.DB) {
+	c := newCrawl(t, t.TempDir(), toTable("t"))
+	c.spec.Database = schema.Fixed(url)
+	db := must(sqldb.Open(t.Context(), url, "", sqldb.Options{}))
+	t.Cleanup(func() { db.Close() })
+	return c, db
+}
+
+func (c *crawl) plan() *Plan {
+	c.Helper()
+	var diags schema.Diagnostics
+	plan := Compile(c.spec, c.shapes, &diags)
+	if diags.Failed() {
+		c.Fatal(diags.List)
+	}
+	return plan
+}
+
+func (c *crawl) open() *Set {
+	c.Helper()
+	set, err := c.plan().Open(c.Context(), c.opts)
+	if err != nil {
+		c.Fatal(err)
+	}
+	c.Cleanup(func() { set.Close() })
+	return set
+}
+
+func (c *crawl) openError() error {
+	set, err := c.plan().Open(c.Context(), c.opts)
+	if err == nil {
+		check(set.Close())
+	}
+	return err
+}
+
+func (c *crawl) write(set *Set, entries ...Entry) []Rejection {
+	c.Helper()
+	rejected, err := set.Write(c.Context(), entries)
+	if err != nil {
+		c.Fatal(err)
+	}
+	return rejected
+}
+
+// run opens the sinks, writes entries and finishes.
+func (c *crawl) run(entries ...Entry) []Rejection {
+	c.Helper()
+	set := c.open()
+	rejected := c.write(set, entries...)
+	set.Acked()
+	if err := errors.Join(set.Finish(c.Context()), set.Close()); err != nil {
+		c.Fatal(err)
+	}
+	return rejected
+}
+
+func (c *crawl) path(name string) string { return filepath.Join(c.spec.Dir, name) }
+func (c *crawl) read(name string) string { return string(must(os.ReadFile(c.path(name)))) }
+func (c *crawl) put(name, data string)   { check(os.WriteFile(c.path(name), []byte(data), 0o600)) }
+
+func (c *crawl) wantFile(name, want string) {
+	c.Helper()
+	if got := c.read(name); got != want {
+		c.Fatalf("%s holds %q, want %q", name, got, want)
+	}
+}
+
+// rows gives a query's result as "a|b; c|d".
+func rows(db *sqldb.DB, query string) string {
+	result := must(db.Query(query)) //nolint:rowserrcheck // checked below
+	defer result.Close()
+	var lines []string
+	for scanner := must(db.Scanner(result)); result.Next(); {
+		row := must(scanner.Row())
+		var cells []string
+		for _, name := range scanner.Names {
+			cells = append(cells, eval.Text(row[name]))
+		}
+		lines = append(lines, strings.Join(cells, "|"))
+	}
+	check(result.Err())
+	return strings.Join(lines, "; ")
+}
+
+func (c *crawl) wantRows(db *sqldb.DB, query, want string) {
+	c.Helper()
+	if got := rows(db, query); got != want {
+		c.Fatalf("%s gave %q, want %q", query, got, want)
+	}
+}
