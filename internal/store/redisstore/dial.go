@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -55,6 +56,9 @@ func (s *server) dial(ctx context.Context) (redis.UniversalClient, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
+		if s.options.TLSConfig == nil && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)) {
+			return nil, fmt.Errorf("%w: %s closed the connection; if it wants TLS, begin its URL with rediss", store.ErrUnavailable, s)
+		}
 		return nil, s.explain(err)
 	}
 	return client, nil
@@ -85,16 +89,20 @@ func untrusted(err error) bool {
 // explain names the server, and the fix where one is known.
 func (s *server) explain(err error) error {
 	switch {
+	case redis.IsAuthError(err) && s.mode == sentinel:
+		return fmt.Errorf("%s refused the user name or password; give the master's before the @, "+
+			"and the Sentinel's as ?sentinel_password= and sentinel_username=", s)
+	case errors.Is(err, redis.Nil) && s.mode == sentinel:
+		return fmt.Errorf("%s: the Sentinel knows no such master", s)
 	case redis.IsAuthError(err):
 		return fmt.Errorf("%s refused the user name or password; give them as in redis://user:password@host, or redis://:password@host", s)
 	case untrusted(err):
 		return fmt.Errorf("%s: %w; name the authority that signed it with ?ca_file=ca.pem", s, err)
 	case redis.IsOOMError(err):
 		return fmt.Errorf("%w: %s is full; raise its maxmemory, or wait for the outbox to drain", store.ErrUnavailable, s)
-	case errors.Is(err, io.EOF) && s.options.TLSConfig == nil:
-		return fmt.Errorf("%w: %s closed the connection (one that wants TLS needs rediss://)", store.ErrUnavailable, s)
 	case Unavailable(err):
-		return fmt.Errorf("%w: %s: %w", store.ErrUnavailable, s, err)
+		// With several Sentinels there is a line for each.
+		return fmt.Errorf("%w: %s: %s", store.ErrUnavailable, s, strings.ReplaceAll(err.Error(), "\n", "; "))
 	}
 	return fmt.Errorf("%s: %w", s, err)
 }
