@@ -121,7 +121,8 @@ type Reader struct {
 	Globals *Globals
 }
 
-func (r *Reader) fail(err error) {
+// Fail ends the reading. The first fault is the one that is kept.
+func (r *Reader) Fail(err error) {
 	if r.Rest = nil; r.Err == nil {
 		r.Err = err
 	}
@@ -131,7 +132,7 @@ func (r *Reader) fail(err error) {
 func (r *Reader) Int() int {
 	n, size := binary.Varint(r.Rest)
 	if size <= 0 {
-		r.fail(errDamaged)
+		r.Fail(errDamaged)
 		return 0
 	}
 	r.Rest = r.Rest[size:]
@@ -142,7 +143,7 @@ func (r *Reader) Int() int {
 func (r *Reader) Count() int {
 	n, size := binary.Uvarint(r.Rest)
 	if size <= 0 || n > uint64(len(r.Rest)-size) {
-		r.fail(errDamaged)
+		r.Fail(errDamaged)
 		return 0
 	}
 	r.Rest = r.Rest[size:]
@@ -152,7 +153,7 @@ func (r *Reader) Count() int {
 // Take reads a fixed number of bytes.
 func (r *Reader) Take(n int) string {
 	if n > len(r.Rest) {
-		r.fail(errDamaged)
+		r.Fail(errDamaged)
 		return string(make([]byte, n))
 	}
 	s := string(r.Rest[:n])
@@ -172,7 +173,7 @@ func (r *Reader) text(tag byte) string {
 	case tagMasked:
 		return r.masked()
 	}
-	r.fail(errDamaged)
+	r.Fail(errDamaged)
 	return ""
 }
 
@@ -181,7 +182,7 @@ func (r *Reader) Value() any { return r.value(0) }
 
 func (r *Reader) value(depth int) any {
 	if depth > maxStoredDepth {
-		r.fail(errTooDeep)
+		r.Fail(errTooDeep)
 	}
 	switch tag := r.Take(1)[0]; tag {
 	case tagNull:
@@ -195,7 +196,7 @@ func (r *Reader) value(depth int) any {
 	case tagDecimal:
 		d, err := ParseDecimal(r.bytes())
 		if err != nil {
-			r.fail(errDamaged)
+			r.Fail(errDamaged)
 		}
 		return d
 	case tagDate:

@@ -141,7 +141,7 @@ func (c *compilation) inScope(at ast.Node, fn func(s *Scope, args []any) (any, e
 	return c.call(at, func(args []any) (any, error) {
 		last := len(args) - 1
 		v, err := fn(args[last].(*Scope), args[:last])
-		return plain(v), err
+		return Plain(v), err
 	}, append(args, &ast.IdentifierNode{Value: "$env"})...)
 }
 

@@ -14,11 +14,11 @@ import (
 var forms = []func(string) string{
 	func(s string) string { return s },
 	url.QueryEscape,
-	escape,
+	Escape,
 	url.PathEscape,
 	func(s string) string { return escapeSome(s, "\"#<>'") },
 	func(s string) string { return escapeSome(s, "\"#<>?^`{}") },
-	func(s string) string { return strings.ReplaceAll(escape(s), "%2F", "/") },
+	func(s string) string { return strings.ReplaceAll(Escape(s), "%2F", "/") },
 	func(s string) string { return anyEscape.ReplaceAllStringFunc(url.QueryEscape(s), strings.ToLower) },
 	func(s string) string { return url.QueryEscape(url.QueryEscape(s)) },
 	func(s string) string { b := appendJSONString(nil, s); return string(b[1 : len(b)-1]) },
@@ -39,15 +39,15 @@ var (
 	urlPassword = regexp.MustCompile(`^\w+://[^/?#:]*:([^/?#]*)@`)
 )
 
-// escape percent-encodes all but the characters that mean nothing in a URL.
-func escape(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
+// Escape percent-encodes all but the characters that mean nothing in a URL.
+func Escape(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
 
 // escapeSome percent-encodes as a URL parser does: special, and all that is not visible ASCII.
 func escapeSome(s, special string) string {
 	var out strings.Builder
 	for i := range len(s) {
 		if c := s[i]; c <= ' ' || c > '~' || strings.IndexByte(special, c) >= 0 {
-			out.WriteString(escape(s[i : i+1]))
+			out.WriteString(Escape(s[i : i+1]))
 		} else {
 			out.WriteByte(c)
 		}
@@ -111,10 +111,10 @@ func (r *Reader) masked() string {
 	value, set := r.Globals.env(name)
 	switch {
 	case r.Err != nil || form >= len(forms):
-		r.fail(errDamaged)
+		r.Fail(errDamaged)
 		return ""
 	case !set || !r.Globals.isNamed(name):
-		r.fail(&UnsetError{name})
+		r.Fail(&UnsetError{name})
 		return ""
 	}
 	var pieces []string

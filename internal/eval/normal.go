@@ -6,21 +6,21 @@ import (
 	"time"
 )
 
-// plain turns Objects into the maps that expr-lang can read. Objects come only
+// Plain turns Objects into the maps that expr-lang can read. Objects come only
 // from nested fields, so a list holds either them or none, and a map none.
-func plain(v any) any {
+func Plain(v any) any {
 	switch v := v.(type) {
 	case Object:
 		m := make(map[string]any, len(v))
 		for _, f := range v {
-			m[f.Name] = plain(f.Value)
+			m[f.Name] = Plain(f.Value)
 		}
 		return m
 	case []any:
 		if holdsObjects(v) {
 			list := make([]any, len(v))
 			for i, element := range v {
-				list[i] = plain(element)
+				list[i] = Plain(element)
 			}
 			return list
 		}
@@ -80,7 +80,7 @@ func asMap(v any) (map[string]any, bool) {
 	if m, ok := v.(map[string]any); ok {
 		return m, true
 	}
-	m, ok := plain(normal(v)).(map[string]any)
+	m, ok := Plain(normal(v)).(map[string]any)
 	return m, ok
 }
 

@@ -86,7 +86,7 @@ func (s *Split) Capture(scope *Scope) []any {
 	values := make([]any, len(s.parts))
 	for i, part := range s.parts {
 		v, err := part.get(scope)
-		if values[i] = plain(v); err != nil {
+		if values[i] = Plain(v); err != nil {
 			values[i] = Object{{"error", errors.Unwrap(part.failure(err).Err).Error()}}
 		}
 	}

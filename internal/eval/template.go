@@ -164,7 +164,7 @@ func (t *Tree) Eval(s *Scope) (_ any, err error) {
 
 func (t *Tree) evalPlain(s *Scope) (any, error) {
 	v, err := t.Eval(s)
-	return plain(v), err
+	return Plain(v), err
 }
 
 // Reads lists each use of a name. An offset is into the string that holds it.

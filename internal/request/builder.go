@@ -1,0 +1,102 @@
+package request
+
+import (
+	"slices"
+	"sync"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/store"
+	"crawlrun/internal/web"
+	"crawlrun/schema"
+)
+
+// Builder holds what all the requests of one spec share. Once every template
+// is compiled, it is safe for concurrent use.
+type Builder struct {
+	spec             *schema.Spec
+	globals          *eval.Globals
+	headers, cookies []common
+	// columns are the task columns that headers and cookies read.
+	columns []schema.Text
+	// byTask holds the parsers whose results depend on the task.
+	byTask    map[string]bool
+	allByTask bool
+
+	// origins are those written in the spec.
+	origins []string
+	// revived maps the source of a stored expression to its *eval.Split.
+	revived sync.Map
+}
+
+// Compile checks the spec's http.headers, http.cookies and http.encoding.
+func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Builder {
+	b := &Builder{spec: spec, globals: spec.Globals, byTask: map[string]bool{}}
+	if b.globals == nil {
+		b.globals = new(eval.Globals)
+	}
+	names := spec.Names(eval.Crawl | eval.NameSession | eval.NameTask | eval.NameRequest)
+	names.Open = eval.NameRequest
+	b.columns = diags.TaskColumns(func() {
+		b.headers = compileCommon(spec.HTTP.Headers, names, diags, checkHeader)
+		b.cookies = compileCommon(spec.HTTP.Cookies, names, diags, checkCookie)
+	})
+	b.allByTask = spec.Tasks != nil || len(b.columns) > 0
+	checkEncoding(spec.HTTP.Encoding, diags)
+	return b
+}
+
+func checkEncoding(label schema.Text, diags *schema.Diagnostics) {
+	if label.Value == "" {
+		return
+	}
+	if err := web.CheckEncoding(label.Value); err != nil {
+		diags.Errorf(label.Pos, "%v", err)
+	}
+}
+
+// ReadsTask says that a parser, or one that it leads to, reads task. Requests
+// for it are then duplicates only within one task.
+func (b *Builder) ReadsTask(parser string) { b.byTask[parser] = true }
+
+func (b *Builder) trust(origin string) {
+	if origin != "" && !slices.Contains(b.origins, origin) {
+		b.origins = append(b.origins, origin)
+	}
+}
+
+// trusted lists the origins that may see what the spec adds to a request.
+func (b *Builder) trusted(r *Request) []string {
+	start := web.Origin(r.Start)
+	if slices.Contains(b.origins, start) {
+		return b.origins
+	}
+	return append(slices.Clip(b.origins), start)
+}
+
+// Queued puts a request in the store's terms.
+func (b *Builder) Queued(r *Request) store.Request {
+	return store.Request{
+		Host:     r.Host(),
+		Priority: r.Priority,
+		Parser:   r.Parser,
+		Mark:     r.Mark,
+		Dropped:  r.Dropped,
+		Payload:  b.encode(r),
+	}
+}
+
+// Direct makes a GET that begins a chain, for a URL that the user gave. It may
+// name a saved page.
+func (b *Builder) Direct(url, parser string, task map[string]any) (*Request, error) {
+	abs, err := web.Parse(url)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkScheme(abs, true); err != nil {
+		return nil, err
+	}
+	return &Request{
+		Parser: parser, PageNo: 1, Task: task, Start: startOf(abs), Encoding: b.spec.HTTP.Encoding.Value,
+		address: abs, target: abs, globals: b.globals,
+	}, nil
+}

@@ -1,0 +1,157 @@
+package request
+
+import (
+	"slices"
+	"strings"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/web"
+)
+
+// wire is a request with values for its late parts.
+type wire struct {
+	url, body, contentType string
+	// fills has the text for each step of render.
+	fills []string
+	// scope has the query and the form, for the headers to read.
+	scope *eval.Scope
+}
+
+func (r *Request) compose(outer *eval.Scope, how resolver) (w wire, err error) {
+	w = wire{url: r.address, scope: outer}
+	if r.urlParts != nil {
+		if w.url, err = buildURL(r.urlParts, r.address, r.Encoding, outer, how); err != nil {
+			return w, err
+		}
+	}
+	if r.query != nil || r.bodyKind != noBody {
+		w.scope = new(*outer)
+		w.scope.Query, w.scope.Form = map[string]any{}, map[string]any{}
+		steps := []func(*wire, resolver) error{r.composeQuery, r.composeBody}
+		if slices.ContainsFunc(r.query, readsForm) {
+			slices.Reverse(steps)
+		}
+		for _, step := range steps {
+			if err := step(&w, how); err != nil {
+				return w, err
+			}
+		}
+	}
+	if r.render != nil {
+		w.fills, err = texts(r.render.with, w.scope, how)
+	}
+	return w, err
+}
+
+func texts(pieces []piece, scope *eval.Scope, how resolver) (out []string, err error) {
+	out = make([]string, len(pieces))
+	for i, p := range pieces {
+		if out[i], err = p.text(scope, how); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+func (r *Request) composeQuery(w *wire, how resolver) error {
+	query, err := r.encodeEntries(r.query, w.scope, w.scope.Query, how)
+	if err == nil && len(r.query) > 0 {
+		w.url = mergeQuery(w.url, query, w.scope.Query, r.Encoding)
+	}
+	return err
+}
+
+func (r *Request) composeBody(w *wire, how resolver) (err error) {
+	switch r.bodyKind {
+	case formBody:
+		form, err := r.encodeEntries(r.body, w.scope, w.scope.Form, how)
+		if takesBody(r.Method()) {
+			w.body, w.contentType = form, "application/x-www-form-urlencoded"
+		} else {
+			// A browser puts the form of a GET in the URL.
+			w.url = mergeQuery(w.url, form, w.scope.Form, r.Encoding)
+		}
+		return err
+	case jsonBody:
+		v, err := r.body[0].eval(w.scope, how)
+		w.body, w.contentType = string(eval.AppendJSON(nil, v)), "application/json"
+		return err
+	case textBody:
+		w.body, err = r.body[0].text(w.scope, how)
+	}
+	return err
+}
+
+// encodeEntries writes a query or a form. It records in seen the text of each
+// entry, or a list of texts, for later entries to read.
+func (r *Request) encodeEntries(entries []piece, scope *eval.Scope, seen map[string]any, how resolver) (string, error) {
+	var pairs []web.Pair
+	for i := 0; i < len(entries); i++ {
+		e := entries[i]
+		v, err := e.eval(scope, how)
+		if err != nil {
+			return "", err
+		}
+		if e.name == "" && e.kind == latePiece && v != unknown {
+			whole, err := formEntries(e, v)
+			if err != nil {
+				return "", err
+			}
+			entries, i = changed(whole, entries[i+1:]), -1
+			continue
+		}
+		if pairs, seen[e.name], err = appendPairs(pairs, e, v); err != nil {
+			return "", err
+		}
+	}
+	return web.EncodeQuery(pairs, r.Encoding)
+}
+
+// appendPairs repeats the key for each element of a list.
+func appendPairs(pairs []web.Pair, e piece, v any) (_ []web.Pair, sent any, err error) {
+	list, isList := v.([]any)
+	if !isList {
+		list = []any{v}
+	}
+	values := make([]any, len(list))
+	for i, element := range list {
+		if element == nil {
+			return nil, nil, e.null()
+		}
+		text := eval.Text(element)
+		pairs, values[i] = append(pairs, web.Pair{Name: e.name, Value: text}), text
+	}
+	if isList {
+		return pairs, values, nil
+	}
+	return pairs, values[0], nil
+}
+
+// formEntries reads the value of a form that is one expression.
+func formEntries(p piece, v any) ([]piece, error) {
+	fields, ok := eval.Fields(v)
+	if !ok {
+		return nil, p.errorf("a form must be a map, not %s", eval.Describe(v))
+	}
+	return fixedEntries(fields), nil
+}
+
+// mergeQuery adds encoded parameters to a URL, in place of any with their names.
+func mergeQuery(abs, query string, names map[string]any, encoding string) string {
+	head, params, fragment := splitQuery(abs)
+	if len(params) > 0 {
+		replaced := make(map[string]bool, len(names))
+		for name := range names {
+			encoded, _ := web.EncodeQuery([]web.Pair{{Name: name}}, encoding)
+			replaced[paramName(encoded)] = true
+		}
+		params = slices.DeleteFunc(params, func(param string) bool { return replaced[paramName(param)] })
+	}
+	if query != "" {
+		params = append(params, query)
+	}
+	if len(params) == 0 {
+		return head + fragment
+	}
+	return head + "?" + strings.Join(params, "&") + fragment
+}

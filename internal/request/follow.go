@@ -1,0 +1,137 @@
+package request
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/web"
+)
+
+// From is the page that a request is made from.
+type From struct {
+	// Request fetched the page. It is nil for the first step of a login.
+	Request *Request
+	// Base is what the page's links are relative to.
+	Base, PageEncoding string
+	// Link is an absolute URL that a selector found, in place of the template's.
+	Link string
+	Jar  web.Jar
+
+	// The rest is only for Follow. With holds the follow's own values.
+	Parser   string
+	Priority int
+	With     []eval.Field
+}
+
+// Follow makes a request that begins a new line of pages.
+func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
+	r := t.builder.newRequest(from.Parser, from.Priority)
+	r.Jar = from.Jar
+	if up := from.Request; up != nil {
+		r.Depth, r.Task, r.Parent, r.Start = up.Depth+1, up.Task, up.Parent, up.Start
+	}
+	if len(from.With) > 0 {
+		inherited := r.Parent
+		r.Parent = make(map[string]any, len(inherited)+len(from.With))
+		maps.Copy(r.Parent, inherited)
+		for _, f := range from.With {
+			r.Parent[f.Name] = eval.Plain(f.Value)
+		}
+	}
+	id, err := t.complete(r, scope, from, isSaved(from.Base))
+	if err != nil {
+		return nil, err
+	}
+	if r.Start == "" {
+		r.Start = startOf(r.target)
+	}
+	t.builder.markFirst(r, id, from.With, *cmp.Or(t.src.Dedup, &t.builder.spec.Dedup.Requests))
+	return r, nil
+}
+
+func (b *Builder) newRequest(parser string, priority int) *Request {
+	return &Request{Parser: parser, Priority: priority, PageNo: 1, Encoding: b.spec.HTTP.Encoding.Value, globals: b.globals}
+}
+
+// Next makes the request for the next page. With a link it is a GET that keeps
+// the current headers, timeout, encoding and render. Without one it is the
+// current request, with the template's changes.
+func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
+	r := new(*from.Request)
+	r.PageNo++
+	r.Jar = from.Jar
+	if from.Link != "" {
+		r.method, r.query, r.bodyKind, r.body = "", nil, noBody, nil
+	}
+	id, err := t.complete(r, scope, from, isSaved(from.Base))
+	if err != nil {
+		return nil, err
+	}
+	if from.Link == "" && t.url == nil && t.query == nil && t.bodyKind == noBody {
+		// Only a header tells these pages apart.
+		if id, err = r.withHeaders(id, scope); err != nil {
+			return nil, err
+		}
+	}
+	r.markNext(id, t.src.Dedup)
+	return r, nil
+}
+
+// keepUnlessNamed drops the known entries that a new URL has its own value for.
+// Late ones stay, since a signature that a site echoes is stale.
+func keepUnlessNamed(query []piece, abs string) []piece {
+	if len(query) == 0 {
+		return nil
+	}
+	_, params, _ := splitQuery(abs)
+	return slices.DeleteFunc(slices.Clone(query), func(p piece) bool {
+		return uses(p) == 0 && slices.ContainsFunc(params, func(param string) bool { return paramName(param) == p.name })
+	})
+}
+
+// complete gives r its URL and the template's other parts, and returns its identity.
+func (t *Template) complete(r *Request, scope *eval.Scope, from From, filesAllowed bool) (identity, error) {
+	if t.src.Encoding.IsSet() {
+		r.Encoding = t.src.Encoding.Value
+	}
+	if err := t.locate(r, scope, from); err != nil {
+		return identity{}, err
+	}
+	if err := t.fill(r, scope); err != nil {
+		return identity{}, err
+	}
+	how := newSketch(r.globals)
+	w, err := r.compose(scope, how)
+	if err != nil {
+		return identity{}, err
+	}
+	r.target = w.url
+	return r.identify(w, how), checkScheme(r.target, filesAllowed)
+}
+
+func (t *Template) locate(r *Request, scope *eval.Scope, from From) error {
+	if from.Link != "" {
+		r.address, r.urlParts = from.Link, nil
+		return nil
+	}
+	if t.url == nil {
+		return nil
+	}
+	parts, err := bindAll(t.url, scope)
+	if err != nil {
+		return err
+	}
+	encoding := r.Encoding
+	if len(parts) == 1 && parts[0].expr != nil {
+		// A URL that is one value is most likely a link of the page.
+		encoding = cmp.Or(encoding, from.PageEncoding)
+	}
+	abs, err := buildURL(parts, from.Base, encoding, scope, newSketch(r.globals))
+	if r.address, r.urlParts = abs, nil; uses(parts...) != 0 {
+		r.address, r.urlParts = from.Base, parts
+	}
+	r.query = keepUnlessNamed(r.query, abs)
+	return err
+}

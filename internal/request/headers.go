@@ -1,0 +1,112 @@
+package request
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/web"
+	"crawlrun/schema"
+)
+
+// checkHeader and checkCookie never repeat the value, which may be a secret.
+func checkHeader(name, value string) error {
+	switch {
+	case !httpguts.ValidHeaderFieldName(name):
+		return fmt.Errorf("%q cannot be the name of a header; use letters, digits and -, with no colon or space", name)
+	case !httpguts.ValidHeaderFieldValue(value):
+		return fmt.Errorf("the header %s holds a line break or another control character; keep it on one line", name)
+	}
+	return nil
+}
+
+func checkCookie(name, value string) error {
+	switch {
+	case name == "" || strings.ContainsAny(name, "=; \t") || !httpguts.ValidHeaderFieldValue(name):
+		return fmt.Errorf("%q cannot be the name of a cookie; write each cookie as name: value", name)
+	case strings.Contains(value, ";") || !httpguts.ValidHeaderFieldValue(value):
+		return fmt.Errorf("the cookie %s holds a ; or a line break; write each cookie as name: value", name)
+	}
+	return nil
+}
+
+// checkLiteral checks at load the name, and a value that has no placeholder.
+func checkLiteral(e schema.Entry[schema.Template], diags *schema.Diagnostics, check func(name, value string) error) {
+	if err := check(e.Name.Value, ""); err != nil {
+		diags.Errorf(e.Name.Pos, "%v", err)
+	} else if err := check(e.Name.Value, strings.TrimSpace(e.Value.Value)); err != nil && !strings.Contains(e.Value.Value, "${{") {
+		diags.Errorf(e.Value.Pos, "%v", err)
+	}
+}
+
+// common is a header or cookie of every request. None of it is stored.
+type common struct {
+	value slot
+	reads []eval.Read
+}
+
+func compileCommon(src schema.Map[schema.Template], names eval.Names, diags *schema.Diagnostics, check func(name, value string) error) (all []common) {
+	for _, e := range src {
+		checkLiteral(e, diags, check)
+		t := diags.Template(e.Value, names)
+		c := common{value: slot{kind: textPiece, name: e.Name.Value}, reads: t.Reads()}
+		if t != nil {
+			for _, p := range t.Parts {
+				c.value.inner = append(c.value.inner, slot{value: p.Text, expr: p.Expr})
+			}
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+// applies is false while what the value reads does not exist: a session during
+// the login that makes it, or a task for a login or a sitemap.
+func (c common) applies(scope *eval.Scope) bool {
+	return !slices.ContainsFunc(c.reads, func(r eval.Read) bool {
+		_, inSession := scope.Session[r.Member]
+		return r.Name == eval.NameSession && r.Member != "" && !inSession || r.Name == eval.NameTask && scope.Task == nil
+	})
+}
+
+func commonPairs(all []common, scope *eval.Scope, check func(name, value string) error) (pairs []web.Pair, err error) {
+	for _, c := range all {
+		if !c.applies(scope) {
+			continue
+		}
+		p, err := c.value.bind(scope)
+		if err != nil {
+			return nil, err
+		}
+		pair := web.Pair{Name: p.name, Value: strings.TrimSpace(eval.Text(p.value))}
+		if err := check(pair.Name, pair.Value); err != nil {
+			return nil, err
+		}
+		pairs = append(pairs, pair)
+	}
+	return pairs, nil
+}
+
+// header gives the spec's headers, with the request's own in place of any of the same name.
+func (b *Builder) header(r *Request, scope *eval.Scope) (http.Header, error) {
+	pairs, err := commonPairs(b.headers, scope, checkHeader)
+	for _, p := range r.headers {
+		value, failed := p.text(scope, attempt{})
+		value = strings.TrimSpace(value)
+		err = errors.Join(err, failed, checkHeader(p.name, value))
+		pairs = append(pairs, web.Pair{Name: p.name, Value: value})
+	}
+	if err != nil || len(pairs) == 0 {
+		return nil, err
+	}
+	header := make(http.Header, len(pairs))
+	for _, p := range pairs {
+		header.Set(p.Name, p.Value)
+	}
+	return header, nil
+}

@@ -1,0 +1,130 @@
+package request
+
+import (
+	"encoding/binary"
+
+	"crawlrun/internal/dedup"
+	"crawlrun/internal/eval"
+	"crawlrun/internal/web"
+)
+
+// version is the first byte of a payload.
+const version = 1
+
+// A payload holds only the sections that its request has, as these bits say.
+const (
+	hasTask = 1 << iota
+	hasParent
+	hasJar
+	hasChain
+	isAlone
+	hasDetail
+	hasRender
+)
+
+type writer struct {
+	b    []byte
+	mask *eval.Mask
+}
+
+func (w *writer) ints(numbers ...int) {
+	for _, n := range numbers {
+		w.b = binary.AppendVarint(w.b, int64(n))
+	}
+}
+
+func (w *writer) texts(texts ...string) {
+	for _, s := range texts {
+		w.b = w.mask.AppendString(w.b, s)
+	}
+}
+
+func (w *writer) count(n int) { w.b = binary.AppendUvarint(w.b, uint64(n)) }
+func (w *writer) value(v any) { w.b = w.mask.AppendValue(w.b, v) }
+
+func bit(set bool, value int) int {
+	if set {
+		return value
+	}
+	return 0
+}
+
+func (r *Request) sections() int {
+	detail := r.method != "" || r.Encoding != "" || r.timeout != 0 || r.address != r.target ||
+		r.bodyKind != noBody || len(r.urlParts)+len(r.query)+len(r.headers) > 0
+	return bit(r.Task != nil, hasTask) | bit(r.Parent != nil, hasParent) | bit(len(r.Jar) > 0, hasJar) |
+		bit(r.chain != chain{} || !r.Previous.IsZero(), hasChain) | bit(r.chain.alone, isAlone) |
+		bit(detail, hasDetail) | bit(r.render != nil, hasRender)
+}
+
+func (b *Builder) encode(r *Request) []byte {
+	w := writer{b: make([]byte, 1, 64+len(r.target)+len(r.Start)), mask: b.globals.Mask()}
+	w.b[0] = version
+	has := r.sections()
+	w.ints(has, r.Priority, r.Depth, r.PageNo)
+	w.texts(r.Parser, r.Start, r.target)
+	if has&hasTask != 0 {
+		w.value(r.Task)
+	}
+	if has&hasParent != 0 {
+		w.value(r.Parent)
+	}
+	if has&hasJar != 0 {
+		w.jar(r.Jar)
+	}
+	if has&hasChain != 0 {
+		for _, key := range [...]dedup.Key{r.Previous, dedup.Key(r.chain.first), r.chain.firstKey, r.chain.carried} {
+			w.b = append(w.b, key[:]...)
+		}
+	}
+	if has&hasDetail != 0 {
+		w.texts(r.method, r.Encoding, r.address)
+		w.ints(int(r.timeout), int(r.bodyKind))
+		for _, pieces := range [...][]piece{r.urlParts, r.query, r.headers, r.body} {
+			w.pieces(pieces)
+		}
+	}
+	if has&hasRender != 0 {
+		w.render(r.render)
+	}
+	return w.b
+}
+
+// jar writes the cookies' texts apart from the rest, so that the mask sees them.
+func (w *writer) jar(jar web.Jar) {
+	bare := make(web.Jar, len(jar))
+	for i, c := range jar {
+		bare[i] = web.Cookie{HostOnly: c.HostOnly, Secure: c.Secure, Expires: c.Expires}
+	}
+	w.b = bare.Append(w.b)
+	for _, c := range jar {
+		w.texts(c.Name, c.Value, c.Domain, c.Path)
+	}
+}
+
+func (w *writer) pieces(pieces []piece) {
+	w.count(len(pieces))
+	for _, p := range pieces {
+		w.ints(int(p.kind)<<1 | bit(p.raw, 1))
+		w.texts(p.name)
+		switch p.kind {
+		case fixedPiece:
+			w.value(p.value)
+		case latePiece:
+			// The source is code, which must not change with a variable's value.
+			w.b = eval.AppendValue(w.b, p.split.Rest().Source())
+			w.value(p.captured)
+		default:
+			w.pieces(p.inner)
+		}
+	}
+}
+
+func (w *writer) render(r *render) {
+	w.texts(r.WaitFor)
+	w.pieces(r.with)
+	for _, s := range r.Steps {
+		w.texts(s.Click, s.Fill)
+		w.ints(s.Times, s.Scroll)
+	}
+}

@@ -1,0 +1,136 @@
+package request
+
+import (
+	"crawlrun/internal/eval"
+	"crawlrun/schema"
+)
+
+// slot is the compiled form of a piece.
+type slot struct {
+	kind  pieceKind
+	name  string
+	raw   bool
+	value any
+	inner []slot
+	// expr is set for a placeholder, and split as well if it is late.
+	expr  *eval.Expr
+	split *eval.Split
+}
+
+// compilation gathers what the parts of one request read.
+type compilation struct {
+	diags *schema.Diagnostics
+	names eval.Names
+	uses  eval.Name
+}
+
+func (c *compilation) template(src schema.Template) *eval.Template {
+	t := c.diags.Template(src, c.names)
+	c.uses |= t.Uses()
+	return t
+}
+
+// parts compiles text to one slot for each literal and placeholder.
+func (c *compilation) parts(src schema.Template) (parts []slot, whole bool) {
+	t := c.template(src)
+	if t == nil {
+		return nil, false
+	}
+	for _, p := range t.Parts {
+		s := slot{raw: true, value: p.Text}
+		if p.Expr != nil {
+			s = c.placeholder(p.Expr, src.Text)
+			s.raw = p.Raw
+		}
+		parts = append(parts, s)
+	}
+	return parts, t.Whole() != nil
+}
+
+func (c *compilation) placeholder(e *eval.Expr, src schema.Text) slot {
+	if e.Uses()&eval.Late == 0 {
+		return slot{expr: e}
+	}
+	split, errs := e.Split()
+	c.diags.Report(src, errs)
+	return slot{kind: latePiece, expr: e, split: split}
+}
+
+func (c *compilation) text(src schema.Template) slot {
+	parts, _ := c.parts(src)
+	return slot{kind: textPiece, inner: parts}
+}
+
+// value compiles a node, in which a lone placeholder keeps its type.
+func (c *compilation) value(src schema.Node) slot {
+	switch src.Kind {
+	case schema.NodeLiteral:
+		return slot{value: src.Literal}
+	case schema.NodeList:
+		list := slot{kind: listPiece}
+		for _, element := range src.List {
+			list.inner = append(list.inner, c.value(element))
+		}
+		return list
+	case schema.NodeMap:
+		object := slot{kind: objectPiece}
+		for _, e := range src.Map {
+			object.inner = append(object.inner, c.value(e.Value).named(e.Name.Value))
+		}
+		return object
+	}
+	parts, whole := c.parts(schema.Template{Text: src.Text})
+	if whole {
+		return parts[0]
+	}
+	return slot{kind: textPiece, inner: parts}
+}
+
+// entries compiles a query or a form. Each entry can read those above it, whose
+// names are added to earlier.
+func (c *compilation) entries(src schema.Map[schema.Node], earlier *[]string) (slots []slot) {
+	for _, e := range src {
+		if e.Value.Kind == schema.NodeMap {
+			c.diags.Errorf(e.Value.Text.Pos, "a query or form holds text and lists, not maps; write the site's own key, such as %q, or use ${{ toJSON(...) }}", e.Name.Value+"[key]")
+		}
+		slots = append(slots, c.value(e.Value).named(e.Name.Value))
+		*earlier = append(*earlier, e.Name.Value)
+	}
+	return slots
+}
+
+func (s slot) named(name string) slot {
+	s.name = name
+	return s
+}
+
+// bind works out all that is not late, and captures what the rest will need.
+func (s slot) bind(scope *eval.Scope) (p piece, err error) {
+	p = piece{kind: s.kind, name: s.name, raw: s.raw, value: s.value, expr: s.expr, split: s.split}
+	switch {
+	case s.split != nil:
+		p.captured = s.split.Capture(scope)
+	case s.expr != nil:
+		p.value, err = s.expr.Eval(scope)
+	default:
+		p.inner, err = bindAll(s.inner, scope)
+	}
+	if err == nil && p.kind == textPiece && uses(p) == 0 {
+		p.value, err = p.eval(scope, nil)
+		p.kind, p.inner = fixedPiece, nil
+	}
+	return p, err
+}
+
+func bindAll(slots []slot, scope *eval.Scope) (pieces []piece, err error) {
+	if len(slots) == 0 {
+		return nil, nil
+	}
+	pieces = make([]piece, len(slots))
+	for i, s := range slots {
+		if pieces[i], err = s.bind(scope); err != nil {
+			return nil, err
+		}
+	}
+	return pieces, nil
+}

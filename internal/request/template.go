@@ -1,0 +1,125 @@
+package request
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"crawlrun/internal/eval"
+	"crawlrun/schema"
+)
+
+// Template is a compiled request.
+type Template struct {
+	builder *Builder
+	src     schema.Request
+	url     []slot
+	method  *eval.Template
+
+	query, headers []slot
+	bodyKind       bodyKind
+	body           []slot
+	// with has a slot for each step of render.
+	with []slot
+	uses eval.Name
+}
+
+// Template compiles a request. Its url is left out where a link or the current
+// request gives one. It never returns nil.
+func (b *Builder) Template(url schema.Template, src schema.Request, names eval.Names, diags *schema.Diagnostics) *Template {
+	return b.withoutURL(src, names, diags).withURL(url, names, diags)
+}
+
+func (b *Builder) withoutURL(src schema.Request, names eval.Names, diags *schema.Diagnostics) Template {
+	c := &compilation{diags: diags, names: names}
+	t := Template{builder: b, src: src, method: c.template(src.Method)}
+	if t.method != nil && t.method.Uses() == 0 {
+		if _, err := t.evalMethod(new(eval.Scope)); err != nil {
+			diags.Errorf(src.Method.Pos, "%v", err)
+		}
+	}
+	checkEncoding(src.Encoding, diags)
+
+	c.names.Has |= eval.NameRequest
+	c.names.Form = formNames(src.Form)
+	t.query = c.entries(src.Query, &c.names.Query)
+	t.compileBody(c)
+	for _, h := range src.Headers {
+		checkLiteral(h, diags, checkHeader)
+		t.headers = append(t.headers, c.text(h.Value).named(h.Name.Value))
+	}
+	if src.Render != nil {
+		for _, step := range src.Render.Steps {
+			t.with = append(t.with, c.text(step.With))
+		}
+	}
+	t.uses = c.uses
+	return t
+}
+
+// formNames is nil for a form that is one expression.
+func formNames(form *schema.Node) []string {
+	switch {
+	case form == nil:
+		return []string{}
+	case form.Kind == schema.NodeMap:
+		return form.Map.Names()
+	}
+	return nil
+}
+
+func (t *Template) compileBody(c *compilation) {
+	switch src := t.src; {
+	case src.Form != nil && src.Form.Kind == schema.NodeMap:
+		c.names.Form = []string{}
+		t.bodyKind, t.body = formBody, c.entries(src.Form.Map, &c.names.Form)
+	case src.Form != nil:
+		t.bodyKind, t.body = formBody, []slot{c.formExpression(src.Form.Text)}
+	case src.JSON != nil:
+		t.bodyKind, t.body = jsonBody, []slot{c.value(*src.JSON)}
+	case src.Body.IsSet():
+		t.bodyKind, t.body = textBody, []slot{c.text(src.Body)}
+	}
+}
+
+// formExpression takes an expression with or without a placeholder's braces.
+func (c *compilation) formExpression(src schema.Text) slot {
+	if !strings.HasPrefix(src.Value, "${{") {
+		e := c.diags.Expr(schema.Expr{Text: src}, c.names)
+		c.uses |= e.Uses()
+		return c.placeholder(e, src)
+	}
+	parts, whole := c.parts(schema.Template{Text: src})
+	if whole {
+		return parts[0]
+	}
+	if parts != nil {
+		c.diags.Errorf(src.Pos, "a form is a map, or one expression that gives a map; to send text, use body")
+	}
+	return slot{}
+}
+
+func (t Template) withURL(url schema.Template, names eval.Names, diags *schema.Diagnostics) *Template {
+	c := &compilation{diags: diags, names: names}
+	// This name marks the variables that are read here as ones that requests carry.
+	c.names.Has |= eval.NameRequest
+	t.url, _ = c.parts(url)
+	if c.uses&eval.NameRequest != 0 {
+		diags.Errorf(url.Pos, "a url cannot read request; put this value in query, below the entries that it reads")
+	}
+	t.uses |= c.uses
+	t.builder.trust(writtenOrigin(t.url))
+	return &t
+}
+
+// Uses is the set of names that the request reads.
+func (t *Template) Uses() eval.Name { return t.uses }
+
+func (t *Template) evalMethod(scope *eval.Scope) (string, error) {
+	method, err := t.method.Render(scope)
+	if method = strings.ToUpper(method); err == nil && (!httpguts.ValidHeaderFieldName(method) || method == "CONNECT") {
+		err = fmt.Errorf("%q is not a method that can be sent; use one such as GET, POST, PUT or HEAD", method)
+	}
+	return method, err
+}

@@ -1,0 +1,230 @@
+package request
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/web"
+)
+
+// ErrScheme is a URL that is not fetched: one such as mailto:, or a file that
+// is named by a row or by a page from the network.
+var ErrScheme = errors.New("only http and https URLs are fetched")
+
+func isSaved(abs string) bool { return strings.HasPrefix(abs, "file:") }
+
+func checkScheme(abs string, filesAllowed bool) error {
+	switch p := web.Split(abs); {
+	case p.IsHTTP() || filesAllowed && isSaved(abs):
+		return nil
+	case isSaved(abs):
+		return fmt.Errorf("%w; a saved page can be named only by a path in the spec", ErrScheme)
+	default:
+		return fmt.Errorf("%w, not %.20s:", ErrScheme, p.Scheme) //nolint:revive,staticcheck // The colon is part of the scheme.
+	}
+}
+
+// place is a part of a URL.
+type place int
+
+const (
+	inAuthority place = iota
+	inPath
+	inQuery
+	inFragment
+)
+
+var authorityStart = regexp.MustCompile(`^\s*([a-zA-Z][a-zA-Z0-9+.-]*:)?//`)
+
+// placeAfter says where a value that follows text would be and, in the
+// authority, what there is of it so far.
+func placeAfter(text string) (place, string) {
+	switch {
+	case strings.Contains(text, "#"):
+		return inFragment, ""
+	case strings.Contains(text, "?"):
+		return inQuery, ""
+	}
+	_, rest, found := strings.Cut(text, "//")
+	if !found || strings.ContainsAny(rest, `/\`) || !authorityStart.MatchString(text) {
+		return inPath, ""
+	}
+	return inAuthority, rest
+}
+
+// buildURL fills in a URL. A placeholder at the very start is itself a URL, and
+// any other is encoded, so that it can only fill the place that it was given.
+func buildURL(parts []piece, base, encoding string, scope *eval.Scope, how resolver) (string, error) {
+	var text string
+	// segments lists where the values in the path begin.
+	var segments []pathValue
+	for i, p := range parts {
+		where, authority := placeAfter(text)
+		value, err := urlValue(p, scope, how, i == 0 || where == inAuthority)
+		switch {
+		case err != nil:
+		case i == 0 && strings.TrimSpace(value) == "" && !p.raw && len(parts) == 1:
+			err = p.errorf("the URL is empty")
+		case i == 0 || p.raw:
+		case where == inAuthority:
+			value, err = encodeAuthority(p, value, authority, literalAfter(parts[i+1:]))
+		case where == inQuery:
+			value, err = web.EncodeQuery([]web.Pair{{Value: value}}, encoding)
+			if value = strings.ReplaceAll(strings.TrimPrefix(value, "="), "+", "%20"); err != nil {
+				err = p.errorf("the value holds a character that the encoding %s does not have", encoding)
+			}
+		default:
+			if value = eval.Escape(value); where == inPath {
+				segments = append(segments, pathValue{p, len(text)})
+			}
+		}
+		if err != nil {
+			return "", err
+		}
+		text += value
+	}
+	if err := checkSegments(text, segments); err != nil {
+		return "", err
+	}
+	abs, err := web.Resolve(base, text, encoding)
+	if err != nil {
+		return "", fmt.Errorf("cannot use %s as a URL: %w", eval.Describe(text), err)
+	}
+	return abs, nil
+}
+
+func urlValue(p piece, scope *eval.Scope, how resolver, located bool) (_ string, err error) {
+	v := p.value
+	if p.kind == latePiece {
+		if v, err = how.resolve(p, scope, located); err != nil {
+			return "", err
+		}
+	}
+	switch v.(type) {
+	case nil:
+		return "", p.null()
+	case []any, map[string]any, eval.Object:
+		return "", p.errorf("a URL cannot hold %s; use join() or toJSON(), or query, which repeats a key for a list", eval.Describe(v))
+	}
+	return eval.Text(v), nil
+}
+
+// literalAfter is the text that the spec writes after a placeholder, with an x
+// for each later one.
+func literalAfter(parts []piece) string {
+	var text string
+	for _, p := range parts {
+		if literal, ok := p.value.(string); ok && p.raw {
+			text += literal
+		} else {
+			text += "x"
+		}
+	}
+	return text
+}
+
+var (
+	hostText = regexp.MustCompile(`^[\pL\pN_.-]+$`)
+	hostPort = regexp.MustCompile(`^([\pL\pN_.-]+|\[[0-9a-fA-F:.]+\])(:\d+)?$`)
+)
+
+// encodeAuthority lets a value be a user name, a password, a port, a whole host
+// or some of its labels. It cannot end the host early, or lengthen its last label.
+func encodeAuthority(p piece, value, before, after string) (string, error) {
+	if end := strings.IndexAny(after, `/?#\`); end >= 0 {
+		after = after[:end]
+	}
+	if strings.Contains(after, "@") {
+		return eval.Escape(value), nil
+	}
+	before = before[strings.LastIndexByte(before, '@')+1:]
+	last := after == "" || after[0] == ':'
+	switch {
+	case before == "" && last && hostPort.MatchString(value):
+		return value, nil
+	case last && before != "" && !strings.HasSuffix(before, ".") && !strings.HasSuffix(before, ":"):
+		return "", p.errorf("this value would become part of the host or port; put a / before it or, if it is a whole path, wrap it in raw()")
+	case !hostText.MatchString(value):
+		return "", p.errorf("%s cannot be part of a host", eval.Describe(value))
+	}
+	return value, nil
+}
+
+// pathValue is a placeholder in a URL's path.
+type pathValue struct {
+	piece
+	offset int
+}
+
+// checkSegments refuses values that move the path. No encoding could keep
+// them, since URLs read %2e as a dot.
+func checkSegments(text string, values []pathValue) error {
+	for _, v := range values {
+		segment := text[strings.LastIndexByte(text[:v.offset], '/')+1:]
+		if end := strings.IndexAny(segment, "/?#"); end >= 0 {
+			segment = segment[:end]
+		}
+		if segment == "." || segment == ".." {
+			return v.errorf("%q would lead to another path; if that is meant, wrap the value in raw()", segment)
+		}
+		if v.offset == 1 && strings.HasPrefix(text, "//") {
+			return v.errorf("the value is empty, so what follows it would be read as a host")
+		}
+	}
+	return nil
+}
+
+// isWritten reports whether a part of a URL is decided by the spec and its settings.
+func isWritten(s slot) bool { return s.expr.Uses()&^eval.Settings == 0 }
+
+// written gives the start of a URL as far as the spec decides it, and reports
+// whether that is all of it.
+func written(parts []slot) (text string, whole bool) {
+	for i, s := range parts {
+		v := s.value
+		if s.expr != nil {
+			var err error
+			if !isWritten(s) {
+				return text, false
+			} else if v, err = s.expr.Eval(new(eval.Scope)); err != nil {
+				return text, false
+			}
+		}
+		if where, _ := placeAfter(text); i > 0 && !s.raw && where == inAuthority && !hostPort.MatchString(eval.Text(v)) {
+			v = eval.Escape(eval.Text(v))
+		}
+		text += eval.Text(v)
+	}
+	return text, true
+}
+
+// writtenOrigin is a URL's origin if no row or page can change it, else "".
+func writtenOrigin(parts []slot) string {
+	text, whole := written(parts)
+	if where, _ := placeAfter(text); where == inAuthority && !whole {
+		return ""
+	}
+	abs, err := web.Parse(text)
+	if err != nil || !web.Split(abs).IsHTTP() {
+		return ""
+	}
+	return web.Origin(abs)
+}
+
+// splitQuery cuts a URL around its parameters, which stay as they were written.
+func splitQuery(abs string) (head string, params []string, fragment string) {
+	head = web.WithoutFragment(abs)
+	fragment = abs[len(head):]
+	if path, query, _ := strings.Cut(head, "?"); query != "" {
+		return path, strings.Split(query, "&"), fragment
+	}
+	return strings.TrimSuffix(head, "?"), nil, fragment
+}
+
+func paramName(param string) string {
+	name, _, _ := strings.Cut(param, "=")
+	return eval.Unescape(name)
+}
