@@ -140,7 +140,7 @@ func isList(h header, first string, tabular bool) bool {
 func (f *fileReader) firstLine() (string, error) {
 	for {
 		line, err := f.lines.peek(0)
-		if line = trim(line); line != "" || err != nil {
+		if line = trim(line); !isFiller(line) || err != nil {
 			return line, err
 		}
 		f.lines.skip(1)

@@ -30,6 +30,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"empty.csv":      "\n\nitem_id,city,,\n,,,\n007,Zürich,,\n\n  \n8,\"a, b\",,\n,,,\n",
 		"title.csv":      "Shops, by city\n\"Saved on\n4 March\",\n\n" + clean,
 		"order.csv":      ",city,note,item_id,more\n0,Zürich,24\" screen,007\n1,\"a, b\",\"two\nlines\",8,x\n",
+		"fenced.csv":     "```csv\n" + clean + "```\n",
 		"joined.csv":     "item_id,city\n007,Zürich\n\ufeffitem_id,city\n8,\"a, b\"\n",
 		"rows.jsonl":     "\ufeff{\"item_id\": \"007\", \"city\": \"Zürich\"}\r\n\r\n{\"Item_ID\": 8, \"City\": \"a, b\"}",
 		"rows":           "{\"item_id\": \"007\", \"city\": \"Zürich\"}\n{\"item_id\": 8, \"city\": \"a, b\"}\n",
@@ -62,6 +63,13 @@ func TestListsOfURLs(t *testing.T) {
 			c.want(a, b)
 		})
 	}
+}
+
+func TestAFooterIsNotARow(t *testing.T) {
+	c := newCrawl(t, "file: seeds.csv", "id", "city", "note")
+	c.write("seeds.csv", "id,city,note\n1,Oslo\n2,,\n2 rows saved\n")
+	c.drain()
+	c.want("1|Oslo|", "2||", "!")
 }
 
 func TestAListMayHoldWords(t *testing.T) {

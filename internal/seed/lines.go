@@ -48,7 +48,7 @@ func (l *lines) next() (string, error) {
 func (l *lines) nextFilled() (string, error) {
 	for {
 		line, err := l.next()
-		if line = trim(line); line != "" || err != nil {
+		if line = trim(line); !isFiller(line) || err != nil {
 			return line, err
 		}
 	}
@@ -125,6 +125,11 @@ func checkText(line []byte) error {
 // isBlank covers the marks that joined and pasted files leave, and DOS's end of file.
 func isBlank(r rune) bool {
 	return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' || r == '\x1a'
+}
+
+// isFiller reports whether a trimmed line is empty, or is the fence that is copied along with a block of Markdown.
+func isFiller(line string) bool {
+	return line == "" || strings.HasPrefix(line, "```") && !strings.ContainsAny(line[3:], "` ,;\t")
 }
 
 func trim(s string) string { return strings.TrimFunc(s, isBlank) }

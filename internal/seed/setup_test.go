@@ -42,10 +42,15 @@ func newCrawl(t *testing.T, source string, columns ...string) *crawl {
 		t.Fatal(diags.List)
 	}
 	c.opts.SpoolDir = filepath.Join(c.dir, "spool")
-	for _, name := range columns {
-		c.opts.Columns = append(c.opts.Columns, schema.Text{Value: name, Pos: schema.Pos{File: "shop.yaml", Line: 9, Col: 3}})
-	}
+	c.opts.Columns = columnsNamed(columns...)
 	return c
+}
+
+func columnsNamed(names ...string) (columns []schema.Text) {
+	for _, name := range names {
+		columns = append(columns, schema.Text{Value: name, Pos: schema.Pos{File: "shop.yaml", Line: 9, Col: 3}})
+	}
+	return columns
 }
 
 func (c *crawl) must(err error) {

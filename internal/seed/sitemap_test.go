@@ -44,7 +44,7 @@ func sitemapCrawl(t *testing.T, root string, pages map[string]string) *crawl {
 
 func TestSitemapWalk(t *testing.T) {
 	c := sitemapCrawl(t, home+"/robots.txt", map[string]string{
-		"/robots.txt": "\ufeffUser-agent: *\r\nDisallow: /cart\r\nSITEMAP : " + home + "/index.xml # all\r\nSitemap: /list.txt\r\n",
+		"/robots.txt": "\ufeffUser-agent: *\r\nDisallow: /cart\r\nSITEMAP : " + home + "/index.xml # caf\xe9\r\nSitemap: /list.txt\r\n",
 		"/index.xml":  index("/a.xml.gz", home+"/index.xml", "/gone.xml", "/page.html", "file:///secret.xml", "/cut.xml", "/a.xml.gz"),
 		"/a.xml.gz":   gzipped(urlset(home+"/1", home+"/1", "/2")),
 		"/page.html":  "<!doctype html><html><body>Blocked",
@@ -71,8 +71,7 @@ func TestSitemapFormats(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := sitemapCrawl(t, home+"/s", map[string]string{"/s": body})
-			c.opts.Columns = append(c.opts.Columns, c.opts.Columns[0])
-			c.opts.Columns[1].Value = "lastmod"
+			c.opts.Columns = columnsNamed("url", "lastmod")
 			c.drain()
 			c.want(want)
 		})

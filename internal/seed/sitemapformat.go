@@ -51,9 +51,15 @@ func parseSitemap(resp *web.Response) ([]sitemapEntry, error) {
 		}
 		plain.Header = nil
 	}
-	text, err := web.Decode(&plain, "")
+	encoding := ""
+	if strings.HasSuffix(resp.URL, "robots.txt") {
+		// RFC 9309 fixes its encoding, and a stray byte in a comment must not hide the other lines.
+		encoding = "utf-8"
+	}
+	text, err := web.Decode(&plain, encoding)
 	if err != nil {
-		return nil, err
+		// Decode's own advice is for pages: a spec cannot set a sitemap's encoding.
+		return nil, errors.New("it is not UTF-8, and declares no other encoding that is known")
 	}
 	if bytes.HasPrefix(bytes.TrimLeftFunc(text.UTF8, isBlank), []byte("<")) {
 		return parseXMLSitemap(text.UTF8)

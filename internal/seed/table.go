@@ -98,6 +98,8 @@ type table struct {
 	header header
 	// names are the header's cells as the spec spells them.
 	names []string
+	// readsOn says that the spec reads a column after the first.
+	readsOn bool
 }
 
 func newTable(l *lines, h header, columns []schema.Text) (*table, error) {
@@ -106,7 +108,8 @@ func newTable(l *lines, h header, columns []schema.Text) (*table, error) {
 		return nil, err
 	}
 	l.skip(h.from + h.span)
-	return &table{lines: l, header: h, names: names}, nil
+	readsOn := slices.ContainsFunc(names[1:], func(name string) bool { return isRead(columns, name) })
+	return &table{lines: l, header: h, names: names, readsOn: readsOn}, nil
 }
 
 func (t *table) row() (Row, error) {
@@ -124,6 +127,13 @@ func (t *table) row() (Row, error) {
 			return Row{}, err
 		}
 		t.lines.skip(span)
+		alone := len(cells) == 1
+		if alone && isFiller(cells[0]) {
+			continue
+		}
+		if alone && t.readsOn {
+			return Row{Where: where, Err: fmt.Errorf("the row has no %q, so it may be a note and not a row: %s", t.header.separator, excerpt(cells[0]))}, nil
+		}
 		if cells = filled(cells); len(cells) > 0 && !t.repeatsHeader(cells) {
 			return t.rowOf(cells, where), nil
 		}
