@@ -11,8 +11,12 @@ import (
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
-// maxURL bounds the time that one link can cost.
-const maxURL = 64 << 10
+// These bound the time that one link can cost. The parser goes over a host's
+// credentials again at each "@".
+const (
+	maxURL     = 64 << 10
+	maxAtSigns = 32
+)
 
 var (
 	errNotAbsolute = errors.New("it is not an absolute URL; begin it with https:// or http://")
@@ -40,6 +44,9 @@ func Resolve(base, ref, pageEncoding string) (string, error) {
 }
 
 func resolveStandard(base, ref string) (string, error) {
+	if strings.Count(leadingSegment(ref), "@") > maxAtSigns {
+		return "", errMalformed
+	}
 	u, err := standard.ParseRef(base, ref)
 	switch {
 	case err == nil:
@@ -48,6 +55,18 @@ func resolveStandard(base, ref string) (string, error) {
 		return "", errNotAbsolute
 	}
 	return "", errMalformed
+}
+
+// leadingSegment is the part of a link that may be its credentials and host.
+func leadingSegment(ref string) string {
+	if mayHaveScheme(ref) {
+		_, ref, _ = strings.Cut(ref, ":")
+	}
+	ref = strings.TrimLeftFunc(ref, func(r rune) bool { return r <= ' ' || r == '/' || r == '\\' })
+	if end := strings.IndexAny(ref, "/?#"); end >= 0 {
+		return ref[:end]
+	}
+	return ref
 }
 
 // WithoutFragment cuts a URL at its "#".

@@ -1,0 +1,115 @@
+package fetch
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"crawlrun/schema"
+)
+
+func TestRobotsIsFetchedOnceADayAndObeyedAtEveryHop(t *testing.T) {
+	s := serve(t, routes{
+		"/robots.txt": redirectTo("/moved.txt"),
+		"/moved.txt":  reply(200, compress("\uFEFFUser-agent: *\nCrawl-delay: 2\nDisallow: /cart", "gzip"), "Content-Encoding", "gzip"),
+		"/buy":        redirectTo("/cart"),
+	})
+	c := newClient(t, obeyRobots)
+	var all sync.WaitGroup
+	for range 20 {
+		all.Go(func() {
+			if delay, err := c.Admit(t.Context(), get(s.URL+"/a")); delay != 2*time.Second || err != nil {
+				t.Errorf("Admit gave %s, %v", delay, err)
+			}
+		})
+	}
+	all.Wait()
+	wantError(t, c, get(s.URL+"/cart"), Disallowed, "robots.txt")
+	wantError(t, c, get(s.URL+"/buy"), Disallowed, "robots.txt")
+	if robots, cart := len(s.requests("/robots.txt")), len(s.requests("/cart")); robots != 1 || cart != 0 {
+		t.Errorf("%d requests for robots.txt, and %d forbidden ones", robots, cart)
+	}
+	c.rules.now = func() time.Time { return time.Now().Add(robotsKeep) }
+	if mustDo(t, c, get(s.URL+"/a")); len(s.requests("/robots.txt")) != 2 {
+		t.Error("robots.txt was not fetched again after a day")
+	}
+}
+
+func TestRobotsThatIsMissingAllowsAll(t *testing.T) {
+	const forbidAll = "User-agent: *\nDisallow: /"
+	for _, h := range []http.HandlerFunc{reply(404, forbidAll), reply(403, forbidAll), redirectTo("/robots.txt"), reply(200, strings.Repeat("#\n", 1<<20)+forbidAll)} {
+		wantBody(t, newClient(t, obeyRobots), get(serve(t, routes{"/robots.txt": h}).URL+"/a"), "/a")
+	}
+}
+
+func TestRobotsThatIsDownHoldsTheHost(t *testing.T) {
+	var status atomic.Int32
+	s := serve(t, routes{"/robots.txt": func(w http.ResponseWriter, r *http.Request) { reply(int(status.Load()), "", "Retry-After", "3")(w, r) }})
+	c, req := newClient(t, obeyRobots), get(s.URL+"/a")
+	for _, code := range []int32{429, 503} {
+		status.Store(code)
+		if e := wantError(t, c, req, RobotsUnavailable, "robots.txt unavailable"); e.Wait != 3*time.Second || len(s.requests("/a")) != 0 {
+			t.Errorf("waits %s, after %d requests", e.Wait, len(s.requests("/a")))
+		}
+	}
+	status.Store(200)
+	wantBody(t, c, req, "/a")
+}
+
+func TestRobotsGroupFollowsTheUserAgent(t *testing.T) {
+	s := serve(t, routes{"/robots.txt": reply(200, "User-agent: crawlrun\nDisallow: /a\nUser-agent: mybot\nDisallow: /b")})
+	for agent, forbidden := range map[string]string{"": "/a", "Mozilla/5.0 (X11)": "/a", "MyBot/1.0": "/b", "Mozilla/5.0 (compatible; mybot/1.0)": "/b"} {
+		c := newClient(t, obeyRobots, func(s *schema.Spec) { s.HTTP.UserAgent = []schema.Setting{schema.Fixed(agent)} })
+		wantError(t, c, get(s.URL+forbidden), Disallowed, "robots.txt")
+	}
+}
+
+func TestProbe(t *testing.T) {
+	s := serve(t, routes{"/robots.txt": reply(404, "")})
+	c, req, before := newClient(t), get(s.URL+"/a"), time.Now()
+	c.probes.now = func() time.Time { return before }
+	for range 2 {
+		if !c.Probe(t.Context(), req, before) || len(s.requests("")) != 1 {
+			t.Fatalf("a host that answers is down, after %d requests", len(s.requests("")))
+		}
+	}
+	s.Close()
+	if c.Probe(t.Context(), req, time.Now()) {
+		t.Error("an answer from before the failure counted")
+	}
+	if c.Probe(t.Context(), get(serve(t, routes{"/robots.txt": reply(502, "")}).URL+"/"), before) {
+		t.Error("status 502 counted as an answer")
+	}
+}
+
+func TestRetryAfter(t *testing.T) {
+	now := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	date := func(d time.Duration) string { return now.Add(d).Format(http.TimeFormat) }
+	for _, c := range []struct {
+		value, date string
+		want        time.Duration
+		ok          bool
+	}{
+		{"0", "", 0, true}, {"3", "", 3 * time.Second, true}, {"999999", "", MaxRetryAfter, true}, {"99999999999999999999", "", MaxRetryAfter, true},
+		{date(time.Minute), "", time.Minute, true}, {date(-time.Minute), "", 0, true}, {date(-time.Minute), date(-2 * time.Minute), time.Minute, true},
+		{"", "", 0, false}, {"-1", "", 0, false}, {"soon", "", 0, false},
+	} {
+		if got, ok := RetryAfter(http.Header{"Retry-After": {c.value}, "Date": {c.date}}, now); got != c.want || ok != c.ok {
+			t.Errorf("%q gives %s, %v", c.value, got, ok)
+		}
+	}
+}
+
+func TestMemoIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
+	m := newMemo[int, int](t.Context(), 100)
+	for key := range 1000 {
+		m.get(t.Context(), key, func(context.Context) (answer[int], error) { return answer[int]{keep: time.Hour, cost: 1}, nil })
+		if _, ok := m.known(0); !ok || len(m.young)+len(m.old) > 100 {
+			t.Fatalf("after %d keys it holds %d, the first among them: %v", key, len(m.young)+len(m.old), ok)
+		}
+	}
+}
