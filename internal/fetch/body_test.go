@@ -5,6 +5,7 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -92,6 +93,7 @@ func TestOddBodies(t *testing.T) {
 	s := serve(t, routes{
 		"/junk":  reply(200, compress("page", "gzip")+"\n", "Content-Encoding", "gzip"),
 		"/junks": reply(200, compress("page", "gzip")+"<!-- took 0.2 s -->", "Content-Encoding", "gzip"),
+		"/two":   reply(200, compress("pa", "gzip")+compress("ge", "gzip"), "Content-Encoding", "gzip"),
 		"/lie":   reply(200, "this was never compressed", "Content-Encoding", "gzip"),
 		"/deep":  reply(200, compress("page", "gzip", "gzip", "gzip", "gzip", "gzip"), "Content-Encoding", "gzip,gzip,gzip,gzip,gzip"),
 		"/full":  reply(200, full),
@@ -100,6 +102,7 @@ func TestOddBodies(t *testing.T) {
 	c := newClient(t)
 	wantBody(t, c, get(s.URL+"/junk"), "page")
 	wantBody(t, c, get(s.URL+"/junks"), "page")
+	wantBody(t, c, get(s.URL+"/two"), "page")
 	wantError(t, c, get(s.URL+"/lie"), Broken, "unreadable body")
 	wantError(t, c, get(s.URL+"/deep"), Broken, "unreadable body")
 	wantBody(t, c, get(s.URL+"/full"), full)
@@ -143,7 +146,7 @@ func TestSpool(t *testing.T) {
 	if must(t, ReadSpooled(resp, 1<<20)); string(resp.Body) != text {
 		t.Errorf("read back %d bytes", len(resp.Body))
 	}
-	if e, _ := Keep(resp, filepath.Join(dir, strings.Repeat("n", 300))).(*Error); e == nil || e.Kind != Refused { //nolint:errorlint // Keep wraps nothing round it
+	if e, ok := errors.AsType[*Error](Keep(resp, filepath.Join(dir, strings.Repeat("n", 300)))); !ok || e.Kind != Refused {
 		t.Errorf("an overlong name gave %v", e)
 	}
 	must(t, Keep(resp, filepath.Join(dir, "sub", "file")))

@@ -81,7 +81,7 @@ func TestCacheHoldsNoSecrets(t *testing.T) {
 	c := newClient(t, cacheIn(dir), func(s *schema.Spec) {
 		s.Globals = eval.NewGlobals(nil, func(string) (string, bool) { return "hunter2", true })
 		var diags schema.Diagnostics
-		if diags.Expr(schema.Expr{Text: schema.Text{Value: "env.KEY", Pos: schema.Pos{Line: 1}}}, NAMES); diags.Failed() {
+		if diags.Expr(schema.Expr{Text: schema.Text{Value: "env.KEY", Pos: schema.Pos{Line: 1}}}, s.Names(eval.NameTask|eval.NameEnv)); diags.Failed() {
 			t.Fatal(diags.List)
 		}
 	})

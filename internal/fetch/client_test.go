@@ -173,6 +173,8 @@ func TestFailuresAreNamed(t *testing.T) {
 	req := get(closed.URL + "/")
 	req.Header = http.Header{"X-Name": {"a\r\nX-Admin: 1"}}
 	wantError(t, c, req, Refused, "bad request", "X-Name")
+	req.Header, req.SpecCookies = nil, []web.Pair{{Name: "city", Value: "a; admin=1"}}
+	wantError(t, c, req, Refused, "bad request", "city")
 	wantError(t, c, get("mailto:a@shop.test"), Refused, "bad request")
 }
 
@@ -230,7 +232,9 @@ func TestConnectionsAreKeptForEveryRequestAtOnce(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	selector := func(s string) schema.Selector { return schema.Selector{Text: schema.Text{Value: s, Pos: schema.Pos{Line: 1}}} }
+	selector := func(s string) schema.Selector {
+		return schema.Selector{Text: schema.Text{Value: s, Pos: schema.Pos{Line: 1}}}
+	}
 	spec := &schema.Spec{
 		HTTP: schema.HTTP{
 			Allow:     []string{"cdn.test", "https://cdn.test/"},

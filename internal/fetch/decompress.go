@@ -18,6 +18,7 @@ import (
 
 const (
 	maxLayers = 4
+	gzipMagic = "\x1f\x8b"
 	// maxZstdWindow is the limit that RFC 9659 sets for HTTP.
 	maxZstdWindow = 8 << 20
 )
@@ -81,13 +82,17 @@ func (b *plainBody) close() {
 }
 
 // Read goes on to the end of the input, which shows a cut there and frees the
-// connection. Junk after a whole gzip stream is ignored.
+// connection. What follows a gzip stream is another one, or junk to ignore.
 func (l *layer) Read(p []byte) (int, error) {
 	n, err := l.out.Read(p)
-	if err == io.EOF || errors.Is(err, gzip.ErrHeader) {
-		if _, err = l.in.Discard(maxDrain); err == nil {
-			err = io.EOF
-		}
+	if err != io.EOF {
+		return n, err
+	}
+	if next, _ := l.in.Peek(len(gzipMagic)); l.out == &l.gzip && string(next) == gzipMagic {
+		return n, l.openGzip()
+	}
+	if _, err = l.in.Discard(maxDrain); err == nil {
+		err = io.EOF
 	}
 	return n, err
 }
@@ -108,7 +113,9 @@ func opener(coding string) func(*layer) error {
 
 func (l *layer) openGzip() error {
 	l.out = &l.gzip
-	return l.gzip.Reset(l.in)
+	err := l.gzip.Reset(l.in)
+	l.gzip.Multistream(false)
+	return err
 }
 
 // openDeflate reads both the zlib form that the name stands for, and the raw one that servers also send.

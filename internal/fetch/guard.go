@@ -102,6 +102,9 @@ func (g *guard) lookup(ctx context.Context, name string) ([]netip.Addr, error) {
 func (g *guard) dialer(timeout time.Duration, guarded bool) func(context.Context, string, string) (net.Conn, error) {
 	return func(ctx context.Context, network, hostPort string) (net.Conn, error) {
 		d := net.Dialer{Timeout: timeout, Resolver: g.resolver}
+		if ctx.Value(proxyKey{}) != nil {
+			d.Timeout = proxyDialLimit
+		}
 		if guarded {
 			d.Control = func(_, address string, _ syscall.RawConn) error {
 				to, err := netip.ParseAddrPort(address)

@@ -92,6 +92,9 @@ func (h *hop) dress(req *web.Request, jar web.Jar, agent []string) error {
 		cookies = specCookies(req)
 		copyHeaders(h.header, req.Header)
 	}
+	if i := slices.IndexFunc(cookies, func(p web.Pair) bool { return strings.Contains(p.Value, ";") }); i >= 0 {
+		return fail(Refused, "bad request", "the cookie %q holds a semicolon, which would begin another cookie; write it as %%3B", cookies[i].Name)
+	}
 	if h.method != req.Method && req.Method != "" {
 		delete(h.header, "Content-Type")
 	}

@@ -89,7 +89,7 @@ func specPath(spec *schema.Spec, setting schema.Setting) (string, error) {
 	if filepath.IsAbs(path) {
 		return path, nil
 	}
-	return filepath.Join(spec.Dir, path), nil
+	return filepath.Join(spec.DirOf(setting.Pos), path), nil
 }
 
 func (n *network) close() {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"crawlrun/internal/fetch/proxy"
 	"crawlrun/internal/web"
@@ -19,6 +20,8 @@ const (
 	// proxyTries is how many proxies one exchange may try while they refuse to carry it.
 	proxyTries      = 3
 	maxProviderList = 4 << 20
+	// proxyDialLimit leaves a request the time to try another proxy.
+	proxyDialLimit = 8 * time.Second
 )
 
 // useProxies sets up the spec's proxies, or else the environment's.

@@ -87,8 +87,8 @@ func rendersLoadMore(t *testing.T, c *Client) {
 
 func rendersScrollAndFill(t *testing.T, c *Client) {
 	s := serve(t, routes{
-		"/": htmlPage(`<form action=/go><input name=q><button>Go</button></form><script>alert("hello")</script>`),
-		"/go": func(w http.ResponseWriter, r *http.Request) { redirectTo("/results?" + r.URL.RawQuery)(w, r) },
+		"/":   htmlPage(`<form action=/go><input name=q><button>Go</button></form><script>alert("hello")</script>`),
+		"/go": func(w http.ResponseWriter, r *http.Request) { redirectTo("/results?"+r.URL.RawQuery)(w, r) },
 		"/results": htmlPage(`<div style="height: 3000px"></div><script>
 			let n = 0;
 			onscroll = () => { if (n < 2) document.body.insertAdjacentHTML("beforeend", "<p style='height: 3000px'>row " + ++n) };
@@ -165,8 +165,8 @@ func rendersSavedPages(t *testing.T, c *Client) {
 }
 
 func rendersFailures(t *testing.T, c *Client) {
-	s := serve(t, routes{"/": htmlPage("<p>"), "/grow": htmlPage(`<script>document.write("x ".repeat(1 << 20).link("").replace("<a", "<a hidden"))</script>`)})
-	wantError(t, c, rendered(get(s.URL+"/"), "p["+"["), Refused, "bad selector", "p[[")
+	s := serve(t, routes{"/": htmlPage("<p>"), "/grow": htmlPage(`<script>document.write("<p hidden>" + "x".repeat(1 << 20))</script>`)})
+	wantError(t, c, rendered(get(s.URL+"/"), "p[["), Refused, "bad selector", "p[[")
 	wantError(t, c, rendered(get(s.URL+"/grow"), ""), Refused, "max_body")
 	late := rendered(get(s.URL+"/"), "#never")
 	late.Timeout = time.Second

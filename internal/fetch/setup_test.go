@@ -92,7 +92,9 @@ func reply(status int, body string, header ...string) http.HandlerFunc {
 	}
 }
 
-func redirectTo(location string) http.HandlerFunc { return reply(http.StatusFound, "", "Location", location) }
+func redirectTo(location string) http.HandlerFunc {
+	return reply(http.StatusFound, "", "Location", location)
+}
 
 // get is the start request for a URL.
 func get(abs string) *web.Request {

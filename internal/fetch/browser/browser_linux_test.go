@@ -38,7 +38,9 @@ func scripted(onScript func()) Page {
 	}
 }
 
-func (b *Browser) osProcess() *os.Process { return chromedp.FromContext(b.running.ctx).Browser.Process() }
+func (b *Browser) osProcess() *os.Process {
+	return chromedp.FromContext(b.running.ctx).Browser.Process()
+}
 
 func TestRestartsAfterACrash(t *testing.T) {
 	t.Parallel()

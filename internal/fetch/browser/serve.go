@@ -52,8 +52,8 @@ func (t *tab) serve(ctx context.Context, event *fetch.EventRequestPaused) {
 		_, _ = chromedp.Call(ctx, fetch.FailRequest, fetch.FailRequestParams{RequestID: event.RequestID, ErrorReason: network.ErrorReasonFailed})
 		return
 	}
-	// Chromium takes a missing body as leave to go to the network, and knows no phrase for some codes.
-	reply := fetch.FulfillRequestParams{RequestID: event.RequestID, ResponseCode: int64(resp.Status), ResponsePhrase: "-", Body: append([]byte{}, resp.Body...)}
+	// Chromium wants a phrase for any code that it does not know.
+	reply := fetch.FulfillRequestParams{RequestID: event.RequestID, ResponseCode: int64(resp.Status), ResponsePhrase: "-", Body: resp.Body}
 	for name, values := range resp.Header {
 		if name == "Content-Encoding" || name == "Content-Length" || name == "Set-Cookie" && resp == t.Document {
 			continue
