@@ -107,7 +107,7 @@ func TestRetryAfter(t *testing.T) {
 func TestMemoIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
 	m := newMemo[int, int](t.Context(), 100)
 	for key := range 1000 {
-		m.get(t.Context(), key, func(context.Context) (answer[int], error) { return answer[int]{keep: time.Hour, cost: 1}, nil })
+		_, _ = m.get(t.Context(), key, func(context.Context) (answer[int], error) { return answer[int]{keep: time.Hour, cost: 1}, nil })
 		if _, ok := m.known(0); !ok || len(m.young)+len(m.old) > 100 {
 			t.Fatalf("after %d keys it holds %d, the first among them: %v", key, len(m.young)+len(m.old), ok)
 		}

@@ -40,7 +40,7 @@ func compress(text string, codings ...string) string {
 		case "zstd":
 			w, _ = zstd.NewWriter(&out)
 		}
-		io.WriteString(w, text)
+		fmt.Fprint(w, text)
 		w.Close()
 		text = out.String()
 	}

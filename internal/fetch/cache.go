@@ -51,7 +51,7 @@ func (c *cache) path(req *web.Request) string {
 	if r := req.Render; r != nil {
 		key = append(key, "\x00render"...)
 		for _, s := range r.Steps {
-			key = fmt.Appendf(key, "%q %d %d %q", s.Click, s.Times, s.Scroll, s.Fill)
+			key = fmt.Appendf(key, "%q %d %d %q %q", s.Click, s.Times, s.Scroll, s.Fill, c.globals.Redact(s.With))
 		}
 	}
 	sum := sha256.Sum256(key)

@@ -31,10 +31,10 @@ func echoTarget(conn net.Conn) {
 	}
 	target := strings.Fields(line)[1]
 	if target == "/moved" {
-		io.WriteString(conn, "HTTP/1.0 302 Found\r\nLocation: /find?q=red tea&k=\xB2\xE8\r\n\r\n")
+		fmt.Fprint(conn, "HTTP/1.0 302 Found\r\nLocation: /find?q=red tea&k=\xB2\xE8\r\n\r\n")
 		return
 	}
-	io.WriteString(conn, "HTTP/1.0 200 OK\r\n\r\n"+target)
+	fmt.Fprint(conn, "HTTP/1.0 200 OK\r\n\r\n"+target)
 }
 
 func TestURLsAreSentAsWritten(t *testing.T) {
@@ -70,7 +70,7 @@ func TestSecretsStayWithTrustedOrigins(t *testing.T) {
 func TestPageThatSetsCookiesAndRedirectsToItself(t *testing.T) {
 	s := serve(t, routes{"/": func(w http.ResponseWriter, r *http.Request) {
 		if cookies := r.Header.Get("Cookie"); strings.Contains(cookies, "pref") {
-			io.WriteString(w, cookies)
+			fmt.Fprint(w, cookies)
 			return
 		}
 		reply(http.StatusFound, "", "Location", "/", "Set-Cookie", "sid=new", "Set-Cookie", `pref={"l":"zh"}`)(w, r)
@@ -121,7 +121,7 @@ func TestBadRedirects(t *testing.T) {
 }
 
 func TestUserAgents(t *testing.T) {
-	s := serve(t, routes{"/": func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.UserAgent()) }})
+	s := serve(t, routes{"/": func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.UserAgent()) }})
 	wantBody(t, newClient(t), get(s.URL+"/"), "crawlrun/1.2")
 	c := newClient(t, func(s *schema.Spec) { s.HTTP.UserAgent = []schema.Setting{schema.Fixed("a/1"), schema.Fixed("b/1")} })
 	seen := map[string]bool{}
@@ -136,7 +136,7 @@ func TestUserAgents(t *testing.T) {
 // serveTLS returns an HTTP/2 server, and the setting that makes a client trust it.
 func serveTLS(t *testing.T) (*httptest.Server, func(*schema.Spec)) {
 	s := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, r.Proto+" "+r.RequestURI+r.Header.Get("Proxy-Authorization"))
+		fmt.Fprint(w, r.Proto+" "+r.RequestURI+r.Header.Get("Proxy-Authorization"))
 	}))
 	s.EnableHTTP2, s.Config.ErrorLog = true, log.New(io.Discard, "", 0)
 	s.StartTLS()
@@ -161,13 +161,13 @@ func TestFailuresAreNamed(t *testing.T) {
 	c := newClient(t, func(s *schema.Spec) { s.Globals.AddSecret("hunter2") })
 	closed := serve(t, nil)
 	closed.Close()
-	if e := wantError(t, c, get(closed.URL+"/?key=abc"), Unreachable, "connection refused", web.Host(closed.URL)); strings.Contains(e.Error(), "abc") {
-		t.Errorf("%q holds the URL", e)
+	if e := wantError(t, c, get(closed.URL+"/?key=abc"), Unreachable, "connection refused", web.Host(closed.URL)); strings.Contains(e.Err.Error(), "abc") {
+		t.Errorf("%q holds the URL", e.Err)
 	}
 	wantError(t, c, get("http://"+hangUp(t)+"/"), Unreachable, "connection closed")
 	babbler := serveRaw(t, func(conn net.Conn) {
-		http.ReadRequest(bufio.NewReader(conn))
-		io.WriteString(conn, "hunter2\r\n\r\n")
+		_, _ = http.ReadRequest(bufio.NewReader(conn))
+		fmt.Fprint(conn, "hunter2\r\n\r\n")
 	})
 	wantError(t, c, get("http://"+babbler+"/"), Unreachable, "network error", "[secret]")
 	req := get(closed.URL + "/")
@@ -183,7 +183,7 @@ func TestSilentAndDrippingServersTimeOut(t *testing.T) {
 		"/silent": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
 		"/drip": func(w http.ResponseWriter, r *http.Request) {
 			for r.Context().Err() == nil {
-				io.WriteString(w, "x")
+				fmt.Fprint(w, "x")
 				w.(http.Flusher).Flush()
 				time.Sleep(10 * time.Millisecond)
 			}
@@ -211,7 +211,7 @@ func TestConnectionsAreKeptForEveryRequestAtOnce(t *testing.T) {
 	s := serve(t, routes{"/": func(w http.ResponseWriter, _ *http.Request) {
 		arrived.Done()
 		arrived.Wait()
-		io.WriteString(w, "ok")
+		fmt.Fprint(w, "ok")
 	}})
 	c := newClient(t, func(s *schema.Spec) { s.HTTP.Concurrency = atOnce })
 	for range 3 {
@@ -258,7 +258,7 @@ func TestCheck(t *testing.T) {
 
 func BenchmarkDo(b *testing.B) {
 	page := []byte(strings.Repeat("x", 37<<10))
-	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Write(page) }))
+	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) }))
 	defer s.Close()
 	b.Run("client", func(b *testing.B) {
 		c, req := newClient(b, obeyRobots), get(s.URL+"/item/7")
@@ -272,7 +272,7 @@ func BenchmarkDo(b *testing.B) {
 		for b.Loop() {
 			resp, err := s.Client().Get(s.URL + "/item/7")
 			must(b, err)
-			io.ReadAll(resp.Body)
+			_, _ = io.ReadAll(resp.Body)
 			resp.Body.Close()
 		}
 	})

@@ -59,12 +59,12 @@ func decompress(raw *http.Response) (*plainBody, error) {
 		}
 		l := layers.Get().(*layer)
 		l.in.Reset(body.Reader)
-		l.out = l.in
 		_, err := l.in.Peek(1)
+		if errors.Is(err, io.EOF) {
+			break // HEAD and 204 name a coding and send nothing
+		}
 		if err == nil {
 			err = open(l)
-		} else if err == io.EOF {
-			err = nil // HEAD and 204 name a coding and send nothing
 		}
 		if err != nil {
 			return nil, err

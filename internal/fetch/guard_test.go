@@ -42,9 +42,9 @@ func useFakeDNS(c *Client) *fakeDNS {
 func (d *fakeDNS) answer(conn net.Conn) {
 	defer conn.Close()
 	var size uint16
-	binary.Read(conn, binary.BigEndian, &size)
+	_ = binary.Read(conn, binary.BigEndian, &size)
 	packet := make([]byte, size)
-	io.ReadFull(conn, packet)
+	_, _ = io.ReadFull(conn, packet)
 	var m dnsmessage.Message
 	if m.Unpack(packet) != nil {
 		return
@@ -60,7 +60,7 @@ func (d *fakeDNS) answer(conn net.Conn) {
 		}}
 	}
 	packet, _ = m.Pack()
-	conn.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(packet))), packet...))
+	_, _ = conn.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(packet))), packet...))
 }
 
 // named is the server's origin under a host name.

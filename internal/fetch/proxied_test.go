@@ -3,6 +3,7 @@ package fetch
 import (
 	"bufio"
 	"encoding/base64"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -32,8 +33,8 @@ func splice(conn net.Conn, addr string) {
 		return
 	}
 	defer far.Close()
-	go io.Copy(conn, far)
-	io.Copy(far, conn)
+	go func() { _, _ = io.Copy(conn, far) }()
+	_, _ = io.Copy(far, conn)
 }
 
 // httpProxy wants the password "pw", tunnels only to one address, and answers plain requests itself.
@@ -43,13 +44,13 @@ func httpProxy(only string) http.HandlerFunc {
 		case r.Header.Get("Proxy-Authorization") != "Basic "+base64.StdEncoding.EncodeToString([]byte("me:pw")):
 			w.WriteHeader(http.StatusProxyAuthRequired)
 		case r.Method != http.MethodConnect:
-			io.WriteString(w, "proxied "+r.RequestURI)
+			fmt.Fprint(w, "proxied "+r.RequestURI)
 		case r.Host != only:
 			w.WriteHeader(http.StatusBadGateway)
 		default:
 			conn, _, _ := w.(http.Hijacker).Hijack()
 			defer conn.Close()
-			io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
+			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\n\r\n")
 			splice(conn, only)
 		}
 	}
@@ -61,23 +62,23 @@ func socksProxy(to string) func(net.Conn) {
 		r := bufio.NewReader(conn)
 		take := func(n byte) []byte {
 			b := make([]byte, n)
-			io.ReadFull(r, b)
+			_, _ = io.ReadFull(r, b)
 			return b
 		}
 		take(take(2)[1])
-		conn.Write([]byte{5, 2})
+		_, _ = conn.Write([]byte{5, 2})
 		take(take(2)[1])
 		if string(take(take(1)[0])) != "pw" {
-			conn.Write([]byte{1, 1})
+			_, _ = conn.Write([]byte{1, 1})
 			return
 		}
-		conn.Write([]byte{1, 0})
+		_, _ = conn.Write([]byte{1, 0})
 		if take(4)[3] != 1 {
-			conn.Write([]byte{5, 4, 0, 1, 0, 0, 0, 0, 0, 0})
+			_, _ = conn.Write([]byte{5, 4, 0, 1, 0, 0, 0, 0, 0, 0})
 			return
 		}
 		take(6)
-		conn.Write([]byte{5, 0, 0, 1, 0, 0, 0, 0, 0, 0})
+		_, _ = conn.Write([]byte{5, 0, 0, 1, 0, 0, 0, 0, 0, 0})
 		splice(conn, to)
 	}
 }
@@ -98,8 +99,8 @@ func TestKindsOfProxy(t *testing.T) {
 			wrong := newClient(t, trust, useProxy(strings.Replace(via, "//", "//me:hunter2@", 1)))
 			useFakeDNS(wrong)
 			for _, abs := range []string{target.URL + "/", "http://shop.test/"} {
-				if e := wantError(t, wrong, get(abs), Proxy, "proxy credentials", web.Host(via)); strings.Contains(e.Error(), "hunter2") {
-					t.Errorf("%q holds the password", e)
+				if e := wantError(t, wrong, get(abs), Proxy, "proxy credentials", web.Host(via)); strings.Contains(e.Err.Error(), "hunter2") {
+					t.Errorf("%q holds the password", e.Err)
 				}
 			}
 			if strings.HasPrefix(via, "http") {

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -165,12 +166,17 @@ func rendersSavedPages(t *testing.T, c *Client) {
 }
 
 func rendersFailures(t *testing.T, c *Client) {
-	s := serve(t, routes{"/": htmlPage("<p>"), "/grow": htmlPage(`<script>document.write("<p hidden>" + "x".repeat(1 << 20))</script>`)})
+	s := serve(t, routes{"/": htmlPage(`<p onclick="fetch('/slow')">more`), "/slow": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+		"/grow": htmlPage(`<script>document.write("<p hidden>" + "x".repeat(1 << 20))</script>`)})
 	wantError(t, c, rendered(get(s.URL+"/"), "p[["), Refused, "bad selector", "p[[")
 	wantError(t, c, rendered(get(s.URL+"/grow"), ""), Refused, "max_body")
-	late := rendered(get(s.URL+"/"), "#never")
-	late.Timeout = time.Second
-	wantError(t, c, late, Broken, "render timeout")
+	for _, late := range []*web.Request{rendered(get(s.URL+"/"), "#never"), rendered(get(s.URL+"/"), "", web.RenderStep{Click: "p"})} {
+		late.Timeout = 1500 * time.Millisecond
+		_, err := c.Do(t.Context(), late)
+		if e, ok := errors.AsType[*Error](err); !ok || !strings.HasSuffix(e.Reason, "timeout") {
+			t.Errorf("%+v gave %v", late.Render, err)
+		}
+	}
 }
 
 func TestWithoutChromium(t *testing.T) {

@@ -2,7 +2,7 @@ package fetch
 
 import (
 	"errors"
-	"io"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -62,7 +62,7 @@ func serveAt(t testing.TB, addr string, r routes) *site {
 		if h := r[req.URL.Path]; h != nil {
 			h(w, req)
 		} else {
-			io.WriteString(w, req.RequestURI)
+			fmt.Fprint(w, req.RequestURI)
 		}
 	})}}
 	s.Start()
@@ -88,7 +88,7 @@ func reply(status int, body string, header ...string) http.HandlerFunc {
 			w.Header().Add(header[i], header[i+1])
 		}
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	}
 }
 
@@ -126,7 +126,7 @@ func wantBody(t *testing.T, c *Client, req *web.Request, want string) *web.Respo
 	return resp
 }
 
-func wantError(t *testing.T, c *Client, req *web.Request, kind Kind, reason string, says ...string) *Error {
+func wantError(t *testing.T, c *Client, req *web.Request, kind Kind, reason string, says ...string) Error {
 	t.Helper()
 	resp, err := c.Do(t.Context(), req)
 	e, ok := errors.AsType[*Error](err)
@@ -134,11 +134,11 @@ func wantError(t *testing.T, c *Client, req *web.Request, kind Kind, reason stri
 		t.Fatalf("%s gave %#v (%[2]v), want kind %d and reason %q", req.URL, err, kind, reason)
 	}
 	for _, text := range says {
-		if !strings.Contains(e.Error(), text) {
+		if !strings.Contains(e.Err.Error(), text) {
 			t.Errorf("%q does not say %q", e, text)
 		}
 	}
-	return e
+	return *e
 }
 
 // serveRaw answers each connection as a broken or unusual server would, and returns its address.

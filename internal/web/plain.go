@@ -3,7 +3,7 @@ package web
 import "strings"
 
 // Most links need no rewriting at all. This file joins those without the
-// standard's parser, which costs a hundred times more, and declines the rest.
+// standard's parser, which costs twenty times more, and declines the rest.
 
 func resolvePlain(base, ref string) (string, bool) {
 	if plainOrigin(ref) > 0 {

@@ -48,7 +48,7 @@ func TestRestartsAfterACrash(t *testing.T) {
 	if b.running != nil {
 		t.Fatal("Chromium started before it was needed")
 	}
-	if _, err := b.Render(t.Context(), scripted(func() { b.osProcess().Kill() })); !errors.Is(err, ErrCrashed) {
+	if _, err := b.Render(t.Context(), scripted(func() { _ = b.osProcess().Kill() })); !errors.Is(err, ErrCrashed) {
 		t.Fatalf("a crash gave %v", err)
 	}
 	resp, err := b.Render(t.Context(), scripted(func() {
@@ -72,7 +72,7 @@ func TestEndsWithAKilledProcess(t *testing.T) {
 			t.Fatal(err)
 		}
 		fmt.Println(b.osProcess().Pid)
-		io.Copy(io.Discard, os.Stdin)
+		_, _ = io.Copy(io.Discard, os.Stdin)
 		return
 	}
 	// Chromium makes a socket beneath this folder, whose path must be short.
@@ -83,7 +83,7 @@ func TestEndsWithAKilledProcess(t *testing.T) {
 	defer os.RemoveAll(temp)
 	owner := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	owner.Env = append(os.Environ(), asChild+"=1", "TMPDIR="+temp)
-	owner.StdinPipe()
+	_, _ = owner.StdinPipe()
 	out, _ := owner.StdoutPipe()
 	if err := owner.Start(); err != nil {
 		t.Fatal(err)
@@ -94,8 +94,8 @@ func TestEndsWithAKilledProcess(t *testing.T) {
 		return strings.Contains(string(command), temp)
 	}
 	wasAlive := alive()
-	owner.Process.Kill()
-	owner.Wait()
+	_ = owner.Process.Kill()
+	_ = owner.Wait()
 	if !wasAlive {
 		t.Fatalf("Chromium did not start: %s", pid)
 	}

@@ -81,7 +81,10 @@ func (t *tab) answer(ctx context.Context, event *fetch.EventRequestPaused) *web.
 		t.shown = t.Document
 	}
 	isData := event.ResourceType == network.ResourceTypeXHR || event.ResourceType == network.ResourceTypeFetch
-	needed := t.acting && isData && web.Site(r.URL) == web.Site(t.Document.URL)
+	owed := time.Since(t.acted) < maxRestless && isData && web.Site(r.URL) == web.Site(t.Document.URL)
+	if owed {
+		t.owed++
+	}
 	t.mu.Unlock()
 	if first {
 		return t.Document
@@ -93,7 +96,7 @@ func (t *tab) answer(ctx context.Context, event *fetch.EventRequestPaused) *web.
 		return nil
 	}
 	resp, err := t.Fetch(ctx, r)
-	t.note(r, needed, resp, err)
+	t.note(r, owed, resp, err)
 	if err != nil {
 		return nil
 	}
@@ -101,19 +104,22 @@ func (t *tab) answer(ctx context.Context, event *fetch.EventRequestPaused) *web.
 }
 
 // note ends the page when a failure would leave it short: half a list must not pass for the whole.
-func (t *tab) note(r Request, needed bool, resp *web.Response, err error) {
+func (t *tab) note(r Request, owed bool, resp *web.Response, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if owed {
+		t.owed--
+	}
 	switch {
 	case err != nil:
-		if t.trouble = err.Error(); r.Navigation || needed {
+		if t.trouble = err.Error(); r.Navigation || owed {
 			t.abort(err)
 		}
 	case r.Navigation:
 		t.shown = resp
 	case resp.Status >= http.StatusBadRequest:
 		t.trouble = fmt.Sprintf("%s answered with status %d", web.Host(r.URL), resp.Status)
-		if needed && (resp.Status >= http.StatusInternalServerError || resp.Status == http.StatusTooManyRequests) {
+		if owed && (resp.Status >= http.StatusInternalServerError || resp.Status == http.StatusTooManyRequests) {
 			t.abort(fmt.Errorf("a request that a step caused failed: %s", t.trouble))
 		}
 	}

@@ -21,7 +21,7 @@ const (
 	quietFor = 250 * time.Millisecond
 	// maxRestless is how long a clock or an animation is waited out.
 	maxRestless = 3 * time.Second
-	// maxSettle is how long requests are waited for, since some pages never stop making them.
+	// maxSettle is how long requests that are not owed are waited for, since some pages never stop making them.
 	maxSettle = 10 * time.Second
 )
 
@@ -67,6 +67,14 @@ func call[T any](ctx context.Context, name string, args ...any) (T, error) {
 	}
 }
 
+// act is call for what a user would do.
+func act[T any](ctx context.Context, t *tab, name string, args ...any) (T, error) {
+	t.mu.Lock()
+	t.acted = time.Now()
+	t.mu.Unlock()
+	return call[T](ctx, name, args...)
+}
+
 func pause(ctx context.Context) error {
 	select {
 	case <-time.After(pollEvery):
@@ -104,7 +112,7 @@ func (t *tab) settle(ctx context.Context) error {
 		idle := time.Since(t.lastActivity)
 		still := time.Duration(state.Still)*time.Millisecond >= quietFor
 		settled := t.pending == 0 && idle >= quietFor && (still || idle >= maxRestless)
-		return state.Loaded && (settled || time.Since(began) >= patience), err
+		return state.Loaded && (settled || t.owed == 0 && time.Since(began) >= patience), err
 	})
 }
 
@@ -132,14 +140,11 @@ func (t *tab) waitFor(ctx context.Context) error {
 }
 
 func (t *tab) step(ctx context.Context, step web.RenderStep) error {
-	t.mu.Lock()
-	t.acting = true
-	t.mu.Unlock()
 	switch {
 	case step.Fill != "":
 		return t.within(ctx, fmt.Sprintf("waiting to fill %q", step.Fill), func(ctx context.Context) error { return t.fill(ctx, step) })
 	case step.Click != "":
-		return t.repeat(ctx, max(step.Times, 1), fmt.Sprintf("waiting to click %q", step.Click), func(ctx context.Context) (bool, error) { return t.click(ctx, step.Click) })
+		return t.repeat(ctx, max(step.Times, 1), fmt.Sprintf("clicking %q", step.Click), func(ctx context.Context) (bool, error) { return t.click(ctx, step.Click) })
 	}
 	return t.repeat(ctx, step.Scroll, "scrolling", t.scroll)
 }
@@ -164,7 +169,7 @@ func (t *tab) click(ctx context.Context, selector string) (clicked bool, err err
 	err = until(ctx, func() (bool, error) {
 		ready, err := t.sawAwaited(ctx)
 		if err == nil {
-			clicked, err = call[bool](ctx, "click", target(selector))
+			clicked, err = act[bool](ctx, t, "click", target(selector))
 		}
 		return clicked || ready, err
 	})
@@ -178,7 +183,7 @@ func (t *tab) fill(ctx context.Context, step web.RenderStep) error {
 	if _, err := t.sawAwaited(ctx); err != nil {
 		return err
 	}
-	if err := until(ctx, func() (bool, error) { return call[bool](ctx, "fill", target(step.Fill), step.With) }); err != nil {
+	if err := until(ctx, func() (bool, error) { return act[bool](ctx, t, "fill", target(step.Fill), step.With) }); err != nil {
 		return err
 	}
 	return t.settle(ctx)
@@ -190,7 +195,7 @@ func (t *tab) scroll(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	before, err := call[string](ctx, "scroll")
+	before, err := act[string](ctx, t, "scroll")
 	if err == nil {
 		err = t.settle(ctx)
 	}

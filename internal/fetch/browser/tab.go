@@ -52,8 +52,10 @@ type tab struct {
 	shown        *web.Response
 	pending      int
 	lastActivity time.Time
-	// acting says that the steps have begun, so that a failed request means missing content.
-	acting bool
+	// acted is when a step last acted. The data that the page then asks its own
+	// site for is owed: without it, content is missing.
+	acted time.Time
+	owed  int
 	// trouble describes the last request that failed.
 	trouble string
 }
