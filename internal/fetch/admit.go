@@ -74,7 +74,7 @@ func (c *Client) robotsFile(ctx context.Context, ask *web.Request) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	if isPassing(resp.Status) {
+	if Passing(resp.Status) {
 		e := fail(RobotsUnavailable, "robots.txt unavailable", "robots.txt of %s answers with status %d, so nothing may be fetched there yet", web.Host(ask.URL), resp.Status)
 		e.Wait, _ = RetryAfter(resp.Header, time.Now())
 		return nil, e

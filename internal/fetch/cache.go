@@ -101,7 +101,7 @@ func (c *cache) load(req *web.Request) *web.Response {
 }
 
 func (c *cache) store(req *web.Request, resp *web.Response) error {
-	if !c.holds(req) || isPassing(resp.Status) {
+	if !c.holds(req) || Passing(resp.Status) {
 		return nil
 	}
 	entry, err := c.encode(req, resp)

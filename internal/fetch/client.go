@@ -152,8 +152,8 @@ func (c *Client) Release(resp *web.Response) {
 	}
 }
 
-// isPassing reports whether a status says "not now", not "no".
-func isPassing(status int) bool {
+// Passing reports whether a status says "not now", not "no".
+func Passing(status int) bool {
 	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 
