@@ -93,7 +93,7 @@ func (g group) giveWay(c *change, why string) bool {
 
 func (g group) assignAll(c *change) error {
 	e := c.ending
-	failed := e.Failed || c.asks > askAll
+	failed := e.Failed || c.asks >= askFailure
 	settings := g.plan.onFailed
 	c.state, c.again, c.set = stateFailed, !e.Failed || !e.Permanent, nil
 	if c.asks == askState {
