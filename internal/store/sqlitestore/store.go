@@ -91,7 +91,8 @@ func create(path string) error {
 }
 
 func prepare(c *conn, create bool) error {
-	c.exec(`PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000;
+	// The driver's allocator rounds each cached page up to twice its size, so the cache takes 48 MB.
+	c.exec(`PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000;
 		PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864`)
 	if isEmpty(c) {
 		if !create {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -212,7 +213,8 @@ func TestTurnsScanNoLargeTable(t *testing.T) {
 		for r := range conn.query("EXPLAIN QUERY PLAN "+query, make([]any, strings.Count(query, "?"))...) {
 			step := r.values[3].(string)
 			table, scans := strings.CutPrefix(step, "SCAN ")
-			small := strings.Contains("run totals tallies leases notes workers", table) || strings.Contains(table, "VALUES") || strings.Contains(table, "CONSTANT")
+			small := slices.Contains(strings.Fields("run totals tallies leases notes workers"), table) ||
+				strings.Contains(table, "VALUES") || strings.Contains(table, "CONSTANT")
 			if scans && !small || strings.Contains(step, "TEMP B-TREE") {
 				t.Errorf("%s\n\t%s", query, step)
 			}

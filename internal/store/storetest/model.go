@@ -149,7 +149,7 @@ func (m *model) play() {
 	for _, l := range m.workers[w] {
 		_, live := m.live[l.Ticket]
 		switch {
-		case m.chance(15):
+		case m.chance(20):
 			kept = append(kept, l)
 			continue
 		case m.chance(15):
