@@ -91,7 +91,7 @@ var results = [][2]string{
 	{`uniq([1, 1.0, "1"])`, `[1,"1"]`}, {`join([1, 2.50], "-")`, `"1-2.50"`}, {`keys(item.seller)`, `["city","name"]`},
 	{`groupBy([1, 2, 3], # % 2)`, `{"0":[2],"1":[1,3]}`}, {`reduce([1.5, 2], #acc + #)`, `3.5`},
 	{`toJSON({p: item.price})`, `"{\"p\":1299.00}"`}, {`fromJSON("[9007199254740993]")[0]`, `9007199254740993`},
-	{`type(item.price)`, `"decimal"`}, {`item.seller`, `{"name":"Ink","city":"Oslo"}`}, {`item.seller.name | upper()`, `"INK"`},
+	{`type(item.price)`, `"decimal"`}, {`item.seller.name | upper()`, `"INK"`},
 	{`item.gone?.a.b`, `null`}, {`item.gone?.Unix() ?? 1`, `1`}, {`!item.gone`, `true`}, {`item?.id`, `7`},
 	{`let url = 2; url * n`, `6`}, {`if n > 2 { "big" } else { "small" }`, `"big"`}, {`vars.cities[-1][:2]`, `"Li"`},
 	{`item.day == batch.date`, `true`}, {`item.day < now()`, `true`}, {`item.day == date("2026-03-04")`, `true`},

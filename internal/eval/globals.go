@@ -105,12 +105,11 @@ func (g *Globals) hidden() *hiding {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	var all, carried []spelling
-	vars := string(AppendValue(nil, g.Vars))
 	for _, name := range slices.Sorted(maps.Keys(g.named)) {
 		value, _ := g.env(name)
 		spellings := spell(name, value)
 		all = append(all, spellings...)
-		if g.named[name] || strings.Contains(vars, value) {
+		if g.named[name] {
 			carried = append(carried, spellings...)
 		}
 	}

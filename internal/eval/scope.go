@@ -60,7 +60,7 @@ const withResponse = "where there is a response"
 
 var roots = map[string]root{
 	"vars":    {name: NameVars, only: "in settings, requests and parsers"},
-	"env":     {name: NameEnv, only: "in settings, requests and parsers"},
+	"env":     {name: NameEnv, only: "outside vars; write env.NAME where the value is used"},
 	"body":    {name: NameBody, kind: kindText, only: withResponse},
 	"page":    {name: NamePage, only: "in a parser that has page fields; a name from a start's `for` is task.page"},
 	"headers": {name: NameHeaders, only: withResponse, get: func(s *Scope) any { return allHeaders(s.Headers) }},
