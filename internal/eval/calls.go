@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"fmt"
 	"reflect"
 	"time"
 
@@ -124,6 +125,16 @@ func (c *compilation) method(n *ast.CallNode, callee *ast.MemberNode) ast.Node {
 	member := placed(&ast.MemberNode{Node: receiver, Property: property, Optional: callee.Optional, Method: true}, callee)
 	call := placed(&ast.CallNode{Callee: member, Arguments: c.rewriteAll(n.Arguments)}, n)
 	return c.apply(func(v any) (any, error) { return normal(v), nil }, n, call)
+}
+
+// notMethod refuses now().Unix, which would put a function where a value belongs.
+func (c *compilation) notMethod(member ast.Node, name string) ast.Node {
+	return c.apply(func(v any) (any, error) {
+		if reflect.ValueOf(v).Kind() == reflect.Func {
+			return nil, fmt.Errorf("%s is a method; write %[1]s()", name)
+		}
+		return v, nil
+	}, member, member)
 }
 
 func isMethod(name string) bool {

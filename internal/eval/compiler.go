@@ -286,6 +286,9 @@ func (c *compilation) member(n *ast.MemberNode) ast.Node {
 	} else {
 		out.Property = c.rewrite(n.Property)
 	}
+	if property, ok := n.Property.(*ast.StringNode); ok && isMethod(property.Value) {
+		return c.notMethod(out, property.Value)
+	}
 	return out
 }
 

@@ -140,6 +140,7 @@ func TestFailuresInARun(t *testing.T) {
 		`task.code + 1`:       `cannot use + on the text "12" and the number 1`,
 		`item.gone.x`:         `cannot read x from null; write ?.`,
 		`upper(item.gone)`:    `got nil where string is needed`,
+		`string(now().Unix)`:  `write Unix()`,
 		`1 / (n - 3)`:         `division by zero`,
 		`int(2 ** 70)`:        `does not fit 64 bits`,
 		`int("1,299")`:        `int(): it needs plain digits`,

@@ -77,8 +77,9 @@ func floor(args []any) (any, error) { return rounded(args[0], decimal.Decimal.Fl
 
 // round takes halves away from zero.
 func round(args []any) (any, error) {
-	places, ok := 0, true
+	places := 0
 	if len(args) == 2 {
+		var ok bool
 		if places, ok = asInt(args[1]); !ok || places > maxDigits || places < -maxDigits {
 			return nil, needs("a small whole number of places", args[1])
 		}

@@ -107,8 +107,11 @@ func (c *compilation) checkMember(name Name, owner string, property *ast.StringN
 
 func (c *compilation) readMember(r root, owner string, property *ast.StringNode, optional bool) getter {
 	c.reads = append(c.reads, Read{r.name, property.Value, c.offset(property)})
-	if members, known := c.names.members(r.name); known {
-		c.checkMember(r.name, owner, property, members)
+	// A spec may have many vars, so they are listed only for a message.
+	if _, isVar := c.names.Globals.Vars[property.Value]; r.name != NameVars || !isVar {
+		if members, known := c.names.members(r.name); known {
+			c.checkMember(r.name, owner, property, members)
+		}
 	}
 	switch r.name {
 	case NameEnv:

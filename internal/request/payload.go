@@ -39,6 +39,9 @@ func (w *writer) texts(texts ...string) {
 	}
 }
 
+// name writes the spec's own text, which must not change with a variable's value.
+func (w *writer) name(s string) { w.b = (*eval.Mask)(nil).AppendString(w.b, s) }
+
 func (w *writer) count(n int) { w.b = binary.AppendUvarint(w.b, uint64(n)) }
 func (w *writer) value(v any) { w.b = w.mask.AppendValue(w.b, v) }
 
@@ -62,7 +65,8 @@ func (b *Builder) encode(r *Request) []byte {
 	w.b[0] = version
 	has := r.sections()
 	w.ints(has, r.Priority, r.Depth, r.PageNo)
-	w.texts(r.Parser, r.Start, r.target)
+	w.name(r.Parser)
+	w.texts(r.Start, r.target)
 	if has&hasTask != 0 {
 		w.value(r.Task)
 	}
@@ -111,8 +115,7 @@ func (w *writer) pieces(pieces []piece) {
 		case fixedPiece:
 			w.value(p.value)
 		case latePiece:
-			// The source is code, which must not change with a variable's value.
-			w.b = eval.AppendValue(w.b, p.split.Rest().Source())
+			w.name(p.split.Rest().Source())
 			w.value(p.captured)
 		default:
 			w.pieces(p.inner)
