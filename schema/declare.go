@@ -45,6 +45,9 @@ const (
 type object struct {
 	typ  reflect.Type
 	keys []*key
+	// choices parts the keys into sets of which at most one key may be given.
+	// A key outside any group is a set of its own.
+	choices [][]*key
 	// path says where the object is first found in a spec, as in "tasks.batch".
 	path string
 }
@@ -99,6 +102,7 @@ func declare(t reflect.Type, path string) *object {
 			short: tag("short") != "", is: trait(tag("is")),
 		})
 	}
+	o.choices = choicesOf(o.keys)
 	return o
 }
 
@@ -117,11 +121,9 @@ func (o *object) find(match func(*key) bool) *key {
 	return nil
 }
 
-// choices parts the keys into sets of which at most one key may be given. A
-// key outside any group is a set of its own.
-func (o *object) choices() [][]*key {
+func choicesOf(keys []*key) [][]*key {
 	var sets [][]*key
-	for _, k := range o.keys {
+	for _, k := range keys {
 		i := slices.IndexFunc(sets, func(set []*key) bool { return k.one != "" && set[0].one == k.one })
 		if i < 0 {
 			sets = append(sets, []*key{k})

@@ -51,7 +51,7 @@ func (k *key) description() string { return comments()[k.owner.Name()+"."+k.fiel
 // rules says in words what the tags ask of a key in o.
 func (o *object) rules(k *key) string {
 	var said []string
-	for _, set := range o.choices() {
+	for _, set := range o.choices {
 		names := either(codeWords(keyNames(set)))
 		switch {
 		case len(set) == 1 && set[0] == k && k.required:

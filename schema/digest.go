@@ -49,32 +49,32 @@ func writeCanonical(w io.Writer, n *node, t reflect.Type, verbatim bool) {
 		typed := t == reflect.TypeFor[Node]() && !verbatim && !isText(n)
 		fmt.Fprintf(w, "%t%q", typed, n.text.Value)
 	case o != nil:
-		io.WriteString(w, "{")
+		fmt.Fprint(w, "{")
 		for _, p := range slices.SortedFunc(slices.Values(n.pairs), func(a, b pair) int { return strings.Compare(a.key.Value, b.key.Value) }) {
 			if k := o.key(p.key.Value); k != nil {
 				fmt.Fprintf(w, "%q", k.name)
 				writeCanonical(w, p.value, k.field.Type, k.is == isVerbatim)
 			}
 		}
-		io.WriteString(w, "}")
+		fmt.Fprint(w, "}")
 	default:
 		inner := reflect.TypeFor[Node]()
 		if isMap(t) {
 			inner = mapValueType(t)
 		}
-		io.WriteString(w, "{")
+		fmt.Fprint(w, "{")
 		for _, p := range n.pairs {
 			fmt.Fprintf(w, "%q", p.key.Value)
 			writeCanonical(w, p.value, inner, verbatim)
 		}
-		io.WriteString(w, "}")
+		fmt.Fprint(w, "}")
 	}
 }
 
 func writeList(w io.Writer, items []*node, t reflect.Type, verbatim bool) {
-	io.WriteString(w, "[")
+	fmt.Fprint(w, "[")
 	for _, item := range items {
 		writeCanonical(w, item, t, verbatim)
 	}
-	io.WriteString(w, "]")
+	fmt.Fprint(w, "]")
 }

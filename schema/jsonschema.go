@@ -56,7 +56,7 @@ func (o *object) shape() rule {
 	for _, k := range o.keys {
 		properties[k.name] = o.property(k)
 	}
-	for _, set := range o.choices() {
+	for _, set := range o.choices {
 		for i, k := range set[1:] {
 			message := "Keep one of " + either(keyNames(set)) + "."
 			dependencies[k.name] = rule{"not": oneRequired(keyNames(set[:i+1])), "errorMessage": message}
@@ -88,7 +88,7 @@ func oneRequired(names []string) rule {
 // whole is nil if nothing is required in or under the object.
 func (o *object) whole() rule {
 	var all []rule
-	for _, set := range o.choices() {
+	for _, set := range o.choices {
 		if set[0].required {
 			all = append(all, oneRequired(keyNames(set)))
 		}

@@ -86,7 +86,7 @@ func smallest(o *object, k *key) map[string]any {
 	if len(k.needs) > 0 {
 		m[k.needs[0]] = yamlValue(o.key(k.needs[0]).example)
 	}
-	for _, set := range o.choices() {
+	for _, set := range o.choices {
 		given := false
 		for _, member := range set {
 			given = given || m[member.name] != nil

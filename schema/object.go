@@ -141,7 +141,7 @@ func (o *object) advise(name string) (meant, fix string) {
 func (l *loader) checkChoices(o *object, given map[string]pair, at site, allKnown bool) bool {
 	has := func(name string) bool { _, ok := given[name]; return ok }
 	before := l.mistakes
-	for _, set := range o.choices() {
+	for _, set := range o.choices {
 		names := keyNames(set)
 		present := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !has(name) })
 		slices.SortFunc(present, func(a, b string) int { return given[a].key.Pos.compare(given[b].key.Pos) })

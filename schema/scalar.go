@@ -89,6 +89,7 @@ func (l *loader) decodeText(text Text, v reflect.Value, at site) bool {
 	case *Text:
 		*target = text
 	case *Selector:
+		l.checkSpaces(text)
 		target.Text = text
 	default:
 		v.SetString(text.Value)

@@ -100,8 +100,12 @@ func (s *source) line(n int) []rune {
 	return s.text[start:s.until(start, "\n")]
 }
 
+// maxShown is how far a message looks along a line, which may be very long.
+const maxShown = 200
+
 // rest is the text from i to the end of its line, less any "# comment".
 func (s *source) rest(i int) string {
-	text, _, _ := strings.Cut(string(s.text[i:s.until(i, "\n")]), " # ")
+	text, _, _ := strings.Cut(string(s.text[i:min(i+maxShown+1, len(s.text))]), "\n")
+	text, _, _ = strings.Cut(text, " # ")
 	return strings.TrimSpace(text)
 }

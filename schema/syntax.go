@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
-	"unicode"
 
 	"gopkg.in/yaml.v3"
 )
@@ -70,14 +69,14 @@ func (s *source) valueStart(i int) int {
 // valueAt is the text that was probably meant as one value, from i on.
 func (s *source) valueAt(i int) string {
 	before := i - 1
-	for before >= 0 && s.at(before) != '\n' && !strings.ContainsRune("[{,", s.at(before)) {
+	for before >= 0 && i-before < maxShown && s.at(before) != '\n' && !strings.ContainsRune("[{,", s.at(before)) {
 		before--
 	}
 	if before < 0 || s.at(before) == '\n' {
 		return s.rest(i)
 	}
 	end := i
-	for depth := 0; end < len(s.text) && s.text[end] != '\n'; end++ {
+	for depth := 0; end < min(len(s.text), i+maxShown+1) && s.text[end] != '\n'; end++ {
 		c := s.text[end]
 		if depth == 0 && strings.ContainsRune(",]}", c) {
 			break
@@ -96,7 +95,7 @@ func (e syntaxError) blank() (int, string) {
 		i = e.skip(e.lineStart(i), " ")
 		if c := e.at(i); c == '\t' {
 			return i, "YAML does not allow tabs in indentation; indent with spaces"
-		} else if c != '\n' && unicode.IsSpace(c) {
+		} else if isFalseSpace(c) {
 			return i, fmt.Sprintf(falseSpace, c)
 		}
 	}
@@ -123,6 +122,8 @@ func (e syntaxError) quotes() (int, string) {
 func (e syntaxError) firstCharacter() (int, string) {
 	at := e.valueStart(e.stop)
 	switch {
+	case strings.HasPrefix(e.rest(e.stop), "```"):
+		return e.stop, "this is a Markdown fence, not YAML; remove the lines that begin with ```"
 	case e.says("cannot start any token"):
 		at = e.stop
 	case e.says("expected node content") && strings.ContainsRune(">|", e.at(e.stop)):
@@ -186,11 +187,15 @@ func (e syntaxError) colon() (int, string) {
 }
 
 func colonFix(line string) string {
-	switch m := tightColon.FindStringSubmatch(line); {
+	m := tightColon.FindStringSubmatch(line)
+	switch {
 	case m == nil:
 		return `write it as "key: value"`
 	case m[2] == "：":
 		return `write ": " in place of the full-width "："`
+	}
+	if strings.ContainsFunc(m[2], isFalseSpace) {
+		return fmt.Sprintf("the colon is followed by %U, so type a real space in its place", []rune(m[2])[1])
 	}
 	return "put a space after the colon"
 }

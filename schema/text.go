@@ -44,6 +44,8 @@ type origin struct {
 
 	once  sync.Once
 	table []int
+	// next is the first offset after the value that is no space or tab.
+	next int
 }
 
 // offsets gives the source offset for each byte of the value, and for its end.
@@ -63,12 +65,19 @@ func (o *origin) offsets() []int {
 			}
 		}
 		o.table = append(o.table, runes[len(runes)-1])
+		o.next = o.src.skip(runes[len(runes)-1], " \t")
 	})
 	return o.table
 }
 
 // end is the offset just after the value's last character.
 func (o *origin) end() int { return o.offsets()[len(o.value)] }
+
+// after is the offset of whatever follows the value on its line.
+func (o *origin) after() int {
+	o.offsets()
+	return o.next
+}
 
 // traceFlow follows a plain or quoted scalar through its escapes and folded
 // lines. It gives the offset of each of count characters, then of their end.

@@ -40,7 +40,7 @@ func TestAtFindsTheCharacter(t *testing.T) {
 		"&name # note\n  !!str \"x §\"",
 	} {
 		src := "checks: " + scalar + "\n" + minimal
-		before := src[:strings.Index(src, "§")]
+		before, _, _ := strings.Cut(src, "§")
 		want := Pos{"books.yaml", strings.Count(before, "\n") + 1, len([]rune(before[strings.LastIndex(before, "\n")+1:])) + 1}
 		for form, saved := range savedAs(src) {
 			text := parse(t, string(saved)).Checks[0]

@@ -2,8 +2,10 @@ package schema
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
@@ -86,7 +88,7 @@ func (n *node) comment() (at int, tight bool) {
 	if o == nil || !n.plain {
 		return 0, false
 	}
-	at = o.src.skip(o.end(), " \t")
+	at = o.after()
 	if o.src.at(at) != '#' {
 		return 0, false
 	}
@@ -121,6 +123,20 @@ func openBracket(s string) bool {
 	return strings.ContainsAny(s, `"'`) || count("(")+count("[")+count("{") > count(")")+count("]")+count("}")
 }
 
+// checkSpaces finds a space that CSS would take for a letter of a name.
+func (l *loader) checkSpaces(selector Text) {
+	if strings.HasPrefix(selector.Value, "regex=") {
+		return
+	}
+	bare := quoted.ReplaceAllStringFunc(selector.Value, func(s string) string { return strings.Repeat("_", len(s)) })
+	if i := strings.IndexFunc(bare, isFalseSpace); i >= 0 {
+		r, _ := utf8.DecodeRuneInString(bare[i:])
+		l.errorf(selector.At(i), "this is %U, which only looks like a space; type a space in its place", r)
+	}
+}
+
+func isFalseSpace(r rune) bool { return r > unicode.MaxASCII && unicode.IsSpace(r) }
+
 var attributeTest = regexp.MustCompile(`^([A-Za-z][\w-]*)([~|^$*]?=.*)?$`)
 
 // checkBrackets finds `select: [data-id]`, which YAML reads as a list.
@@ -130,7 +146,7 @@ func (l *loader) checkBrackets(n *node) {
 	}
 	inner := n.items[0].text.Value
 	m := attributeTest.FindStringSubmatch(inner)
-	if m == nil || m[2] != "" && strings.Contains(" css xpath json regex ", " "+m[1]+" ") {
+	if m == nil || m[2] != "" && slices.Contains([]string{"css", "xpath", "json", "regex"}, m[1]) {
 		return
 	}
 	message := "YAML reads this as a list, and drops the brackets; write " + yamlQuote("["+inner+"]")
@@ -158,11 +174,10 @@ func singleQuote(s string) string {
 func quote(s string) string { return strconv.Quote(clip(s)) }
 
 func clip(s string) string {
-	const most = 200
-	if len(s) <= most {
+	if len(s) <= maxShown {
 		return s
 	}
-	end := most
+	end := maxShown
 	for end > 0 && !utf8.RuneStart(s[end]) {
 		end--
 	}

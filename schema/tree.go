@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"unicode"
 
 	"gopkg.in/yaml.v3"
 )
@@ -26,15 +25,6 @@ type node struct {
 type pair struct {
 	key   Text
 	value *node
-}
-
-func (n *node) get(name string) *node {
-	for _, p := range n.pairs {
-		if p.key.Value == name {
-			return p.value
-		}
-	}
-	return nil
 }
 
 // weight is how much a node holds once its aliases are written out.
@@ -193,7 +183,7 @@ func (b *treeBuilder) pairs(children []*node) []pair {
 		switch {
 		case k.kind != yaml.ScalarNode:
 			b.errorf(k.text.Pos, "a key must be a name, but this is %s; put it in quotes", k.describe())
-		case k.plain && strings.TrimLeftFunc(name, unicode.IsSpace) != name:
+		case k.plain && strings.IndexFunc(name, isFalseSpace) == 0:
 			b.stop(k.text.Pos, falseSpace, []rune(name)[0])
 		case b.checkColon(k, value):
 		case name == "<<" && k.plain:

@@ -41,14 +41,19 @@ func (l *loader) loadVars(root *node) {
 	l.checkOverrides(declared)
 }
 
-// varText may not read env: what is made from a var is stored and shown.
+// varText works out one string of a var.
 func (l *loader) varText(t Text) any {
 	if !hasPlaceholder(t.Value) {
 		return t.Value
 	}
 	// A copy, so that a var which reads all of vars does not hold itself.
 	above := eval.NewGlobals(maps.Clone(l.spec.Globals.Vars), nil)
-	value, err := l.evaluate(t, eval.Names{Globals: above, Has: eval.NameVars})
+	refuseEnv := func(r eval.Read) {
+		if r.Name == eval.NameEnv {
+			l.errorf(t.At(r.Offset), "a var cannot read env, because what is made from vars is stored and shown; write env.%s where the value is used, or pass it with --var", r.Member)
+		}
+	}
+	value, err := l.evaluate(t, eval.Names{Globals: above, Has: eval.Settings, OnRead: refuseEnv})
 	if err != nil {
 		return t.Value
 	}

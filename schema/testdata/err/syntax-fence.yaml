@@ -1,0 +1,3 @@
+```yaml
+start: https://books.example/
+```

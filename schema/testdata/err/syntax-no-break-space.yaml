@@ -1,0 +1,3 @@
+start: https://books.example/
+name: books
+parsers: {book: {follow: a}}

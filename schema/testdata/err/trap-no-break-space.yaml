@@ -1,0 +1,6 @@
+start: https://books.example/
+parsers:
+  book:
+    follow:
+      - .book a
+      - //a[.="next page"]
