@@ -73,6 +73,9 @@ func (p *path) find(t *tree, from ref, first bool) []ref {
 // follow takes the steps from nodes that are in document order.
 func follow(t *tree, steps []*step, at []ref, first bool) []ref {
 	for i, s := range steps {
+		if len(at) == 1 && i == len(steps)-1 && s.isAmongMany(at[0]) {
+			return cut(s.list(t, at[0]), first)
+		}
 		var found []ref
 		if len(at) == 1 && keepsOrder(steps[i:], first) {
 			depthFirst(t, steps[i:], at[0], first, &found)

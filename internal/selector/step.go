@@ -28,7 +28,7 @@ type filter struct {
 // visit calls yield in document order until it returns false, and reports whether it never did.
 func (s *step) visit(t *tree, from ref, yield func(ref) bool) bool {
 	if len(s.filters) > 0 || s.axis.reverse() || s.isAmongMany(from) {
-		for _, r := range applyFilters(t, s.filters, s.candidates(t, from), s.axis.reverse()) {
+		for _, r := range s.list(t, from) {
 			if !yield(r) {
 				return false
 			}
@@ -41,6 +41,10 @@ func (s *step) visit(t *tree, from ref, yield func(ref) bool) bool {
 		}
 	}
 	return true
+}
+
+func (s *step) list(t *tree, from ref) []ref {
+	return applyFilters(t, s.filters, s.candidates(t, from), s.axis.reverse())
 }
 
 // candidates lists, in document order, as many nodes as the filters can want.
