@@ -82,6 +82,9 @@ func (n Node) Exists() bool {
 // Link is the URL that a match stands for, as written: an element's href or
 // src, or that of the anchor in it, else its text. It is empty if there is none.
 func (n Node) Link() (string, error) {
+	if _, isText := n.value.(string); n.kind == inJSON && !isText {
+		return "", nil
+	}
 	if n.kind != inTree || !n.isElement() {
 		text, err := n.Text()
 		return strings.TrimSpace(text), err
@@ -99,6 +102,24 @@ func (n Node) Link() (string, error) {
 		}
 	}
 	return n.Text()
+}
+
+// Links is the match's Link, if it has one, or the strings of a JSON array.
+func (n Node) Links() ([]string, error) {
+	var links []string
+	list, ok := n.value.([]any)
+	if !ok {
+		link, err := n.Link()
+		if list = []any{link}; err != nil {
+			return nil, err
+		}
+	}
+	for _, member := range list {
+		if link, _ := member.(string); link != "" {
+			links = append(links, link)
+		}
+	}
+	return links, nil
 }
 
 // place gives the tree and the node in it that CSS or XPath starts from. A

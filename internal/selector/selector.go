@@ -33,6 +33,8 @@ type Selector struct {
 	deep bool
 	// JSON says that matches are JSON values, with types of their own.
 	JSON bool
+	// Regex says that matches are pieces of text.
+	Regex bool
 	// Scalar says that the match is the number or truth value of an XPath function.
 	Scalar bool
 	// Absolute says that this is an XPath that reads the whole page, whatever the row.

@@ -1,0 +1,154 @@
+package extract
+
+import (
+	"slices"
+
+	"crawlrun/internal/convert"
+	"crawlrun/internal/eval"
+	"crawlrun/internal/selector"
+	"crawlrun/schema"
+)
+
+// field is one compiled entry of fields, page or with.
+type field struct {
+	src schema.Field
+	// name is its key, and owner its whole name, as in "product.author.born".
+	name, owner string
+	pos         schema.Pos
+
+	query    *query
+	pattern  *selector.Pattern
+	expr     *eval.Expr
+	fallback *eval.Tree
+	fields   []*field
+	locale   convert.Locale
+	dates    convert.Dates
+	isKey    bool
+	// uses is the names that it reads, where a selector counts as NameSelectors.
+	uses eval.Name
+	// column is the type of its values, or empty if only they can tell.
+	column schema.Type
+}
+
+// compileFields lets each field read those before it as item.<name>.
+func (c *compiler) compileFields(src schema.Map[schema.Field], at setting) []*field {
+	fields := make([]*field, len(src))
+	for i, e := range src {
+		fields[i] = c.compileField(e.Name, e.Value, at.child(e.Name.Value))
+		at.names = withItem(at.names, e.Name.Value)
+	}
+	return fields
+}
+
+func withItem(names eval.Names, fields ...string) eval.Names {
+	names.Has |= eval.NameItem
+	names.Item = slices.Concat(names.Item, fields)
+	return names
+}
+
+// compilePageFields lets each field read those before it as page.<name>.
+func (c *compiler) compilePageFields(src schema.Map[schema.Field], names eval.Names, owner string) []*field {
+	fields := make([]*field, len(src))
+	for i, e := range src {
+		fields[i] = c.compileField(e.Name, e.Value, setting{names: withPage(names, src.Names()[:i]), owner: owner}.child(e.Name.Value))
+	}
+	return fields
+}
+
+func (c *compiler) compileField(name schema.Text, src schema.Field, at setting) *field {
+	f := &field{src: src, name: name.Value, owner: at.owner, pos: name.Pos}
+	f.uses = c.reading(func() {
+		f.query, f.pattern = c.compileQuery(src.Select, at), c.compilePattern(src.Regex)
+		if f.query == nil && f.pattern != nil {
+			// A regex alone is a selector, which reads the row or the page's source.
+			f.query = c.compileQuery(schema.Chain{{Text: schema.Text{Value: "regex=" + src.Regex.Value, Pos: src.Regex.Pos}}}, at)
+			f.pattern = nil
+		}
+		names := at.names
+		if len(src.Select) > 0 || src.Regex.IsSet() {
+			names.Has |= eval.NameValue
+		}
+		f.expr = c.diags.Expr(src.Expr, names)
+		f.fields = c.compileFields(src.Fields, f.query.under(at))
+		if src.Default != nil {
+			f.fallback = c.diags.Node(*src.Default, at.names)
+		}
+	})
+	c.compileConversion(f)
+	c.checkField(f)
+	f.column = f.columnType(f.query.under(at))
+	return f
+}
+
+func (f *field) columnType(under setting) schema.Type {
+	switch src := f.src; {
+	case src.All, len(src.Fields) > 0:
+		return schema.JSON
+	case src.Type != "":
+		return src.Type
+	case f.query == nil, src.Expr.IsSet(), src.Default != nil && src.Default.Kind != schema.NodeString, f.fallback.Uses() != 0:
+		return ""
+	case f.pattern == nil && (under.inJSON || f.query.chain[len(f.query.chain)-1].Scalar):
+		return ""
+	}
+	return schema.String
+}
+
+func (c *compiler) compileConversion(f *field) {
+	src := f.src
+	isDate := src.Type == schema.Date || src.Type == schema.Datetime
+	isNumber := src.Type == schema.Int || src.Type == schema.Float || src.Type == schema.Decimal
+	relative := false
+	for i, name := range src.Format {
+		format, err := convert.NewFormat(name.Value)
+		switch {
+		case err != nil:
+			c.diags.Errorf(name.Pos, "%v", err)
+		case !isDate && i == 0:
+			c.diags.Errorf(name.Pos, "`format` is for dates; add `type: date` or `type: datetime`, or remove it")
+		default:
+			f.dates.Formats = append(f.dates.Formats, format)
+		}
+		relative = relative || name.Value == "relative"
+	}
+	var err error
+	if src.Zone.IsSet() {
+		if f.dates.Zone, err = convert.NewZone(src.Zone.Value); err != nil {
+			c.diags.Errorf(src.Zone.Pos, "%v", err)
+		} else if !isDate {
+			c.diags.Errorf(src.Zone.Pos, "`zone` is for dates; add `type: date` or `type: datetime`, or remove it")
+		}
+	}
+	if f.locale = convert.English; src.Locale.IsSet() {
+		if f.locale, err = convert.NewLocale(src.Locale.Value); err != nil {
+			c.diags.Errorf(src.Locale.Pos, "%v", err)
+		} else if !isNumber && !relative {
+			c.diags.Errorf(src.Locale.Pos, "`locale` is for numbers; add `type: int`, `float` or `decimal`, or remove it")
+		}
+	}
+}
+
+// checkField refuses keys that make no sense together.
+func (c *compiler) checkField(f *field) {
+	src := f.src
+	selects, nested := len(src.Select) > 0 || src.Regex.IsSet(), len(src.Fields) > 0
+	switch {
+	case !selects && !nested && !src.Expr.IsSet() && src.Default == nil:
+		if !c.refused(f.pos) && !c.refused(src.Pos) {
+			c.diags.Errorf(f.pos, "field %q has no value; give it `select`, `expr` or `fields`", f.name)
+		}
+	case src.All && !selects:
+		c.diags.Errorf(f.pos, "`all` gives every match of a selector, but field %q has none; add `select`, or remove `all`", f.name)
+	case nested && (src.Regex.IsSet() || src.Expr.IsSet() || src.Type != "" && src.Type != schema.JSON):
+		c.diags.Errorf(f.pos, "`fields` makes %q an object, so it cannot have `regex`, `expr` or `type`; move them to the field inside that they are for", f.name)
+	case src.Required && src.Default != nil:
+		c.diags.Errorf(f.pos, "field %q has both `required` and `default`, which say different things of a missing value; remove one", f.name)
+	case src.Invalid == "missing" && src.Type == "":
+		c.diags.Errorf(f.pos, "`invalid` is for text that does not convert, but field %q has no `type`; add one, or remove `invalid`", f.name)
+	}
+	if f.fallback != nil && f.fallback.Uses() == 0 {
+		if _, err := f.defaultValue(new(eval.Scope)); err != nil {
+			c.diags.Errorf(src.Default.Text.Pos, "%v", err)
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package extract
+
+import (
+	"cmp"
+	"slices"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/suggest"
+	"crawlrun/schema"
+)
+
+// graph says which parsers lead to which.
+type graph struct {
+	spec  *schema.Spec
+	edges map[string][]edge
+	// reach holds, for each parser asked about, those that one request or more lead to.
+	reach map[string]map[string]bool
+}
+
+type edge struct {
+	to   string
+	with []string
+}
+
+func newGraph(spec *schema.Spec) *graph {
+	g := &graph{spec: spec, edges: map[string][]edge{}, reach: map[string]map[string]bool{}}
+	for _, e := range spec.Parsers {
+		from, follows := e.Name.Value, slices.Clone(e.Value.Follow)
+		for _, it := range e.Value.Items {
+			follows = append(follows, it.Value.Follow...)
+		}
+		for _, f := range follows {
+			to := cmp.Or(f.Parse.Value, from)
+			g.edges[from] = append(g.edges[from], edge{g.meant(to), storedNames(f.With)})
+		}
+		if e.Value.Next != nil {
+			g.edges[from] = append(g.edges[from], edge{to: from})
+		}
+	}
+	return g
+}
+
+// meant lets a misspelt name lead to its parser, so that one slip draws one message.
+func (g *graph) meant(name string) string {
+	if _, ok := g.spec.Parsers.Get(name); ok {
+		return name
+	}
+	nearest, _ := suggest.Nearest(name, g.spec.Parsers.Names())
+	return nearest
+}
+
+func storedNames(fields schema.Map[schema.Field]) (names []string) {
+	for _, e := range fields {
+		if !e.Value.Hidden {
+			names = append(names, e.Name.Value)
+		}
+	}
+	return names
+}
+
+// leads reports whether one request or more lead from one parser to another.
+func (g *graph) leads(from, to string) bool {
+	seen := g.reach[from]
+	if seen == nil {
+		seen = map[string]bool{}
+		g.reach[from] = seen
+		for pending := []string{from}; len(pending) > 0; pending = pending[1:] {
+			for _, e := range g.edges[pending[0]] {
+				if !seen[e.to] {
+					seen[e.to], pending = true, append(pending, e.to)
+				}
+			}
+		}
+	}
+	return seen[to]
+}
+
+func (g *graph) isOrLeads(from, to string) bool { return from == to || g.leads(from, to) }
+
+// passedTo lists the names that some path to a parser passes down.
+func (g *graph) passedTo(parser string) (names []string) {
+	for _, edges := range g.edges {
+		for _, e := range edges {
+			if len(e.with) > 0 && g.isOrLeads(e.to, parser) {
+				names = append(names, e.with...)
+			}
+		}
+	}
+	return distinct(names)
+}
+
+// startsOf lists the start entries that a parser's pages may descend from.
+func (g *graph) startsOf(parser string) (starts []schema.Start) {
+	for _, s := range g.spec.Start {
+		if g.isOrLeads(g.meant(cmp.Or(s.Parse.Value, g.spec.Parsers[0].Name.Value)), parser) {
+			starts = append(starts, s)
+		}
+	}
+	return starts
+}
+
+// noteTaskReads records that the parser just compiled reads these task
+// columns, and checks them where the spec itself makes the rows.
+func (c *compiler) noteTaskReads(parser string, columns []schema.Text) {
+	for _, e := range c.spec.Parsers {
+		if c.uses&eval.NameTask != 0 && c.graph.isOrLeads(e.Name.Value, parser) {
+			c.requests.ReadsTask(e.Name.Value)
+		}
+	}
+	var known []string
+	starts := c.graph.startsOf(parser)
+	fromTable, fromOutside := false, len(starts) == 0
+	for _, s := range starts {
+		known = append(known, s.For.Names()...)
+		sourced := s.SQL.IsSet() || s.File.IsSet() || s.Redis.IsSet()
+		if s.Sitemap.IsSet() {
+			known = append(known, "url", "lastmod")
+		} else if len(s.For) == 0 && !sourced && c.spec.Tasks != nil {
+			fromTable = true
+		}
+		fromOutside = fromOutside || sourced
+	}
+	for _, column := range columns {
+		switch {
+		case fromOutside, slices.Contains(known, column.Value):
+		case fromTable:
+			c.taskColumns = append(c.taskColumns, column)
+		case len(known) > 0:
+			c.diags.Errorf(column.Pos, "task has no %q; %s", column.Value, suggest.Hint(column.Value, distinct(known)))
+		default:
+			c.diags.Errorf(column.Pos, "the start entries that lead here have no rows, so task has no %q; add `for`, `file` or another source", column.Value)
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package extract
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/request"
+	"crawlrun/internal/web"
+	"crawlrun/schema"
+)
+
+type login struct {
+	steps []loginStep
+	ok    *eval.Expr
+}
+
+type loginStep struct {
+	pos      schema.Pos
+	template *request.Template
+	// parser has only page fields.
+	parser *parser
+}
+
+func (c *compiler) compileLogin() *login {
+	src := c.spec.Login
+	if src == nil {
+		return nil
+	}
+	l := new(login)
+	names := c.names(eval.Crawl)
+	names.Session = nil
+	for _, step := range src.Steps {
+		template := c.requests.Template(step.URL, step.Request, names, c.diags)
+		names.Has = names.Has&^eval.NamePage | eval.Response
+		fields := c.compilePageFields(step.Page, names, "session")
+		l.steps = append(l.steps, loginStep{step.Pos, template, &parser{name: "login", page: fields}})
+		names = withPage(names, step.Page.Names())
+		if names.Session = append(names.Session, step.Page.Names()...); len(names.Session) > 0 {
+			names.Has |= eval.NameSession
+		}
+	}
+	l.ok = c.diags.Cond(src.OK, names)
+	return l
+}
+
+// Login makes the requests of the spec's login through do. An error from do
+// is wrapped. The session's Secrets are added to those that the spec redacts.
+func (p *Program) Login(ctx context.Context, run eval.Run, do func(context.Context, *web.Request) (*web.Response, error)) (Session, error) {
+	session := Session{Values: map[string]any{}}
+	var last *page
+	for i, step := range p.login.steps {
+		in, err := p.sendStep(ctx, step, last, Input{Run: run, Session: session.Values, Now: time.Now()}, do)
+		if err == nil {
+			last = p.newPage(in, step.parser)
+			err = last.readStep(&session, i == len(p.login.steps)-1)
+		}
+		if err != nil {
+			return Session{}, &redactedError{p.redact(fmt.Sprintf("login step %d (%s): %v", i+1, line(step.pos), err)), err}
+		}
+	}
+	return session, nil
+}
+
+// sendStep makes a step's request from the page before, if any, and completes in.
+func (p *Program) sendStep(ctx context.Context, step loginStep, last *page, in Input, do func(context.Context, *web.Request) (*web.Response, error)) (Input, error) {
+	scope, from := &eval.Scope{Run: in.Run, Now: in.Now}, request.From{}
+	if last != nil {
+		scope, from = &last.scope, last.from(&route{}, "")
+	}
+	var err error
+	if in.Request, err = step.template.Follow(scope, from); err != nil {
+		return in, err
+	}
+	wire, err := p.requests.Prepare(in.Request, in.Now, in.Run, in.Session)
+	if err != nil {
+		return in, err
+	}
+	in.Response, err = do(ctx, wire)
+	return in, err
+}
+
+// readStep adds a response to the session. Only `ok` can accept a status other than 2xx.
+func (p *page) readStep(session *Session, isLast bool) error {
+	ok := p.login.ok
+	if !isLast {
+		ok = nil
+	}
+	if !isSuccess(p.scope.Status) && ok == nil {
+		return errors.New(p.located(statusError(p.scope.Status)))
+	}
+	fieldsErr := p.readPageFields()
+	for i, f := range p.parser.page {
+		session.Values[f.name] = eval.Plain(p.fields[i].value)
+	}
+	session.Jar = p.in.Response.Jar
+	for _, secret := range session.Secrets() {
+		p.spec.Globals.AddSecret(secret)
+	}
+	holds, err := ok.Bool(&p.scope)
+	switch {
+	case err == nil && !holds:
+		err = fmt.Errorf("the site did not accept the login: `ok: %s` is false, with %w; check the credentials", ok.Source(), statusError(p.scope.Status))
+	case fieldsErr != nil:
+		err = fieldsErr
+	case err == nil:
+		return nil
+	}
+	return errors.New(p.located(err))
+}
+
+type redactedError struct {
+	message string
+	cause   error
+}
+
+func (e *redactedError) Error() string { return e.message }
+
+func (e *redactedError) Unwrap() error { return e.cause }

@@ -1,0 +1,121 @@
+package extract
+
+import (
+	"cmp"
+	"reflect"
+	"strings"
+
+	"crawlrun/internal/dedup"
+	"crawlrun/internal/eval"
+	"crawlrun/schema"
+)
+
+// Why a chain of pages stops.
+const (
+	noNextLink  = "no next link"
+	whileFalse  = "while is false"
+	maxReached  = "max reached"
+	emptyPage   = "empty page"
+	pageRepeats = "page repeats the one before"
+)
+
+type next struct {
+	route
+	while *eval.Expr
+	max   int
+}
+
+func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Names) *next {
+	src := parser.Next
+	if src == nil {
+		return nil
+	}
+	n := &next{
+		route: c.compileRoute(src.Select, src.URL, src.Request, ps.name, setting{names: names, owner: "next"}),
+		while: c.diags.Cond(src.While, names),
+		max:   src.Max,
+	}
+	switch {
+	case len(src.Select) > 0:
+		ps.looks = true
+	case !src.URL.IsSet() && reflect.ValueOf(src.Request).IsZero():
+		if !c.refused(src.Pos) {
+			c.diags.Errorf(src.Pos, "this `next` would ask for the same page again; give it `select`, `url`, or what changes, such as `query`")
+		}
+	case !src.While.IsSet() && src.Max == 0 && !parser.Empty.IsSet():
+		c.diags.Errorf(src.Pos, "nothing says when this paging ends; add `while` or `max`, or give the parser an `empty` condition")
+	}
+	return n
+}
+
+// turnPage adds the request for the next page, or counts why there is none.
+func (p *page) turnPage() error {
+	if p.parser.next == nil {
+		return nil
+	}
+	stop, err := p.nextPage(p.parser.next)
+	if stop != "" {
+		p.count("paging:"+stop, 1)
+		p.trace.paging(stop)
+	}
+	return err
+}
+
+func (p *page) nextPage(n *next) (stop string, err error) {
+	var digest dedup.Key
+	if len(p.seen) > 0 {
+		digest = dedup.Of(p.seen)
+	}
+	if !digest.IsZero() && digest == p.in.Request.Previous {
+		p.result.Items, p.result.Follow, p.result.SavePath = nil, nil, ""
+		return pageRepeats, nil
+	}
+	if p.isEmpty {
+		return emptyPage, nil
+	}
+	var link string
+	if n.links != nil {
+		if link, err = p.nextLink(n); link == "" {
+			return noNextLink, err
+		}
+		p.found = true
+	}
+	if !p.found {
+		// The page is about to fail, and its message should say why.
+		return "", nil
+	}
+	if more, err := n.while.Bool(&p.scope); !more {
+		return whileFalse, err
+	}
+	if n.max > 0 && p.scope.PageNo >= n.max {
+		return maxReached, nil
+	}
+	made, err := n.template.Next(&p.scope, p.from(&n.route, link))
+	reason, err := p.refusal(&n.route, made, err)
+	if reason != "" {
+		p.leaveOut(cmp.Or(link, "the next page"), reason)
+		return "next link left out", nil
+	}
+	if err == nil {
+		made.Previous = digest
+		p.result.Follow = append(p.result.Follow, made)
+	}
+	return "", err
+}
+
+// nextLink is empty if there is none, or only what a last page's disabled button has.
+func (p *page) nextLink(n *next) (string, error) {
+	node, ok, err := p.first(n.links)
+	if !ok {
+		return "", err
+	}
+	link, err := node.Link()
+	if link == "" || link[0] == '#' || strings.HasPrefix(strings.ToLower(link), "javascript:") {
+		return "", err
+	}
+	abs, invalid := p.resolve(link, node)
+	if invalid != nil {
+		p.leaveOut(link, badLink)
+	}
+	return abs, nil
+}

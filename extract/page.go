@@ -1,0 +1,210 @@
+package extract
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/selector"
+	"crawlrun/internal/web"
+)
+
+// page is the state of reading one response.
+type page struct {
+	*Program
+	in     Input
+	parser *parser
+	scope  eval.Scope
+	doc    *selector.Document
+	// text is set once the body is decoded.
+	text web.Text
+	// row is what selectors start from.
+	row      selector.Node
+	fields   []pageValue
+	outcomes []outcome
+	// whyMissing has the cause for each required field that was missing when last read.
+	whyMissing map[*field]string
+	// hits counts the times that a selector has found something.
+	hits int
+	// found says that the page has shown itself to be the right kind of page.
+	found bool
+	// isEmpty says that the parser's empty condition holds.
+	isEmpty bool
+	// seen gathers what items and links were made from, if recording is set.
+	seen      []byte
+	recording bool
+
+	result Result
+	trace  *Trace
+	// spoiled is the first failure that a trace has read on past.
+	spoiled error
+}
+
+type pageValue struct {
+	value any
+	err   error
+	done  bool
+}
+
+var errUndecodable = errors.New("undecodable page")
+
+func (p *Program) newPage(in Input, ps *parser) *page {
+	pg := &page{Program: p, in: in, parser: ps, fields: make([]pageValue, len(ps.page)), outcomes: make([]outcome, len(p.queries))}
+	pg.doc = selector.NewDocument(pg.decode)
+	pg.row = pg.doc.Root()
+	r := in.Request
+	pg.scope = eval.Scope{
+		Run: in.Run, Now: in.Now, Task: r.Task, Parent: r.Parent, Session: in.Session, Error: in.Error,
+		Attempt: max(1, in.Attempt), Depth: r.Depth, PageNo: r.PageNo, Body: pg.doc.Source, Doc: pg,
+	}
+	if in.Now.IsZero() {
+		pg.scope.Now = time.Now()
+	}
+	if resp := in.Response; resp != nil {
+		pg.scope.URL, pg.scope.Status, pg.scope.Headers, pg.scope.Page = resp.URL, resp.Status, resp.Header, pg.pageField
+	} else {
+		pg.scope.URL = r.URL()
+	}
+	if in.Trace {
+		pg.trace = new(Trace)
+	}
+	return pg
+}
+
+func (p *page) decode() ([]byte, error) {
+	if p.in.Response == nil {
+		return nil, nil
+	}
+	var err error
+	if p.text, err = web.Decode(p.in.Response, p.in.Request.Encoding); err != nil {
+		return nil, fmt.Errorf("%w: %w", errUndecodable, err)
+	}
+	if p.text.BadBytes > 0 {
+		p.count("text:bad bytes replaced", p.text.BadBytes)
+	}
+	return p.text.UTF8, nil
+}
+
+func (p *page) count(counter string, n int) {
+	if p.result.Counts == nil {
+		p.result.Counts = map[string]int64{}
+	}
+	p.result.Counts[counter] += int64(n)
+}
+
+// record adds to what the next page is compared with.
+func (p *page) record(value any) {
+	if p.recording {
+		p.seen = eval.AppendValue(p.seen, value)
+	}
+}
+
+// pageField reads one of the parser's page fields, at most once.
+func (p *page) pageField(name string) (any, error) {
+	i := slices.IndexFunc(p.parser.page, func(f *field) bool { return f.name == name })
+	if i < 0 {
+		return nil, nil
+	}
+	v := &p.fields[i]
+	if !v.done {
+		// An expression in the middle of some row may be the first to ask.
+		scope, row, hits, recording := p.scope, p.row, p.hits, p.recording
+		p.row, p.recording, p.scope.Item = p.doc.Root(), false, nil
+		v.value, v.err = p.field(p.parser.page[i])
+		v.done = true
+		p.scope, p.row, p.hits, p.recording = scope, row, hits, recording
+	}
+	return v.value, v.err
+}
+
+// readPageFields reads those that no rule has, and holds each to being required.
+func (p *page) readPageFields() error {
+	for _, f := range p.parser.page {
+		value, err := p.pageField(f.name)
+		if err == nil && f.lacks(value) {
+			err = p.missing(f)
+		}
+		p.trace.pageField(f.name, value)
+		if err = p.readOn(err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readOn lets a trace go past a failure, so that one try shows all of a page's mistakes.
+func (p *page) readOn(err error) error {
+	if p.trace == nil {
+		return err
+	}
+	if p.spoiled == nil {
+		p.spoiled = err
+	}
+	return nil
+}
+
+// Exists is the function of that name in expressions, as are Text, Texts and FormOf.
+func (p *page) Exists(source string) (bool, error) {
+	nodes, err := p.lookUp(source, false)
+	return len(nodes) > 0 && nodes[0].Exists(), err
+}
+
+func (p *page) Text(source string) (any, error) {
+	texts, err := p.texts(source, false)
+	if len(texts) == 0 {
+		return nil, err
+	}
+	return texts[0], nil
+}
+
+func (p *page) Texts(source string) ([]any, error) { return p.texts(source, true) }
+
+func (p *page) texts(source string, all bool) ([]any, error) {
+	nodes, err := p.lookUp(source, all)
+	texts := make([]any, len(nodes))
+	for i, n := range nodes {
+		if texts[i], err = n.Value(); err != nil {
+			return nil, err
+		}
+		p.record(texts[i])
+	}
+	return texts, err
+}
+
+func (p *page) FormOf(source string) (map[string]any, error) {
+	nodes, err := p.lookUp(source, false)
+	if err != nil {
+		return nil, err
+	}
+	if len(nodes) == 0 {
+		return nil, fmt.Errorf("no form matches %q", source)
+	}
+	return nodes[0].Form()
+}
+
+// lookUp runs a selector of an expression. Conditions ask about pages of any
+// kind, so JSONPath on a page that is not JSON just finds nothing.
+func (p *page) lookUp(source string, all bool) (nodes []selector.Node, err error) {
+	s := p.literals[source]
+	if s == nil {
+		if s, err = selector.Compile(source); err != nil {
+			return nil, err
+		}
+	}
+	if chain := (selector.Chain{s}); all {
+		nodes, err = chain.All(p.row)
+	} else if n, ok, failure := chain.First(p.row); ok {
+		nodes = []selector.Node{n}
+	} else {
+		err = failure
+	}
+	if len(nodes) > 0 && nodes[0].Exists() {
+		p.hits++
+	}
+	if errors.Is(err, selector.ErrNotJSON) {
+		return nil, nil
+	}
+	return nodes, err
+}

@@ -1,0 +1,97 @@
+// Package extract compiles a spec's parsers, and turns responses into verdicts,
+// items and further requests.
+//
+// It does no I/O. A Program is safe for concurrent use. A page's results count
+// whole or not at all: a Result that is not an accept holds none of them. A page
+// is decoded and parsed at most once, and only if something reads it.
+package extract
+
+import (
+	"time"
+
+	"crawlrun/internal/dedup"
+	"crawlrun/internal/eval"
+	"crawlrun/internal/request"
+	"crawlrun/internal/selector"
+	"crawlrun/internal/web"
+	"crawlrun/schema"
+)
+
+// Program is the compiled parsers, rules and login of one spec.
+type Program struct {
+	spec     *schema.Spec
+	requests *request.Builder
+	parsers  map[string]*parser
+	rules    []*rule
+	login    *login
+	// literals holds the selectors that are written out in expressions.
+	literals map[string]*selector.Selector
+	// queries holds the selectors of the spec's keys, by their id.
+	queries []*query
+
+	shapes                     []eval.Shape
+	taskColumns, updateColumns []schema.Text
+}
+
+// Input is one attempt at a request.
+type Input struct {
+	Request *request.Request
+	// Response is nil if none came. Rules then see status 0.
+	Response *web.Response
+	// Error is the text of this attempt's failure, or else of the one before.
+	Error   string
+	Attempt int
+	Run     eval.Run
+	Session map[string]any
+	Now     time.Time
+	Trace   bool
+}
+
+// Result is what becomes of an Input. Nothing in it refers to the response's
+// body, and its texts hold no secret.
+type Result struct {
+	Action schema.Action
+	// ByRule says that a rule of the spec chose the Action.
+	ByRule bool
+	// Reason is one of a few, for counting. Message is for people.
+	Reason, Message string
+	// Wait, if not zero, replaces the backoff.
+	Wait      time.Duration
+	Permanent bool
+
+	Items  []Item
+	Follow []*request.Request
+	Update []eval.Field
+	// SavePath is absolute.
+	SavePath string
+	Counts   map[string]int64
+	// Trace is set if it was asked for, whatever the Action.
+	Trace *Trace
+}
+
+// Item is a record, and the mark by which a store knows a repeat of it.
+type Item struct {
+	eval.Item
+	Mark dedup.Mark
+}
+
+// Shapes describes the items, once for each parser that emits them.
+func (p *Program) Shapes() []eval.Shape { return p.shapes }
+
+// TaskColumns lists what the parsers read of the task table's rows.
+func (p *Program) TaskColumns() []schema.Text { return p.taskColumns }
+
+// UpdateColumns lists the columns of the task table that parsers write.
+func (p *Program) UpdateColumns() []schema.Text { return p.updateColumns }
+
+// SaveDir gives the folder that a parser saves responses under, or "" if it
+// saves none, and whether Parse will want to read their bodies too.
+func (p *Program) SaveDir(parser string) (dir string, needsBody bool) {
+	ps := p.parsers[parser]
+	if ps == nil || ps.save == nil {
+		return "", true
+	}
+	// Parse reports a folder that cannot be worked out.
+	dir, _, _ = ps.save.folder()
+	return dir, ps.readsBody
+}

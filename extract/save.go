@@ -1,0 +1,102 @@
+package extract
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crawlrun/internal/eval"
+	"crawlrun/schema"
+)
+
+// savePath is a compiled save. Its folder is what the spec and its settings
+// write before the first value from the crawl.
+type savePath struct {
+	pos         schema.Pos
+	specDir     string
+	fixed, rest []eval.Part
+}
+
+func (c *compiler) compileSave(src schema.Template, names eval.Names) *savePath {
+	t := c.diags.Template(src, names)
+	if t == nil {
+		return nil
+	}
+	i := slices.IndexFunc(t.Parts, func(part eval.Part) bool { return part.Expr.Uses()&^eval.Settings != 0 })
+	if i < 0 {
+		i = len(t.Parts)
+	}
+	s := &savePath{pos: src.Pos, specDir: c.spec.DirOf(src.Pos), fixed: t.Parts[:i], rest: t.Parts[i:]}
+	hasFolder := slices.ContainsFunc(s.fixed, func(part eval.Part) bool { return part.Expr != nil || strings.Contains(part.Text, "/") })
+	switch {
+	case strings.TrimSpace(src.Value) == "", strings.HasSuffix(src.Value, "/"):
+		c.diags.Errorf(src.Pos, "`save` needs the name of a file, as in files/${{ md5(url) }}.pdf")
+	case len(s.rest) > 0 && !hasFolder:
+		c.diags.Errorf(src.Pos, "a site could choose a name that overwrites the spec or a file beside it; begin with a folder, as in files/%s", src.Value)
+	}
+	return s
+}
+
+// folder gives the absolute folder, and the text that the path goes on with.
+func (s *savePath) folder() (dir, rest string, err error) {
+	text, err := (&eval.Template{Parts: s.fixed}).Render(new(eval.Scope))
+	if err != nil {
+		return "", "", err
+	}
+	if dir, rest = filepath.Split(text); !filepath.IsAbs(dir) {
+		dir = filepath.Join(s.specDir, dir)
+	}
+	return filepath.Clean(dir), rest, nil
+}
+
+func (p *page) chooseSavePath() error {
+	s := p.parser.save
+	if s == nil || p.isEmpty {
+		return nil
+	}
+	dir, name, err := s.folder()
+	if err != nil {
+		return err
+	}
+	for _, part := range s.rest {
+		text, err := p.pathPart(part)
+		if err != nil {
+			return err
+		}
+		name += text
+	}
+	name = strings.TrimSuffix(name, "\n")
+	for segment := range strings.SplitSeq(name, "/") {
+		if segment == "" || segment == "." || segment == ".." || !filepath.IsLocal(segment) {
+			err := fmt.Errorf("save (%s): %s is not the name of a file inside %s", line(s.pos), p.quote(name), dir)
+			return &failure{reason: "bad save path", final: true, err: err}
+		}
+	}
+	p.result.SavePath, p.found = filepath.Join(dir, name), true
+	return nil
+}
+
+// pathPart writes a value as part of one name, or with raw(), of several.
+func (p *page) pathPart(part eval.Part) (string, error) {
+	if part.Expr == nil {
+		return part.Text, nil
+	}
+	value, err := part.Expr.Eval(&p.scope)
+	if err != nil {
+		return "", err
+	}
+	text := eval.Text(value)
+	if text == "" {
+		return "", part.Expr.Errorf("the value is empty, so files would overwrite one another; give it a default with ??")
+	}
+	var b strings.Builder
+	for _, c := range []byte(text) {
+		if c < ' ' || c == 0x7f || c == '\\' || c == '/' && !part.Raw {
+			fmt.Fprintf(&b, "%%%02X", c)
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return b.String(), nil
+}

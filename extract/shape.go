@@ -1,0 +1,153 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/suggest"
+	"crawlrun/schema"
+)
+
+// describeItems works out keys, columns and dedup, on which all the parsers
+// that emit one item name must agree.
+func (c *compiler) describeItems() {
+	var all []*item
+	byName := map[string][]*item{}
+	for _, e := range c.spec.Parsers {
+		for _, it := range c.parsers[e.Name.Value].items {
+			all, byName[it.name.Value] = append(all, it), append(byName[it.name.Value], it)
+		}
+	}
+	for _, it := range all {
+		namesakes := byName[it.name.Value]
+		shape := eval.Shape{Name: it.name.Value, Key: c.compileKey(it, namesakes)}
+		for _, f := range it.fields {
+			if !f.src.Hidden {
+				shape.Columns = append(shape.Columns, eval.Column{Name: f.name, Type: string(c.sharedType(it, f, namesakes))})
+			}
+		}
+		if len(shape.Columns) == 0 && len(it.fields) > 0 {
+			c.diags.Errorf(it.name.Pos, "every field of %q is hidden, so there is nothing to store; remove a `hidden`", shape.Name)
+		}
+		c.shapes = append(c.shapes, shape)
+		c.compileDedup(it, namesakes)
+	}
+	c.checkItemFields(all)
+}
+
+func valuesOf(texts []schema.Text) (list []string) {
+	for _, t := range texts {
+		list = append(list, t.Value)
+	}
+	return list
+}
+
+func (it *item) index(name string) int {
+	return slices.IndexFunc(it.fields, func(f *field) bool { return f.name == name })
+}
+
+// compileKey gives an item that names no key that of its namesakes.
+func (c *compiler) compileKey(it *item, namesakes []*item) []string {
+	i := slices.IndexFunc(namesakes, func(other *item) bool { return len(other.src.Key) > 0 })
+	if i < 0 {
+		return nil
+	}
+	shared, own := namesakes[i].src.Key, it.src.Key
+	if len(own) > 0 && !slices.Equal(distinct(valuesOf(own)), distinct(valuesOf(shared))) {
+		c.diags.Errorf(own[0].Pos, "item %q has the key [%s] at %s; use the same key here, or another item name",
+			it.name.Value, strings.Join(valuesOf(shared), ", "), line(shared[0].Pos))
+		return valuesOf(shared)
+	}
+	for _, key := range own {
+		c.useAsKey(it, key)
+	}
+	for _, key := range shared {
+		if len(own) == 0 && it.index(key.Value) < 0 {
+			c.diags.Errorf(it.name.Pos, "item %q has the key %q at %s, but no such field here; add the field, or use another item name", it.name.Value, key.Value, line(key.Pos))
+		} else if len(own) == 0 {
+			c.useAsKey(it, schema.Text{Value: key.Value, Pos: it.name.Pos})
+		}
+	}
+	return valuesOf(shared)
+}
+
+func (c *compiler) useAsKey(it *item, key schema.Text) {
+	i := it.index(key.Value)
+	if i < 0 {
+		c.diags.Errorf(key.Pos, "the key %q is not a field of %s; %s", key.Value, it.name.Value, suggest.Hint(key.Value, it.src.Fields.Names()))
+		return
+	}
+	switch f := it.fields[i]; {
+	case f.isKey:
+		c.diags.Errorf(key.Pos, "%q is in the key twice; remove one", key.Value)
+	case f.src.Hidden:
+		c.diags.Errorf(key.Pos, "the key %q is hidden, but a key must be stored; remove its `hidden`", key.Value)
+	case f.column == schema.JSON:
+		c.diags.Errorf(key.Pos, "the key %q is a list or an object; use fields with single values", key.Value)
+	}
+	it.fields[i].isKey = true
+}
+
+// sharedType is the type that the first of the item's namesakes to know one gives the field.
+func (c *compiler) sharedType(it *item, f *field, namesakes []*item) schema.Type {
+	isText := func(t schema.Type) bool { return t == schema.String || t == schema.URL }
+	for _, other := range namesakes {
+		i := other.index(f.name)
+		if i < 0 || other.fields[i].src.Hidden || other.fields[i].column == "" {
+			continue
+		}
+		first := other.fields[i]
+		if f.column != "" && f.column != first.column && (!isText(f.column) || !isText(first.column)) {
+			c.diags.Errorf(f.pos, "%s.%s is %s here, but %s at %s; give both the same `type`", it.name.Value, f.name, f.column, first.column, line(first.pos))
+		}
+		return first.column
+	}
+	return ""
+}
+
+// compileDedup orders the compared fields by name, so that lasting marks
+// outlive a change to the order in the spec.
+func (c *compiler) compileDedup(it *item, namesakes []*item) {
+	columns := distinct(storedNames(it.src.Fields))
+	compared := distinct(valuesOf(c.spec.Dedup.ItemFields))
+	if len(compared) == 0 || !it.hasAll(compared) {
+		compared = columns
+	}
+	kind := append([]string{it.name.Value}, compared...)
+	// One parser's part of a row is no repeat of another's.
+	if slices.ContainsFunc(namesakes, func(other *item) bool { return !slices.Equal(distinct(storedNames(other.src.Fields)), columns) }) {
+		kind = append(kind, columns...)
+	}
+	it.kind = []byte(strings.Join(kind, "\x00"))
+	for _, name := range compared {
+		it.compared = append(it.compared, it.index(name))
+	}
+}
+
+func (it *item) hasAll(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return it.index(name) < 0 })
+}
+
+func (c *compiler) checkItemFields(items []*item) {
+	wanted := c.spec.Dedup.ItemFields
+	if len(wanted) == 0 {
+		return
+	}
+	var known []string
+	for _, it := range items {
+		known = append(known, it.src.Fields.Names()...)
+	}
+	for _, name := range wanted {
+		if !slices.Contains(known, name.Value) {
+			c.diags.Errorf(name.Pos, "no item has a field %q; %s", name.Value, suggest.Hint(name.Value, distinct(known)))
+			return
+		}
+	}
+	switch {
+	case !slices.ContainsFunc(items, func(it *item) bool { return it.hasAll(valuesOf(wanted)) }):
+		c.diags.Errorf(wanted[0].Pos, "no item has all of these fields; list the fields of one item")
+	case c.spec.Dedup.Items.Kind == schema.ScopeNone:
+		c.diags.Errorf(wanted[0].Pos, "`item_fields` does nothing while `items` is none; add `items: run`, a duration or `forever`")
+	}
+}
