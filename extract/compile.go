@@ -57,6 +57,7 @@ func (s setting) child(name string) setting {
 // Program is of use only if there was none.
 func Compile(spec *schema.Spec, requests *request.Builder, diags *schema.Diagnostics) *Program {
 	p := &Program{spec: spec, requests: requests, parsers: map[string]*parser{}, literals: map[string]*selector.Selector{}}
+	p.taskColumns = make([][]schema.Text, len(spec.Start))
 	c := &compiler{Program: p, diags: diags, graph: newGraph(spec)}
 	shared := diags.TaskColumns(func() { p.rules = c.compileRules(spec.Rules, c.sharedNames()) })
 	sharedUses := c.uses
@@ -66,7 +67,7 @@ func Compile(spec *schema.Spec, requests *request.Builder, diags *schema.Diagnos
 		columns := diags.TaskColumns(func() { p.parsers[name] = c.compileParser(e.Name, e.Value) })
 		c.noteTaskReads(name, columns)
 	}
-	p.taskColumns = append(p.taskColumns, shared...)
+	c.checkTaskColumns(c.graph.allStarts(), shared)
 	p.login = c.compileLogin()
 	c.describeItems()
 	return p

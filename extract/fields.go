@@ -30,10 +30,21 @@ func anySelects(fields []*field) bool {
 	return slices.ContainsFunc(fields, func(f *field) bool { return f.query != nil || anySelects(f.fields) })
 }
 
+// isVacant reports whether the fields have selectors, and none finds anything in the current row.
+func (p *page) isVacant(fields []*field) bool {
+	return anySelects(fields) && !slices.ContainsFunc(fields, func(f *field) bool {
+		if f.query == nil {
+			return anySelects(f.fields) && !p.isVacant(f.fields)
+		}
+		n, ok, err := f.query.chain.First(p.row)
+		return ok && n.Exists() || err != nil
+	})
+}
+
 // readFields adds to values until it has those of the first n fields. Each
 // sees those before it, and behind them the fields of what it is inside.
 func (p *page) readFields(fields []*field, values []eval.Field, n int) ([]eval.Field, error) {
-	outer := p.scope.Item
+	outer, hits := p.scope.Item, p.hits
 	defer func() { p.scope.Item = outer }()
 	values = slices.Grow(values, len(fields)-len(values))
 	for _, f := range fields[len(values):n] {
@@ -41,6 +52,10 @@ func (p *page) readFields(fields []*field, values []eval.Field, n int) ([]eval.F
 			p.scope.Item = slices.Concat(values, outer)
 		}
 		value, err := p.field(f)
+		if err != nil && f.query == nil && p.hits == hits && p.isVacant(f.group) {
+			// A heading row is no item, so what is computed from its nulls does not matter.
+			err = nil
+		}
 		if err = p.readOn(err); err != nil {
 			return nil, err
 		}

@@ -21,9 +21,11 @@ type field struct {
 	expr     *eval.Expr
 	fallback *eval.Tree
 	fields   []*field
-	locale   convert.Locale
-	dates    convert.Dates
-	isKey    bool
+	// group is all the fields of the item or object that it is in, if any.
+	group  []*field
+	locale convert.Locale
+	dates  convert.Dates
+	isKey  bool
 	// uses is the names that it reads, where a selector counts as NameSelectors.
 	uses eval.Name
 	// column is the type of its values, or empty if only they can tell.
@@ -36,6 +38,13 @@ func (c *compiler) compileFields(src schema.Map[schema.Field], at setting) []*fi
 	for i, e := range src {
 		fields[i] = c.compileField(e.Name, e.Value, at.child(e.Name.Value))
 		at.names = withItem(at.names, e.Name.Value)
+	}
+	return fields
+}
+
+func grouped(fields []*field) []*field {
+	for _, f := range fields {
+		f.group = fields
 	}
 	return fields
 }
@@ -69,7 +78,7 @@ func (c *compiler) compileField(name schema.Text, src schema.Field, at setting) 
 			names.Has |= eval.NameValue
 		}
 		f.expr = c.diags.Expr(src.Expr, names)
-		f.fields = c.compileFields(src.Fields, f.query.under(at))
+		f.fields = grouped(c.compileFields(src.Fields, f.query.under(at)))
 		if src.Default != nil {
 			f.fallback = c.diags.Node(*src.Default, at.names)
 		}

@@ -89,42 +89,59 @@ func (g *graph) passedTo(parser string) (names []string) {
 	return distinct(names)
 }
 
-// startsOf lists the start entries that a parser's pages may descend from.
-func (g *graph) startsOf(parser string) (starts []schema.Start) {
-	for _, s := range g.spec.Start {
+// startsOf lists, by index, the start entries that a parser's pages may descend from.
+func (g *graph) startsOf(parser string) (entries []int) {
+	for i, s := range g.spec.Start {
 		if g.isOrLeads(g.meant(cmp.Or(s.Parse.Value, g.spec.Parsers[0].Name.Value)), parser) {
-			starts = append(starts, s)
+			entries = append(entries, i)
 		}
 	}
-	return starts
+	return entries
 }
 
-// noteTaskReads records that the parser just compiled reads these task
-// columns, and checks them where the spec itself makes the rows.
+func (g *graph) allStarts() []int {
+	entries := make([]int, len(g.spec.Start))
+	for i := range entries {
+		entries[i] = i
+	}
+	return entries
+}
+
+// noteTaskReads records what the parser just compiled reads of its task.
 func (c *compiler) noteTaskReads(parser string, columns []schema.Text) {
 	for _, e := range c.spec.Parsers {
 		if c.uses&eval.NameTask != 0 && c.graph.isOrLeads(e.Name.Value, parser) {
 			c.requests.ReadsTask(e.Name.Value)
 		}
 	}
+	c.checkTaskColumns(c.graph.startsOf(parser), columns)
+}
+
+// checkTaskColumns checks columns where the spec itself makes the entries'
+// rows, and else keeps them for a check at the start. Where rows come from
+// several sources, any of them may lack a column, which is then null.
+func (c *compiler) checkTaskColumns(entries []int, columns []schema.Text) {
 	var known []string
-	starts := c.graph.startsOf(parser)
-	fromTable, fromOutside := false, len(starts) == 0
-	for _, s := range starts {
-		known = append(known, s.For.Names()...)
-		sourced := s.SQL.IsSet() || s.File.IsSet() || s.Redis.IsSet()
-		if s.Sitemap.IsSet() {
+	var sourced, fromTable []int
+	for _, i := range entries {
+		switch s := c.spec.Start[i]; {
+		case len(s.For) > 0:
+			known = append(known, s.For.Names()...)
+		case s.Sitemap.IsSet():
 			known = append(known, "url", "lastmod")
-		} else if len(s.For) == 0 && !sourced && c.spec.Tasks != nil {
-			fromTable = true
+		case s.SQL.IsSet(), s.File.IsSet(), s.Redis.IsSet():
+			sourced = append(sourced, i)
+		case c.spec.Tasks != nil:
+			fromTable = append(fromTable, i)
 		}
-		fromOutside = fromOutside || sourced
 	}
 	for _, column := range columns {
 		switch {
-		case fromOutside, slices.Contains(known, column.Value):
-		case fromTable:
-			c.taskColumns = append(c.taskColumns, column)
+		case len(entries) == 0, slices.Contains(known, column.Value), len(sourced)+min(1, len(fromTable)) > 1:
+		case len(sourced)+len(fromTable) > 0:
+			for _, i := range slices.Concat(sourced, fromTable) {
+				c.taskColumns[i] = append(c.taskColumns[i], column)
+			}
 		case len(known) > 0:
 			c.diags.Errorf(column.Pos, "task has no %q; %s", column.Value, suggest.Hint(column.Value, distinct(known)))
 		default:

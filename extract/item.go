@@ -31,7 +31,7 @@ func (c *compiler) compileItem(ps *parser, name schema.Text, src schema.Item, na
 	at := setting{names: names, owner: name.Value}
 	it := &item{name: name, src: src, each: c.compileQuery(src.Each, setting{owner: name.Value + " (each)"})}
 	at = it.each.under(at)
-	it.fields = c.compileFields(src.Fields, at)
+	it.fields = grouped(c.compileFields(src.Fields, at))
 	it.selects = anySelects(it.fields)
 	at.names = withItem(names, src.Fields.Names()...)
 	it.when = c.diags.Cond(src.When, at.names)

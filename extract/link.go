@@ -78,17 +78,19 @@ func (p *page) base(n selector.Node) string {
 }
 
 func (p *page) resolve(link string, n selector.Node) (string, error) {
-	return web.Resolve(p.base(n), link, p.text.Encoding)
+	// Finding the base decodes the page, if nothing has yet.
+	base := p.base(n)
+	return web.Resolve(base, link, p.text.Encoding)
 }
 
 func isFile(abs string) bool { return strings.HasPrefix(abs, "file:") }
 
 func (p *page) from(r *route, link string) request.From {
-	from := request.From{Request: p.in.Request, Base: p.scope.URL, PageEncoding: p.text.Encoding, Link: link, Jar: p.in.Response.Jar}
+	base := p.scope.URL
 	if r.fromPage {
-		from.Base = p.base(p.row)
+		base = p.base(p.row)
 	}
-	return from
+	return request.From{Request: p.in.Request, Base: base, PageEncoding: p.text.Encoding, Link: link, Jar: p.in.Response.Jar}
 }
 
 // refusal says why a request that was just made may not be sent, or is "".

@@ -29,8 +29,9 @@ type Program struct {
 	// queries holds the selectors of the spec's keys, by their id.
 	queries []*query
 
-	shapes                     []eval.Shape
-	taskColumns, updateColumns []schema.Text
+	shapes        []eval.Shape
+	taskColumns   [][]schema.Text
+	updateColumns []schema.Text
 }
 
 // Input is one attempt at a request.
@@ -78,8 +79,8 @@ type Item struct {
 // Shapes describes the items, once for each parser that emits them.
 func (p *Program) Shapes() []eval.Shape { return p.shapes }
 
-// TaskColumns lists what the parsers read of the task table's rows.
-func (p *Program) TaskColumns() []schema.Text { return p.taskColumns }
+// TaskColumns lists the columns that parsers need in the rows of a start entry.
+func (p *Program) TaskColumns(entry int) []schema.Text { return p.taskColumns[entry] }
 
 // UpdateColumns lists the columns of the task table that parsers write.
 func (p *Program) UpdateColumns() []schema.Text { return p.updateColumns }

@@ -102,6 +102,9 @@ func (l Locale) parse(text string) (string, error) {
 	if n.exponent += power; err != nil {
 		return "", err
 	}
+	if power == 0 && prefix != "" && suffix != "" && isASCIILetter(prefix[len(prefix)-1]) && isASCIILetter(suffix[0]) {
+		return "", errors.New("its digits are inside a word; pick the number with regex")
+	}
 	if digits := n.String(); strings.Trim(digits, "0.") != "" {
 		return sign + digits, nil
 	}
@@ -110,6 +113,8 @@ func (l Locale) parse(text string) (string, error) {
 
 // isNumeral leaves out the powers of units such as m².
 func isNumeral(r rune) bool { return unicode.IsNumber(r) && r != '²' && r != '³' }
+
+func isASCIILetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
 
 func isCurrency(r rune) bool { return unicode.Is(unicode.Sc, r) }
 

@@ -42,7 +42,7 @@ func TestDecimal(t *testing.T) {
 			"In stock (22 available)": "22", "12-inch": "12", "It costs 12.": "12", "45%": "45", "5 EUR": "5", "5千克": "5",
 			"12,50": "!locale en writes", "1.299,00": "!locale en", "1,2345": "!locale en", "0,123": "!locale en", "1.2.3": "!locale en", ",5": "!locale en",
 			"1.2万": "!locale: zh", "3 Mio": "!locale: de", "5m": "!million or a unit", "1 299": "!more than one", "10-20": "!more than one", "1½": "!more than one",
-			"SKU-12": "!dash", "12-": "!dash", "– 5": "!dash", "($5.00)": "!negative", "free": "!no number", "1e999": "!exponent",
+			"H2O": "!inside a word", "SKU-12": "!dash", "12-": "!dash", "– 5": "!dash", "($5.00)": "!negative", "free": "!no number", "1e999": "!exponent",
 		},
 		"de":    {"1.299,00 €": "1299.00", "12,50": "12.50", "1 299,5": "1299.5", "12,-": "12", "1,5 Mio.": "1500000", "12.50": "!locale de", "2 Billion": "!locale de"},
 		"fr":    {"1\u202f299,00\u00a0€": "1299.00"},

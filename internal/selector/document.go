@@ -114,7 +114,7 @@ func (d *Document) Bases(n Node) []string {
 var baseTag = regexp.MustCompile(`<(?i:base)\s`)
 
 func (d *Document) htmlBase() []string {
-	data := d.page.data.value
+	data, _ := d.page.data.get(d.decode)
 	if !d.page.markup.done && (!bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) || !baseTag.Match(data)) {
 		return nil
 	}
