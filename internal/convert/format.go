@@ -59,7 +59,7 @@ func newLayout(source string) (layout, error) {
 	// Flags only affect padding, which reading does not need.
 	l := layout{text: directive.ReplaceAllString(plain(source), "%$1$2")}
 	for _, m := range directive.FindAllStringSubmatch(l.text, -1) {
-		if m[2] == "" || !strings.Contains("YyCGgmBbhAawuVUWedjkHlIPpMSsfZztn%c+vrFDxTXR", m[2]) || m[1] != "" && m[2] != "z" {
+		if !strings.ContainsAny(m[2], "YyCGgmBbhAawuVUWedjkHlIPpMSsfZztn%c+vrFDxTXR") || m[1] != "" && m[2] != "z" {
 			return l, fmt.Errorf("%s is not a strftime directive; the usual ones are %%Y %%m %%d %%H %%M %%S %%b %%B %%p %%z, and %%%% is a percent sign", m[0])
 		}
 		l.directives += m[2]

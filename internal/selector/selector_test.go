@@ -87,6 +87,7 @@ func TestXPath(t *testing.T) {
 		"//dt": "A|B", "//dd | //dt": "A|1|2|B|3", "//dd[2]": "2", "(//dd)[last()]": "3", "//a/@href": "/b", "//h1/text()": "Green tea|!",
 		"//dt[.='B']/following-sibling::dd": "3", "//dd/preceding-sibling::dt[1]": "A|B", "//a/ancestor::*[2]/dt": "A|B", "//body/text()": "",
 		"//dd[position()>1 and position()<last()]": "2", "//dd[position() mod 2 = 1]": "1|3", "//dd[position()!=2]": "1|3",
+		"//dd[" + strings.Repeat("self::*[", 28) + "a" + strings.Repeat("]='3'", 28) + "]": "3", "//dd[not(a) and .!='1']": "2",
 		"count(//dd)": "3", "normalize-space(//dd[2])": "2", "string(//nothing)": "", "concat(//dt, '-', //a)": "A-3", "boolean(//dl)": "true",
 		"xpath=count(//dd) div 2": "1.5", "a >> @href": "/b", "a >> ..": "3", "a >> //dt": "A|B", "dd >> .//a": "3", "a >> count(//dt)": "2",
 		"dt >> following-sibling::dd[1]": "1|3", "dd >> string((../dt)[2])": "B|B|B", "a::attr(href) >> ../@data-id": "7", "/html/head/title": "Teas",

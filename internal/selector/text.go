@@ -24,11 +24,12 @@ func (t *tree) text(r ref) string {
 		n = n.FirstChild
 	}
 	w := textWriter{xml: t.xml}
-	if n.Type != html.TextNode {
+	switch {
+	case n.Type != html.TextNode:
 		w.children(n)
-	} else if isTidy(n.Data) {
+	case isTidy(n.Data):
 		return n.Data
-	} else {
+	default:
 		w.write(n.Data)
 	}
 	return w.String()

@@ -135,25 +135,35 @@ func planFilters(source string) (filters []filter, ok bool) {
 
 var pathEquals = regexp.MustCompile(`^(.+?)\s*=\s*(?:'([^']*)'|"([^"]*)")$`)
 
-// planTest returns nil for a predicate that depends on position.
-func planTest(predicate string) test {
-	if paths := planUnion(predicate); paths != nil {
-		return func(t *tree, r ref) bool { return len(paths.find(t, r, true)) > 0 }
-	}
-	if m := pathEquals.FindStringSubmatch(predicate); m != nil && checkBrackets(m[1], false) == nil {
-		if paths, want := planUnion(m[1]), m[2]+m[3]; paths != nil {
-			for _, p := range paths {
-				p.steps = append(p.steps, &step{axis: self, test: func(_ *tree, r ref) bool { return r.source() == want }})
-			}
-			return func(t *tree, r ref) bool { return len(paths.find(t, r, true)) > 0 }
-		}
-	}
+// planPathTest handles a path, a path compared with a string, and the negation of either.
+func planPathTest(predicate string) test {
 	if strings.HasPrefix(predicate, "not(") {
 		if inner, rest, _ := cutBracket(predicate[len("not"):], false); rest == "" {
-			if passes := planTest(strings.TrimSpace(inner)); passes != nil {
+			if passes := planPathTest(strings.TrimSpace(inner)); passes != nil {
 				return func(t *tree, r ref) bool { return !passes(t, r) }
 			}
 		}
+		return nil
+	}
+	var last []*step
+	if m := pathEquals.FindStringSubmatch(predicate); m != nil && checkBrackets(m[1], false) == nil {
+		want := m[2] + m[3]
+		predicate, last = m[1], []*step{{axis: self, test: func(_ *tree, r ref) bool { return r.source() == want }}}
+	}
+	paths := planUnion(predicate)
+	if paths == nil {
+		return nil
+	}
+	for _, p := range paths {
+		p.steps = append(p.steps, last...)
+	}
+	return func(t *tree, r ref) bool { return len(paths.find(t, r, true)) > 0 }
+}
+
+// planTest returns nil for a predicate that depends on position.
+func planTest(predicate string) test {
+	if passes := planPathTest(predicate); passes != nil {
+		return passes
 	}
 	if e, err := compileLibraryExpr(predicate); err != nil || e.result == numberResult || readsPosition(predicate) {
 		return nil
