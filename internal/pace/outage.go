@@ -1,0 +1,77 @@
+package pace
+
+import "time"
+
+const (
+	// A host that has never answered is given up on after neverAnswered.
+	neverAnswered = 3 * time.Second
+	// deadFor is how long requests to such a host fail without being sent.
+	deadFor = 30 * time.Second
+
+	minProbeGap = 250 * time.Millisecond
+	maxProbeGap = 15 * time.Second
+)
+
+// Outage is what becomes of a request whose whole host is failing.
+type Outage int
+
+// The answers of Down.
+const (
+	// Wait puts the request back at no cost, behind the host's pause.
+	Wait Outage = iota
+	// Retry treats it as any failure: the host has never been seen to work.
+	Retry
+	// GiveUp fails it.
+	GiveUp
+)
+
+// Down records that a host fails throughout. With patient, it is waited for
+// even if it has never answered well. began reports the start of an outage.
+func (g *Governor) Down(name, cause string, patient bool) (verdict Outage, began bool) {
+	g.update(name, func(h *host, now time.Time) {
+		if h.DownSince.IsZero() {
+			h.DownSince, h.Cause, h.dirty, began = now, cause, true, true
+		}
+		limit := neverAnswered
+		verdict = Retry
+		if h.Answered || patient {
+			verdict, limit = Wait, g.maxOutage
+		}
+		lasted := now.Sub(h.DownSince)
+		if lasted >= limit {
+			verdict, h.DeadUntil, h.dirty = GiveUp, now.Add(deadFor), true
+			return
+		}
+		h.pause = max(h.pause, min(max(lasted/2, minProbeGap), maxProbeGap, limit-lasted))
+	})
+	return verdict, began
+}
+
+// Up records that a host answered a probe.
+func (g *Governor) Up(name string) {
+	g.update(name, func(h *host, _ time.Time) { h.up() })
+}
+
+// Dead reports whether a host has been given up on for now, and why. A host
+// that was given up on before since, in an earlier try of the run, is asked anew.
+func (g *Governor) Dead(name string, since time.Time) (cause string, dead bool) {
+	g.update(name, func(h *host, now time.Time) {
+		if !h.DeadUntil.IsZero() && h.DeadUntil.Add(-deadFor).Before(since) {
+			h.DownSince, h.DeadUntil, h.dirty = time.Time{}, time.Time{}, true
+		}
+		cause, dead = h.Cause, now.Before(h.DeadUntil)
+	})
+	return cause, dead
+}
+
+// AnsweredSince reports whether a request sent after t has been answered well.
+func (g *Governor) AnsweredSince(name string, t time.Time) (answered bool) {
+	g.update(name, func(h *host, _ time.Time) { answered = h.lastGood.After(t) })
+	return answered
+}
+
+func (h *host) up() {
+	if !h.Answered || !h.DownSince.IsZero() {
+		h.Answered, h.DownSince, h.DeadUntil, h.Cause, h.dirty = true, time.Time{}, time.Time{}, "", true
+	}
+}

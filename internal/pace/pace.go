@@ -1,0 +1,166 @@
+// Package pace decides how fast each host may be asked, from how it answers.
+//
+// The store enforces a host's pace and shares it between workers; this package
+// is the only one that sets it. Changes are offered on condition that the host's
+// version is unchanged, so when several workers see one event, one reaction
+// counts. A change that loses is not offered again: whatever still holds is
+// seen again at the next request.
+package pace
+
+import (
+	"encoding/json"
+	"sync"
+	"time"
+
+	"crawlrun/internal/store"
+)
+
+// Governor is one worker's view of its hosts. It is safe for concurrent use.
+type Governor struct {
+	maxOutage time.Duration
+	clock     func() time.Time
+
+	mu      sync.Mutex
+	skew    time.Duration
+	hosts   map[string]*host
+	changed map[string]*host
+	swept   time.Time
+}
+
+type host struct {
+	memo
+	version int64
+	recent  int
+	used    time.Time
+
+	// dirty and pause are what the store has yet to be told.
+	dirty bool
+	pause time.Duration
+
+	// busy has a bit for each of the last first attempts, set if it drew a 503.
+	busy uint32
+	// lastGood is when the latest request that was answered well began.
+	lastGood time.Time
+}
+
+// memo is what workers share about a host. Its times are the store's.
+type memo struct {
+	Answered   bool          `json:"answered,omitempty"`
+	CrawlDelay time.Duration `json:"crawl_delay,omitempty"`
+
+	Slow     time.Duration `json:"slow,omitempty"`
+	SlowedAt time.Time     `json:"slowed_at,omitzero"`
+	EasedAt  time.Time     `json:"eased_at,omitzero"`
+
+	DownSince time.Time `json:"down_since,omitzero"`
+	DeadUntil time.Time `json:"dead_until,omitzero"`
+	Cause     string    `json:"cause,omitempty"`
+}
+
+// New makes a Governor that waits out an outage for up to maxOutage.
+func New(maxOutage time.Duration, clock func() time.Time) *Governor {
+	return &Governor{maxOutage: maxOutage, clock: clock, hosts: map[string]*host{}, changed: map[string]*host{}}
+}
+
+// Observe takes in what the store said at its time now.
+func (g *Governor) Observe(states map[string]store.Host, now time.Time) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.skew = now.Sub(g.clock())
+	for name, state := range states {
+		h := g.host(name)
+		h.recent, h.used = state.Recent, now
+		if state.Version != h.version {
+			h.version, h.memo, h.dirty = state.Version, readMemo(state.Memo), false
+		}
+	}
+	if now.Sub(g.swept) > store.HostMemory {
+		g.swept = now
+		for name, h := range g.hosts {
+			if now.Sub(h.used) > store.HostMemory {
+				delete(g.hosts, name)
+			}
+		}
+	}
+}
+
+// Changes returns what the store has yet to be told.
+func (g *Governor) Changes() []store.HostChange {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var changes []store.HostChange
+	for name, h := range g.changed {
+		change := store.HostChange{Host: name, Pause: h.pause, Version: h.version}
+		if h.dirty {
+			change.Pace = h.pace()
+		}
+		h.dirty, h.pause = false, 0
+		changes = append(changes, change)
+	}
+	clear(g.changed)
+	return changes
+}
+
+// Admitted records that a host's robots.txt is known. It reports whether the
+// store should hear of that at once, since a new host gets one lease at a time.
+func (g *Governor) Admitted(name string, crawlDelay time.Duration) (news bool) {
+	g.update(name, func(h *host, _ time.Time) {
+		if h.version == 0 || h.CrawlDelay != crawlDelay {
+			h.CrawlDelay, h.dirty, news = crawlDelay, true, true
+		}
+	})
+	return news
+}
+
+// Describe says what holds a host back beyond the spec's limits, or nothing.
+func Describe(state store.Host, now time.Time) string {
+	m := readMemo(state.Memo)
+	switch {
+	case !m.DownSince.IsZero():
+		return "down for " + now.Sub(m.DownSince).Round(time.Second).String() + ": " + m.Cause
+	case state.PausedUntil.After(now):
+		return "paused for " + state.PausedUntil.Sub(now).Round(time.Millisecond).String() + " by Retry-After"
+	case m.Slow > m.CrawlDelay:
+		return "slowed to a request every " + m.Slow.Round(time.Millisecond).String() + " after 429 or 503"
+	case m.CrawlDelay > 0:
+		return "Crawl-delay of " + m.CrawlDelay.String()
+	}
+	return ""
+}
+
+func (g *Governor) update(name string, change func(h *host, now time.Time)) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	h := g.host(name)
+	h.used = g.clock().Add(g.skew)
+	change(h, h.used)
+	if h.dirty || h.pause > 0 {
+		g.changed[name] = h
+	}
+}
+
+func (g *Governor) host(name string) *host {
+	h := g.hosts[name]
+	if h == nil {
+		h = &host{}
+		g.hosts[name] = h
+	}
+	return h
+}
+
+func (m memo) pace() *store.Pace {
+	p := &store.Pace{Gap: max(m.CrawlDelay, m.Slow)}
+	if !m.DownSince.IsZero() && m.DeadUntil.IsZero() {
+		p.Slots = 1
+	}
+	if !m.DeadUntil.IsZero() {
+		p.Gap = 0 // nothing is sent, so nothing need be spaced
+	}
+	p.Memo, _ = json.Marshal(m) // a memo always marshals
+	return p
+}
+
+func readMemo(data []byte) (m memo) {
+	_ = json.Unmarshal(data, &m) // a host with no memo is simply unknown
+	return m
+}

@@ -1,0 +1,97 @@
+package pace
+
+import (
+	"math/bits"
+	"net/http"
+	"time"
+)
+
+const (
+	// MaxRetryAfter caps the pause that a host may ask for.
+	MaxRetryAfter = 15 * time.Minute
+
+	// A throttled host is slowed to slowTo of its rate, and gains easeBy each
+	// quiet second, or recoverBy once it has been quiet for longQuiet.
+	slowTo    = 0.7
+	easeBy    = 0.95
+	recoverBy = 0.7
+	longQuiet = 15 * time.Second
+
+	minSlow      = 200 * time.Microsecond
+	maxFirstSlow = 250 * time.Millisecond
+	maxSlow      = 10 * time.Second
+
+	// busyOf32 is how many of the last 32 pages must draw a 503 before the
+	// host counts as overloaded. A stray 503 says nothing about our rate.
+	busyOf32 = 6
+)
+
+// Answer is an HTTP response, as far as pacing cares.
+type Answer struct {
+	Status int
+	// Began is when the request was sent, by the Governor's clock.
+	Began time.Time
+	// Retried says that this was not the request's first attempt.
+	Retried bool
+	// RetryAfter is the pause that the host asked for.
+	RetryAfter time.Duration
+}
+
+// Answered records a response.
+func (g *Governor) Answered(name string, a Answer) {
+	g.update(name, func(h *host, now time.Time) {
+		h.pause = max(h.pause, min(a.RetryAfter, MaxRetryAfter))
+		if a.Status < http.StatusInternalServerError {
+			h.up()
+		}
+		if h.throttled(a) {
+			// A request sent before the last slowing says nothing of the new rate.
+			if a.Began.Add(g.skew).After(h.SlowedAt) {
+				h.slow(now, h.lastGood.Add(g.skew).Before(h.SlowedAt))
+			}
+		} else if a.Status < http.StatusInternalServerError {
+			if a.Began.After(h.lastGood) {
+				h.lastGood = a.Began
+			}
+			h.ease(now)
+		}
+	})
+}
+
+func (h *host) throttled(a Answer) bool {
+	busy := a.Status == http.StatusServiceUnavailable
+	if !a.Retried {
+		h.busy <<= 1
+		if busy {
+			h.busy |= 1
+		}
+	}
+	return a.Status == http.StatusTooManyRequests ||
+		busy && (a.RetryAfter > 0 || !a.Retried && bits.OnesCount32(h.busy) >= busyOf32)
+}
+
+func (h *host) slow(now time.Time, noSuccessSinceLast bool) {
+	gap := min(time.Duration(float64(time.Second)/slowTo/float64(max(h.recent, 1))), maxFirstSlow)
+	if h.Slow > 0 && noSuccessSinceLast {
+		gap = max(gap, 2*h.Slow)
+	} else if h.Slow > 0 {
+		gap = time.Duration(float64(h.Slow) / slowTo)
+	}
+	h.Slow = min(max(gap, minSlow), maxSlow)
+	h.SlowedAt, h.EasedAt, h.dirty = now, now.Add(h.pause), true
+}
+
+func (h *host) ease(now time.Time) {
+	if h.Slow == 0 || now.Sub(h.EasedAt) < time.Second {
+		return
+	}
+	factor := easeBy
+	if now.Sub(h.SlowedAt) > longQuiet {
+		factor = recoverBy
+	}
+	h.Slow = time.Duration(float64(h.Slow) * factor)
+	if h.Slow < minSlow {
+		h.Slow = 0
+	}
+	h.EasedAt, h.dirty = now, true
+}
