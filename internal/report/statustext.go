@@ -1,0 +1,104 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/terminal"
+)
+
+// shownRuns is how many past runs the text lists.
+const shownRuns = 5
+
+// Write prints the status for a person.
+func (s *Status) Write(w io.Writer) {
+	fmt.Fprintf(w, "%s: %s\n", terminal.Safe(s.Name), s.State)
+	r := newRows(w)
+	defer r.flush()
+	if s.State != NeverRun {
+		s.writeRun(r)
+	}
+	r.addAll("waiting", s.Waiting)
+	r.addAll("processes", mapped(s.Processes, describeProcess))
+	r.addAll("last runs", mapped(s.History[:min(len(s.History), shownRuns)], describePast))
+}
+
+func (s *Status) writeRun(r rows) {
+	if s.Ended.IsZero() {
+		r.add("run", fmt.Sprintf("started %s, %s ago", Time(s.Started), Duration(s.Now.Sub(s.Started))))
+	} else {
+		r.add("run", fmt.Sprintf("started %s, took %s", Time(s.Started), Duration(s.Ended.Sub(s.Started))))
+	}
+	if s.Batch != nil {
+		r.add("batch", fmt.Sprintf("%d of %s, to be done by %s", s.Batch.ID, Time(s.Batch.Date), Time(s.Batch.Deadline)))
+	}
+	if t := s.Tasks; t != nil {
+		r.add("tasks", fmt.Sprintf("%s of %s ended (%s), %s as failed", Number(t.Done), Number(t.Total), Percent(float64(t.Done)/float64(max(t.Total, 1))), Number(t.Failed)))
+	}
+	pages := Number(s.Pages) + " done"
+	if s.State != Finished {
+		pages += fmt.Sprintf(", %s pending (%s under way), %s a second", Number(s.Pending), Number(s.Leased), Rate(s.Rate))
+	}
+	r.add("pages", pages)
+	if left := s.TimeLeft(); left != "" {
+		r.add("time left", left)
+	}
+	writeItems(r, s.Items)
+	r.addAll("failed", mapped(s.Failures, FailureGroup.String))
+	r.addAll("failed check", s.FailedChecks)
+}
+
+// TimeLeft sets the expected finish against the batch's deadline. It is empty
+// if there is nothing to say.
+func (s *Status) TimeLeft() string {
+	var parts []string
+	known := s.State == Running && !s.Finish.IsZero()
+	if known {
+		parts = append(parts, "about "+Duration(max(s.Finish.Sub(s.Now), 0).Round(time.Second)))
+	}
+	switch {
+	case s.Batch == nil || s.State == Finished:
+	case s.Now.After(s.Batch.Deadline):
+		parts = append(parts, "overdue by "+Duration(s.Now.Sub(s.Batch.Deadline)))
+	case known && s.Finish.After(s.Batch.Deadline):
+		parts = append(parts, Duration(s.Finish.Sub(s.Batch.Deadline))+" past the deadline")
+	default:
+		parts = append(parts, Duration(s.Batch.Deadline.Sub(s.Now))+" until the deadline")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (g FailureGroup) String() string { return Plural(g.Count, string(g.Kind)) + ": " + g.Reason }
+
+func describeProcess(p runstate.Process) string {
+	var roles []string
+	if c := p.Coordinator; c != nil && c.Leads {
+		roles = append(roles, "coordinator")
+	} else if c != nil {
+		roles = append(roles, "standby coordinator")
+	}
+	if w := p.Worker; w != nil {
+		roles = append(roles, fmt.Sprintf("worker with %d of %d busy, %s", w.Busy, w.Concurrency, Plural(w.Pages, "page")))
+	}
+	return processName(p) + ": " + strings.Join(roles, "; ")
+}
+
+func describePast(p runstate.Past) string {
+	text := fmt.Sprintf("%s  %s, %s, %s failed, in %s", Time(p.Started), Plural(p.Counts[runstate.Pages], "page"),
+		Plural(runstate.Items.Total(p.Counts), "item"), Number(p.Failed), Duration(p.Ended.Sub(p.Started)))
+	if n := len(p.FailedChecks); n > 0 {
+		text += "; " + Plural(int64(n), "failed check")
+	}
+	return text
+}
+
+func mapped[T any](list []T, describe func(T) string) []string {
+	texts := make([]string, len(list))
+	for i, v := range list {
+		texts[i] = describe(v)
+	}
+	return texts
+}

@@ -1,0 +1,93 @@
+// Package report puts the state of a crawl into words and figures: the progress
+// line, the closing summary, the status and the failures. It only reads.
+package report
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/store"
+)
+
+const (
+	// maxReasons is how many reasons of one group a summary names.
+	maxReasons = 8
+	// exampleScan is how many failures are read to find an example of each reason.
+	exampleScan = 5000
+)
+
+// Summary is what a run has come to.
+type Summary struct {
+	Snapshot store.Snapshot
+	Record   runstate.Record
+	Items    []ItemFigures
+	failures []Sampled
+}
+
+// Summarize reads the figures of the store's run.
+func Summarize(ctx context.Context, st store.Inspector, shapes []eval.Shape) (*Summary, error) {
+	snap, err := st.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Summary{Snapshot: snap, Items: Items(shapes, snap.Counts)}
+	if s.Record, err = runstate.RecordOf(snap.Run); err != nil {
+		return nil, err
+	}
+	s.failures, err = SampleFailures(ctx, st, snap, 1, exampleScan)
+	return s, err
+}
+
+// Write prints the figures, a group to a line.
+func (s *Summary) Write(w io.Writer) {
+	r := newRows(w)
+	defer r.flush()
+	r.add("pages", Number(s.Snapshot.Counts[runstate.Pages]))
+	writeItems(r, s.Items)
+	groups := runstate.Groups(s.Snapshot.Counts)
+	delete(groups, runstate.Items)
+	delete(groups, runstate.Filled)
+	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		r.add(string(group), reasons(groups[group]))
+	}
+	for i, group := range s.failures {
+		if i == maxReasons {
+			r.add("failed", fmt.Sprintf("for %d more reasons", len(s.failures)-i))
+			break
+		}
+		r.add("failed", group.String())
+		for _, f := range group.First {
+			r.add("", f.located())
+		}
+	}
+	r.addAll("failed check", s.Record.FailedChecks)
+	if s.Snapshot.Pending > 0 {
+		r.add("pending", Number(s.Snapshot.Pending))
+	}
+}
+
+// located is the message, with the URL or row if that is not in it.
+func (f Failure) located() string {
+	if where := f.URL + f.Row; !strings.Contains(f.Message, where) {
+		return where + ": " + f.Message
+	}
+	return f.Message
+}
+
+func reasons(counts []runstate.Count) string {
+	var parts []string
+	for i, c := range counts {
+		if i == maxReasons {
+			parts = append(parts, fmt.Sprintf("%d more reasons", len(counts)-i))
+			break
+		}
+		parts = append(parts, fmt.Sprintf("%s (%s)", c.Reason, Number(c.N)))
+	}
+	return strings.Join(parts, ", ")
+}

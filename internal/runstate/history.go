@@ -1,0 +1,68 @@
+package runstate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"crawlrun/internal/store"
+)
+
+const (
+	historyNotes = "history/"
+	// keptRuns is how many finished runs are remembered.
+	keptRuns = 20
+)
+
+// Past is a finished run.
+type Past struct {
+	Version      int              `json:"version"`
+	ID           string           `json:"id"`
+	Started      time.Time        `json:"started"`
+	Ended        time.Time        `json:"ended"`
+	Batch        *Batch           `json:"batch,omitempty"`
+	Counts       map[string]int64 `json:"counts"`
+	Failed       int64            `json:"failed"`
+	FailedChecks []string         `json:"failed_checks,omitempty"`
+}
+
+// A run that is reopened and finishes again keeps its note, and its place in time.
+func (p Past) note() string {
+	return fmt.Sprintf("%s%015d/%s", historyNotes, p.Started.UnixMilli(), p.ID)
+}
+
+// History lists the finished runs, newest first.
+func History(ctx context.Context, notes store.Notes) ([]Past, error) {
+	runs, err := readAll[Past](ctx, notes, historyNotes)
+	slices.Reverse(runs)
+	return runs, err
+}
+
+// Remember adds the run to the history, and forgets the oldest.
+func (p Past) Remember(ctx context.Context, notes store.Notes) error {
+	p.Version = formatVersion
+	if err := notes.PutNote(ctx, p.note(), marshal(p), 0); err != nil {
+		return err
+	}
+	runs, err := History(ctx, notes)
+	for i := keptRuns; err == nil && i < len(runs); i++ {
+		err = notes.PutNote(ctx, runs[i].note(), nil, 0)
+	}
+	return err
+}
+
+func readAll[T Past | Process](ctx context.Context, notes store.Notes, prefix string) ([]T, error) {
+	list, err := notes.Notes(ctx, prefix)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]T, len(list))
+	for i, note := range list {
+		if err := json.Unmarshal(note.Value, &all[i]); err != nil {
+			return nil, fmt.Errorf("the note %s is unreadable: %w", note.Name, err)
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,70 @@
+package runstate
+
+import (
+	"context"
+	"time"
+
+	"crawlrun/internal/store"
+)
+
+const processNotes = "process/"
+
+// Process is the sign of life of one crawlrun process.
+type Process struct {
+	ID      string    `json:"id"`
+	Host    string    `json:"host"`
+	PID     int       `json:"pid"`
+	Started time.Time `json:"started"`
+
+	// Worker is nil in a process that only coordinates.
+	Worker *Worker `json:"worker,omitempty"`
+	// Coordinator is nil in a process that only works.
+	Coordinator *Coordinator `json:"coordinator,omitempty"`
+}
+
+// Worker is what a worker says of itself.
+type Worker struct {
+	Concurrency int   `json:"concurrency"`
+	Busy        int   `json:"busy"`
+	Pages       int64 `json:"pages"`
+	// Waiting says why it takes no work, if it takes none.
+	Waiting string `json:"waiting,omitempty"`
+}
+
+// Coordinator is what a coordinator says of itself.
+type Coordinator struct {
+	// Leads is false for a standby.
+	Leads bool `json:"leads"`
+	// Waiting says what it waits for in the ordinary course of things, and
+	// Outage what it cannot reach.
+	Waiting string `json:"waiting,omitempty"`
+	Outage  string `json:"outage,omitempty"`
+	// Sealed says that every start row has been queued.
+	Sealed bool   `json:"sealed"`
+	Tasks  *Tasks `json:"tasks,omitempty"`
+	// Rate is in pages a second. Finish is when the run should end, if that can be told.
+	Rate   float64   `json:"rate"`
+	Finish time.Time `json:"finish,omitzero"`
+}
+
+// Tasks counts the rows of the task table. Done includes Failed.
+type Tasks struct {
+	Total  int64 `json:"total"`
+	Done   int64 `json:"done"`
+	Failed int64 `json:"failed"`
+}
+
+// Announce says that the process lives, for ttl.
+func (p Process) Announce(ctx context.Context, notes store.Notes, ttl time.Duration) error {
+	return notes.PutNote(ctx, processNotes+p.ID, marshal(p), ttl)
+}
+
+// Withdraw says that the process has gone.
+func (p Process) Withdraw(ctx context.Context, notes store.Notes) error {
+	return notes.PutNote(ctx, processNotes+p.ID, nil, 0)
+}
+
+// Processes lists the processes that have lately given a sign of life.
+func Processes(ctx context.Context, notes store.Notes) ([]Process, error) {
+	return readAll[Process](ctx, notes, processNotes)
+}

@@ -1,0 +1,84 @@
+// Package runstate is what the runner keeps in a store's opaque places: the
+// record of a run, its counters, the details of failures, and signs of life.
+// The runner writes these; commands that only look at a crawl read them.
+package runstate
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/store"
+)
+
+const formatVersion = 1
+
+// OutboxLimit is the size in bytes at which the outbox holds back claims.
+const OutboxLimit = 64 << 20
+
+// Record describes a run. Its times are the store's.
+type Record struct {
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	// Definition is the hash of the spec's start, vars and tasks.
+	Definition string    `json:"definition"`
+	Started    time.Time `json:"started"`
+	// Opened is when the run was last begun, resumed or reopened.
+	Opened time.Time `json:"opened"`
+	Ended  time.Time `json:"ended,omitzero"`
+	Batch  *Batch    `json:"batch,omitempty"`
+
+	// Sinks names the destinations, and Output is the -o that gave them.
+	Sinks  []string `json:"sinks"`
+	Output string   `json:"output,omitempty"`
+	// Disposable marks a run to standard output, which is never resumed.
+	Disposable bool `json:"disposable,omitempty"`
+	// EndHooksRan keeps a reopened run from running them again.
+	EndHooksRan bool `json:"end_hooks_ran,omitempty"`
+	// FailedChecks describes the checks that the finished run did not pass.
+	FailedChecks []string `json:"failed_checks,omitempty"`
+}
+
+// Batch is the batch that a run works on.
+type Batch struct {
+	ID       int       `json:"id"`
+	Date     time.Time `json:"date"`
+	Deadline time.Time `json:"deadline"`
+}
+
+// RecordOf reads the record of a run. Where there is no run, its ID is empty.
+func RecordOf(run store.Run) (Record, error) {
+	var r Record
+	if len(run.Data) == 0 {
+		return r, nil
+	}
+	if err := json.Unmarshal(run.Data, &r); err != nil {
+		return r, fmt.Errorf("the record of the last run is unreadable: %w", err)
+	}
+	if r.Version > formatVersion {
+		return r, fmt.Errorf("the last run was made by a newer crawlrun (format %d; this one reads %d): upgrade", r.Version, formatVersion)
+	}
+	return r, nil
+}
+
+// Run gives the record its stored form, for workers whose spec has this hash.
+func (r Record) Run(specHash string) store.Run {
+	r.Version = formatVersion
+	return store.Run{ID: r.ID, Open: r.Ended.IsZero(), Spec: specHash, Data: marshal(r)}
+}
+
+// Values is what expressions read as run and batch.
+func (r Record) Values() eval.Run {
+	run := eval.Run{ID: r.ID, Started: r.Started}
+	if r.Batch != nil {
+		run.HasBatch, run.BatchID, run.BatchDate = true, r.Batch.ID, r.Batch.Date
+	}
+	return run
+}
+
+// marshal is for this package's own types, which hold nothing that JSON refuses.
+func marshal[T Record | Detail | Process | Past](v T) []byte {
+	data, _ := json.Marshal(v)
+	return data
+}
