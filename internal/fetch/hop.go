@@ -79,7 +79,16 @@ type hop struct {
 	header http.Header
 }
 
-func trusts(req *web.Request, abs string) bool { return slices.Contains(req.Trusted, web.Origin(abs)) }
+// trusts also holds for the https form of a trusted http origin on the default
+// port, since that is the same host, better protected.
+func trusts(req *web.Request, abs string) bool {
+	origin := web.Origin(abs)
+	if slices.Contains(req.Trusted, origin) {
+		return true
+	}
+	host, secure := strings.CutPrefix(origin, "https://")
+	return secure && (strings.HasSuffix(host, "]") || !strings.Contains(host, ":")) && slices.Contains(req.Trusted, "http://"+host)
+}
 
 // dress gives the hop the headers that its origin may see.
 func (h *hop) dress(req *web.Request, jar web.Jar, agent []string) error {
