@@ -90,10 +90,8 @@ func TestAQueryThatIsCutOffIsAnError(t *testing.T) {
 	}
 }
 
-func TestRepeatEndsAfterAnIdlePassWithNoNewRow(t *testing.T) {
+func TestRepeatGivesOnlyNewRows(t *testing.T) {
 	onBoth(t, "sql: select url from page order by id\nrepeat: true", func(c queryCrawl) {
-		idle := false
-		c.opts.Idle = func() bool { return idle }
 		c.exec("insert into page values (1, 'a'), (2, 'a'), (3, 'b')")
 		c.live(1)
 		source := c.open()
@@ -106,10 +104,9 @@ func TestRepeatEndsAfterAnIdlePassWithNoNewRow(t *testing.T) {
 		}
 		pass(Dry)
 		pass(Dry)
-		idle = true
 		c.exec("insert into page values (0, 'c'), (4, 'b')")
 		pass(Dry)
-		pass(Done)
+		pass(Dry)
 		c.want("a", "b", "c")
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"crawlrun/internal/dedup"
+	"crawlrun/internal/store/redisstore"
 	"crawlrun/schema"
 )
 
@@ -101,7 +102,7 @@ func stagingKey(crawl, key string) string {
 func (s *redisSource) Next(ctx context.Context, limit int) (Batch, error) {
 	taken, err := takeScript.Run(ctx, s.client, []string{s.key, s.staging}, s.token, rand.Text(), max(limit, 1)).StringSlice()
 	if err != nil {
-		return Batch{}, fmt.Errorf("taking start rows from the Redis key %q: %w", s.key, err)
+		return Batch{}, fmt.Errorf("taking start rows from the Redis key %q: %w", s.key, redisstore.Classify(err))
 	}
 	batch := Batch{State: Dry}
 	if s.staged = len(taken) > 0; s.staged {
@@ -119,7 +120,7 @@ func (s *redisSource) Queued(ctx context.Context) error {
 	if !s.staged {
 		return nil
 	}
-	return queuedScript.Run(ctx, s.client, []string{s.staging}, s.token).Err()
+	return redisstore.Classify(queuedScript.Run(ctx, s.client, []string{s.staging}, s.token).Err())
 }
 
 func (s *redisSource) Close() error { return nil }

@@ -75,7 +75,4 @@ type Options struct {
 	Redis   func(ctx context.Context) (redis.UniversalClient, error)
 	// Fetch gets a sitemap, with retries. Its last answer may have any status.
 	Fetch func(ctx context.Context, url string) (*web.Response, error)
-	// Idle reports whether all that was queued has been stored, so that a
-	// repeated query has nothing more to wait for. Nil is always idle.
-	Idle func() bool
 }

@@ -40,6 +40,17 @@ func Secrets(url string) []string {
 	return slices.DeleteFunc(at.passwords, func(p string) bool { return p == "" })
 }
 
+// Absolute makes the path in a SQLite URL start from the working directory,
+// whatever folder the URL is later opened from.
+func Absolute(url string) string {
+	if at, err := parseURL(url); err == nil && at.dialect == SQLite {
+		if path, err := filepath.Abs(at.path); err == nil {
+			return "sqlite:" + path
+		}
+	}
+	return url
+}
+
 // parseURL never quotes its input in an error: in a mistyped URL, any part may be the password.
 func parseURL(text string) (address, error) {
 	scheme, rest, _ := strings.Cut(strings.TrimSpace(text), ":")

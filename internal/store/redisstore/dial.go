@@ -70,8 +70,15 @@ var passing = []string{
 	"BUSY ", "OOM ", "MISCONF ", "NOSCRIPT ", "ERR max number of clients",
 }
 
-// Unavailable reports whether an error from a client is one that waiting may cure.
-func Unavailable(err error) bool {
+// Classify marks an error from a client as store.ErrUnavailable, if waiting may cure it.
+func Classify(err error) error {
+	if unavailable(err) {
+		return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
+	}
+	return err
+}
+
+func unavailable(err error) bool {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, redis.ErrClosed) {
 		return false
 	}
@@ -100,7 +107,7 @@ func (s *server) explain(err error) error {
 		return fmt.Errorf("%s: %w; name the authority that signed it with ?ca_file=ca.pem", s, err)
 	case redis.IsOOMError(err):
 		return fmt.Errorf("%w: %s is full; raise its maxmemory, or wait for the outbox to drain", store.ErrUnavailable, s)
-	case Unavailable(err):
+	case unavailable(err):
 		// With several Sentinels there is a line for each.
 		return fmt.Errorf("%w: %s: %s", store.ErrUnavailable, s, strings.ReplaceAll(err.Error(), "\n", "; "))
 	}

@@ -125,14 +125,14 @@ func (s *redisStore) checkKeys(ctx context.Context) error {
 func Unfinished(ctx context.Context, client redis.UniversalClient, key string) (bool, error) {
 	open, err := client.HGet(ctx, key+":h_meta", "open").Result()
 	if err != nil && !errors.Is(err, redis.Nil) {
-		return false, err
+		return false, Classify(err)
 	} else if open == "1" {
 		return true, nil
 	}
 	// One by one, since a Cluster may hold them apart, and in the order that work flows.
 	for _, name := range keysUnder(key, []string{"l_backlog", "z_requests", "z_outbox"}) {
 		if n, err := client.Exists(ctx, name).Result(); err != nil || n > 0 {
-			return n > 0, err
+			return n > 0, Classify(err)
 		}
 	}
 	return false, nil
