@@ -1,0 +1,105 @@
+// Package cli is the command line: a file for each command.
+//
+// Data goes to standard output and all else to standard error. Whatever is
+// printed about a spec's crawl is redacted and made safe for a terminal first.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crawlrun/internal/terminal"
+)
+
+// The exit codes.
+const (
+	exitDone        = 0
+	exitCouldNotRun = 1
+	exitUsage       = 2
+	exitFailures    = 3
+	exitInterrupted = 130
+)
+
+// An exit ends a command that has already said all there is to say.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
+
+// A usageError is a mistake in the arguments that only a command can see.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// app is what the commands share.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// redact hides the secrets of the spec that was last loaded.
+	redact func(string) string
+}
+
+// Main runs one command line, and returns its exit code.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, redact: func(s string) string { return s }}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	parsed := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+
+	cmd, err := root.ExecuteContextC(context.Background())
+	if err == nil {
+		return exitDone
+	}
+	if code, ok := errors.AsType[exit](err); ok {
+		return int(code)
+	}
+	a.complain(err)
+	if _, usage := errors.AsType[usageError](err); usage || !parsed {
+		fmt.Fprintf(stderr, "See `%s --help`.\n", cmd.CommandPath())
+		return exitUsage
+	}
+	return exitCouldNotRun
+}
+
+func (a *app) complain(err error) {
+	lines := strings.Split(strings.TrimSpace(a.redact(err.Error())), "\n")
+	for i, line := range lines {
+		lines[i] = terminal.Safe(strings.TrimLeft(line, "\t"))
+	}
+	fmt.Fprintln(a.stderr, "crawlrun: "+strings.Join(lines, "\n  "))
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "crawlrun",
+		Short: "Run crawlers that are written as YAML specs",
+		Long: `crawlrun runs crawlers that are written as YAML specs, on a laptop or on a fleet.
+
+Exit codes: 0 done; 1 could not run, or stopped by a rule; 2 bad spec or usage;
+3 finished with failures or a failed check; 130 interrupted.`,
+		Example: `  crawlrun validate books.yaml
+  crawlrun run books.yaml -o books.csv`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		a.runCommand(),
+		a.validateCommand(),
+		a.statusCommand(),
+		a.failedCommand(),
+		a.retryCommand(),
+		a.resetCommand(),
+		a.schemaCommand(),
+		a.versionCommand(),
+	)
+	return root
+}

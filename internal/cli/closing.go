@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"crawlrun/internal/report"
+	"crawlrun/internal/runstate"
+	"crawlrun/runner"
+)
+
+// closing is the end of a crawl, as this process saw it.
+type closing struct {
+	*console
+	plan       *runner.Plan
+	end        runner.End
+	stopped    *runner.StoppedError
+	took       time.Duration
+	workerOnly bool
+}
+
+func (c closing) report(ctx context.Context, st *runner.Store) error {
+	summary, err := report.Summarize(ctx, st, c.plan.Program.Shapes())
+	if err != nil {
+		c.log.Warn("the closing figures cannot be read", "error", err)
+		summary = &report.Summary{}
+	}
+	headline, code := c.verdict(summary)
+	headline = c.plan.Spec.Name + ": " + headline
+	switch {
+	case c.workerOnly || err != nil:
+		c.log.Info(headline)
+	case c.json:
+		c.log.Info(headline, slog.Any("items", summary.Items), slog.Any("counts", summary.Snapshot.Counts), slog.Int64("failed", runstate.Failed(summary.Snapshot)), slog.Any("failed_checks", summary.Record.FailedChecks))
+	default:
+		c.println(headline)
+		summary.Write(c.line)
+	}
+	return exit(code)
+}
+
+func (c closing) verdict(summary *report.Summary) (headline string, code int) {
+	took := report.Duration(c.took)
+	resume := "the same command goes on from here"
+	if summary.Record.Disposable {
+		resume = "a run to standard output starts again from the top; one with -o FILE can resume"
+	}
+	failed := runstate.Failed(summary.Snapshot)
+	switch {
+	case c.stopped != nil:
+		return fmt.Sprintf("stopped after %s: %s; %s", took, c.stopped.Reason, resume), exitCouldNotRun
+	case c.end == runner.Interrupted:
+		return fmt.Sprintf("interrupted after %s; %s", took, resume), exitInterrupted
+	case c.end == runner.Limited:
+		return fmt.Sprintf("reached --limit in %s; %s", took, resume), exitDone
+	case c.workerOnly:
+	case len(summary.Record.FailedChecks) > 0:
+		return fmt.Sprintf("finished in %s with %s", took, report.Plural(int64(len(summary.Record.FailedChecks)), "failed check")), exitFailures
+	case failed > 0:
+		return fmt.Sprintf("finished in %s with %s; `crawlrun failed` lists them, and `crawlrun retry` runs them again", took, report.Plural(failed, "failure")), exitFailures
+	}
+	return "finished in " + took, exitDone
+}

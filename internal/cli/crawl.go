@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crawlrun/runner"
+)
+
+// summaryTimeout keeps a store that is down from holding up the exit.
+const summaryTimeout = 3 * time.Second
+
+// crawlFlags are the flags that run and retry share.
+type crawlFlags struct {
+	specFlags
+	logFlags
+	output string
+	opts   runner.Options
+}
+
+func (f *crawlFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write items to `FILE` (.jsonl, .csv, .tsv or .db; - is standard output) in place of the spec's sinks")
+	cmd.Flags().IntVar(&f.opts.Concurrency, "concurrency", 0, "have at most `N` requests open, in place of http.concurrency")
+	f.addStore(cmd)
+	f.addDatabase(cmd)
+	f.addLog(cmd)
+}
+
+func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) error {
+	if flags.opts.Concurrency < 0 {
+		return usagef("--concurrency cannot be negative")
+	}
+	out, err := a.newConsole(flags.logFlags)
+	if err != nil {
+		return err
+	}
+	if flags.output != "" {
+		if err := plan.SetOutput(flags.output); err != nil {
+			return usageError{err}
+		}
+	}
+	ctx, release := interruptible(ctx, out)
+	defer release()
+	st, err := plan.OpenStore(ctx, flags.stateDir, flags.opts.Retry == nil)
+	if err != nil {
+		return out.fatal(err)
+	}
+	defer st.Close()
+	if flags.opts.Retry != nil && flags.output == "" {
+		if err := useLastOutput(ctx, plan, st); err != nil {
+			return out.fatal(err)
+		}
+	}
+
+	opts := flags.opts
+	opts.Version, opts.Stdin, opts.Stdout, opts.Log = version(), a.stdin, a.stdout, out.log
+	began := time.Now()
+	stopProgress := out.showProgress(ctx, st)
+	end, err := runner.Run(ctx, plan, st, opts)
+	stopProgress()
+
+	stopped, isStop := errors.AsType[*runner.StoppedError](err)
+	if err != nil && !isStop {
+		return out.fatal(err)
+	}
+	if end == runner.Idle && !isStop {
+		return nil
+	}
+	closing := closing{console: out, plan: plan, end: end, stopped: stopped, took: time.Since(began), workerOnly: opts.Role == runner.RoleWorker}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), summaryTimeout)
+	defer cancel()
+	return closing.report(ctx, st)
+}

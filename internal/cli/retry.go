@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"crawlrun/internal/runstate"
+	"crawlrun/runner"
+)
+
+func (a *app) retryCommand() *cobra.Command {
+	flags := crawlFlags{opts: runner.Options{Role: runner.RoleAll, Retry: &runner.Retry{}}}
+	cmd := &cobra.Command{
+		Use:   "retry SPEC",
+		Short: "Run the last run's failures again",
+		Long: `Run the last run's failed requests and rejected items again, into the same files
+and tables. While the crawl is running, its coordinator takes them back instead.`,
+		Example: "  crawlrun retry books.yaml",
+		Args:    oneSpec,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			plan, err := a.load(&flags.specFlags, args[0], false)
+			if err != nil {
+				return err
+			}
+			return a.crawl(cmd.Context(), &flags, plan)
+		},
+	}
+	flags.add(cmd)
+	cmd.Flags().BoolVar(&flags.opts.Retry.Permanent, "permanent", false, "also retry failures that a rule marked as permanent")
+	return cmd
+}
+
+// useLastOutput spares a retry the -o that the run was given.
+func useLastOutput(ctx context.Context, plan *runner.Plan, st *runner.Store) error {
+	snap, err := st.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	record, err := runstate.RecordOf(snap.Run)
+	if err != nil || record.Output == "" {
+		return err
+	}
+	return plan.SetOutput(record.Output)
+}

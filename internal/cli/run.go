@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"crawlrun/runner"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var flags crawlFlags
+	var role string
+	cmd := &cobra.Command{
+		Use:   "run SPEC",
+		Short: "Run a spec, or resume its unfinished run",
+		Long: `Run a spec, or resume its unfinished run.
+
+The first Ctrl-C stops cleanly within seconds, and the second at once. Either
+way, the same command goes on from where it stopped.`,
+		Example: `  crawlrun run books.yaml -o books.csv
+  crawlrun run books.yaml --var base=http://localhost:8000 --limit 10
+  crawlrun run books.yaml --redis redis://queue:6379 --role worker`,
+		Args: oneSpec,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			flags.opts.Role = runner.Role(role)
+			return a.run(cmd.Context(), &flags, args[0])
+		},
+	}
+	flags.add(cmd)
+	f := cmd.Flags()
+	f.StringVar(&role, "role", string(runner.RoleAll), "this process's part in a fleet: all, coordinator or worker")
+	f.BoolVar(&flags.opts.KeepAlive, "keep-alive", false, "stay, and wait for new rows and batches")
+	f.BoolVar(&flags.opts.Fresh, "fresh", false, "abandon an unfinished run, and start again")
+	f.IntVar(&flags.opts.Limit, "limit", 0, "stop, resumably, after `N` pages")
+	roles := []string{string(runner.RoleAll), string(runner.RoleCoordinator), string(runner.RoleWorker)}
+	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(roles, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, flags *crawlFlags, path string) error {
+	opts := flags.opts
+	switch {
+	case opts.Role != runner.RoleAll && opts.Role != runner.RoleCoordinator && opts.Role != runner.RoleWorker:
+		return usagef("--role is all, coordinator or worker, not %q", opts.Role)
+	case opts.Limit < 0:
+		return usagef("--limit cannot be negative")
+	case opts.Role == runner.RoleCoordinator && opts.Limit > 0:
+		return usagef("--limit counts the pages of one process, and a coordinator fetches none")
+	case opts.Role == runner.RoleWorker && opts.Fresh:
+		return usagef("--fresh is for the coordinator")
+	}
+	plan, err := a.load(&flags.specFlags, path, false)
+	if err != nil {
+		return err
+	}
+	if opts.Role != runner.RoleAll && !plan.Spec.Queue.Redis.IsSet() {
+		return usagef("--role %s needs a queue that processes can share: pass --redis, or set queue.redis or CRAWLRUN_REDIS", opts.Role)
+	}
+	return a.crawl(ctx, flags, plan)
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crawlrun/internal/terminal"
+	"crawlrun/runner"
+	"crawlrun/schema"
+)
+
+// specFlags are the flags that change a spec, or say where its state is.
+type specFlags struct {
+	vars     []string
+	redis    string
+	database string
+	stateDir string
+}
+
+func (f *specFlags) addVars(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "set one of the spec's vars, as `NAME=VALUE`")
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+func (f *specFlags) addStore(cmd *cobra.Command) {
+	f.addVars(cmd)
+	cmd.Flags().StringVar(&f.redis, "redis", "", "keep the queue in the Redis at `URL` (or CRAWLRUN_REDIS)")
+	cmd.Flags().StringVar(&f.stateDir, "state-dir", "", "keep local state in `DIR` (default .crawlrun beside the spec)")
+}
+
+func (f *specFlags) addDatabase(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.database, "database", "", "use the database at `URL`: mysql://user:password@host/db or sqlite:FILE (or CRAWLRUN_DATABASE)")
+}
+
+// compile loads a spec. With offline, a variable that is unset is no mistake.
+func (f *specFlags) compile(path string, offline bool) (*runner.Plan, *schema.Diagnostics, error) {
+	opts := schema.Options{Vars: map[string]string{}, Offline: offline}
+	for _, pair := range f.vars {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, nil, usagef("--var takes NAME=VALUE")
+		}
+		opts.Vars[name] = value
+	}
+	plan, diags := runner.Load(path, opts, runner.Connections{
+		Redis:    cmp.Or(f.redis, os.Getenv("CRAWLRUN_REDIS")),
+		Database: cmp.Or(f.database, os.Getenv("CRAWLRUN_DATABASE")),
+	})
+	return plan, diags, nil
+}
+
+// load compiles a spec for a command to use, and prints what is wrong with it.
+func (a *app) load(f *specFlags, path string, offline bool) (*runner.Plan, error) {
+	plan, diags, err := f.compile(path, offline)
+	if err != nil {
+		return nil, err
+	}
+	diags.WriteText(a.stderr, terminal.WantsColor(a.stderr))
+	if diags.Failed() {
+		return nil, exit(exitUsage)
+	}
+	a.redact = plan.Spec.Globals.Redact
+	return plan, nil
+}
+
+// oneSpec is the Args of a command that takes exactly one spec.
+func oneSpec(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return usagef("%s takes one spec, as in `%s books.yaml`", cmd.Name(), cmd.CommandPath())
+	}
+	return nil
+}
+
+// someSpecs is the Args of a command that takes any number of specs.
+func someSpecs(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return usagef("%s takes one or more specs, as in `%s books.yaml`", cmd.Name(), cmd.CommandPath())
+	}
+	return nil
+}
+
+// withStore is the RunE of a command that works on a spec's store, and so needs
+// none of the spec's other secrets.
+func (a *app) withStore(flags *specFlags, do func(context.Context, *runner.Plan, *runner.Store) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		plan, err := a.load(flags, args[0], true)
+		if err != nil {
+			return err
+		}
+		st, err := plan.OpenStore(cmd.Context(), flags.stateDir, false)
+		if err != nil {
+			return err
+		}
+		defer st.Close()
+		return do(cmd.Context(), plan, st)
+	}
+}

@@ -1,0 +1,12 @@
+// Crawlrun runs crawlers that are written as YAML specs.
+package main
+
+import (
+	"os"
+
+	"crawlrun/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}

@@ -1,0 +1,184 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/sqldb"
+	"crawlrun/internal/store"
+	"crawlrun/sinks"
+)
+
+const (
+	standbyEvery = 250 * time.Millisecond
+	upkeepEvery  = time.Second
+)
+
+// A coordinator takes the lead when it can, and serves one term after another.
+// It holds what must outlast a term.
+type coordinator struct {
+	*process
+	// stopping ends, with the reason as its cause, when the worker has stopped.
+	stopping context.Context
+	// ready is closed once the worker may start.
+	ready     chan struct{}
+	markReady func()
+
+	watch watch
+	// mine is the run that this process last worked on.
+	mine string
+	// started says that everything was reached once. Before that, a server
+	// that is down is an error; after it, an outage to wait out.
+	started bool
+	// fresh and retry are asked for once, and cleared when they are done.
+	fresh   bool
+	retry   *Retry
+	sources *sourceSet
+	alerts  *alerter
+	// changes counts the times that this coordinator has added to the queue.
+	changes int64
+}
+
+func newCoordinator(stopping context.Context, p *process) *coordinator {
+	c := &coordinator{process: p, stopping: stopping, ready: make(chan struct{}), fresh: p.opts.Fresh, retry: p.opts.Retry}
+	c.sources = &sourceSet{process: p, readers: map[int]*reader{}}
+	c.markReady = sync.OnceFunc(func() { close(c.ready) })
+	return c
+}
+
+func (c *coordinator) coordinate(ctx context.Context) (err error) {
+	if c.alerts, err = newAlerter(ctx, c.process); err != nil {
+		return err
+	}
+	defer c.alerts.sending.Wait()
+	defer c.sources.close()
+	return c.leadOrStandBy(ctx)
+}
+
+func (c *coordinator) leadOrStandBy(ctx context.Context) error {
+	standing := false
+	for {
+		var leader store.Leader
+		err := patiently(ctx, c.log, func() (err error) {
+			leader, err = c.store.Lead(ctx, c.plan.Spec.Queue.Lease)
+			return err
+		})
+		switch {
+		case errors.Is(err, store.ErrBusy):
+			err = c.standBy(ctx, !standing)
+			standing = true
+		case err == nil:
+			if standing {
+				c.log.Info("taking over as coordinator")
+			}
+			standing = false
+			if err = c.lead(ctx, leader); errors.Is(err, store.ErrDeposed) || errors.Is(err, sqldb.ErrFenced) {
+				c.log.Warn("lost the lead, to another coordinator or with the store's data; asking for it again")
+				err = c.pause(ctx, standbyEvery)
+			}
+			if isFault(err) {
+				c.alerts.raise("stopped", "", "the crawl has stopped", err.Error())
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// standBy waits a moment while another coordinator leads.
+func (c *coordinator) standBy(ctx context.Context, first bool) error {
+	switch {
+	case c.retry != nil:
+		return c.askForRetry(ctx)
+	case c.store.Embedded:
+		return fmt.Errorf("another crawlrun is already running this spec (it holds %s); to share one crawl between processes, use --redis", c.store.Name)
+	case c.fresh:
+		return errors.New("--fresh would pull the run from under a live coordinator: stop that one first, or, if it has died, wait for its lease to run out")
+	}
+	if first {
+		c.log.Info("another coordinator leads; standing by")
+	}
+	c.markReady()
+	snap, err := c.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if c.watch.ended(snap.Run) && !c.opts.KeepAlive {
+		return endOf(snap.Run)
+	}
+	return c.pause(ctx, standbyEvery)
+}
+
+// lead serves terms for as long as it holds the lead. A term that meets an
+// outage is dropped whole, and the next picks up from what is stored.
+func (c *coordinator) lead(parent context.Context, leader store.Leader) error {
+	ctx, depose := context.WithCancelCause(parent)
+	var beside sync.WaitGroup
+	beside.Go(func() { depose(c.renew(ctx, leader)) })
+	beside.Go(func() { c.monitor(ctx) })
+	c.presence.coordinator(func(s *runstate.Coordinator) { s.Leads = true })
+	defer func() {
+		depose(nil)
+		beside.Wait()
+		c.presence.coordinator(func(s *runstate.Coordinator) { *s = runstate.Coordinator{} })
+		last, cancel := withGrace(ctx, time.Second)
+		defer cancel()
+		_ = leader.Resign(last) // else the lease runs out
+	}()
+
+	down := &outage{log: c.log}
+	for {
+		t := &term{coordinator: c, leader: leader, down: down}
+		err := t.serve(ctx)
+		if ctx.Err() != nil && !errors.Is(err, errFinished) {
+			return context.Cause(ctx)
+		}
+		// A coordinator that was deposed while paused still holds its files.
+		locked := errors.Is(err, sinks.ErrLocked) && !c.store.Embedded
+		if !locked && (!c.started || !transient(err)) {
+			return err
+		}
+		c.presence.coordinator(func(s *runstate.Coordinator) { s.Outage = c.redact(err.Error()) })
+		if err := c.pause(ctx, down.failed(err)); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *coordinator) renew(ctx context.Context, leader store.Leader) error {
+	for sleep(ctx, min(upkeepEvery, c.plan.Spec.Queue.Lease/4)) {
+		if err := leader.Renew(ctx); err != nil && !errors.Is(err, store.ErrUnavailable) {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// pause waits for d or the bell. Its error says why the coordinator must stop.
+func (c *coordinator) pause(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-c.coordinatorBell:
+	case <-c.stopping.Done():
+		return context.Cause(c.stopping)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// waitingFor says, in the log and in status, what the coordinator waits for.
+func (c *coordinator) waitingFor(what string) {
+	changed := false
+	c.presence.coordinator(func(s *runstate.Coordinator) { changed, s.Waiting = s.Waiting != what, what })
+	if changed && what != "" {
+		c.log.Info(what)
+	}
+}

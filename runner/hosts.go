@@ -1,0 +1,82 @@
+package runner
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"crawlrun/internal/fetch"
+	"crawlrun/internal/pace"
+	"crawlrun/internal/store"
+	"crawlrun/internal/web"
+	"crawlrun/schema"
+)
+
+// evidenceWait is how long a failure waits for another page of its host to
+// succeed, which saves a probe.
+const evidenceWait = 50 * time.Millisecond
+
+// gapMargin widens the spec's rate, so that requests which leave evenly spaced
+// but arrive bunched still stay within it.
+const gapMargin = 1.08
+
+func limitsOf(spec schema.HTTP) store.Limits {
+	limits := store.Limits{PerHost: spec.PerHost, Gap: spec.Delay.Min, Jitter: spec.Delay.Max - spec.Delay.Min}
+	if spec.Rate.Count > 0 {
+		limits.Gap = max(limits.Gap, time.Duration(gapMargin*float64(spec.Rate.Per)/spec.Rate.Count))
+	}
+	return limits
+}
+
+func retryAfterOf(resp *web.Response) time.Duration {
+	if resp.Status < http.StatusBadRequest {
+		return 0
+	}
+	wait, _ := fetch.RetryAfter(resp.Header, time.Now())
+	return min(wait, pace.MaxRetryAfter)
+}
+
+func gatewayError(status int) bool {
+	return status == http.StatusBadGateway || status == http.StatusServiceUnavailable || status == http.StatusGatewayTimeout
+}
+
+// outage finds out whether a failure is the whole host's, and if so ends the
+// attempt. Otherwise the failure is the page's own, and costs it a retry.
+func (a *attempt) outage(ctx context.Context, cause string) (out attempted, down bool) {
+	failed := time.Now()
+	for time.Since(failed) < evidenceWait && sleep(ctx, evidenceWait/10) {
+		if a.pace.AnsweredSince(a.lease.Host, failed) {
+			return out, false
+		}
+	}
+	if a.client.Probe(ctx, a.wire, failed) {
+		a.pace.Up(a.lease.Host)
+		return out, false
+	}
+	if ctx.Err() != nil {
+		return a.release(0, ""), true
+	}
+	return a.waitForHost(cause, false)
+}
+
+// waitForHost ends an attempt whose host is down, unless that host has never
+// worked and so earns no free tries.
+func (a *attempt) waitForHost(cause string, patient bool) (out attempted, decided bool) {
+	cause = a.redact(cause)
+	verdict, began := a.pace.Down(a.lease.Host, cause, patient)
+	switch verdict {
+	case pace.Wait:
+		if began {
+			a.log.Warn("the host is down; its requests wait, and use no retries", "host", a.lease.Host, "error", cause, "for_up_to", a.plan.Spec.HTTP.MaxOutage)
+		}
+		return a.release(0, cause), true
+	case pace.GiveUp:
+		return a.hostIsDown(cause), true
+	default:
+		return out, false
+	}
+}
+
+func (a *attempt) hostIsDown(cause string) attempted {
+	return a.fail("host is down", cause, false)
+}

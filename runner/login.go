@@ -1,0 +1,172 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"crawlrun/extract"
+	"crawlrun/internal/eval"
+	"crawlrun/internal/fetch"
+	"crawlrun/internal/web"
+)
+
+const (
+	loginExpired = "the site asks for a login"
+
+	sessionNote   = "login/session"
+	loginLockNote = "login/lock"
+	loginPoll     = 50 * time.Millisecond
+	// loginLockTTL frees the lock of a worker that died while it logged in.
+	loginLockTTL = 10 * time.Second
+)
+
+// A session is one login. Its note begins with the id of the run that it is for.
+type session struct {
+	extract.Session
+	run  string
+	note []byte
+}
+
+// login shares one session among all workers, through the store's notes.
+type login struct {
+	*process
+	latest atomic.Pointer[session]
+
+	mu sync.Mutex
+	// refused is the answer to a login that the site turned down. It is not
+	// asked again, since repeats can lock an account, until the run is reopened.
+	refused   error
+	refusedIn time.Time
+}
+
+var noSession = &session{}
+
+func (l *login) current(ctx context.Context, run eval.Run, opened time.Time) (*session, error) {
+	if l.plan.Spec.Login == nil {
+		return noSession, nil
+	}
+	if s := l.latest.Load(); s != nil && s.run == run.ID {
+		return s, nil
+	}
+	return l.renew(ctx, run, opened, noSession)
+}
+
+// renew gives a session other than stale: another worker's if there is one,
+// else a new one.
+func (l *login) renew(ctx context.Context, run eval.Run, opened time.Time, stale *session) (*session, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if s := l.latest.Load(); s != nil && s != stale && s.run == run.ID {
+		return s, nil
+	}
+	if l.refused != nil && l.refusedIn.Equal(opened) {
+		return nil, l.refused
+	}
+	var s *session
+	err := patiently(ctx, l.log, func() (err error) {
+		s, err = l.shareOrLogIn(ctx, run, stale)
+		return err
+	})
+	if _, refused := errors.AsType[*StoppedError](err); refused {
+		l.refused, l.refusedIn = err, opened
+	} else if err == nil {
+		l.latest.Store(s)
+	}
+	return s, err
+}
+
+func (l *login) shareOrLogIn(ctx context.Context, run eval.Run, stale *session) (*session, error) {
+	me := []byte(l.id)
+	for locked := false; ; {
+		note, err := readNote(ctx, l.store, sessionNote)
+		if err != nil {
+			return nil, err
+		}
+		if rest, ok := bytes.CutPrefix(note, []byte(run.ID)); ok && !bytes.Equal(note, stale.note) {
+			shared, err := extract.ReadSession(rest[min(len(rest), nonceSize):])
+			for _, secret := range shared.Secrets() {
+				l.plan.Spec.Globals.AddSecret(secret)
+			}
+			return &session{Session: shared, run: run.ID, note: note}, err
+		}
+		if locked {
+			return l.logIn(ctx, run)
+		}
+		if locked, err = l.store.SwapNote(ctx, loginLockNote, nil, me, loginLockTTL); err != nil {
+			return nil, err
+		}
+		if locked {
+			defer l.holdLock(ctx, me)()
+		} else if !sleep(ctx, loginPoll) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// holdLock renews the lock until the function that it returns gives it up.
+func (l *login) holdLock(ctx context.Context, me []byte) (unlock func()) {
+	held, cancel := context.WithCancel(ctx)
+	var renewer sync.WaitGroup
+	renewer.Go(func() {
+		for sleep(held, loginLockTTL/4) {
+			_, _ = l.store.SwapNote(ctx, loginLockNote, me, me, loginLockTTL) // at worst, a second login
+		}
+	})
+	return func() {
+		cancel()
+		renewer.Wait()
+		_, _ = l.store.SwapNote(ctx, loginLockNote, me, nil, 0) // else it expires
+	}
+}
+
+// nonceSize is that of the random part of a note, which tells two logins apart
+// even when the site gives the same cookie again.
+const nonceSize = 8
+
+func (l *login) logIn(ctx context.Context, run eval.Run) (*session, error) {
+	made, err := l.plan.Program.Login(ctx, run, func(ctx context.Context, req *web.Request) (*web.Response, error) {
+		req.CacheKey = "" // a login from the cache would have no cookies
+		return l.client.Do(ctx, req)
+	})
+	if err != nil {
+		if ctx.Err() != nil || failedAs(err, fetch.Unreachable, fetch.Broken, fetch.Proxy, fetch.RobotsUnavailable) {
+			return nil, err
+		}
+		return nil, &StoppedError{Reason: l.redact(err.Error())}
+	}
+	l.log.Info("logged in")
+	note := made.Append([]byte(run.ID + rand.Text()[:nonceSize]))
+	return &session{Session: made, run: run.ID, note: note}, l.store.PutNote(ctx, sessionNote, note, 0)
+}
+
+// relogin answers a rule that says "login". The request is put back at no cost,
+// unless a new login did not help it the time before.
+func (a *attempt) relogin(ctx context.Context) attempted {
+	if _, err := a.login.renew(ctx, a.run, a.record.Opened, a.session); err != nil {
+		return a.loginFailed(ctx, err)
+	}
+	if a.lease.LastError == loginExpired {
+		return a.retry("login", loginExpired, 0)
+	}
+	return a.release(0, loginExpired)
+}
+
+func (a *attempt) loginFailed(ctx context.Context, err error) attempted {
+	if ctx.Err() != nil {
+		return a.release(0, "")
+	}
+	if stopped, ok := errors.AsType[*StoppedError](err); ok {
+		out := a.release(0, "")
+		out.stop = stopped.Reason
+		return out
+	}
+	if _, ok := errors.AsType[*fetch.Error](err); ok {
+		return a.retry("login unanswered", err.Error(), 0)
+	}
+	return a.abort(err)
+}

@@ -1,0 +1,218 @@
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/report"
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/store"
+	"crawlrun/internal/tasktable"
+)
+
+// nextRun resumes, reopens or begins a run, or says with errIdle or
+// errFinished that there is none to work on.
+func (t *term) nextRun(ctx context.Context) (runstate.Record, error) {
+	snap, err := t.snapshot(ctx)
+	if err != nil {
+		return runstate.Record{}, err
+	}
+	last, err := runstate.RecordOf(snap.Run)
+	if err != nil {
+		return last, err
+	}
+	if err := t.takeRetryRequest(ctx); err != nil {
+		return last, err
+	}
+	switch {
+	case t.retry != nil:
+		return t.reopenForRetry(ctx, snap, last)
+	case t.watch.ended(snap.Run) && !t.opts.KeepAlive:
+		return last, endOf(snap.Run)
+	case snap.Run.Open && t.resumes(snap, last):
+		current, err := t.adoptBatch(ctx, last)
+		if err != nil {
+			return last, err
+		}
+		if current || snap.Outbox > 0 {
+			return t.resume(ctx, snap, last)
+		}
+		t.log.Warn("a later batch has opened, so the unfinished run of the earlier one is dropped")
+	}
+	if t.table != nil {
+		return t.nextBatch(ctx, snap, last)
+	}
+	return t.nextPlainRun(ctx, snap, last)
+}
+
+// resumes reports whether an unfinished run is to be taken up. One that never
+// queued a row does not bind a spec that has changed since.
+func (t *term) resumes(snap store.Snapshot, last runstate.Record) bool {
+	stillborn := snap.SeedStep == 0 && last.Definition != t.plan.Spec.Definition
+	return last.ID == t.mine || !t.fresh && !last.Disposable && !stillborn
+}
+
+func (t *term) nextPlainRun(ctx context.Context, snap store.Snapshot, last runstate.Record) (runstate.Record, error) {
+	interval := t.plan.Spec.Queue.MinInterval
+	due := last.Ended.Add(interval)
+	early := !t.fresh && snap.Now.Before(due)
+	if t.retriesAtStart(snap, last) && (early || t.plan.consumesRows()) {
+		return t.resume(ctx, snap, last)
+	}
+	switch {
+	case early:
+		return last, t.idle(ctx, snap, fmt.Sprintf("the last run ended at %s, so by queue.min_interval the next is due at %s",
+			report.Time(last.Ended.Local()), report.Time(due.Local())))
+	case interval == 0 && last.ID != "" && last.ID == t.mine:
+		return last, t.idle(ctx, snap, "the run is over; with no queue.min_interval, no other will begin")
+	}
+	return t.begin(ctx, snap.Now, true)
+}
+
+func (t *term) nextBatch(ctx context.Context, snap store.Snapshot, last runstate.Record) (runstate.Record, error) {
+	due, err := t.table.Next(ctx)
+	if err != nil {
+		return last, err
+	}
+	batched := t.plan.Spec.Tasks.Batch != nil
+	sameBatch := !due.New && !t.fresh && !snap.Run.Open && (!batched || last.Batch != nil && last.Batch.ID == due.Batch.ID)
+	// A batch that rows have reopened goes on as the same run, with its failures and its files.
+	reopened := batched && due.Work && last.Definition == t.plan.Spec.Definition && slices.Equal(last.Sinks, t.plan.Sinks.Names())
+	switch {
+	case sameBatch && reopened:
+		if _, err := t.table.Open(ctx); err != nil {
+			return last, err
+		}
+		return t.resume(ctx, snap, last)
+	case sameBatch && t.retriesAtStart(snap, last):
+		if _, err := t.adoptBatch(ctx, last); err != nil {
+			return last, err
+		}
+		return t.resume(ctx, snap, last)
+	case due.Work:
+		return t.begin(ctx, snap.Now, due.New || !batched)
+	case batched:
+		return last, t.idle(ctx, snap, fmt.Sprintf("the batch of %s is done; the next is due at %s",
+			report.Time(due.Batch.Date), report.Time(due.At)))
+	}
+	return last, t.idle(ctx, snap, fmt.Sprintf("no row of %s is in state 0 or 2", t.plan.Spec.Tasks.Table.Value))
+}
+
+// idle says why there is no run to work on.
+func (t *term) idle(ctx context.Context, snap store.Snapshot, why string) error {
+	t.waitingFor("nothing to do: " + why)
+	if t.opts.KeepAlive || t.store.Embedded {
+		return errIdle
+	}
+	// Workers that were started for this run see the change, and exit too.
+	run := snap.Run
+	if run.Open = false; run.ID == "" {
+		run.ID = rand.Text()
+	}
+	if err := t.write(ctx, func() error { return t.leader.SetRun(ctx, run) }); err != nil {
+		return err
+	}
+	return errIdle
+}
+
+// adoptBatch takes up the batch of a run, and reports whether it is still the latest.
+func (t *term) adoptBatch(ctx context.Context, record runstate.Record) (bool, error) {
+	if t.table == nil {
+		return true, nil
+	}
+	return t.table.Resume(ctx, record.Values())
+}
+
+// begin replaces the last run. anew is false where the run takes over a batch
+// that is under way, whose begin hooks are long past.
+func (t *term) begin(ctx context.Context, now time.Time, anew bool) (runstate.Record, error) {
+	record := runstate.Record{
+		ID: rand.Text()[:12], Definition: t.plan.Spec.Definition, Started: now, Opened: now,
+		Sinks: t.plan.Sinks.Names(), Output: t.plan.Output, Disposable: t.store.Embedded && t.plan.Sinks.StdoutOnly(),
+	}
+	if err := t.preflight(ctx, record); err != nil {
+		return record, err
+	}
+	if anew {
+		if err := t.oweBeginHooks(ctx); err != nil {
+			return record, err
+		}
+	}
+	if t.table != nil {
+		batch, err := t.table.Open(ctx)
+		if err != nil {
+			return record, err
+		}
+		record.Batch = batchOf(batch)
+	}
+	if err := t.write(ctx, func() error { return t.leader.Begin(ctx, record.Run(t.plan.Spec.Hash)) }); err != nil {
+		return record, err
+	}
+	t.fresh = false
+	if record.Batch != nil {
+		t.log.Info("working on a batch", "date", report.Time(record.Batch.Date), "id", record.Batch.ID)
+	}
+	return record, nil
+}
+
+// preflight finds what is wrong with the sources and sinks before the last run
+// is replaced or a batch opened. Begin hooks may be what sets them up, so with
+// those it is found once they have run.
+func (t *term) preflight(ctx context.Context, record runstate.Record) error {
+	if len(t.plan.beginHooks) > 0 {
+		return nil
+	}
+	record.Batch = &runstate.Batch{Date: record.Started} // it is not open yet
+	if err := t.sources.check(ctx, record.Values()); err != nil {
+		return err
+	}
+	return t.plan.Sinks.Check(ctx, t.sinkOptions(eval.Run{}))
+}
+
+func batchOf(b tasktable.Batch) *runstate.Batch {
+	if b.ID == 0 {
+		return nil
+	}
+	return &runstate.Batch{ID: b.ID, Date: b.Date, Deadline: b.Deadline}
+}
+
+// resume opens the last run again, under this process's spec.
+func (t *term) resume(ctx context.Context, snap store.Snapshot, record runstate.Record) (runstate.Record, error) {
+	if err := t.checkResume(snap, record); err != nil {
+		return record, err
+	}
+	if record.ID != t.mine && snap.Run.Open {
+		t.log.Info("resuming the run", "started", report.Time(record.Started.Local()), "pages_done", snap.Counts[runstate.Pages], "pending", snap.Pending)
+	}
+	if t.retry == nil && t.retriesAtStart(snap, record) {
+		t.retry = &Retry{}
+	}
+	record.Opened, record.Ended, record.FailedChecks = snap.Now, time.Time{}, nil
+	record.Sinks, record.Output = t.plan.Sinks.Names(), t.plan.Output
+	record.Disposable = t.store.Embedded && t.plan.Sinks.StdoutOnly()
+	return record, t.setRun(ctx, record)
+}
+
+func (t *term) checkResume(snap store.Snapshot, record runstate.Record) error {
+	const ways = "go back to what it had, or pass --fresh to abandon it and start again"
+	if record.Definition != t.plan.Spec.Definition {
+		return errors.New("the last run is not over, and was started with another `start`, `tasks` or `vars` (--var counts): " + ways)
+	}
+	for parser, pending := range snap.Parsers {
+		if _, ok := t.plan.Spec.Parsers.Get(parser); !ok {
+			return fmt.Errorf("the last run has %d requests pending for the parser %q, which the spec no longer has: %s", pending, parser, ways)
+		}
+	}
+	now := slices.Sorted(slices.Values(t.plan.Sinks.Names()))
+	before := slices.Sorted(slices.Values(record.Sinks))
+	if !slices.Equal(now, before) && (runstate.Items.Total(snap.Counts) > 0 || snap.Outbox > 0) {
+		return fmt.Errorf("the last run is not over, and writes to %s, not to %s: %s", strings.Join(before, ", "), strings.Join(now, ", "), ways)
+	}
+	return nil
+}

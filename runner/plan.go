@@ -1,0 +1,149 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"crawlrun/extract"
+	"crawlrun/internal/alert"
+	"crawlrun/internal/fetch"
+	"crawlrun/internal/request"
+	"crawlrun/internal/seed"
+	"crawlrun/internal/sqldb"
+	"crawlrun/internal/tasktable"
+	"crawlrun/schema"
+	"crawlrun/sinks"
+)
+
+// Plan is a spec, compiled once. Nothing in it has touched a file or a server.
+type Plan struct {
+	Spec     *schema.Spec
+	Requests *request.Builder
+	Program  *extract.Program
+	Starts   *request.Starts
+	Sources  *seed.Plan
+	// Tasks is nil without a task table.
+	Tasks *tasktable.Plan
+	Sinks *sinks.Plan
+	// Output is the -o that has replaced the spec's sinks, if any.
+	Output string
+
+	beginHooks, endHooks []hook
+	checks               []check
+}
+
+// Connections replace the spec's own, where they are not empty.
+type Connections struct{ Redis, Database string }
+
+// Load reads and compiles a spec. The Plan may be used only if the diagnostics
+// have not Failed.
+func Load(path string, opts schema.Options, conns Connections) (*Plan, *schema.Diagnostics) {
+	spec, diags := schema.Load(path, opts)
+	if spec == nil {
+		return nil, diags
+	}
+	if conns.Redis != "" {
+		spec.Queue.Redis = schema.Fixed(conns.Redis)
+	}
+	if conns.Database != "" {
+		spec.Database = schema.Fixed(sqldb.Absolute(conns.Database))
+	}
+	p := &Plan{Spec: spec, Requests: request.Compile(spec, diags)}
+	p.Program = extract.Compile(spec, p.Requests, diags)
+	p.Starts = request.CompileStart(p.Requests, spec, diags)
+	p.Sources = seed.Compile(spec, diags)
+	p.Tasks = tasktable.Compile(spec, diags)
+	p.Sinks = sinks.Compile(spec, p.Program.Shapes(), diags)
+	p.beginHooks = compileHooks(spec, spec.Hooks.Begin, diags)
+	p.endHooks = compileHooks(spec, spec.Hooks.End, diags)
+	p.checks = compileChecks(spec, p.Program.Shapes(), diags)
+	fetch.Check(spec, diags)
+	alert.Check(spec, diags)
+	if !diags.Failed() {
+		p.hidePasswords()
+	}
+	return p, diags
+}
+
+func (p *Plan) hidePasswords() {
+	secrets := p.Sinks.Secrets()
+	if url, err := p.Spec.Database.Get(); err == nil {
+		secrets = append(secrets, sqldb.Secrets(url)...)
+	}
+	for _, secret := range secrets {
+		p.Spec.Globals.AddSecret(secret)
+	}
+}
+
+// SetOutput sends every item to one file, or to standard output for "-", in
+// place of the spec's sinks.
+func (p *Plan) SetOutput(path string) (err error) {
+	if p.Sinks, err = p.Sinks.WithOutput(path); err != nil {
+		return err
+	}
+	if p.Output = path; path != "-" {
+		p.Output, err = filepath.Abs(path)
+	}
+	return err
+}
+
+func (p *Plan) retryOf(parser string) schema.Retry {
+	if found, ok := p.Spec.Parsers.Get(parser); ok {
+		return *found.Retry
+	}
+	return p.Spec.Retry
+}
+
+// columnsOf lists the task columns that the rows of a start entry must have.
+func (p *Plan) columnsOf(entry int) []schema.Text {
+	return slices.Concat(p.Starts.NeedsColumns(entry), p.Program.TaskColumns(entry))
+}
+
+// taskColumns lists the columns that the task table must have.
+func (p *Plan) taskColumns() (columns []schema.Text) {
+	for entry := range p.Spec.Start {
+		if p.Sources.FromTasks(entry) {
+			columns = append(columns, p.columnsOf(entry)...)
+		}
+	}
+	return columns
+}
+
+// consumesRows reports whether a new run would not come across the last one's rows again.
+func (p *Plan) consumesRows() bool {
+	return slices.ContainsFunc(p.Spec.Start, func(s schema.Start) bool { return s.Redis.IsSet() })
+}
+
+// buildsOn reports whether a run adds to what earlier runs stored, and does not redo it.
+func (p *Plan) buildsOn() bool {
+	spec := p.Spec
+	scopes := []*schema.Scope{&spec.Dedup.Requests, &spec.Dedup.Items}
+	for _, start := range spec.Start {
+		scopes = append(scopes, start.Dedup)
+	}
+	for _, parser := range spec.Parsers {
+		follows := parser.Value.Follow
+		for _, item := range parser.Value.Items {
+			follows = slices.Concat(follows, item.Value.Follow)
+		}
+		for _, follow := range follows {
+			scopes = append(scopes, follow.Dedup)
+		}
+	}
+	lasting := func(s *schema.Scope) bool { return s != nil && s.Kind == schema.ScopeLasting }
+	return spec.Tasks != nil || p.consumesRows() || slices.ContainsFunc(scopes, lasting)
+}
+
+func (p *Plan) openDatabase(ctx context.Context) (*sqldb.DB, error) {
+	setting := p.Spec.Database
+	if !setting.IsSet() {
+		return nil, errors.New("this spec needs a database: set `database` in it, pass --database, or set CRAWLRUN_DATABASE (mysql://user:password@host/db or sqlite:FILE)")
+	}
+	url, err := setting.Get()
+	if err != nil {
+		return nil, err
+	}
+	return sqldb.Open(ctx, url, p.Spec.DirOf(setting.Pos), sqldb.Options{Lease: p.Spec.Queue.Lease})
+}

@@ -1,0 +1,95 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+
+	"crawlrun/internal/store"
+	"crawlrun/internal/store/redisstore"
+	"crawlrun/internal/store/sqlitestore"
+)
+
+// Store is a spec's store, and where it is.
+type Store struct {
+	store.Store
+	Embedded bool
+	// Name is the file or the Redis key, for messages.
+	Name string
+	// StateDir holds what stays on this machine: the embedded store, and the
+	// checkpoints of files.
+	StateDir string
+
+	url   string
+	mu    sync.Mutex
+	redis redis.UniversalClient
+}
+
+// ErrNeverRun says that a spec has no embedded store yet.
+var ErrNeverRun = errors.New("this spec has not been run here yet (if it was run with --redis or --state-dir, pass the same)")
+
+// OpenStore opens the spec's store. An empty stateDir is the default one. An
+// embedded store that is missing is made only with create.
+func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (*Store, error) {
+	spec := p.Spec
+	s := &Store{StateDir: cmp.Or(stateDir, filepath.Join(spec.Dir, ".crawlrun")), Embedded: !spec.Queue.Redis.IsSet()}
+	var err error
+	if !s.Embedded {
+		if s.url, err = spec.Queue.Redis.Get(); err != nil {
+			return nil, err
+		}
+		s.Name = spec.Queue.Key
+		s.Store, err = redisstore.Open(ctx, s.url, spec.Queue.Key)
+		return s, err
+	}
+	if create {
+		if err := s.makeStateDir(); err != nil {
+			return nil, err
+		}
+	}
+	s.Name = filepath.Join(s.StateDir, spec.Name+".db")
+	s.Store, err = sqlitestore.Open(ctx, s.Name, sqlitestore.Options{Create: create})
+	if !create && errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNeverRun
+	}
+	return s, err
+}
+
+// makeStateDir keeps a new folder private and out of git, since queued requests
+// carry cookies.
+func (s *Store) makeStateDir() error {
+	if _, err := os.Stat(s.StateDir); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(s.StateDir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(s.StateDir, ".gitignore"), []byte("*\n"), 0o600)
+}
+
+// client is a plain connection to the store's Redis, for keys that others write.
+func (s *Store) client(ctx context.Context) (client redis.UniversalClient, err error) {
+	if s.Embedded {
+		return nil, errors.New("`start.redis` needs a Redis: set queue.redis, pass --redis, or set CRAWLRUN_REDIS")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.redis == nil {
+		s.redis, err = redisstore.Dial(ctx, s.url)
+	}
+	return s.redis, err
+}
+
+// Close ends the connections.
+func (s *Store) Close() error {
+	if s.redis != nil {
+		_ = s.redis.Close() // nothing is under way on it
+	}
+	return s.Store.Close()
+}
