@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -119,4 +120,34 @@ func TestStandardOutputNeverResumes(t *testing.T) {
 	p := newProject(t, base, testsite.ShelvesSpec)
 	p.run(0, "run", "spec.yaml", "--limit", "20").says("starts again")
 	sameRows(t, lines(p.run(0, "run", "spec.yaml").stdout.String()), answers(t, site))
+}
+
+func TestPageThatKillsEveryWorkerCannotStopTheCrawl(t *testing.T) {
+	t.Parallel()
+	site := pages(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+		if r.URL.Path == "/2" {
+			<-r.Context().Done()
+		}
+		heading(w, r.URL.Path)
+	})
+	p := newProject(t, site.base, headingSpec)
+	for kills := range 12 {
+		crawl := p.start("run", "spec.yaml", "-o", "out.csv")
+		crawl.await("the deadly page", func() bool { return site.hits("/2") > kills })
+		crawl.kill()
+	}
+	p.run(3, "run", "spec.yaml", "-o", "out.csv").says("1 request: kills workers")
+	sameRows(t, p.csvColumn("out.csv", 0), []string{"/1", "/3"})
+}
+
+func TestSecondInterruptStopsAtOnce(t *testing.T) {
+	t.Parallel()
+	site := pages(t, func(_ http.ResponseWriter, r *http.Request, _ int) { <-r.Context().Done() })
+	crawl := newProject(t, site.base, headingSpec).start("run", "spec.yaml")
+	crawl.await("a request", func() bool { return site.hits("/") > 0 })
+	crawl.signal(os.Interrupt)
+	crawl.awaitLog("stopping").signal(os.Interrupt)
+	if said := crawl.exits(130).stderr.String(); strings.Contains(said, "pending") {
+		t.Errorf("it went on to its summary:\n%s", said)
+	}
 }

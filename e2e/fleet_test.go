@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -124,10 +123,9 @@ func TestBatchSurvivesChaos(t *testing.T) {
 	}
 	// A process refuses to start while a server is down, so servers restart only under settled ones.
 	settled := func() {
-		eventually(t, "a coordinator and three workers", func() bool {
-			status := p.status()
-			return status.Tasks != nil && !slices.ContainsFunc(f.procs[:], func(c *proc) bool { return !isListed(status, c) })
-		})
+		for _, c := range f.procs {
+			c.await("its sign of life", func() bool { return isAtWork(p.status(), c) })
+		}
 	}
 	faults := []func(){
 		func() { f.restart(0) },

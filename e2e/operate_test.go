@@ -26,8 +26,11 @@ func (p *project) status() (status report.Status) {
 	return status
 }
 
-func isListed(status report.Status, c *proc) bool {
-	return slices.ContainsFunc(status.Processes, func(p runstate.Process) bool { return p.PID == c.cmd.Process.Pid })
+// isAtWork reports whether a process is a live worker, or a coordinator that has reached its task table.
+func isAtWork(status report.Status, c *proc) bool {
+	return slices.ContainsFunc(status.Processes, func(p runstate.Process) bool {
+		return p.PID == c.cmd.Process.Pid && (p.Coordinator == nil || p.Coordinator.Tasks != nil)
+	})
 }
 
 // webhook is a loopback receiver of alerts, which it keeps a line each.

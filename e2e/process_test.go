@@ -70,7 +70,12 @@ func (p *project) start(args ...string) *proc {
 		_ = c.cmd.Wait() // the exit code is read from its state
 		close(c.done)
 	}()
-	p.t.Cleanup(c.kill)
+	p.t.Cleanup(func() {
+		if !c.exited() && p.t.Failed() {
+			p.t.Logf("%v was still running:\n%s", args, &c.stderr)
+		}
+		c.kill()
+	})
 	return c
 }
 

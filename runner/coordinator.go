@@ -31,8 +31,9 @@ type coordinator struct {
 	watch watch
 	// mine is the run that this process last worked on.
 	mine string
-	// started says that everything was reached once. Before that, a server
-	// that is down is an error; after it, an outage to wait out.
+	// started says that everything was reached once, or that the run is in
+	// other hands. Before that, a server that is down is an error; after it,
+	// an outage to wait out.
 	started bool
 	// fresh and retry are asked for once, and cleared when they are done.
 	fresh   bool
@@ -76,18 +77,28 @@ func (c *coordinator) leadOrStandBy(ctx context.Context) error {
 				c.log.Info("taking over as coordinator")
 			}
 			standing = false
-			if err = c.lead(ctx, leader); errors.Is(err, store.ErrDeposed) || errors.Is(err, sqldb.ErrFenced) {
-				c.log.Warn("lost the lead, to another coordinator or with the store's data; asking for it again")
-				err = c.pause(ctx, standbyEvery)
-			}
-			if isFault(err) {
-				c.alerts.raise("stopped", "", "the crawl has stopped", err.Error())
-			}
+			err = c.afterLead(ctx, c.lead(ctx, leader))
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+// afterLead returns nil if the lead should be asked for again.
+func (c *coordinator) afterLead(ctx context.Context, err error) error {
+	switch fenced := errors.Is(err, sqldb.ErrFenced); {
+	case fenced && c.store.Embedded:
+		err = errors.New("another crawlrun with this spec's name, and a queue of its own, has taken over the database; " +
+			"give the two one queue with --redis, or give each its own `name`")
+	case fenced || errors.Is(err, store.ErrDeposed):
+		c.log.Warn("lost the lead, to another coordinator or with the store's data; asking for it again")
+		return c.pause(ctx, standbyEvery)
+	}
+	if isFault(err) {
+		c.alerts.raise("stopped", "", "the crawl has stopped", err.Error())
+	}
+	return err
 }
 
 // standBy waits a moment while another coordinator leads.
@@ -103,6 +114,7 @@ func (c *coordinator) standBy(ctx context.Context, first bool) error {
 	if first {
 		c.log.Info("another coordinator leads; standing by")
 	}
+	c.started = true
 	c.markReady()
 	snap, err := c.snapshot(ctx)
 	if err != nil {

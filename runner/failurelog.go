@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"sync"
 
 	"crawlrun/internal/store"
@@ -29,5 +30,9 @@ func (l *failureLog) report(f store.Failure, whereKey, where string) {
 		level = slog.LevelWarn
 	}
 	l.mu.Unlock()
-	l.log.Log(context.Background(), level, "failed: "+f.Message, whereKey, where)
+	var attrs []slog.Attr
+	if !strings.Contains(f.Message, where) {
+		attrs = append(attrs, slog.String(whereKey, where))
+	}
+	l.log.LogAttrs(context.Background(), level, "failed: "+f.Message, attrs...)
 }

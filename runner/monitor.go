@@ -69,7 +69,7 @@ func (m *monitor) watchOutage(outage string) {
 func (m *monitor) watchRun(ctx context.Context, snap store.Snapshot, record runstate.Record, self runstate.Coordinator) {
 	progress := report.ProgressOf(snap, &m.pages)
 	done := progress.Pages + progress.Failed + runstate.Skipped.Total(snap.Counts)
-	if m.run != record.ID || m.done != done || snap.Pending == 0 {
+	if m.run != record.ID || m.done != done || snap.Idle() {
 		m.run, m.done, m.moved = record.ID, done, snap.Now
 	}
 	finish, span := m.forecast(snap, self, done)

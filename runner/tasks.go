@@ -25,6 +25,7 @@ func (s *shift) resendDoing(ctx context.Context) (err error) {
 	if s.current, err = s.adoptBatch(ctx, s.record); err != nil || !s.current {
 		return err
 	}
+	s.showTaskCounts()
 	for after := (*tasktable.Task)(nil); ; {
 		tasks, err := s.table.Doing(ctx, after, store.MaxSeeds)
 		if err != nil || len(tasks) == 0 {
