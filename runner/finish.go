@@ -65,6 +65,10 @@ func (s *shift) finish(ctx context.Context, snap store.Snapshot) error {
 	if err := s.write(ctx, func() error { return s.judge(ctx, snap) }); err != nil {
 		return err
 	}
+	if s.table != nil {
+		s.showTaskCounts()
+		_ = s.presence.current().Announce(ctx, s.store, presenceTTL) // the counts are only shown
+	}
 	s.alerts.finished(snap, s.record)
 	s.alerts.sending.Wait()
 	if err := s.setRun(ctx, s.record); err != nil {

@@ -17,6 +17,7 @@ const summaryTimeout = 3 * time.Second
 type crawlFlags struct {
 	specFlags
 	logFlags
+	listenFlag
 	output string
 	opts   runner.Options
 }
@@ -27,6 +28,7 @@ func (f *crawlFlags) add(cmd *cobra.Command) {
 	f.addStore(cmd)
 	f.addDatabase(cmd)
 	f.addLog(cmd)
+	f.addListen(cmd)
 }
 
 func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) error {
@@ -54,6 +56,12 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) e
 			return out.fatal(err)
 		}
 	}
+
+	stopServing, err := flags.serve(plan, st, out.log)
+	if err != nil {
+		return out.fatal(err)
+	}
+	defer stopServing()
 
 	opts := flags.opts
 	opts.Version, opts.Stdin, opts.Stdout, opts.Log = version(), a.stdin, a.stdout, out.log

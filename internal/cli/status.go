@@ -12,14 +12,19 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	var flags specFlags
+	var listen listenFlag
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "status SPEC",
 		Short: "Show a crawl's progress, and why waiting work waits",
 		Example: `  crawlrun status books.yaml
-  crawlrun status books.yaml --redis redis://queue:6379 --json`,
+  crawlrun status books.yaml --redis redis://queue:6379 --json
+  crawlrun status books.yaml --listen 9100`,
 		Args: oneSpec,
 		RunE: a.withStore(&flags, func(ctx context.Context, plan *runner.Plan, st *runner.Store) error {
+			if listen.given() {
+				return a.serveStatus(ctx, listen, plan, st)
+			}
 			status, err := report.ReadStatus(ctx, st, plan.Spec, plan.Program.Shapes())
 			if err != nil {
 				return err
@@ -33,5 +38,29 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 	flags.addStore(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	listen.addListen(cmd)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if asJSON && listen.given() {
+			return usagef("--json prints once and --listen stays to serve: pass one of them")
+		}
+		return nil
+	}
 	return cmd
+}
+
+// serveStatus serves until it is interrupted, which is its ordinary end.
+func (a *app) serveStatus(ctx context.Context, listen listenFlag, plan *runner.Plan, st *runner.Store) error {
+	out, err := a.newConsole(logFlags{format: "text", level: "info"})
+	if err != nil {
+		return err
+	}
+	ctx, release := interruptible(ctx, out)
+	defer release()
+	stop, err := listen.serve(plan, st, out.log)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	<-ctx.Done()
+	return nil
 }

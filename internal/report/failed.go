@@ -24,6 +24,21 @@ type Failure struct {
 	runstate.Detail
 }
 
+func failureOf(f store.Failure) (Failure, error) {
+	detail, err := runstate.DetailOf(f)
+	return Failure{f.Kind, f.Reason, f.Message, f.Task, f.Permanent, detail}, err
+}
+
+// RecentFailures lists the last limit failures, newest first.
+func RecentFailures(ctx context.Context, st store.Inspector, limit int) ([]Failure, error) {
+	stored, err := st.RecentFailures(ctx, limit)
+	failures := make([]Failure, len(stored))
+	for i := 0; err == nil && i < len(stored); i++ {
+		failures[i], err = failureOf(stored[i])
+	}
+	return failures, err
+}
+
 // Failures walks the failed set. An error is the last thing that it yields.
 func Failures(ctx context.Context, st store.Inspector) iter.Seq2[Failure, error] {
 	return func(yield func(Failure, error) bool) {
@@ -36,8 +51,7 @@ func Failures(ctx context.Context, st store.Inspector) iter.Seq2[Failure, error]
 				return
 			}
 			for _, f := range page {
-				detail, err := runstate.DetailOf(f)
-				if !yield(Failure{f.Kind, f.Reason, f.Message, f.Task, f.Permanent, detail}, err) || err != nil {
+				if failure, err := failureOf(f); !yield(failure, err) || err != nil {
 					return
 				}
 				after = f.ID
@@ -103,6 +117,7 @@ func (f Failure) write(w io.Writer) {
 		r.add("task", f.Task)
 	}
 	add("error", f.Message)
+	r.add("time", Time(f.Time))
 	add("attempts", strconv.Itoa(f.Attempts))
 	add("status", strconv.Itoa(f.Status))
 	add("response", f.Response)

@@ -38,6 +38,8 @@ func Duration(d time.Duration) string {
 	switch {
 	case d >= day:
 		return fmt.Sprintf("%dd%dh", d/day, d%day/time.Hour)
+	case d >= time.Hour:
+		return fmt.Sprintf("%dh%dm", d/time.Hour, d%time.Hour/time.Minute)
 	case d >= time.Minute:
 		return d.Round(time.Second).String()
 	case d >= time.Second:
@@ -46,5 +48,5 @@ func Duration(d time.Duration) string {
 	return d.Round(time.Millisecond).String()
 }
 
-// Time writes an instant in its own zone.
-func Time(t time.Time) string { return t.Format("2006-01-02 15:04:05 MST") }
+// Time writes an instant in this machine's zone, whichever zone it was stored in.
+func Time(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") }

@@ -25,6 +25,9 @@ func Rate(perSecond float64) string {
 	if perSecond >= 10 || perSecond == 0 {
 		return Number(int64(perSecond))
 	}
+	if perSecond < 0.05 {
+		return "<0.1"
+	}
 	return fmt.Sprintf("%.1f", perSecond)
 }
 

@@ -28,6 +28,9 @@ const (
 	Finished State = "finished"
 )
 
+// States lists them.
+var States = []State{NeverRun, Running, Paused, Stopped, Finished}
+
 // Status is all that an operator can see of a crawl, at one moment.
 type Status struct {
 	Name    string          `json:"name"`
@@ -38,14 +41,15 @@ type Status struct {
 	Ended   time.Time       `json:"ended,omitzero"`
 	Batch   *runstate.Batch `json:"batch,omitempty"`
 
-	Pages   int64           `json:"pages"`
-	Items   []ItemFigures   `json:"items"`
-	Pending int64           `json:"pending"`
-	Leased  int64           `json:"leased"`
-	Delayed int64           `json:"delayed"`
-	Outbox  int64           `json:"outbox"`
-	Failed  int64           `json:"failed"`
-	Tasks   *runstate.Tasks `json:"tasks,omitempty"`
+	Pages       int64           `json:"pages"`
+	Items       []ItemFigures   `json:"items"`
+	Pending     int64           `json:"pending"`
+	Leased      int64           `json:"leased"`
+	Delayed     int64           `json:"delayed"`
+	Outbox      int64           `json:"outbox"`
+	OutboxBytes int64           `json:"outbox_bytes"`
+	Failed      int64           `json:"failed"`
+	Tasks       *runstate.Tasks `json:"tasks,omitempty"`
 	// Rate is in pages a second. Finish is when the run should end, if that can be told.
 	Rate   float64   `json:"rate"`
 	Finish time.Time `json:"finish,omitzero"`
@@ -89,13 +93,16 @@ func ReadStatus(ctx context.Context, st store.Store, spec *schema.Spec, shapes [
 	s := &Status{
 		Name: spec.Name, Now: snap.Now, RunID: record.ID, Started: record.Started, Ended: record.Ended, Batch: record.Batch,
 		Pages: snap.Counts[runstate.Pages], Items: Items(shapes, snap.Counts), Failed: runstate.Failed(snap),
-		Pending: snap.Pending, Leased: snap.Leased, Delayed: snap.Delayed, Outbox: snap.Outbox,
+		Pending: snap.Pending, Leased: snap.Leased, Delayed: snap.Delayed, Outbox: snap.Outbox, OutboxBytes: snap.OutboxBytes,
 		FailedChecks: record.FailedChecks, Counts: snap.Counts, Failures: failureGroups(snap), Waiting: []string{}, Hosts: []Host{},
 	}
 	if s.Processes, err = runstate.Processes(ctx, st); err != nil {
 		return nil, err
 	}
 	if s.History, err = runstate.History(ctx, st); err != nil {
+		return nil, err
+	}
+	if s.Tasks, err = record.LastTasks(ctx, st); err != nil {
 		return nil, err
 	}
 	hosts, err := st.Hosts(ctx, shownHosts)
@@ -145,7 +152,7 @@ func (s *Status) explain(snap store.Snapshot) {
 			wait("%s: %s", processName(p), w.Waiting)
 		}
 		if c := p.Coordinator; c != nil && c.Leads && snap.Led {
-			s.Tasks, s.Rate, s.Finish = c.Tasks, c.Rate, c.Finish
+			s.Rate, s.Finish = c.Rate, c.Finish
 			if c.Outage != "" {
 				wait("a sink or database is down: %s", c.Outage)
 			}
@@ -158,7 +165,7 @@ func (s *Status) explain(snap store.Snapshot) {
 	case s.RunID == "":
 		s.State = NeverRun
 	case !snap.Run.Open:
-		s.State = Finished
+		s.State, s.Rate, s.Finish = Finished, 0, time.Time{}
 	case snap.Run.Stop != "":
 		s.State = Stopped
 		wait("the run was stopped: %s; `crawlrun run` resumes it", snap.Run.Stop)

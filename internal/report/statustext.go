@@ -40,14 +40,21 @@ func (s *Status) writeRun(r rows) {
 	}
 	pages := Number(s.Pages) + " done"
 	if s.State != Finished {
-		pages += fmt.Sprintf(", %s pending (%s under way), %s a second", Number(s.Pending), Number(s.Leased), Rate(s.Rate))
+		pages += ", " + Number(s.Pending) + " queued"
+	}
+	if s.State == Running {
+		pages += fmt.Sprintf(" (%s under way), %s a second", Number(s.Leased), Rate(s.Rate))
 	}
 	r.add("pages", pages)
 	if left := s.TimeLeft(); left != "" {
 		r.add("time left", left)
 	}
 	writeItems(r, s.Items)
-	r.addAll("failed", mapped(s.Failures, FailureGroup.String))
+	writeCounts(r, s.Counts)
+	r.addAll("failed", mapped(s.Failures[:min(len(s.Failures), maxReasons)], FailureGroup.String))
+	if more := len(s.Failures) - maxReasons; more > 0 {
+		r.add("", "for "+Plural(int64(more), "more reason")+"; `crawlrun failed` lists them")
+	}
 	r.addAll("failed check", s.FailedChecks)
 }
 
@@ -63,27 +70,30 @@ func (s *Status) TimeLeft() string {
 	case s.Batch == nil || s.State == Finished:
 	case s.Now.After(s.Batch.Deadline):
 		parts = append(parts, "overdue by "+Duration(s.Now.Sub(s.Batch.Deadline)))
-	case known && s.Finish.After(s.Batch.Deadline):
-		parts = append(parts, Duration(s.Finish.Sub(s.Batch.Deadline))+" past the deadline")
+	case s.Late():
+		parts = append(parts, "it will miss the deadline by "+Duration(s.Finish.Sub(s.Batch.Deadline)))
 	default:
 		parts = append(parts, Duration(s.Batch.Deadline.Sub(s.Now))+" until the deadline")
 	}
 	return strings.Join(parts, "; ")
 }
 
+// Late reports whether the open batch has missed its deadline, or is expected to.
+func (s *Status) Late() bool {
+	if s.Batch == nil || s.State == Finished {
+		return false
+	}
+	return s.Now.After(s.Batch.Deadline) || s.State == Running && s.Finish.After(s.Batch.Deadline)
+}
+
 func (g FailureGroup) String() string { return Plural(g.Count, string(g.Kind)) + ": " + g.Reason }
 
 func describeProcess(p runstate.Process) string {
-	var roles []string
-	if c := p.Coordinator; c != nil && c.Leads {
-		roles = append(roles, "coordinator")
-	} else if c != nil {
-		roles = append(roles, "standby coordinator")
-	}
+	text := processName(p) + ": " + p.Role()
 	if w := p.Worker; w != nil {
-		roles = append(roles, fmt.Sprintf("worker with %d of %d busy, %s", w.Busy, w.Concurrency, Plural(w.Pages, "page")))
+		text += fmt.Sprintf(", %d of %d busy, %s", w.Busy, w.Concurrency, Plural(w.Pages, "page"))
 	}
-	return processName(p) + ": " + strings.Join(roles, "; ")
+	return text
 }
 
 func describePast(p runstate.Past) string {

@@ -50,12 +50,7 @@ func (s *Summary) Write(w io.Writer) {
 	defer r.flush()
 	r.add("pages", Number(s.Snapshot.Counts[runstate.Pages]))
 	writeItems(r, s.Items)
-	groups := runstate.Groups(s.Snapshot.Counts)
-	delete(groups, runstate.Items)
-	delete(groups, runstate.Filled)
-	for _, group := range slices.Sorted(maps.Keys(groups)) {
-		r.add(string(group), reasons(groups[group]))
-	}
+	writeCounts(r, s.Snapshot.Counts)
 	for i, group := range s.failures {
 		if i == maxReasons {
 			r.add("failed", fmt.Sprintf("for %d more reasons", len(s.failures)-i))
@@ -68,7 +63,17 @@ func (s *Summary) Write(w io.Writer) {
 	}
 	r.addAll("failed check", s.Record.FailedChecks)
 	if s.Snapshot.Pending > 0 {
-		r.add("pending", Number(s.Snapshot.Pending))
+		r.add("queued", Number(s.Snapshot.Pending))
+	}
+}
+
+// writeCounts prints what was retried, skipped or left out, by reason.
+func writeCounts(r rows, counts map[string]int64) {
+	groups := runstate.Groups(counts)
+	delete(groups, runstate.Items)
+	delete(groups, runstate.Filled)
+	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		r.add(string(group), reasons(groups[group]))
 	}
 }
 

@@ -53,7 +53,7 @@ func (p Past) Remember(ctx context.Context, notes store.Notes) error {
 	return err
 }
 
-func readAll[T Past | Process](ctx context.Context, notes store.Notes, prefix string) ([]T, error) {
+func readAll[T Past | Process | keptTasks](ctx context.Context, notes store.Notes, prefix string) ([]T, error) {
 	list, err := notes.Notes(ctx, prefix)
 	if err != nil {
 		return nil, err

@@ -22,6 +22,21 @@ type Process struct {
 	Coordinator *Coordinator `json:"coordinator,omitempty"`
 }
 
+// Role says what the process is, in words.
+func (p Process) Role() string {
+	if p.Coordinator == nil {
+		return "worker"
+	}
+	role := "coordinator"
+	if !p.Coordinator.Leads {
+		role = "standby coordinator"
+	}
+	if p.Worker != nil {
+		role += " and worker"
+	}
+	return role
+}
+
 // Worker is what a worker says of itself.
 type Worker struct {
 	Concurrency int   `json:"concurrency"`
@@ -47,15 +62,13 @@ type Coordinator struct {
 	Finish time.Time `json:"finish,omitzero"`
 }
 
-// Tasks counts the rows of the task table. Done includes Failed.
-type Tasks struct {
-	Total  int64 `json:"total"`
-	Done   int64 `json:"done"`
-	Failed int64 `json:"failed"`
-}
-
-// Announce says that the process lives, for ttl.
+// Announce says that the process lives, for ttl. A leader's task counts outlive it.
 func (p Process) Announce(ctx context.Context, notes store.Notes, ttl time.Duration) error {
+	if c := p.Coordinator; c != nil && c.Leads && c.Tasks != nil {
+		if err := notes.PutNote(ctx, tasksNote, marshal(keptTasks{formatVersion, time.Now(), *c.Tasks}), 0); err != nil {
+			return err
+		}
+	}
 	return notes.PutNote(ctx, processNotes+p.ID, marshal(p), ttl)
 }
 

@@ -78,7 +78,7 @@ func (r Record) Values() eval.Run {
 }
 
 // marshal is for this package's own types, which hold nothing that JSON refuses.
-func marshal[T Record | Detail | Process | Past](v T) []byte {
+func marshal[T Record | Detail | Process | Past | keptTasks](v T) []byte {
 	data, _ := json.Marshal(v)
 	return data
 }

@@ -12,6 +12,8 @@ type Inspector interface {
 	// Failures lists up to limit failures after the one whose ID is given, or
 	// from the first if that is empty.
 	Failures(ctx context.Context, after string, limit int) ([]Failure, error)
+	// RecentFailures lists the last limit failures, newest first.
+	RecentFailures(ctx context.Context, limit int) ([]Failure, error)
 	// Hosts lists up to limit hosts that have unfinished requests, busiest first.
 	Hosts(ctx context.Context, limit int) ([]HostLoad, error)
 }

@@ -45,7 +45,15 @@ func (s *redisStore) Snapshot(ctx context.Context) (store.Snapshot, error) {
 
 func (s *redisStore) Failures(ctx context.Context, after string, limit int) ([]store.Failure, error) {
 	number, _ := strconv.ParseInt(after, 16, 64) // none is 0
-	a, err := s.run(ctx, failuresScript, "", pack().int64(number).int(max(limit, 0)))
+	return s.failures(ctx, number, limit, false)
+}
+
+func (s *redisStore) RecentFailures(ctx context.Context, limit int) ([]store.Failure, error) {
+	return s.failures(ctx, 0, limit, true)
+}
+
+func (s *redisStore) failures(ctx context.Context, after int64, limit int, newestFirst bool) ([]store.Failure, error) {
+	a, err := s.run(ctx, failuresScript, "", pack().int64(after).int(max(limit, 0)).bool(newestFirst))
 	if err != nil {
 		return nil, err
 	}

@@ -54,9 +54,17 @@ func (t *tx) failuresOf(taskName string) (failures []store.Failure) {
 }
 
 func (s *sqliteStore) Failures(ctx context.Context, after string, limit int) ([]store.Failure, error) {
+	return s.failures(ctx, "id", parseID(after), limit)
+}
+
+func (s *sqliteStore) RecentFailures(ctx context.Context, limit int) ([]store.Failure, error) {
+	return s.failures(ctx, "id DESC", 0, limit)
+}
+
+func (s *sqliteStore) failures(ctx context.Context, order string, after int64, limit int) ([]store.Failure, error) {
 	var failures []store.Failure
 	err := s.read(ctx, func(t *tx) {
-		for r := range t.query(`SELECT `+failureColumns+`, detail FROM failures WHERE id > ? ORDER BY id LIMIT ?`, parseID(after), max(limit, 0)) {
+		for r := range t.query(`SELECT `+failureColumns+`, detail FROM failures WHERE id > ? ORDER BY `+order+` LIMIT ?`, after, max(limit, 0)) {
 			f := scanFailure(r)
 			f.Detail = r.blob()
 			failures = append(failures, f)

@@ -198,6 +198,9 @@ var taskTests = map[string]func(*Crawl){
 			c.equal("size, first", []any{len(page), string(page[0].Detail)}, []any{400, i})
 			after = page[399].ID
 		}
+		recent, err := c.Store.RecentFailures(c.Context(), 2)
+		c.ok(err)
+		c.equal("size, newest, next", []any{len(recent), string(recent[0].Detail), string(recent[1].Detail)}, []int{2, n - 1, n - 2})
 		c.equal("moved, pending, left", []any{c.requeue(false), c.Snapshot().Pending, len(c.failures())}, []int{n, n, 1})
 	},
 }

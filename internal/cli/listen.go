@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"crawlrun/internal/dashboard"
+	"crawlrun/runner"
+)
+
+type listenFlag struct{ address dashboard.Address }
+
+func (f *listenFlag) addListen(cmd *cobra.Command) {
+	cmd.Flags().Var(&f.address, "listen", "serve a status page, /metrics and /healthz at `[HOST:]PORT` (loopback, unless HOST is given)")
+}
+
+func (f *listenFlag) given() bool { return f.address != "" }
+
+// serve does nothing where the flag was not given.
+func (f *listenFlag) serve(plan *runner.Plan, st *runner.Store, log *slog.Logger) (stop func(), err error) {
+	if !f.given() {
+		return func() {}, nil
+	}
+	server, err := dashboard.Start(f.address, dashboard.Crawl{Store: st, Spec: plan.Spec, Shapes: plan.Program.Shapes()}, log)
+	if err != nil {
+		return nil, err
+	}
+	return server.Close, nil
+}

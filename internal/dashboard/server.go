@@ -1,0 +1,99 @@
+// Package dashboard serves a crawl's status page, metrics and health check.
+//
+// It only reads, and only from the store, so every process of a fleet shows the
+// whole crawl. However many clients ask, the store is read at most once a second
+// for them, and once every two seconds for the plots. Text from sites is redacted
+// and spelled out as for a terminal before it is escaped for its format.
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+const (
+	clientTimeout = 10 * time.Second
+	idleTimeout   = time.Minute
+	maxHeader     = 64 << 10
+
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+// Server is a running dashboard.
+type Server struct {
+	http    *http.Server
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Start serves until Close, and logs where.
+func Start(address Address, crawl Crawl, log *slog.Logger) (*Server, error) {
+	listener, err := address.listen()
+	if err != nil {
+		return nil, err
+	}
+	local := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	ctx, cancel := context.WithCancel(context.Background())
+	w := &watcher{Crawl: crawl, life: ctx}
+	s := &Server{cancel: cancel, http: &http.Server{
+		Handler:     guard(routes(w), local),
+		ReadTimeout: clientTimeout, WriteTimeout: clientTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}}
+	s.running.Go(w.sample)
+	s.running.Go(func() {
+		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			log.Error("the status page has stopped", "error", err)
+		}
+	})
+	log.Info("serving the status page", "url", "http://"+listener.Addr().String()+"/")
+	if !local {
+		log.Warn("the status page has no login: whoever can reach this address can read it")
+	}
+	return s, nil
+}
+
+// Close returns once the store is no longer read.
+func (s *Server) Close() {
+	s.cancel()
+	_ = s.http.Close() // no answer is worth waiting for
+	s.running.Wait()
+}
+
+func routes(w *watcher) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", newPage(w))
+	mux.Handle("GET /assets/{file}", http.FileServerFS(assets))
+	mux.Handle("GET /metrics", newMetrics(w))
+	mux.HandleFunc("GET /healthz", func(out http.ResponseWriter, _ *http.Request) {
+		if err := w.look().err; err != nil {
+			http.Error(out, "the store cannot be read: "+w.text(err.Error()), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(out, "ok")
+	})
+	return mux
+}
+
+// guard refuses foreign names on loopback, or a site open in the operator's
+// browser could read the page by pointing its own name at 127.0.0.1.
+func guard(next http.Handler, local bool) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Cache-Control", "no-store")
+		if local && !namesLoopback(r.Host) {
+			http.Error(w, "this server answers only to localhost and loopback addresses; --listen HOST:PORT serves others", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
