@@ -53,13 +53,15 @@ func openTab(t *testing.T, url string) tab {
 	t.Cleanup(stop)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(closeTab)
-	must(t, chromedp.Run(ctx, chromedp.Navigate(url)))
+	_, err := chromedp.Run(ctx, chromedp.Navigate(url))
+	must(t, err)
 	return tab{t, ctx}
 }
 
-func (b tab) eval(script string) (result string) {
+func (b tab) eval(script string) string {
 	b.t.Helper()
-	must(b.t, chromedp.Run(b.ctx, chromedp.Evaluate("String("+script+")", &result)))
+	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+script+")"))
+	must(b.t, err)
 	return result
 }
 
@@ -128,9 +130,8 @@ func TestStatusPageDuringACrawl(t *testing.T) {
 		holds(t, metrics, `crawlrun_pages_total{spec="spec"} 4`, `crawlrun_failed{spec="spec"} 1`, `crawlrun_workers{spec="spec"} 1`,
 			`crawlrun_field_fill_ratio{field="subtitle",item="page",spec="spec"} 0`, `crawlrun_queue_requests{spec="spec",state="leased"} 1`)
 		seen := metrics + page.eval("document.documentElement.outerHTML") + crawl.awaitServed(url+"/healthz", "200 OK") + crawl.stderr.String()
-		for _, command := range []string{"status", "failed"} {
-			seen += p.run(0, command, "spec.yaml").prints(`<script>alert(2)</script>\x1b[31mred`).stdout.String()
-		}
+		seen += p.run(0, "status", "spec.yaml", "--json").stdout.String()
+		seen += p.run(0, "failed", "spec.yaml").prints(`<script>alert(2)</script>\x1b[31mred`).stdout.String()
 		lacks(t, seen, "s3cr3t", "\x1b", "\u202e")
 
 		equal(t, "the notice is hidden", page.eval(`document.getElementById("gone").hidden`), "true")

@@ -80,7 +80,7 @@ func (m *metrics) collectWork(out scrape, s *report.Status) {
 	}
 }
 
-// byLabel bounds reasons, which a rule may make out of a page's text.
+// byLabel bounds reasons, of which sites and databases can give any number.
 func (m *metrics) byLabel(metric string, counts []runstate.Count) map[string]int64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
