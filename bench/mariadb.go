@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	_ "github.com/go-sql-driver/mysql"
+)
+
+const (
+	database = "bench"
+	// insertSize is how many tasks one statement adds.
+	insertSize = 5_000
+)
+
+type sqlServer struct {
+	url string
+	// db has one connection, so that USE lasts.
+	db *sql.DB
+}
+
+// startMariaDB runs a server with default settings, which sync each commit, until ctx ends.
+func (b *bench) startMariaDB(ctx context.Context) (*sqlServer, error) {
+	dir, err := os.MkdirTemp(b.dir, "sql")
+	if err != nil {
+		return nil, err
+	}
+	shared := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--tmpdir=" + dir}
+	if os.Geteuid() == 0 {
+		shared = append(shared, "--user=root")
+	}
+	install := slices.Concat([]string{"mariadb-install-db"}, shared, []string{"--auth-root-authentication-method=normal", "--skip-test-db"})
+	if _, err := b.measure(ctx, command{argv: install}); err != nil {
+		return nil, err
+	}
+	port, err := freePort()
+	if err != nil {
+		return nil, err
+	}
+	program, err := exec.LookPath("mariadbd")
+	if err != nil {
+		program = "/usr/sbin/mariadbd" // Debian has it on root's PATH only
+	}
+	socket := filepath.Join(dir, "socket")
+	server, err := b.start(ctx, command{argv: slices.Concat([]string{program}, shared, []string{"--bind-address=127.0.0.1", "--port=" + port, "--socket=" + socket})})
+	if err != nil {
+		return nil, err
+	}
+	db, err := sql.Open("mysql", "root@unix("+socket+")/")
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	context.AfterFunc(ctx, func() { _ = db.Close() })
+	return &sqlServer{"mysql://root@127.0.0.1:" + port + "/" + database, db}, server.await(func() error { return db.PingContext(ctx) })
+}
+
+// reset leaves a database that has only a task for each answer.
+func (s *sqlServer) reset(ctx context.Context, p batchProfile, right rows) error {
+	for _, statement := range []string{
+		"drop database if exists " + database, "create database " + database + " character set utf8mb4", "use " + database, p.Create,
+	} {
+		if _, err := s.db.ExecContext(ctx, statement); err != nil {
+			return fmt.Errorf("%s: %w", statement, err)
+		}
+	}
+	var ids []any
+	if err := right(func(r row) { ids = append(ids, fmt.Sprint(r["id"])) }); err != nil {
+		return err
+	}
+	for some := range slices.Chunk(ids, insertSize) {
+		if _, err := s.db.ExecContext(ctx, "insert into "+p.Tasks+" (id) values (?)"+strings.Repeat(",(?)", len(some)-1), some...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// statements is how many clients have sent so far, BEGIN and COMMIT included.
+func (s *sqlServer) statements(ctx context.Context) (n float64, err error) {
+	err = s.db.QueryRowContext(ctx, "show global status like 'Questions'").Scan(new(string), &n)
+	return n, err
+}
+
+func (s *sqlServer) items(ctx context.Context, p batchProfile) rows {
+	pairs := make([]string, len(p.Columns))
+	for i, column := range p.Columns {
+		pairs[i] = fmt.Sprintf("'%s', `%[1]s`", column)
+	}
+	return func(each func(row)) error {
+		found, err := s.db.QueryContext(ctx, "select json_object("+strings.Join(pairs, ", ")+") from "+p.Items)
+		if err != nil {
+			return err
+		}
+		defer found.Close()
+		for found.Next() {
+			var text string
+			if err := found.Scan(&text); err != nil {
+				return err
+			}
+			if err := decodeRows(strings.NewReader(text), each); err != nil {
+				return err
+			}
+		}
+		return found.Err()
+	}
+}
+
+func (s *sqlServer) allDone(ctx context.Context, p batchProfile) error {
+	var open int
+	err := s.db.QueryRowContext(ctx, "select count(*) from "+p.Tasks+" where state <> 1").Scan(&open)
+	if err == nil && open > 0 {
+		return fmt.Errorf("%d tasks are not in state 1", open)
+	}
+	return err
+}
