@@ -148,3 +148,17 @@ func TestHostThatNeverAnsweredFailsFast(t *testing.T) {
 		t.Errorf("later: %v", v)
 	}
 }
+
+func TestOneBurstOf429sSlowsAHostOnce(t *testing.T) {
+	r := newRig()
+	r.state.Recent = 70
+	r.sync()
+	r.answer(429)
+	first := r.state.Gap
+	for range 30 {
+		r.answer(429)
+	}
+	if r.state.Gap != first {
+		t.Errorf("the gap went from %v to %v", first, r.state.Gap)
+	}
+}

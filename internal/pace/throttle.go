@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"net/http"
 	"time"
+
+	"crawlrun/internal/store"
 )
 
 const (
@@ -78,7 +80,9 @@ func (h *host) slow(now time.Time, noSuccessSinceLast bool) {
 		gap = time.Duration(float64(h.Slow) / slowTo)
 	}
 	h.Slow = min(max(gap, minSlow), maxSlow)
-	h.SlowedAt, h.EasedAt, h.dirty = now, now.Add(h.pause), true
+	// The new rate takes hold only when the leases that are out have been sent.
+	h.SlowedAt = now.Add(max(h.pause, 2*store.Lookahead))
+	h.EasedAt, h.dirty = h.SlowedAt, true
 }
 
 func (h *host) ease(now time.Time) {
