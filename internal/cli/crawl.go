@@ -18,13 +18,15 @@ type crawlFlags struct {
 	specFlags
 	logFlags
 	listenFlag
-	output string
-	opts   runner.Options
+	profile string
+	output  string
+	opts    runner.Options
 }
 
 func (f *crawlFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write items to `FILE` (.jsonl, .csv, .tsv or .db; - is standard output) in place of the spec's sinks")
 	cmd.Flags().IntVar(&f.opts.Concurrency, "concurrency", 0, "have at most `N` requests open, in place of http.concurrency")
+	cmd.Flags().StringVar(&f.profile, "cpu-profile", "", "write a CPU profile, for go tool pprof, to `FILE`")
 	f.addStore(cmd)
 	f.addDatabase(cmd)
 	f.addLog(cmd)
@@ -44,6 +46,12 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) e
 			return usageError{err}
 		}
 	}
+	defer roomForGarbage()()
+	stopProfile, err := profileCPU(flags.profile)
+	if err != nil {
+		return out.fatal(err)
+	}
+	defer stopProfile()
 	ctx, release := interruptible(ctx, out)
 	defer release()
 	st, err := plan.OpenStore(ctx, flags.stateDir, flags.opts.Retry == nil)
