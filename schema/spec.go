@@ -111,17 +111,17 @@ type Dedup struct {
 type Test struct {
 	Pos Pos
 	// What the test is called in reports.
-	Name Text `key:"name" example:"a book that is sold out"`
+	Name Text `key:"name" implied:"the stem of file, else the parser's name" example:"a book that is sold out"`
 	// The parser to run.
 	Parser Text `key:"parser" implied:"the first parser" example:"book"`
 	// The address of the page, which `--record` fetches and links resolve against.
-	URL Template `key:"url" example:"https://books.example/1"`
-	// What the parser reads as `task`.
+	URL Template `key:"url" implied:"the start request's" example:"https://books.example/1"`
+	// What the parser reads as `task`, and what the start request is made from.
 	Task Map[Node] `key:"task" example:"{id: 1}"`
 	// What the parser reads as `parent`.
 	Parent Map[Node] `key:"parent" example:"{genre: poetry}"`
-	// The saved response.
-	File Text `key:"file" example:"tests/book.html"`
+	// The saved response: what `--record` wrote, or a page saved by hand.
+	File Text `key:"file" implied:"tests/<spec>/<test>.html, .json or .xml" example:"tests/book.html"`
 	// A JSON file of the items, links, rule and updates that the page must give. `--update` writes it.
-	Expect Text `key:"expect" example:"tests/book.json"`
+	Expect Text `key:"expect" implied:"tests/<spec>/<test>.expect.json" example:"tests/book.json"`
 }

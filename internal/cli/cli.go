@@ -94,6 +94,7 @@ Exit codes: 0 done; 1 could not run, or stopped by a rule; 2 bad spec or usage;
 	root.AddCommand(
 		a.runCommand(),
 		a.validateCommand(),
+		a.testCommand(),
 		a.statusCommand(),
 		a.failedCommand(),
 		a.retryCommand(),

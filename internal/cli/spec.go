@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crawlrun/internal/spectest"
 	"crawlrun/internal/terminal"
 	"crawlrun/runner"
 	"crawlrun/schema"
@@ -19,6 +20,8 @@ type specFlags struct {
 	redis    string
 	database string
 	stateDir string
+	// lookupEnv, if set, replaces the environment that the spec reads.
+	lookupEnv func(string) (string, bool)
 }
 
 func (f *specFlags) addVars(cmd *cobra.Command) {
@@ -38,7 +41,7 @@ func (f *specFlags) addDatabase(cmd *cobra.Command) {
 
 // compile loads a spec. With offline, a variable that is unset is no mistake.
 func (f *specFlags) compile(path string, offline bool) (*runner.Plan, *schema.Diagnostics, error) {
-	opts := schema.Options{Vars: map[string]string{}, Offline: offline}
+	opts := schema.Options{Vars: map[string]string{}, Offline: offline, LookupEnv: f.lookupEnv}
 	for _, pair := range f.vars {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
@@ -50,6 +53,9 @@ func (f *specFlags) compile(path string, offline bool) (*runner.Plan, *schema.Di
 		Redis:    cmp.Or(f.redis, os.Getenv("CRAWLRUN_REDIS")),
 		Database: cmp.Or(f.database, os.Getenv("CRAWLRUN_DATABASE")),
 	})
+	if plan != nil {
+		spectest.Check(plan.Spec, diags)
+	}
 	return plan, diags, nil
 }
 

@@ -35,7 +35,9 @@ type Globals struct {
 	// named says of each variable whether requests can carry its value.
 	named   map[string]bool
 	secrets []string
-	hiding  atomic.Pointer[hiding]
+	// needed has the variables that are read with no default, and headers those that are read by name.
+	needed, headers []string
+	hiding          atomic.Pointer[hiding]
 }
 
 // hiding is worked out anew once another secret is known.

@@ -116,6 +116,8 @@ func (c *compilation) readMember(r root, owner string, property *ast.StringNode,
 	switch r.name {
 	case NameEnv:
 		return c.readEnv(property, optional)
+	case NameHeaders:
+		c.names.Globals.nameHeader(property.Value)
 	case NameRequest:
 		c.checkMember(0, owner, property, []string{"form", "query"})
 	}
@@ -128,6 +130,9 @@ func (c *compilation) readEnv(property *ast.StringNode, optional bool) getter {
 		g.nameEnv(name, c.names.Has&(NameURL|NameTask|NameRequest) != 0)
 	} else if !g.isNamed(name) {
 		c.errorf(property, "the spec no longer reads env.%s", name)
+	}
+	if !optional {
+		g.needEnv(name)
 	}
 	return func(*Scope) (any, error) {
 		switch value, set := g.env(name); {

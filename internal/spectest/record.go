@@ -1,0 +1,92 @@
+package spectest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"crawlrun/internal/fetch"
+	"crawlrun/internal/trial"
+	"crawlrun/internal/web"
+	"crawlrun/runner"
+	"crawlrun/schema"
+)
+
+// Recorder fetches and saves the pages of a spec's tests.
+type Recorder struct {
+	*trial.Fetcher
+	trial *trial.Trial
+	cases []*testCase
+}
+
+// NewRecorder takes a plan that has the real environment.
+func NewRecorder(plan *runner.Plan, version string) *Recorder {
+	t := trial.New(plan, "record", time.Now())
+	return &Recorder{t.Fetcher(version), t, compile(plan.Spec, new(schema.Diagnostics))}
+}
+
+// Record saves the page of one test, and says what it did.
+func (r *Recorder) Record(ctx context.Context, index int) (string, error) {
+	c := r.cases[index]
+	old, found := c.file()
+	if found && !exists(c.path(old)+trial.MetaSuffix) {
+		return fmt.Sprintf("kept %s, which was saved by hand; delete it to record it", c.shown(old)), nil
+	}
+	to, err := c.target(r.trial.Spec)
+	if err != nil {
+		return "", err
+	}
+	req, err := r.trial.Request(ctx, to)
+	if errors.Is(err, trial.ErrNoStart) {
+		return "", fmt.Errorf("%w; give the test a `url`, or a `task` that starts at parser %s", err, to.Parser)
+	} else if err != nil {
+		return "", err
+	}
+	if !web.Split(req.Target()).IsHTTP() {
+		return "", errors.New("the spec starts at saved pages, so there is nothing to fetch; name the page with `file`")
+	}
+	resp, err := r.Get(ctx, req)
+	if err != nil {
+		return "", fmt.Errorf("cannot fetch %s: %w", req.URL(), err)
+	}
+	if found && fetch.Passing(resp.Status) {
+		return "", fmt.Errorf("%s answered with status %d, so %s was kept; try again later", req.URL(), resp.Status, c.shown(old))
+	}
+	body, meta := r.trial.Recording(req, resp)
+	name := old
+	if !c.src.File.IsSet() {
+		name = c.stem + extensionOf(resp)
+	}
+	if err := c.keep(name, body, meta); err != nil {
+		return "", err
+	}
+	if found && name != old {
+		err = errors.Join(os.Remove(c.path(old)), os.Remove(c.path(old)+trial.MetaSuffix))
+	}
+	did := fmt.Sprintf("recorded %s from %s %s (status %d)", c.shown(name), req.Method(), req.URL(), resp.Status)
+	if !bytes.Equal(body, resp.Body) {
+		did += ", with its secrets hidden"
+	}
+	return did, err
+}
+
+// keep writes the body last, so that none is ever taken for one saved by hand.
+func (c *testCase) keep(name string, body, meta []byte) error {
+	if err := c.write(name+trial.MetaSuffix, meta); err != nil {
+		return err
+	}
+	return c.write(name, body)
+}
+
+func extensionOf(resp *web.Response) string {
+	for _, ext := range extensions {
+		if strings.Contains(resp.Header.Get("Content-Type"), ext[1:]) {
+			return ext
+		}
+	}
+	return extensions[len(extensions)-1]
+}

@@ -1,0 +1,101 @@
+package trial
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"unicode"
+
+	"crawlrun/extract"
+	"crawlrun/internal/eval"
+	"crawlrun/internal/request"
+	"crawlrun/schema"
+)
+
+// OutcomeVersion is the version of the form that Outcome gives.
+const OutcomeVersion = 1
+
+// Outcome is what a page gave, in the form of a test's expectation. It holds no
+// line number, so that editing a spec elsewhere leaves it as it was.
+func (t *Trial) Outcome(p Page) eval.Object {
+	out := object("version", OutcomeVersion, "verdict", string(p.Action), "rule", nil)
+	if rule := p.rule(); rule != nil {
+		out[len(out)-1].Value = rule.When
+	}
+	if p.Action != schema.ThenAccept {
+		out = append(out, object("reason", p.Reason)...)
+	}
+	out = append(out, object("items", itemsByName(p.Items), "links", links(p.Follow), "updates", eval.Object(p.Update))...)
+	if p.SavePath != "" {
+		out = append(out, object("save", t.savePath(p))...)
+	}
+	return t.Hide(out).(eval.Object)
+}
+
+func (p Page) rule() *extract.RuleTrace {
+	if p.Trace == nil || !p.ByRule {
+		return nil
+	}
+	return &p.Trace.Rules[len(p.Trace.Rules)-1]
+}
+
+func (t *Trial) savePath(p Page) string {
+	if inside, err := filepath.Rel(t.Spec.Dir, p.SavePath); err == nil && filepath.IsLocal(inside) {
+		return filepath.ToSlash(inside)
+	}
+	// The way to a folder outside the spec's differs between machines.
+	return ".../" + filepath.Base(p.SavePath)
+}
+
+func itemsByName(items []extract.Item) (byName eval.Object) {
+	for _, item := range items {
+		i := slices.IndexFunc(byName, func(f eval.Field) bool { return f.Name == item.Name })
+		if i < 0 {
+			i, byName = len(byName), append(byName, eval.Field{Name: item.Name, Value: []any{}})
+		}
+		byName[i].Value = append(byName[i].Value.([]any), eval.Object(item.Fields))
+	}
+	return byName
+}
+
+func links(requests []*request.Request) []any {
+	list := make([]any, len(requests))
+	for i, r := range requests {
+		link := object("url", r.URL(), "parser", r.Parser)
+		if r.Method() != http.MethodGet {
+			link = append(link, object("method", r.Method(), "body", r.Body())...)
+		}
+		if len(r.Parent) > 0 {
+			link = append(link, object("with", r.Parent)...)
+		}
+		list[i] = link
+	}
+	return list
+}
+
+// object takes names and values in turn.
+func object(pairs ...any) (o eval.Object) {
+	for pair := range slices.Chunk(pairs, 2) {
+		o = append(o, eval.Field{Name: pair[0].(string), Value: pair[1]})
+	}
+	return o
+}
+
+// JSON writes a value over several lines, with escapes for what cannot be seen
+// or could steer a terminal.
+func JSON(value any) []byte {
+	var indented bytes.Buffer
+	_ = json.Indent(&indented, eval.AppendJSON(nil, value), "", "  ") // it is JSON
+	var out []byte
+	for _, r := range indented.String() {
+		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = append(out, string(r)...)
+		}
+	}
+	return append(out, '\n')
+}

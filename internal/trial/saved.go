@@ -1,0 +1,115 @@
+package trial
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"crawlrun/internal/request"
+	"crawlrun/internal/web"
+)
+
+// MetaSuffix is added to the name of a saved body to name the rest of its response.
+const MetaSuffix = ".meta.json"
+
+const metaVersion = 1
+
+// meta is what a response has besides its body.
+type meta struct {
+	Version int `json:"version"`
+	Status  int `json:"status"`
+	// URL is where redirects led, relative to the request's.
+	URL      string            `json:"url,omitempty"`
+	Headers  map[string]string `json:"headers"`
+	Rendered bool              `json:"rendered,omitempty"`
+}
+
+// contentTypes does not come from the machine, so a saved page reads the same on all.
+var contentTypes = map[string]string{".html": "text/html", ".htm": "text/html", ".json": "application/json", ".xml": "application/xml"}
+
+// Recording gives the two files that keep a response. They hold no secret, and
+// only the headers that the spec reads.
+func (t *Trial) Recording(req *request.Request, resp *web.Response) (body, metadata []byte) {
+	redact := t.Spec.Globals.Redact
+	m := meta{Version: metaVersion, Status: resp.Status, Headers: map[string]string{}, Rendered: resp.Rendered}
+	asked := web.WithoutFragment(req.Target())
+	// A request with late values differs from its own answer's URL in those alone.
+	if resp.URL != asked && (withoutQuery(resp.URL) != withoutQuery(asked) || !strings.Contains(asked, "~")) {
+		to := web.Split(resp.URL)
+		if m.URL = to.Target; web.Origin(resp.URL) != web.Origin(asked) || strings.HasPrefix(to.Target, "//") {
+			m.URL = web.Origin(resp.URL) + to.Target
+		}
+		m.URL = redact(m.URL)
+	}
+	for _, name := range append(t.Spec.Globals.Headers(), "Content-Type") {
+		if values := resp.Header.Values(name); len(values) > 0 && name != "Set-Cookie" {
+			m.Headers[name] = redact(strings.Join(values, ", "))
+		}
+	}
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	_ = enc.Encode(m) // it holds only text and numbers
+	return []byte(redact(string(resp.Body))), out.Bytes()
+}
+
+// ReadSaved reads a recording, or a page that was saved by hand, as the answer
+// to req. restore is applied to all of its text.
+func (t *Trial) ReadSaved(path string, req *request.Request, restore func(string) string) (*web.Response, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not an ordinary file; name the saved page itself", path)
+	case info.Size() > int64(t.Spec.HTTP.MaxBody):
+		return nil, fmt.Errorf("%s has %d bytes, more than http.max_body allows", path, info.Size())
+	}
+	body, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	m, err := readMeta(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w; mend it, or delete it and record the page again", path+MetaSuffix, err)
+	}
+	resp := &web.Response{
+		URL: web.WithoutFragment(req.Target()), Status: cmp.Or(m.Status, http.StatusOK), Header: http.Header{},
+		Body: []byte(restore(string(body))), Rendered: m.Rendered,
+	}
+	for name, value := range m.Headers {
+		resp.Header.Set(name, restore(value))
+	}
+	if m.URL != "" {
+		resp.URL, err = web.Resolve(resp.URL, restore(m.URL), "")
+	}
+	return resp, err
+}
+
+func readMeta(path string) (m meta, err error) {
+	data, err := os.ReadFile(path + MetaSuffix)
+	if errors.Is(err, fs.ErrNotExist) {
+		if kind := contentTypes[strings.ToLower(filepath.Ext(path))]; kind != "" {
+			m.Headers = map[string]string{"Content-Type": kind}
+		}
+		return m, nil
+	} else if err != nil {
+		return m, err
+	}
+	dec := json.NewDecoder(bytes.NewReader(TrimBOM(data)))
+	dec.DisallowUnknownFields()
+	if err = dec.Decode(&m); err == nil && m.Version != metaVersion {
+		err = fmt.Errorf("its \"version\" is not %d", metaVersion)
+	}
+	return m, err
+}
+
+// TrimBOM removes the mark that some editors put before JSON.
+func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }

@@ -1,0 +1,207 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/request"
+	"crawlrun/internal/seed"
+	"crawlrun/internal/web"
+	"crawlrun/schema"
+)
+
+// Target says which page is meant. Any of it may be left out.
+type Target struct {
+	// URL is absolute, and File is the absolute path of a saved response.
+	URL, File    string
+	Parser       string
+	Task, Parent map[string]any
+}
+
+// ErrNoStart says that no start request can stand for a Target with no URL or File.
+var ErrNoStart = errors.New("no start entry makes a request")
+
+// Request makes the request by which a crawl would come to the target. It reads
+// no source of rows, other than a `for`.
+func (t *Trial) Request(ctx context.Context, to Target) (*request.Request, error) {
+	starts, noStart := t.starts(ctx, to.Task)
+	own := slices.DeleteFunc(slices.Clone(starts), func(r *request.Request) bool { return to.Parser != "" && r.Parser != to.Parser })
+	if to.URL == "" && to.File != "" {
+		to.URL = addressOf(to.File, starts, own)
+	}
+	req, err := t.request(to, own)
+	switch {
+	case err != nil:
+		return nil, err
+	case req == nil && noStart != nil:
+		return nil, fmt.Errorf("%w: %w", ErrNoStart, noStart)
+	case req == nil:
+		return nil, ErrNoStart
+	}
+	if path, saved := web.FilePath(req.Target()); saved {
+		if start := savedStart(path, starts); start != nil {
+			req.Start = start.Start
+		}
+	}
+	req.Parent = to.Parent
+	return req, nil
+}
+
+// starts gives the start requests that can be made of a task, and why some cannot.
+func (t *Trial) starts(ctx context.Context, task map[string]any) (all []*request.Request, failed error) {
+	for entry, src := range t.Spec.Start {
+		row := task
+		var err error
+		if row == nil && len(src.For) > 0 {
+			row, err = t.firstRow(ctx, entry, seed.Options{})
+		}
+		if err == nil {
+			var requests []*request.Request
+			requests, err = t.Starts.Requests(entry, row, t.run)
+			all = append(all, requests...)
+		}
+		failed = cmp.Or(failed, err)
+	}
+	return all, failed
+}
+
+// addressOf gives what a file's links are relative to: itself if it is one of
+// the spec's saved pages, else the site. It is "" for one of own.
+func addressOf(file string, starts, own []*request.Request) string {
+	switch {
+	case len(starts) == 0 || savedStart(file, starts) != nil || !web.Split(starts[0].Target()).IsHTTP():
+		return web.FileURL(file)
+	case len(own) > 0:
+		return ""
+	}
+	return starts[0].Target()
+}
+
+// savedStart finds the start request in whose folder of saved pages a file lies.
+func savedStart(file string, starts []*request.Request) *request.Request {
+	for _, r := range starts {
+		first, saved := web.FilePath(r.Start)
+		if inside, err := filepath.Rel(filepath.Dir(first), file); saved && err == nil && filepath.IsLocal(inside) {
+			return r
+		}
+	}
+	return nil
+}
+
+func (t *Trial) request(to Target, own []*request.Request) (*request.Request, error) {
+	if to.URL == "" {
+		if len(own) == 0 {
+			return nil, nil
+		}
+		return own[0], nil
+	}
+	for _, r := range own {
+		if web.Normalize(r.Target()) == web.Normalize(to.URL) {
+			return r, nil
+		}
+	}
+	for _, r := range own {
+		if withoutQuery(r.Target()) == withoutQuery(to.URL) || to.Task != nil && to.Parser != "" && web.Split(to.URL).IsHTTP() {
+			return r.At(to.URL)
+		}
+	}
+	return t.link(to)
+}
+
+func withoutQuery(abs string) string {
+	head, _, _ := strings.Cut(web.Normalize(abs), "?")
+	return head
+}
+
+// link makes a GET that has what the spec gives to other pages of the parser:
+// encoding, timeout, render, and those headers that do not come from a page.
+func (t *Trial) link(to Target) (*request.Request, error) {
+	parser := cmp.Or(to.Parser, t.Spec.Parsers[0].Name.Value)
+	src, depth := t.routeTo(parser)
+	names := t.Spec.Names(eval.Crawl | eval.NameSession)
+	if to.Task != nil {
+		names.Has |= eval.NameTask
+	}
+	like := schema.Request{Timeout: src.Timeout, Encoding: src.Encoding, Render: src.Render}
+	for _, h := range src.Headers {
+		if new(schema.Diagnostics).Template(h.Value, names) != nil {
+			like.Headers = append(like.Headers, h)
+		}
+	}
+	diags := new(schema.Diagnostics)
+	template := t.Requests.Template(schema.Template{}, like, names, diags)
+	if diags.Failed() {
+		return nil, fmt.Errorf("the request for parser %s needs the page before it: %s", parser, diags.List[0].Message)
+	}
+	req, err := template.Follow(&eval.Scope{Run: t.run, Task: to.Task}, request.From{Base: to.URL, Link: to.URL, Parser: parser})
+	if err != nil {
+		return nil, err
+	}
+	req.Task, req.Depth = to.Task, depth
+	return req, nil
+}
+
+// routeTo finds the first start entry, else the first follow, that leads to a parser.
+func (t *Trial) routeTo(parser string) (src schema.Request, depth int) {
+	for _, start := range t.Spec.Start {
+		if cmp.Or(start.Parse.Value, t.Spec.Parsers[0].Name.Value) == parser {
+			return start.Request, 0
+		}
+	}
+	for _, p := range t.Spec.Parsers {
+		for _, f := range Follows(p.Value) {
+			if f.Parse.Value == parser {
+				return f.Request, 1
+			}
+		}
+	}
+	return src, 1
+}
+
+// Follows lists a parser's follows, with those of its items.
+func Follows(p schema.Parser) []schema.Follow {
+	follows := p.Follow
+	for _, item := range p.Items {
+		follows = slices.Concat(follows, item.Value.Follow)
+	}
+	return follows
+}
+
+// firstRow gives the first usable row of an entry's source that its `when` takes.
+func (t *Trial) firstRow(ctx context.Context, entry int, opts seed.Options) (map[string]any, error) {
+	opts.Run, opts.Columns = t.run, slices.Concat(t.Starts.NeedsColumns(entry), t.Program.TaskColumns(entry))
+	source, err := t.Sources.Open(ctx, entry, nil, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	var unusable error
+	for read := 0; read < maxRows; read++ {
+		batch, err := source.Next(ctx, 1)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range batch.Rows {
+			if row.Err != nil {
+				unusable = cmp.Or(unusable, fmt.Errorf("%s: %w", row.Where, row.Err))
+			} else if requests, err := t.Starts.Requests(entry, row.Values, t.run); len(requests) > 0 {
+				return row.Values, nil
+			} else {
+				unusable = cmp.Or(unusable, err)
+			}
+		}
+		if batch.State != seed.More {
+			break
+		}
+	}
+	return nil, cmp.Or(unusable, fmt.Errorf("the start entry at %s has no row that it takes", t.Spec.Start[entry].Pos))
+}
+
+// maxRows bounds the search for a row that a start entry takes.
+const maxRows = 10_000
