@@ -115,15 +115,13 @@ func collectQueue(out scrape, s *report.Status) {
 
 func collectProcesses(out scrape, s *report.Status) {
 	var workers, coordinators float64
-	down := false
 	for _, p := range s.Processes {
 		workers += truth(p.Worker != nil)
 		coordinators += truth(p.Coordinator != nil)
-		down = down || p.Coordinator != nil && p.Coordinator.Outage != ""
 	}
 	out.gauge("workers", "Live workers.", workers)
 	out.gauge("coordinators", "Live coordinators, standbys included.", coordinators)
-	out.gauge("sink_down", "Whether a coordinator waits for a sink or database.", truth(down))
+	out.gauge("sink_down", "Whether a coordinator waits for a sink or database.", truth(s.SinkDown()))
 }
 
 func collectRun(out scrape, s *report.Status) {

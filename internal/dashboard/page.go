@@ -76,9 +76,9 @@ type view struct {
 // Tone is how the state should strike the eye: good, warn, bad or quiet.
 func (v view) Tone() string {
 	switch {
-	case v.State == report.Stopped, len(v.FailedChecks) > 0:
+	case v.State == report.Stopped, len(v.FailedChecks) > 0, v.SinkDown():
 		return "bad"
-	case v.State == report.Paused, v.State == report.Finished && v.Failed > 0:
+	case v.State == report.Paused, v.Late(), v.State == report.Finished && v.Failed > 0:
 		return "warn"
 	case v.State == report.NeverRun:
 		return "quiet"

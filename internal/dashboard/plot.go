@@ -85,7 +85,7 @@ func roundUp(peak float64) float64 {
 		return 2
 	}
 	power := math.Pow(10, math.Floor(math.Log10(peak)))
-	for _, factor := range []float64{1, 2, 3, 4, 6, 8} {
+	for _, factor := range []float64{1, 1.2, 1.6, 2, 3, 4, 6, 8} {
 		if factor*power >= peak {
 			return factor * power
 		}

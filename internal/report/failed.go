@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"strconv"
+	"strings"
 
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
@@ -26,6 +27,7 @@ type Failure struct {
 
 func failureOf(f store.Failure) (Failure, error) {
 	detail, err := runstate.DetailOf(f)
+	detail.Response = strings.TrimSpace(detail.Response)
 	return Failure{f.Kind, f.Reason, f.Message, f.Task, f.Permanent, detail}, err
 }
 

@@ -51,7 +51,7 @@ func TestTimeLeftAgainstTheDeadline(t *testing.T) {
 
 func TestStateAndWhyWorkWaits(t *testing.T) {
 	open := store.Run{Open: true}
-	worker := runstate.Process{Worker: &runstate.Worker{}}
+	worker := runstate.Process{Worker: &runstate.Worker{Busy: 4, Concurrency: 4}}
 	stuck := runstate.Process{Coordinator: &runstate.Coordinator{Leads: true, Outage: "connection refused"}}
 	for _, c := range []struct {
 		snap      store.Snapshot
@@ -63,6 +63,7 @@ func TestStateAndWhyWorkWaits(t *testing.T) {
 		{store.Snapshot{Run: store.Run{Open: true, Stop: "no credit"}}, nil, Stopped, "no credit"},
 		{store.Snapshot{Run: open}, []runstate.Process{worker}, Running, "no coordinator is running"},
 		{store.Snapshot{Run: open, Led: true, Pending: 1}, nil, Running, "no worker is running"},
+		{store.Snapshot{Run: open, Led: true, Pending: 5, Leased: 4}, []runstate.Process{worker}, Running, "at its concurrency"},
 		{store.Snapshot{Run: open, Led: true}, []runstate.Process{stuck}, Running, "is down: connection refused"},
 		{store.Snapshot{Run: open, Led: true, OutboxBytes: runstate.OutboxLimit}, nil, Running, "the outbox is full"},
 	} {
@@ -70,6 +71,13 @@ func TestStateAndWhyWorkWaits(t *testing.T) {
 		if s.explain(c.snap); s.State != c.state || len(s.Waiting) != 1 || !strings.Contains(s.Waiting[0], c.waits) {
 			t.Errorf("got %s, %q; want %s, %q", s.State, s.Waiting, c.state, c.waits)
 		}
+	}
+}
+
+func TestResetQueueIsNotCalledNeverRun(t *testing.T) {
+	s := Status{State: NeverRun, History: []runstate.Past{{}}}
+	if got := s.Headline(); got != "not run since a reset" {
+		t.Error(got)
 	}
 }
 

@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"crawlrun/internal/eval"
@@ -191,11 +192,23 @@ func (s *Status) explainRunning(snap store.Snapshot, workers int, wait func(stri
 	if snap.Delayed > 0 {
 		wait("%s in backoff before a retry", Plural(snap.Delayed, "request"))
 	}
+	if workers > 0 && snap.Pending > snap.Leased+snap.Delayed && !slices.ContainsFunc(s.Processes, hasRoom) {
+		wait("every worker is at its concurrency")
+	}
 	for _, h := range s.Hosts {
 		if h.HeldBy != "" {
 			wait("%s for %s: %s", Plural(h.Pending-h.Leased, "request"), h.Name, h.HeldBy)
 		}
 	}
+}
+
+// SinkDown reports whether a coordinator waits for a sink or a database.
+func (s *Status) SinkDown() bool {
+	return slices.ContainsFunc(s.Processes, func(p runstate.Process) bool { return p.Coordinator != nil && p.Coordinator.Outage != "" })
+}
+
+func hasRoom(p runstate.Process) bool {
+	return p.Worker != nil && p.Worker.Waiting == "" && p.Worker.Busy < p.Worker.Concurrency
 }
 
 func processName(p runstate.Process) string { return fmt.Sprintf("%s (pid %d)", p.Host, p.PID) }

@@ -15,7 +15,7 @@ const shownRuns = 5
 
 // Write prints the status for a person.
 func (s *Status) Write(w io.Writer) {
-	fmt.Fprintf(w, "%s: %s\n", terminal.Safe(s.Name), s.State)
+	fmt.Fprintf(w, "%s: %s\n", terminal.Safe(s.Name), s.Headline())
 	r := newRows(w)
 	defer r.flush()
 	if s.State != NeverRun {
@@ -24,6 +24,14 @@ func (s *Status) Write(w io.Writer) {
 	r.addAll("waiting", s.Waiting)
 	r.addAll("processes", mapped(s.Processes, describeProcess))
 	r.addAll("last runs", mapped(s.History[:min(len(s.History), shownRuns)], describePast))
+}
+
+// Headline is the state, in words that do not contradict the history.
+func (s *Status) Headline() string {
+	if s.State == NeverRun && len(s.History) > 0 {
+		return "not run since a reset"
+	}
+	return string(s.State)
 }
 
 func (s *Status) writeRun(r rows) {
