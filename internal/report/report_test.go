@@ -52,6 +52,7 @@ func TestTimeLeftAgainstTheDeadline(t *testing.T) {
 func TestStateAndWhyWorkWaits(t *testing.T) {
 	open := store.Run{Open: true}
 	worker := runstate.Process{Worker: &runstate.Worker{Busy: 4, Concurrency: 4}}
+	leader := runstate.Process{Coordinator: &runstate.Coordinator{Leads: true}}
 	stuck := runstate.Process{Coordinator: &runstate.Coordinator{Leads: true, Outage: "connection refused"}}
 	for _, c := range []struct {
 		snap      store.Snapshot
@@ -62,10 +63,11 @@ func TestStateAndWhyWorkWaits(t *testing.T) {
 		{store.Snapshot{Run: open}, nil, Paused, "no coordinator and no worker"},
 		{store.Snapshot{Run: store.Run{Open: true, Stop: "no credit"}}, nil, Stopped, "no credit"},
 		{store.Snapshot{Run: open}, []runstate.Process{worker}, Running, "no coordinator is running"},
-		{store.Snapshot{Run: open, Led: true, Pending: 1}, nil, Running, "no worker is running"},
-		{store.Snapshot{Run: open, Led: true, Pending: 5, Leased: 4}, []runstate.Process{worker}, Running, "at its concurrency"},
+		{store.Snapshot{Run: open, Led: true, Pending: 1}, []runstate.Process{leader}, Running, "no worker is running"},
+		{store.Snapshot{Run: open, Led: true, Pending: 5, Leased: 4}, []runstate.Process{leader, worker}, Running, "at its concurrency"},
 		{store.Snapshot{Run: open, Led: true}, []runstate.Process{stuck}, Running, "is down: connection refused"},
-		{store.Snapshot{Run: open, Led: true, OutboxBytes: runstate.OutboxLimit}, nil, Running, "the outbox is full"},
+		{store.Snapshot{Run: open, Led: true, OutboxBytes: runstate.OutboxLimit}, []runstate.Process{leader}, Running, "the outbox is full"},
+		{store.Snapshot{Run: open, Led: true}, nil, Running, "no sign of life"},
 	} {
 		s := Status{RunID: "a", Processes: c.processes}
 		if s.explain(c.snap); s.State != c.state || len(s.Waiting) != 1 || !strings.Contains(s.Waiting[0], c.waits) {

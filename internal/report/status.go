@@ -182,6 +182,8 @@ func (s *Status) explain(snap store.Snapshot) {
 func (s *Status) explainRunning(snap store.Snapshot, workers int, wait func(string, ...any)) {
 	if !snap.Led {
 		wait("no coordinator is running: no rows are queued, and no items are stored")
+	} else if !slices.ContainsFunc(s.Processes, func(p runstate.Process) bool { return p.Coordinator != nil }) {
+		wait("the coordinator gives no sign of life; another can take over when its lease runs out")
 	}
 	if workers == 0 && snap.Pending > 0 {
 		wait("no worker is running")
