@@ -162,7 +162,10 @@ func TestAlertIsHeldBackAcrossRestarts(t *testing.T) {
 		first.exits(130)
 
 		again := p.start("run", "spec.yaml")
-		again.await("the monitor's first look", func() bool { return p.status().Tasks != nil })
+		again.await("the monitor's first look", func() bool {
+			status := p.status()
+			return status.State == report.Running && isListed(status, again)
+		})
 		time.Sleep(1500 * time.Millisecond)
 		open()
 		again.exits(0)
