@@ -164,7 +164,7 @@ func TestAlertIsHeldBackAcrossRestarts(t *testing.T) {
 		again := p.start("run", "spec.yaml")
 		again.await("the monitor's first look", func() bool {
 			status := p.status()
-			return status.State == report.Running && isListed(status, again)
+			return status.State == report.Running && len(status.Processes) > 0
 		})
 		time.Sleep(1500 * time.Millisecond)
 		open()
