@@ -34,10 +34,14 @@ type field struct {
 
 // compileFields lets each field read those before it as item.<name>.
 func (c *compiler) compileFields(src schema.Map[schema.Field], at setting) []*field {
+	if len(src) == 0 {
+		return nil
+	}
 	fields := make([]*field, len(src))
+	outer, all := len(at.names.Item), withItem(at.names, src.Names()...)
 	for i, e := range src {
 		fields[i] = c.compileField(e.Name, e.Value, at.child(e.Name.Value))
-		at.names = withItem(at.names, e.Name.Value)
+		at.names.Has, at.names.Item = all.Has, all.Item[:outer+i+1]
 	}
 	return fields
 }
@@ -58,8 +62,9 @@ func withItem(names eval.Names, fields ...string) eval.Names {
 // compilePageFields lets each field read those before it as page.<name>.
 func (c *compiler) compilePageFields(src schema.Map[schema.Field], names eval.Names, owner string) []*field {
 	fields := make([]*field, len(src))
+	all := src.Names()
 	for i, e := range src {
-		fields[i] = c.compileField(e.Name, e.Value, setting{names: withPage(names, src.Names()[:i]), owner: owner}.child(e.Name.Value))
+		fields[i] = c.compileField(e.Name, e.Value, setting{names: withPage(names, all[:i]), owner: owner}.child(e.Name.Value))
 	}
 	return fields
 }

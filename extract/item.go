@@ -15,6 +15,7 @@ type item struct {
 	src     schema.Item
 	each    *query
 	fields  []*field
+	indexes map[string]int
 	follows []*follow
 	when    *eval.Expr
 	// beforeWhen is how many fields the condition needs. The others are not
@@ -32,11 +33,15 @@ func (c *compiler) compileItem(ps *parser, name schema.Text, src schema.Item, na
 	it := &item{name: name, src: src, each: c.compileQuery(src.Each, setting{owner: name.Value + " (each)"})}
 	at = it.each.under(at)
 	it.fields = grouped(c.compileFields(src.Fields, at))
+	it.indexes = make(map[string]int, len(it.fields))
+	for i, f := range it.fields {
+		it.indexes[f.name] = i
+	}
 	it.selects = anySelects(it.fields)
 	at.names = withItem(names, src.Fields.Names()...)
 	it.when = c.diags.Cond(src.When, at.names)
 	for _, read := range it.when.Reads() {
-		if i := slices.Index(src.Fields.Names(), read.Member); read.Name == eval.NameItem && i >= 0 {
+		if i := it.index(read.Member); read.Name == eval.NameItem && i >= 0 {
 			it.beforeWhen = max(it.beforeWhen, i+1)
 		} else if read.Name == eval.NameItem {
 			it.beforeWhen = len(it.fields)

@@ -44,7 +44,10 @@ func valuesOf(texts []schema.Text) (list []string) {
 }
 
 func (it *item) index(name string) int {
-	return slices.IndexFunc(it.fields, func(f *field) bool { return f.name == name })
+	if i, ok := it.indexes[name]; ok {
+		return i
+	}
+	return -1
 }
 
 // compileKey gives an item that names no key that of its namesakes.
