@@ -22,9 +22,13 @@ func (s *Spec) Names(has eval.Name) eval.Names {
 	return names
 }
 
+// maxBadExprs bounds the time spent on hints, each of which compares a word
+// with every legal one.
+const maxBadExprs = 500
+
 // compileText gives the zero T for text that is left out or wrong.
 func compileText[T any](d *Diagnostics, src Text, names eval.Names, compile func(string, eval.Names) (T, []*eval.Error)) (compiled T) {
-	if !src.IsSet() {
+	if !src.IsSet() || d.badExprs >= maxBadExprs {
 		return compiled
 	}
 	names.Where = func(offset int) string { return src.At(offset).String() }
@@ -46,6 +50,10 @@ func compileText[T any](d *Diagnostics, src Text, names eval.Names, compile func
 func (d *Diagnostics) Report(src Text, errs []*eval.Error) {
 	for _, err := range errs {
 		d.Errorf(src.At(err.Offset), "%v", err.Err)
+		if d.badExprs++; d.badExprs == maxBadExprs {
+			d.Errorf(src.At(err.Offset), "that makes %d mistakes in expressions, so the rest are not checked; mend these first", maxBadExprs)
+			return
+		}
 	}
 }
 

@@ -35,6 +35,8 @@ type Diagnostics struct {
 	List []Diagnostic
 	// columns are the task columns read by all that has been compiled.
 	columns []Text
+	// badExprs counts the mistakes in expressions.
+	badExprs int
 
 	sources map[string]*source
 	// explained holds the places that the loader could not read. What a later

@@ -105,8 +105,19 @@ func (l *loader) match(n *node, o *object, at site) (given map[string]pair, allK
 	return given, allKnown
 }
 
+// foreignKeys are the names that Scrapy, feapder and requests have for keys.
+var foreignKeys = map[string]string{
+	"start_urls": "start", "allowed_domains": "allow", "pipelines": "sinks",
+	"callback": "parse", "meta": "with", "cb_kwargs": "with",
+	"params": "query", "data": "form", "formdata": "form", "proxies": "proxy",
+	"css": "select", "xpath": "select", "re": "regex",
+}
+
 // advise says what to do about an unknown key, and which key was meant, if any.
 func (o *object) advise(name string) (meant, fix string) {
+	if own := foreignKeys[name]; o.key(own) != nil {
+		return own, fmt.Sprintf("here it is called %q", own)
+	}
 	var under, elsewhere []string
 	for _, k := range o.keys {
 		inner, steps := unwrap(k.field.Type)

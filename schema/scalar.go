@@ -57,6 +57,10 @@ func (l *loader) decodeScalar(n *node, v reflect.Value, at site) bool {
 	_, isSelector := v.Interface().(Selector)
 	text := l.uncut(n, isSelector || at.key.is == isRegex, openPlaceholder)
 	filled := hasPlaceholder(text.Value) && !n.filled && at.key.is != isLiteral
+	if filled && isSelector && l.readsCrawl(text) {
+		l.errorf(text.Pos, "a selector's placeholders are filled in at load, from vars and env; for a value of the crawl, write `expr: ...` in a field, or `url: ...` in a follow")
+		return false
+	}
 	if filled {
 		var ok bool
 		if text.Value, ok = l.fill(text, at); !ok {

@@ -73,6 +73,12 @@ func (l *loader) settingNames() eval.Names {
 	return eval.Names{Globals: l.spec.Globals, Has: eval.Settings}
 }
 
+// readsCrawl reports whether text reads what is known only during a crawl.
+func (l *loader) readsCrawl(t Text) bool {
+	template, _ := eval.CompileTemplate(t.Value, eval.Names{Globals: l.spec.Globals, Has: ^eval.Name(0), Open: ^eval.Name(0)})
+	return template != nil && template.Uses()&^eval.Settings != 0
+}
+
 // evaluateText is evaluate for a key that takes one value.
 func (l *loader) evaluateText(t Text) (string, error) {
 	value, err := l.evaluate(t, l.settingNames())

@@ -33,6 +33,9 @@ func (c *compilation) callNode(n *ast.CallNode) ast.Node {
 	if name == "raw" {
 		return c.errorf(n, "raw() takes one value and must wrap a whole placeholder, as in ${{ raw(task.path) }}")
 	}
+	if fix, ok := foreignCalls[name]; ok {
+		return c.errorf(n, "unknown function %q; write %s", name, fix)
+	}
 	if near, ok := suggest.Nearest(name, functionNames()); ok {
 		return c.errorf(n, "unknown function %q; did you mean %q?", name, near)
 	}
@@ -113,6 +116,9 @@ func (c *compilation) pageCall(n *ast.CallNode, name string) ast.Node {
 // methods, and a date has those of a time.
 func (c *compilation) method(n *ast.CallNode, callee *ast.MemberNode) ast.Node {
 	property, ok := callee.Property.(*ast.StringNode)
+	if ok && foreignCalls[property.Value] != "" {
+		return c.errorf(property, "there is no method %q; write %s", property.Value, foreignCalls[property.Value])
+	}
 	if !ok || !isMethod(property.Value) {
 		return c.errorf(callee.Property, "only times and durations have methods, such as Format and Unix; write a function as upper(x), or x | upper()")
 	}

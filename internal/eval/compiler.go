@@ -3,6 +3,7 @@ package eval
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,28 +73,13 @@ func (c *compilation) errorf(node ast.Node, format string, args ...any) ast.Node
 	return &ast.NilNode{}
 }
 
-// syntaxFixes are added to the messages of expr-lang that begin with their keys.
-var syntaxFixes = [][2]string{
-	{`unexpected token Operator("=")`, "to compare, write =="},
-	{"unexpected token EOF", "the expression ends too soon: finish it, or close its brackets"},
-	{"literal not terminated", "close the quotes"},
-	{"unexpected token", "look for a missing operator, comma, bracket or pair of quotes"},
-	{"compilation failed", "split it over hidden fields"},
-}
-
 // report records a mistake that expr-lang found.
 func (c *compilation) report(err error) {
 	var at *file.Error
 	if !errors.As(err, &at) {
 		at = &file.Error{Message: strings.SplitN(err.Error(), "\n", 2)[0]}
 	}
-	message := goTypes.Replace(at.Message)
-	for _, fix := range syntaxFixes {
-		if strings.HasPrefix(message, fix[0]) {
-			message += "; " + fix[1]
-			break
-		}
-	}
+	message := explainSyntax(goTypes.Replace(at.Message), c.source)
 	c.errs = append(c.errs, errorAt(c.base+byteOffset(c.source, at.From), "%s", message))
 }
 
@@ -241,10 +227,16 @@ func (c *compilation) binary(n *ast.BinaryNode) ast.Node {
 		if span, ok := n.Right.(*ast.BinaryNode); ok && span.Operator == ".." && !c.isCaptured(span) {
 			return c.call(n, withinRange, c.rewrite(n.Left), c.rewrite(span.Left), c.rewrite(span.Right))
 		}
+		if c.staticKind(n.Right) == kindText {
+			c.errorf(n, "`in` looks in a list or an object; for part of a text, write: %s contains %s", n.Right, n.Left)
+		}
 		if c.rootOf(n.Right).name == NameHeaders {
 			return c.call(n, func(args []any) (any, error) { return within(args[0], args[1]) }, c.headerName(n.Left), c.rewrite(n.Right))
 		}
 	case "==", "!=", "<", "<=", ">", ">=":
+		if shape := c.shapeOf(n.Left); len(shape) > 0 && c.staticKind(n.Right) == kindNumber {
+			c.errorf(n.Left, "%s holds several figures; name one, as in %[1]s.%s", n.Left, slices.Min(slices.Collect(maps.Keys(shape))))
+		}
 		if a, b := c.staticKind(n.Left), c.staticKind(n.Right); a != b && min(a, b) == kindText && max(a, b) == kindNumber {
 			c.errorf(n, "this compares text with a number; take the quotes off the number, or convert one side with int() or string()")
 		}
@@ -306,6 +298,10 @@ func (c *compilation) staticKind(node ast.Node) kind {
 		return functions[n.Name].gives
 	case *ast.CallNode:
 		return functions[calleeOf(n)].gives
+	case *ast.MemberNode:
+		if c.shapeOf(n.Node) != nil && c.shapeOf(n) == nil {
+			return kindNumber
+		}
 	}
 	return c.rootOf(node).kind
 }

@@ -60,7 +60,7 @@ func CompileExpr(source string, names Names) (*Expr, []*Error) {
 func CompileCond(source string, names Names) (*Expr, []*Error) {
 	e, errs := CompileExpr(source, names)
 	if e != nil && e.gives != kindOther {
-		return nil, []*Error{errorAt(0, "a condition must be true or false; compare this with something, as in status == 404")}
+		return nil, []*Error{errorAt(0, "a condition must be true or false; compare this with something, using ==, > or contains")}
 	}
 	return e, errs
 }

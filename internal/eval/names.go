@@ -46,7 +46,8 @@ const (
 	Late = NameEnv | NameNow | NameSession | NameRequest
 )
 
-// Members is the shape of a local name. Nil allows any member.
+// Members is the shape of a local name that holds figures: its leaves are
+// numbers. A local whose Members are nil may hold anything.
 type Members map[string]Members
 
 // Names says what an expression may read. Anything else is a mistake at load.

@@ -47,6 +47,8 @@ func (c *compilation) readName(id *ast.IdentifierNode) getter {
 	switch r, known := roots[word]; {
 	case !known:
 		c.errorf(id, "unknown name %q; %s", word, c.nameHint(word))
+	case c.names.Has&r.name == 0 && r.name == NamePage && c.names.Has&NamePageNo != 0:
+		c.errorf(id, "this parser has no page fields; the page's number is pageno, and a name from a start's `for` is task.page")
 	case c.names.Has&r.name == 0:
 		c.errorf(id, "%s cannot be used here, only %s", word, r.only)
 	case r.name == NameEnv:
@@ -65,11 +67,8 @@ func (c *compilation) nameHint(word string) string {
 			return "write " + owner + "." + word
 		}
 	}
-	switch word {
-	case "null", "None", "NULL":
-		return "write nil"
-	case "True", "False", "TRUE", "FALSE":
-		return "write true or false in lower case"
+	if fix, ok := foreignNames[word]; ok {
+		return fix
 	}
 	if slices.Contains(functionNames(), word) {
 		return "it is a function, so write " + word + "(...)"

@@ -67,7 +67,7 @@ var roots = map[string]root{
 	"task":    {name: NameTask, only: "in what descends from a start row", get: func(s *Scope) any { return s.Task }},
 	"parent":  {name: NameParent, only: "in a parser that a follow with `with` leads to", get: func(s *Scope) any { return s.Parent }},
 	"session": {name: NameSession, only: "in the requests and parsers of a spec that has a login", get: func(s *Scope) any { return s.Session }},
-	"item":    {name: NameItem, only: "in an item's fields, when and follow", get: func(s *Scope) any { return Object(s.Item) }},
+	"item":    {name: NameItem, only: "in an item's when, in a follow that is under the item, and in a field, which sees the fields above it", get: func(s *Scope) any { return Object(s.Item) }},
 	"value":   {name: NameValue, only: "in the expr of a field that has a select", get: func(s *Scope) any { return s.Value }},
 	"url":     {name: NameURL, kind: kindText, only: withResponse, get: func(s *Scope) any { return s.URL }},
 	"error":   {name: NameError, kind: kindText, only: withResponse + ", and in on_failed", get: func(s *Scope) any { return s.Error }},

@@ -2,6 +2,7 @@ package request
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -108,10 +109,16 @@ func (t Template) withURL(url schema.Template, names eval.Names, diags *schema.D
 	if c.uses&eval.NameRequest != 0 {
 		diags.Errorf(url.Pos, "a url cannot read request; put this value in query, below the entries that it reads")
 	}
+	if at := formatField.FindStringIndex(url.Value); at != nil && !strings.Contains(url.Value, "${{") {
+		diags.Warnf(url.At(at[0]), "%s is sent as it is written; a placeholder looks like ${{ task.page }}, and a real brace is %%7B", url.Value[at[0]:at[1]])
+	}
 	t.uses |= c.uses
 	t.builder.trust(writtenOrigin(t.url))
 	return &t
 }
+
+// formatField is a placeholder as Python writes it.
+var formatField = regexp.MustCompile(`\$?\{[\w.]*\}`)
 
 // Uses is the set of names that the request reads.
 func (t *Template) Uses() eval.Name { return t.uses }

@@ -125,6 +125,7 @@ func nthTest(m []string) test {
 
 var (
 	unknownPseudo = regexp.MustCompile(`unknown pseudoclass or pseudoelement :(\S+)`)
+	digitFirst    = regexp.MustCompile(`[.#]\d`)
 	bareValue     = regexp.MustCompile(`\[[\w-]+[~|^$*]?=[^"'\]]+\]`)
 )
 
@@ -133,10 +134,14 @@ func explainCSS(source string, err error) error {
 	switch {
 	case m == nil && bareValue.MatchString(source):
 		return fmt.Errorf(`%q cannot be read; put the attribute's value in quotes, as in [name="value"]`, source)
+	case m == nil && digitFirst.MatchString(source):
+		return fmt.Errorf(`%q cannot be read, since a name cannot begin with a digit; write [class~="2col"] or [id="2col"]`, source)
 	case m == nil:
 		return fmt.Errorf("%q cannot be read: %w", source, err)
 	case m[1] == "text", m[1] == "attr", m[1] == "html":
 		return fmt.Errorf("write ::%s with two colons", m[1])
+	case m[1] == "visible", m[1] == "hidden":
+		return errors.New(":" + m[1] + " is jQuery's, and styles are not read; test an attribute or a class, as in :not([hidden])")
 	case m[1] == "first", m[1] == "last", m[1] == "eq":
 		return errors.New(":" + m[1] + " is jQuery's; use :first-child, :last-child or :nth-of-type(n)")
 	}

@@ -18,10 +18,23 @@ type css struct {
 	deep, skipsTbody bool
 }
 
+var (
+	pastedCall = regexp.MustCompile(`^\.(css|xpath|select|select_one|find|find_all)\(`)
+	curlyValue = regexp.MustCompile(`\[[\w-]+[~|^$*]?=\s*([“‘])`)
+)
+
 func compileCSS(source string) (*Selector, *Error) {
 	if err := checkBrackets(source, true); err != nil {
 		err.Message = "bad CSS selector: " + err.Message
 		return nil, err
+	}
+	for i := range outside(source, true) {
+		if pastedCall.MatchString(source[i:]) {
+			return nil, &Error{i, "this is Python; write only the selector that is inside its quotes"}
+		}
+	}
+	if at := curlyValue.FindStringSubmatchIndex(source); at != nil {
+		return nil, &Error{at[2], `bad CSS selector: a curly quote would be part of the value; write " or '`}
 	}
 	c, err := parseCSS(source)
 	if err == nil {

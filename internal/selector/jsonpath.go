@@ -66,6 +66,10 @@ func compileJSONPath(source string) (*Selector, *Error) {
 	switch {
 	case !strings.HasPrefix(source, "$"):
 		mistake.Message = `it must start with "$", as in $.items[0].name`
+	case strings.HasSuffix(source, ".length()"):
+		mistake.Message = "a path cannot end in a function; select the list, and add `expr: len(value)`"
+	case strings.Contains(mistake.Message, "comparison operator"):
+		mistake.Message += "; write ==, !=, <, <=, > or >="
 	case !strings.Contains(source, "?"):
 		mistake.Message += `; write an index as [0], and a name with other characters than letters, digits and _ as ['the-name']`
 	}

@@ -35,7 +35,7 @@ func compilePattern(source string) (*Pattern, *Error) {
 		return nil, &Error{Message: "bad regex: " + err.Error()}
 	}
 	offset := max(0, strings.Index(source, mistake.Expr))
-	message := fmt.Sprintf("%s in %q", mistake.Code, mistake.Expr)
+	message := fmt.Sprintf("%s in `%s`", mistake.Code, mistake.Expr)
 	switch rest := source[offset:]; {
 	case lookAround.MatchString(rest):
 		message = `look-around is not supported; match the text around it too, and put the part that you want in a capture group, as in 'price: (\d+)'`
@@ -43,6 +43,10 @@ func compilePattern(source string) (*Pattern, *Error) {
 		message = "back-references are not supported; spell out the alternatives"
 	case strings.HasPrefix(rest, `\u`):
 		message = `write a character's code as \x{4e00}, or a script as \p{Han}`
+	case strings.HasPrefix(rest, `\Z`):
+		message = `write the end of the text as $ or \z`
+	case mistake.Code == syntax.ErrMissingRepeatArgument:
+		message = fmt.Sprintf(`%s has nothing before it to repeat; write .* for any text, or \%[1]s for the character itself`, mistake.Expr)
 	case mistake.Code == syntax.ErrMissingParen, mistake.Code == syntax.ErrUnexpectedParen, mistake.Code == syntax.ErrMissingBracket:
 		message += "; pair it up, or put a backslash before it to match the character itself"
 	}

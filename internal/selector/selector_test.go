@@ -148,7 +148,7 @@ func TestMistakes(t *testing.T) {
 		"a::txt": "0 ::text, ::attr(name) or ::html", "a:text": "0 two colons", "li:first": "0 jQuery", "dc:creator": `0 write \:creator`,
 		"td/a": "0 looks like XPath", "a[href=/x]": "0 in quotes", "a::html, b": "0 every selector", "//h1,//h2": `4 with "|"`,
 		"//a b": "0 goes on after", "//a::attr(href)": "3 belong to CSS", "//h1/string()": "4 not a step", "xpath=//a[": "9 never closed",
-		"//a[nope()]": "0 nope", "$.a-b": "3 ['the-name']", "json=a": `5 start with "$"`, `regex=a(?<=b)`: "7 capture group",
+		"//a[nope()]": "4 nope", "$.a-b": "3 ['the-name']", "json=a": `5 start with "$"`, `regex=a(?<=b)`: "7 capture group",
 		`regex=(a)\1`: "9 back-references", `regex=[\u4e00]`: `7 \x{4e00}`, strings.Repeat("(", 40): "32 nested",
 	} {
 		_, err := Compile(source)

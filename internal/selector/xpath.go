@@ -28,6 +28,7 @@ var (
 		fix     string
 	}{
 		{regexp.MustCompile(`^,`), `join alternatives with "|", not with a comma`},
+		{regexp.MustCompile(`^/(href|src)\(`), "an attribute is not a function; write /@href or /@src"},
 		{regexp.MustCompile(`^::(text$|text[^(]|attr\(|html$)`), "::text, ::attr and ::html belong to CSS; write /text() or /@name"},
 		{regexp.MustCompile(`^/(string|normalize-space|count|number|concat|name|substring[a-z-]*)\(`), "a function is not a step; put the path inside it, as in normalize-space(.//h1)"},
 	}
@@ -63,11 +64,28 @@ func checkXPath(source string) (*libraryExpr, *Error) {
 	if err == nil {
 		return whole, nil
 	}
-	message := strings.TrimPrefix(err.Error(), "xpath: ")
-	if strings.Contains(source, "has-class(") {
-		message = "has-class is Scrapy's own; use a CSS selector, or contains(@class, 'name')"
+	return nil, explainXPath(source, strings.TrimPrefix(err.Error(), "xpath: "))
+}
+
+var unknownFunction = regexp.MustCompile(`^not yet support this function (.+)\(\)`)
+
+func explainXPath(source, message string) *Error {
+	m := unknownFunction.FindStringSubmatch(message)
+	if m == nil {
+		if at := strings.Index(source, "=="); at >= 0 {
+			return &Error{at, "to compare, write one ="}
+		}
+		return &Error{Message: message}
 	}
-	return nil, &Error{Message: message}
+	name := m[1]
+	fix := "XPath 1.0 has no function " + name + "(); for text, there are contains(), starts-with() and normalize-space()"
+	switch name {
+	case "has-class":
+		fix = "has-class is Scrapy's own; use a CSS selector, or contains(@class, 'name')"
+	case "test":
+		fix = "re:test is not part of XPath 1.0; use the field's `regex`, or the follow's `match`"
+	}
+	return &Error{max(0, strings.Index(source, name+"(")), fix}
 }
 
 func (x *xpathFinder) plan(source string, whole *libraryExpr) {

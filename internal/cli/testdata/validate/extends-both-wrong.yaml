@@ -1,0 +1,7 @@
+extends: base/shop.yaml
+parsers:
+  product:
+    items:
+      product:
+        fields:
+          double: {expr: item.prize * 2}

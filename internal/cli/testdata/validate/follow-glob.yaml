@@ -1,0 +1,6 @@
+start: https://shop.example.com/
+parsers:
+  product:
+    follow:
+      - select: a
+        match: '*/item/*'

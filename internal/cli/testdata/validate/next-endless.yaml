@@ -1,0 +1,7 @@
+start: https://shop.example.com/
+parsers:
+  product:
+    follow: a.item
+    next:
+      query:
+        page: ${{ pageno + 1 }}

@@ -1,0 +1,9 @@
+start:
+  - url: https://shop.example.com/
+    parse: prodcut
+parsers:
+  product:
+    items:
+      product:
+        fields:
+          title: h1

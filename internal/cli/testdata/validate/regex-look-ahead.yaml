@@ -1,0 +1,9 @@
+start: https://shop.example.com/
+parsers:
+  product:
+    items:
+      product:
+        fields:
+          stock:
+            select: .stock
+            regex: \d+(?= left)

@@ -1,0 +1,9 @@
+start: https://shop.example.com/
+parsers:
+  product:
+    items:
+      product:
+        fields:
+          price:
+            select: .price
+            regex: (?<=\$)\d+

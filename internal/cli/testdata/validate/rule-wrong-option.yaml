@@ -1,0 +1,9 @@
+start: https://shop.example.com/
+parsers:
+  product:
+    items:
+      product:
+        fields:
+          title: h1
+rules:
+  - {when: status == 404, then: skip, permanent: true, wait: 5s}

@@ -1,0 +1,4 @@
+start: https://shop.example.com/
+parsers:
+  product:
+    save: ${{ md5(url) }}.jpg

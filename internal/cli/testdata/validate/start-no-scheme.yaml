@@ -1,0 +1,7 @@
+start: www.example.com/list
+parsers:
+  product:
+    items:
+      product:
+        fields:
+          title: h1

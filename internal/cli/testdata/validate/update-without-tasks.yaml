@@ -1,0 +1,6 @@
+start: https://shop.example.com/
+parsers:
+  product:
+    follow: a
+    update:
+      - set: {state: 1}

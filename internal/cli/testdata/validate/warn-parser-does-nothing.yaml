@@ -1,0 +1,5 @@
+start: https://shop.example.com/
+parsers:
+  product:
+    page:
+      title: h1

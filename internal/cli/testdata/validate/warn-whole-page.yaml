@@ -1,0 +1,8 @@
+start: https://shop.example.com/
+parsers:
+  product:
+    items:
+      product:
+        each: //li
+        fields:
+          title: //h2/text()
