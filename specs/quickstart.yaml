@@ -21,3 +21,9 @@ parsers:
           stock: {select: .stock, regex: '(\d+) in stock', type: int, default: 0}
           plant_from: {select: .planting b, type: date, format: '%d %B %Y'}
           tags: {select: .tags li, all: true}
+
+tests:
+  - name: a plant that is sold out
+    parser: plant
+    file: ../testdata/site/plant/3.html
+    expect: tests/quickstart/plant.expect.json
