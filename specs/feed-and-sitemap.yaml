@@ -11,7 +11,7 @@ start:
   # Start requests are exempt from dedup, so the feed is read at every run.
   - url: ${{ vars.base }}/feed.xml
     parse: feed
-  # These ask not to be.
+  # The pages that a sitemap lists are start requests too, so they ask for it.
   - sitemap: ${{ vars.base }}/sitemap.xml
     when: task.url contains "/story/"
     dedup: forever

@@ -135,7 +135,7 @@ func explainCSS(source string, err error) error {
 	case m == nil && bareValue.MatchString(source):
 		return fmt.Errorf(`%q cannot be read; put the attribute's value in quotes, as in [name="value"]`, source)
 	case m == nil && digitFirst.MatchString(source):
-		return fmt.Errorf(`%q cannot be read, since a name cannot begin with a digit; write [class~="2col"] or [id="2col"]`, source)
+		return fmt.Errorf(`%q cannot be read, since a name cannot begin with a digit; match the attribute, as in [class~="2col"] or [id="2col"]`, source)
 	case m == nil:
 		return fmt.Errorf("%q cannot be read: %w", source, err)
 	case m[1] == "text", m[1] == "attr", m[1] == "html":
