@@ -147,7 +147,7 @@ func TestFailuresInARun(t *testing.T) {
 		`(10 ** 900) ** 2`:    `more than 1000 digits`,
 		`len(1..2000000)`:     `at most 1000000 numbers`,
 		`md5(item.gone)`:      `md5(): it needs text, not null`,
-		`"e" in task.code`:         `text contains part`,
+		`"e" in task.code`:    `text contains part`,
 		`task.code && true`:   `must be true or false`,
 		`upper(env.NONE)`:     `variable NONE is not set`,
 		`env.NONE ?? env.TWO`: `variable TWO is not set`,
