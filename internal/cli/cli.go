@@ -85,13 +85,18 @@ func (a *app) rootCommand() *cobra.Command {
 
 Exit codes: 0 done; 1 could not run, or stopped by a rule; 2 bad spec or usage;
 3 finished with failures or a failed check; 130 interrupted.`,
-		Example: `  crawlrun validate books.yaml
+		Example: `  crawlrun init books
+  crawlrun validate books.yaml
+  crawlrun try books.yaml
+  crawlrun test books.yaml
   crawlrun run books.yaml -o books.csv`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		a.initCommand(),
+		a.tryCommand(),
 		a.runCommand(),
 		a.validateCommand(),
 		a.testCommand(),

@@ -12,6 +12,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
+	"os"
 	"strings"
 	"time"
 )
@@ -30,6 +32,8 @@ type Options struct {
 	// Lease is how long a fenced transaction may lie idle before the server
 	// ends it. Zero is 30 seconds.
 	Lease time.Duration
+	// Existing refuses a SQLite file that is not there, in place of creating it.
+	Existing bool
 }
 
 // DB is a pool of connections to one database.
@@ -62,7 +66,11 @@ func Open(ctx context.Context, url, baseDir string, opts Options) (*DB, error) {
 		return nil, err
 	}
 	if at.dialect == SQLite {
-		return openSQLite(ctx, resolve(baseDir, at.path))
+		path := resolve(baseDir, at.path)
+		if _, err := os.Stat(path); opts.Existing && err != nil {
+			return nil, fmt.Errorf("cannot open the database: %w", err)
+		}
+		return openSQLite(ctx, path)
 	}
 	if opts.Lease == 0 {
 		opts.Lease = 30 * time.Second

@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
@@ -60,14 +61,21 @@ func (f *Fetcher) Get(ctx context.Context, req *request.Request) (*web.Response,
 	if err != nil {
 		return nil, err
 	}
+	t.hideCookies(wire, resp)
+	return resp, nil
+}
+
+func (t *Trial) hideCookies(wire *web.Request, resp *web.Response) {
 	met := extract.Session{Jar: slices.Clone(resp.Jar)}
+	for _, cookie := range (&http.Request{Header: wire.Header}).Cookies() {
+		met.Jar = append(met.Jar, web.Cookie{Value: cookie.Value})
+	}
 	for _, cookie := range wire.SpecCookies {
 		met.Jar = append(met.Jar, web.Cookie{Value: cookie.Value})
 	}
 	for _, secret := range met.Secrets() {
 		t.Spec.Globals.AddSecret(secret)
 	}
-	return resp, nil
 }
 
 // open makes the client and logs in. A login that failed is not repeated, since that can lock an account.
@@ -96,9 +104,9 @@ func (t *Trial) distrusted(req *request.Request) *request.Request {
 	return &stranger
 }
 
-func gap(http schema.HTTP) time.Duration {
-	if http.Rate.Count == 0 {
-		return http.Delay.Min
+func gap(limits schema.HTTP) time.Duration {
+	if limits.Rate.Count == 0 {
+		return limits.Delay.Min
 	}
-	return max(http.Delay.Min, time.Duration(float64(http.Rate.Per)/http.Rate.Count))
+	return max(limits.Delay.Min, time.Duration(float64(limits.Rate.Per)/limits.Rate.Count))
 }

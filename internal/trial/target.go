@@ -149,19 +149,28 @@ func (t *Trial) link(to Target) (*request.Request, error) {
 
 // routeTo finds the first start entry, else the first follow, that leads to a parser.
 func (t *Trial) routeTo(parser string) (src schema.Request, depth int) {
-	for _, start := range t.Spec.Start {
-		if cmp.Or(start.Parse.Value, t.Spec.Parsers[0].Name.Value) == parser {
-			return start.Request, 0
-		}
+	if entry := t.entryFor(parser); entry >= 0 {
+		return t.Spec.Start[entry].Request, 0
 	}
+	return t.followTo(parser).Request, 1
+}
+
+func (t *Trial) followTo(parser string) schema.Follow {
 	for _, p := range t.Spec.Parsers {
 		for _, f := range Follows(p.Value) {
 			if f.Parse.Value == parser {
-				return f.Request, 1
+				return f
 			}
 		}
 	}
-	return src, 1
+	return schema.Follow{}
+}
+
+// entryFor finds the first start entry for a parser, or gives -1.
+func (t *Trial) entryFor(parser string) int {
+	return slices.IndexFunc(t.Spec.Start, func(s schema.Start) bool {
+		return cmp.Or(s.Parse.Value, t.Spec.Parsers[0].Name.Value) == parser
+	})
 }
 
 // Follows lists a parser's follows, with those of its items.
@@ -172,36 +181,3 @@ func Follows(p schema.Parser) []schema.Follow {
 	}
 	return follows
 }
-
-// firstRow gives the first usable row of an entry's source that its `when` takes.
-func (t *Trial) firstRow(ctx context.Context, entry int, opts seed.Options) (map[string]any, error) {
-	opts.Run, opts.Columns = t.run, slices.Concat(t.Starts.NeedsColumns(entry), t.Program.TaskColumns(entry))
-	source, err := t.Sources.Open(ctx, entry, nil, opts)
-	if err != nil {
-		return nil, err
-	}
-	defer source.Close()
-	var unusable error
-	for read := 0; read < maxRows; read++ {
-		batch, err := source.Next(ctx, 1)
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range batch.Rows {
-			if row.Err != nil {
-				unusable = cmp.Or(unusable, fmt.Errorf("%s: %w", row.Where, row.Err))
-			} else if requests, err := t.Starts.Requests(entry, row.Values, t.run); len(requests) > 0 {
-				return row.Values, nil
-			} else {
-				unusable = cmp.Or(unusable, err)
-			}
-		}
-		if batch.State != seed.More {
-			break
-		}
-	}
-	return nil, cmp.Or(unusable, fmt.Errorf("the start entry at %s has no row that it takes", t.Spec.Start[entry].Pos))
-}
-
-// maxRows bounds the search for a row that a start entry takes.
-const maxRows = 10_000

@@ -1,0 +1,45 @@
+package trial
+
+import (
+	"crawlrun/extract"
+	"crawlrun/internal/eval"
+)
+
+// Detail is Outcome with the request, the response, and how the page was read.
+func (t *Trial) Detail(p Tried) eval.Object {
+	req, trace := p.Request, p.Trace
+	return append(t.Outcome(p.Page), t.Hide(object(
+		"message", p.Message,
+		"parser", req.Parser,
+		"request", object("url", req.URL(), "method", req.Method(), "body", req.Body(), "task", req.Task, "parent", req.Parent),
+		"status", p.Response.Status,
+		"page", eval.Object(trace.Page),
+		"rules", listOf(trace.Rules, func(r extract.RuleTrace) any {
+			return object("at", r.Pos.String(), "when", r.When, "then", string(r.Then), "matched", r.Matched, "error", r.Error)
+		}),
+		"selectors", listOf(trace.Selectors, func(s *extract.SelectorTrace) any {
+			return object("key", s.Owner, "rows", s.Runs, "rows_matched", s.Hits, "steps", listOf(s.Steps, stepDetail))
+		}),
+		"missing", listOf(trace.Missing, absenceDetail),
+		"dropped", listOf(trace.Dropped, absenceDetail),
+		"left_out", listOf(trace.LeftOut, func(l extract.LeftOut) any { return object("url", l.URL, "why", l.Reason) }),
+		"paging", trace.Paging,
+	)).(eval.Object)...)
+}
+
+func stepDetail(s extract.StepTrace) any {
+	samples := listOf(s.Samples, func(text string) any { return text })
+	return object("at", s.Pos.String(), "selector", s.Source, "matches", s.Matches, "samples", samples, "error", s.Error)
+}
+
+func absenceDetail(a *extract.Absence) any {
+	return object("name", a.Name, "at", a.Pos.String(), "rows", a.Count, "why", a.Why)
+}
+
+func listOf[T any](list []T, value func(T) any) []any {
+	values := make([]any, len(list))
+	for i, element := range list {
+		values[i] = value(element)
+	}
+	return values
+}
