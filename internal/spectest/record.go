@@ -33,7 +33,7 @@ func NewRecorder(plan *runner.Plan, version string) *Recorder {
 func (r *Recorder) Record(ctx context.Context, index int) (string, error) {
 	c := r.cases[index]
 	old, found := c.file()
-	if found && !exists(c.path(old)+trial.MetaSuffix) {
+	if found && !trial.IsRecording(c.path(old)) {
 		return fmt.Sprintf("kept %s, which was saved by hand; delete it to record it", c.shown(old)), nil
 	}
 	to, err := c.target(r.trial.Spec)

@@ -24,7 +24,9 @@ const metaVersion = 1
 // meta is what a response has besides its body.
 type meta struct {
 	Version int `json:"version"`
-	Status  int `json:"status"`
+	// Recorded tells a recording, which may be replaced, from what a person wrote.
+	Recorded bool `json:"recorded"`
+	Status   int  `json:"status"`
 	// URL is where redirects led, relative to the request's.
 	URL      string            `json:"url,omitempty"`
 	Headers  map[string]string `json:"headers"`
@@ -38,7 +40,7 @@ var contentTypes = map[string]string{".html": "text/html", ".htm": "text/html", 
 // only the headers that the spec reads.
 func (t *Trial) Recording(req *request.Request, resp *web.Response) (body, metadata []byte) {
 	redact := t.Spec.Globals.Redact
-	m := meta{Version: metaVersion, Status: resp.Status, Headers: map[string]string{}, Rendered: resp.Rendered}
+	m := meta{Version: metaVersion, Recorded: true, Status: resp.Status, Headers: map[string]string{}, Rendered: resp.Rendered}
 	asked := web.WithoutFragment(req.Target())
 	// A request with late values differs from its own answer's URL in those alone.
 	if resp.URL != asked && (withoutQuery(resp.URL) != withoutQuery(asked) || !strings.Contains(asked, "~")) {
@@ -78,7 +80,7 @@ func (t *Trial) ReadSaved(path string, req *request.Request, restore func(string
 	}
 	m, err := readMeta(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w; mend it, or delete it and record the page again", path+MetaSuffix, err)
+		return nil, fmt.Errorf("cannot read %s: %w; mend it, or delete it with its page and record them again", path+MetaSuffix, err)
 	}
 	resp := &web.Response{
 		URL: web.WithoutFragment(req.Target()), Status: cmp.Or(m.Status, http.StatusOK), Header: http.Header{},
@@ -91,6 +93,12 @@ func (t *Trial) ReadSaved(path string, req *request.Request, restore func(string
 		resp.URL, err = web.Resolve(resp.URL, restore(m.URL), "")
 	}
 	return resp, err
+}
+
+// IsRecording reports whether a saved response came from Recording.
+func IsRecording(path string) bool {
+	m, err := readMeta(path)
+	return err == nil && m.Recorded
 }
 
 func readMeta(path string) (m meta, err error) {
