@@ -31,6 +31,8 @@ type coordinator struct {
 	watch watch
 	// mine is the run that this process last worked on.
 	mine string
+	// cutShort says that no other coordinator has led since, and the run was not finished.
+	cutShort bool
 	// started says that everything was reached once, or that the run is in
 	// other hands. Before that, a server that is down is an error; after it,
 	// an outage to wait out.
@@ -114,16 +116,22 @@ func (c *coordinator) standBy(ctx context.Context, first bool) error {
 	if first {
 		c.log.Info("another coordinator leads; standing by")
 	}
-	c.started = true
+	c.started, c.cutShort = true, false
 	c.markReady()
 	snap, err := c.snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	if c.watch.ended(snap.Run) && !c.opts.KeepAlive {
+	if c.mustExit(snap.Run) {
 		return endOf(snap.Run)
 	}
 	return c.pause(ctx, standbyEvery)
+}
+
+// mustExit reports whether the run has ended in a way that ends this process
+// too. A stop does so even under --keep-alive, or a standby would undo it.
+func (c *coordinator) mustExit(run store.Run) bool {
+	return c.watch.ended(run) && (run.Open || !c.opts.KeepAlive)
 }
 
 // lead serves terms for as long as it holds the lead. A term that meets an

@@ -10,7 +10,7 @@ import (
 
 // whenIdle finishes the run, unless more may come.
 func (s *shift) whenIdle(ctx context.Context, snap store.Snapshot) (acted bool, err error) {
-	if s.table != nil && s.current {
+	if s.table != nil {
 		closing, err := s.table.Close(ctx)
 		if err != nil {
 			return false, err
@@ -74,6 +74,7 @@ func (s *shift) finish(ctx context.Context, snap store.Snapshot) error {
 	if err := s.setRun(ctx, s.record); err != nil {
 		return err
 	}
+	s.cutShort = false
 	if s.opts.KeepAlive {
 		s.log.Info("the run is over", "pages", snap.Counts[runstate.Pages], "items", items, "failed", failed)
 		for _, check := range s.record.FailedChecks {

@@ -33,16 +33,17 @@ func (t *term) nextRun(ctx context.Context) (runstate.Record, error) {
 	switch {
 	case t.retry != nil:
 		return t.reopenForRetry(ctx, snap, last)
-	case t.watch.ended(snap.Run) && !t.opts.KeepAlive:
+	case t.mustExit(snap.Run):
 		return last, endOf(snap.Run)
 	case snap.Run.Open && t.resumes(snap, last):
 		current, err := t.adoptBatch(ctx, last)
 		if err != nil {
 			return last, err
 		}
-		if current || snap.Outbox > 0 {
+		if current {
 			return t.resume(ctx, snap, last)
 		}
+		// Its outbox goes too: no batch is done before the items of all its tasks are stored.
 		t.log.Warn("a later batch has opened, so the unfinished run of the earlier one is dropped")
 	}
 	if t.table != nil {
@@ -96,7 +97,7 @@ func (t *term) nextBatch(ctx context.Context, snap store.Snapshot, last runstate
 		}
 		return t.resume(ctx, snap, last)
 	case due.Work:
-		return t.begin(ctx, snap.Now, due.New || !batched)
+		return t.begin(ctx, snap.Now, due.New || !batched && !t.cutShort)
 	case batched:
 		return last, t.idle(ctx, snap, fmt.Sprintf("the batch of %s is done; the next is due at %s",
 			report.Time(due.Batch.Date), report.Time(due.At)))
@@ -107,7 +108,7 @@ func (t *term) nextBatch(ctx context.Context, snap store.Snapshot, last runstate
 // idle says why there is no run to work on.
 func (t *term) idle(ctx context.Context, snap store.Snapshot, why string) error {
 	t.waitingFor("nothing to do: " + why)
-	if t.opts.KeepAlive || t.store.Embedded {
+	if !snap.Run.Open && (t.opts.KeepAlive || t.store.Embedded) {
 		return errIdle
 	}
 	// Workers that were started for this run see the change, and exit too.
@@ -129,8 +130,8 @@ func (t *term) adoptBatch(ctx context.Context, record runstate.Record) (bool, er
 	return t.table.Resume(ctx, record.Values())
 }
 
-// begin replaces the last run. anew is false where the run takes over a batch
-// that is under way, whose begin hooks are long past.
+// begin replaces the last run. anew is false where the run takes over a batch,
+// or tasks that the store has lost, whose begin hooks are long past.
 func (t *term) begin(ctx context.Context, now time.Time, anew bool) (runstate.Record, error) {
 	record := runstate.Record{
 		ID: rand.Text()[:12], Definition: t.plan.Spec.Definition, Started: now, Opened: now,

@@ -31,8 +31,6 @@ type shift struct {
 	places []place
 	// budget is what is left of the current refill.
 	budget int
-	// current is false once a later batch has opened, and no rows may be taken.
-	current bool
 
 	drained, refilled, tableAsked, notesRead, stopSeen time.Time
 	// roundPages is the count of pages when the seen sets were last cleared.
@@ -108,7 +106,8 @@ func (s *shift) step(ctx context.Context) (acted bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if snap.Run.ID != s.record.ID {
+	// A store that was rolled back may still know this coordinator, but not its last rows.
+	if snap.Run.ID != s.record.ID || snap.SeedStep != s.seedStep {
 		return false, store.ErrDeposed
 	}
 	if snap.Run.Stop != "" {

@@ -18,12 +18,9 @@ var errNoEntry = errors.New("no entry of `start` takes this row: every `when` is
 
 // resendDoing queues the rows in state 2. The store skips those that it knows,
 // so what is added is what a crash, a wiped queue or another tool left behind.
-func (s *shift) resendDoing(ctx context.Context) (err error) {
+func (s *shift) resendDoing(ctx context.Context) error {
 	if s.table == nil {
 		return nil
-	}
-	if s.current, err = s.adoptBatch(ctx, s.record); err != nil || !s.current {
-		return err
 	}
 	s.showTaskCounts()
 	for after := (*tasktable.Task)(nil); ; {
@@ -41,7 +38,7 @@ func (s *shift) resendDoing(ctx context.Context) (err error) {
 // takeTasks moves rows from the table to the queue. A table that had none is
 // left alone for a while, unless there is nothing else to do.
 func (s *shift) takeTasks(ctx context.Context, idle bool) (fed bool, err error) {
-	if s.table == nil || !s.current || !idle && time.Since(s.tableAsked) < idleEvery {
+	if s.table == nil || !idle && time.Since(s.tableAsked) < idleEvery {
 		return false, nil
 	}
 	tasks, more, err := s.table.Take(ctx, min(s.budget, store.MaxSeeds))

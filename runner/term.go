@@ -37,7 +37,8 @@ func (t *term) serve(ctx context.Context) error {
 	for {
 		record, err := t.nextRun(ctx)
 		if err == nil {
-			t.mine, t.watch.joined = record.ID, true
+			t.mine, t.cutShort = record.ID, true
+			t.watch.join(record)
 			t.waitingFor("")
 			err = t.work(ctx, record)
 		}
