@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/runstate"
 	"crawlrun/schema"
 )
 
 // beginNote says that begin hooks are owed. It is written before a run or batch
 // opens, so that no crash can skip them, and a queue that is wiped in mid-batch
-// does not run them again.
+// does not run them again. It names the run before, which may yet be resumed or
+// retried if the opening fails, and to which they are not owed.
 const beginNote = "hooks/begin"
 
 // hookOutput is how much of the end of a program's output is shown.
@@ -39,16 +41,19 @@ func compileHooks(spec *schema.Spec, declared []schema.Hook, diags *schema.Diagn
 	return hooks
 }
 
-func (t *term) oweBeginHooks(ctx context.Context) error {
+func (t *term) oweBeginHooks(ctx context.Context, last runstate.Record) error {
 	if len(t.plan.beginHooks) == 0 {
 		return nil
 	}
-	return t.store.PutNote(ctx, beginNote, []byte{1}, 0)
+	_, err := t.store.SwapNote(ctx, beginNote, nil, owedAfter(last), 0)
+	return err
 }
+
+func owedAfter(run runstate.Record) []byte { return []byte("after " + run.ID) }
 
 func (s *shift) beginHooks(ctx context.Context) error {
 	owed, err := readNote(ctx, s.store, beginNote)
-	if err != nil || owed == nil {
+	if err != nil || owed == nil || bytes.Equal(owed, owedAfter(s.record)) {
 		return err
 	}
 	if err := s.runHooks(ctx, s.plan.beginHooks); err != nil {

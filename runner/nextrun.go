@@ -73,7 +73,7 @@ func (t *term) nextPlainRun(ctx context.Context, snap store.Snapshot, last runst
 	case interval == 0 && last.ID != "" && last.ID == t.mine:
 		return last, t.idle(ctx, snap, "the run is over; with no queue.min_interval, no other will begin")
 	}
-	return t.begin(ctx, snap.Now, true)
+	return t.begin(ctx, snap.Now, last, true)
 }
 
 func (t *term) nextBatch(ctx context.Context, snap store.Snapshot, last runstate.Record) (runstate.Record, error) {
@@ -87,7 +87,7 @@ func (t *term) nextBatch(ctx context.Context, snap store.Snapshot, last runstate
 	reopened := batched && due.Work && last.Definition == t.plan.Spec.Definition && slices.Equal(last.Sinks, t.plan.Sinks.Names())
 	switch {
 	case sameBatch && reopened:
-		if _, err := t.table.Open(ctx); err != nil {
+		if _, err := t.table.Reopen(ctx); err != nil {
 			return last, err
 		}
 		return t.resume(ctx, snap, last)
@@ -97,7 +97,7 @@ func (t *term) nextBatch(ctx context.Context, snap store.Snapshot, last runstate
 		}
 		return t.resume(ctx, snap, last)
 	case due.Work:
-		return t.begin(ctx, snap.Now, due.New || !batched && !t.cutShort)
+		return t.begin(ctx, snap.Now, last, due.New || !batched && !t.cutShort)
 	case batched:
 		return last, t.idle(ctx, snap, fmt.Sprintf("the batch of %s is done; the next is due at %s",
 			report.Time(due.Batch.Date), report.Time(due.At)))
@@ -132,7 +132,7 @@ func (t *term) adoptBatch(ctx context.Context, record runstate.Record) (bool, er
 
 // begin replaces the last run. anew is false where the run takes over a batch,
 // or tasks that the store has lost, whose begin hooks are long past.
-func (t *term) begin(ctx context.Context, now time.Time, anew bool) (runstate.Record, error) {
+func (t *term) begin(ctx context.Context, now time.Time, last runstate.Record, anew bool) (runstate.Record, error) {
 	record := runstate.Record{
 		ID: rand.Text()[:12], Definition: t.plan.Spec.Definition, Started: now, Opened: now,
 		Sinks: t.plan.Sinks.Names(), Output: t.plan.Output, Disposable: t.store.Embedded && t.plan.Sinks.StdoutOnly(),
@@ -140,13 +140,15 @@ func (t *term) begin(ctx context.Context, now time.Time, anew bool) (runstate.Re
 	if err := t.preflight(ctx, record); err != nil {
 		return record, err
 	}
+	open := t.table.Reopen
 	if anew {
-		if err := t.oweBeginHooks(ctx); err != nil {
+		open = t.table.Open
+		if err := t.oweBeginHooks(ctx, last); err != nil {
 			return record, err
 		}
 	}
 	if t.table != nil {
-		batch, err := t.table.Open(ctx)
+		batch, err := open(ctx)
 		if err != nil {
 			return record, err
 		}

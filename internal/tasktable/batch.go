@@ -63,10 +63,18 @@ func (t *Table) Open(ctx context.Context) (Batch, error) {
 	if err != nil {
 		return Batch{}, err
 	}
-	if t.isDue(now) {
-		err = t.begin(ctx, now)
-		t.loaded = err == nil
-	} else if err = t.adopt(ctx); err == nil {
+	if !t.isDue(now) {
+		return t.Reopen(ctx)
+	}
+	err = t.begin(ctx, now)
+	t.loaded = err == nil
+	return t.public(), err
+}
+
+// Reopen is Open for the batch that Next saw, even if another has since fallen due.
+func (t *Table) Reopen(ctx context.Context) (Batch, error) {
+	err := t.adopt(ctx)
+	if err == nil {
 		err = t.failure("recording the batch of", t.saveCounts(ctx, t.batch.done && t.ahead == nil))
 	}
 	return t.public(), err
