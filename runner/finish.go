@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -51,17 +52,16 @@ func (s *shift) finish(ctx context.Context, snap store.Snapshot) error {
 			return err
 		}
 	}
-	if !s.record.EndHooksRan {
+	if s.record.FirstEnded.IsZero() {
 		if err := s.runHooks(ctx, s.plan.endHooks); err != nil {
 			return err
 		}
-		s.record.EndHooksRan = true
 	}
 	now, err := s.snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	s.record.Ended = now.Now
+	s.record.Ended, s.record.FirstEnded = now.Now, cmp.Or(s.record.FirstEnded, now.Now)
 	if err := s.write(ctx, func() error { return s.judge(ctx, snap) }); err != nil {
 		return err
 	}

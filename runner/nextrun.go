@@ -61,7 +61,7 @@ func (t *term) resumes(snap store.Snapshot, last runstate.Record) bool {
 
 func (t *term) nextPlainRun(ctx context.Context, snap store.Snapshot, last runstate.Record) (runstate.Record, error) {
 	interval := t.plan.Spec.Queue.MinInterval
-	due := last.Ended.Add(interval)
+	due := last.FirstEnded.Add(interval)
 	early := !t.fresh && snap.Now.Before(due)
 	if t.retriesAtStart(snap, last) && (early || t.plan.consumesRows()) {
 		return t.resume(ctx, snap, last)
@@ -69,7 +69,7 @@ func (t *term) nextPlainRun(ctx context.Context, snap store.Snapshot, last runst
 	switch {
 	case early:
 		return last, t.idle(ctx, snap, fmt.Sprintf("the last run ended at %s, so by queue.min_interval the next is due at %s",
-			report.Time(last.Ended.Local()), report.Time(due.Local())))
+			report.Time(last.FirstEnded.Local()), report.Time(due.Local())))
 	case interval == 0 && last.ID != "" && last.ID == t.mine:
 		return last, t.idle(ctx, snap, "the run is over; with no queue.min_interval, no other will begin")
 	}

@@ -34,8 +34,9 @@ type Record struct {
 	Output string   `json:"output,omitempty"`
 	// Disposable marks a run to standard output, which is never resumed.
 	Disposable bool `json:"disposable,omitempty"`
-	// EndHooksRan keeps a reopened run from running them again.
-	EndHooksRan bool `json:"end_hooks_ran,omitempty"`
+	// FirstEnded outlasts a reopening, which neither runs the end hooks again
+	// nor puts off the next run.
+	FirstEnded time.Time `json:"first_ended,omitzero"`
 	// FailedChecks describes the checks that the finished run did not pass.
 	FailedChecks []string `json:"failed_checks,omitempty"`
 }
