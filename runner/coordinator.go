@@ -134,8 +134,8 @@ func (c *coordinator) mustExit(run store.Run) bool {
 	return c.watch.ended(run) && (run.Open || !c.opts.KeepAlive)
 }
 
-// lead serves terms for as long as it holds the lead. A term that meets an
-// outage is dropped whole, and the next picks up from what is stored.
+// lead serves one term. A shift that meets an outage is dropped whole, and the
+// next picks up from what is stored.
 func (c *coordinator) lead(parent context.Context, leader store.Leader) error {
 	ctx, depose := context.WithCancelCause(parent)
 	var beside sync.WaitGroup
@@ -145,15 +145,16 @@ func (c *coordinator) lead(parent context.Context, leader store.Leader) error {
 	defer func() {
 		depose(nil)
 		beside.Wait()
-		c.presence.coordinator(func(s *runstate.Coordinator) { *s = runstate.Coordinator{} })
 		last, cancel := withGrace(ctx, time.Second)
 		defer cancel()
+		_ = c.presence.current().Announce(last, c.store, presenceTTL) // its task counts are only shown
+		c.presence.coordinator(func(s *runstate.Coordinator) { *s = runstate.Coordinator{} })
 		_ = leader.Resign(last) // else the lease runs out
 	}()
 
-	down := &outage{log: c.log}
+	t := &term{coordinator: c, leader: leader, down: &outage{log: c.log}}
+	defer t.disconnect()
 	for {
-		t := &term{coordinator: c, leader: leader, down: down}
 		err := t.serve(ctx)
 		if ctx.Err() != nil && !errors.Is(err, errFinished) {
 			return context.Cause(ctx)
@@ -164,7 +165,7 @@ func (c *coordinator) lead(parent context.Context, leader store.Leader) error {
 			return err
 		}
 		c.presence.coordinator(func(s *runstate.Coordinator) { s.Outage = c.redact(err.Error()) })
-		if err := c.pause(ctx, down.failed(err)); err != nil {
+		if err := c.pause(ctx, t.down.failed(err)); err != nil {
 			return err
 		}
 	}

@@ -17,7 +17,9 @@ import (
 // idleEvery is how often a coordinator with no run looks for a reason to open one.
 const idleEvery = time.Second
 
-// A term is one unbroken stretch of leading, with its own connections.
+// A term is one unbroken stretch of leading, with its own connections. They
+// outlast an outage, so that waiting one out neither runs `add` again nor counts
+// the task table at each try.
 type term struct {
 	*coordinator
 	leader store.Leader
@@ -30,7 +32,6 @@ type term struct {
 
 // serve works off the run that is open or due, and with --keep-alive all later ones.
 func (t *term) serve(ctx context.Context) error {
-	defer t.disconnect()
 	if err := t.connect(ctx); err != nil {
 		return err
 	}
@@ -53,7 +54,7 @@ func (t *term) serve(ctx context.Context) error {
 }
 
 func (t *term) connect(ctx context.Context) error {
-	if t.plan.Tasks == nil {
+	if t.plan.Tasks == nil || t.table != nil {
 		return nil
 	}
 	db, fence, err := t.database(ctx)
@@ -112,10 +113,11 @@ func (t *term) database(ctx context.Context) (*sqldb.DB, *sqldb.Fence, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	t.db = db
 	if t.fence, err = db.Fence(ctx, t.plan.Spec.Queue.Key); err != nil {
+		_ = db.Close() // nothing was written
 		return nil, nil, err
 	}
+	t.db = db
 	// A coordinator that was deposed while paused may have raised the epoch
 	// last. It must find that out before it writes.
 	return t.db, t.fence, t.write(ctx, func() error { return t.leader.Renew(ctx) })
