@@ -37,9 +37,10 @@ type coordinator struct {
 	// other hands. Before that, a server that is down is an error; after it,
 	// an outage to wait out.
 	started bool
-	// fresh and retry are asked for once, and cleared when they are done.
-	fresh   bool
-	retry   *Retry
+	// These three are asked for once, and cleared when they are done.
+	fresh, retryFailed bool
+	retry              *Retry
+
 	sources *sourceSet
 	alerts  *alerter
 	// changes counts the times that this coordinator has added to the queue.

@@ -27,9 +27,6 @@ func (t *term) nextRun(ctx context.Context) (runstate.Record, error) {
 	if err != nil {
 		return last, err
 	}
-	if err := t.takeRetryRequest(ctx); err != nil {
-		return last, err
-	}
 	switch {
 	case t.retry != nil:
 		return t.reopenForRetry(ctx, snap, last)
@@ -45,6 +42,14 @@ func (t *term) nextRun(ctx context.Context) (runstate.Record, error) {
 		}
 		// Its outbox goes too: no batch is done before the items of all its tasks are stored.
 		t.log.Warn("a later batch has opened, so the unfinished run of the earlier one is dropped")
+	case t.opts.KeepAlive && !snap.Run.Open:
+		reopens, err := t.reopensForAnother(ctx, snap, last)
+		if err != nil {
+			return last, err
+		}
+		if reopens {
+			return t.resume(ctx, snap, last)
+		}
 	}
 	if t.table != nil {
 		return t.nextBatch(ctx, snap, last)
@@ -193,9 +198,7 @@ func (t *term) resume(ctx context.Context, snap store.Snapshot, record runstate.
 	if record.ID != t.mine && snap.Run.Open {
 		t.log.Info("resuming the run", "started", report.Time(record.Started.Local()), "pages_done", snap.Counts[runstate.Pages], "pending", snap.Pending)
 	}
-	if t.retry == nil && t.retriesAtStart(snap, record) {
-		t.retry = &Retry{}
-	}
+	t.retryFailed = t.retryFailed || t.retriesAtStart(snap, record)
 	record.Opened, record.Ended, record.FailedChecks = snap.Now, time.Time{}, nil
 	record.Sinks, record.Output = t.plan.Sinks.Names(), t.plan.Output
 	record.Disposable = t.store.Embedded && t.plan.Sinks.StdoutOnly()

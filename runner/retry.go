@@ -1,10 +1,10 @@
 package runner
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"strconv"
 	"time"
 
 	"crawlrun/internal/runstate"
@@ -17,52 +17,108 @@ type Retry struct {
 	Permanent bool
 }
 
-// retryNote carries a Retry to the coordinator of a live run.
+// retryNote carries a Retry to the coordinator of a live run, which puts its
+// answer in its place: the number of failures taken back, or why it refuses.
 const (
 	retryNote    = "retry"
 	retryNoteTTL = time.Minute
+	retryUsual   = "usual"
+	retryAll     = "all"
 )
 
 var (
-	retryUsual = []byte("usual")
-	retryAll   = []byte("all")
+	errNoFailures = errors.New("nothing to retry: no failures are on record")
+	errLaterBatch = errors.New("a later batch has opened, so the last run's failures cannot be retried; `crawlrun run` works off that batch, which includes them")
 )
 
-// askForRetry hands the retry to the coordinator that leads, and waits until it
-// has taken it. If that coordinator turns out to be dead, this one does it.
+// askForRetry hands the retry to the coordinator that leads, and waits for its
+// answer. If that coordinator turns out to be dead, this one does it.
 func (c *coordinator) askForRetry(ctx context.Context) error {
-	value := retryUsual
+	question := retryUsual
 	if c.retry.Permanent {
-		value = retryAll
+		question = retryAll
 	}
-	if err := c.store.PutNote(ctx, retryNote, value, retryNoteTTL); err != nil {
+	if err := c.store.PutNote(ctx, retryNote, []byte(question), retryNoteTTL); err != nil {
 		return err
 	}
-	for asked := time.Now(); time.Since(asked) < retryNoteTTL/2; {
+	for {
 		if err := c.pause(ctx, standbyEvery); err != nil {
 			return err
 		}
-		if note, err := readNote(ctx, c.store, retryNote); err != nil || note == nil {
-			if err == nil {
-				c.log.Info("the running crawl has taken its failures back into the queue")
-			}
-			return cmp.Or(err, errIdle)
-		}
-		if snap, err := c.snapshot(ctx); err != nil || !snap.Led {
+		snap, err := c.snapshot(ctx)
+		if err != nil {
 			return err
 		}
+		note, err := readNote(ctx, c.store, retryNote)
+		switch {
+		case err != nil || note == nil:
+			return err
+		case retryIn(note) == nil:
+			return c.showAnswer(string(note))
+		case !snap.Led:
+			return c.store.PutNote(ctx, retryNote, nil, 0)
+		}
+	}
+}
+
+func (c *coordinator) showAnswer(answer string) error {
+	moved, err := strconv.Atoi(answer)
+	if err != nil {
+		return errors.New(answer)
+	}
+	c.logRetry("the running crawl has taken its failures back into the queue", moved)
+	return errIdle
+}
+
+func (c *coordinator) logRetry(what string, moved int) {
+	if moved > 0 {
+		c.log.Info(what, "count", moved)
+	} else {
+		c.log.Info("nothing to retry: there are no failures but unusable start rows and permanent ones (`retry --permanent` takes those too)")
+	}
+}
+
+// retryIn is nil unless the note is a question.
+func retryIn(note []byte) *Retry {
+	if text := string(note); text == retryUsual || text == retryAll {
+		return &Retry{Permanent: text == retryAll}
 	}
 	return nil
 }
 
-// takeRetryRequest notes a retry that another process has asked for.
-func (t *term) takeRetryRequest(ctx context.Context) error {
+func (t *term) answer(ctx context.Context, text string) error {
+	return t.write(ctx, func() error { return t.store.PutNote(ctx, retryNote, []byte(text), retryNoteTTL) })
+}
+
+// serveRetry carries out a retry that another process has asked for, in a run that is open.
+func (t *term) serveRetry(ctx context.Context) error {
 	note, err := readNote(ctx, t.store, retryNote)
-	if err != nil || note == nil {
+	asked := retryIn(note)
+	if asked == nil {
 		return err
 	}
-	t.retry = &Retry{Permanent: bytes.Equal(note, retryAll)}
-	return t.store.PutNote(ctx, retryNote, nil, 0)
+	moved, err := t.requeue(ctx, *asked)
+	if err != nil {
+		return err
+	}
+	return t.answer(ctx, strconv.Itoa(moved))
+}
+
+// reopensForAnother reports whether another process has asked for a retry that
+// the finished run can take. One that it cannot is that process's error alone.
+func (t *term) reopensForAnother(ctx context.Context, snap store.Snapshot, last runstate.Record) (bool, error) {
+	note, err := readNote(ctx, t.store, retryNote)
+	if retryIn(note) == nil {
+		return false, err
+	}
+	switch err := t.checkRetry(ctx, snap, last); {
+	case err == nil || transient(err):
+		return err == nil, err
+	case errors.Is(err, errNoFailures):
+		return false, t.answer(ctx, "0")
+	default:
+		return false, t.answer(ctx, t.redact(err.Error()))
+	}
 }
 
 // retriesAtStart reports whether queue.retry_failed has something to do.
@@ -70,45 +126,52 @@ func (t *term) retriesAtStart(snap store.Snapshot, last runstate.Record) bool {
 	return t.plan.Spec.Queue.RetryFailed && t.mine == "" && !t.fresh && len(snap.Failed) > 0 && last.Definition == t.plan.Spec.Definition
 }
 
-func (t *term) reopenForRetry(ctx context.Context, snap store.Snapshot, last runstate.Record) (runstate.Record, error) {
+func (t *term) checkRetry(ctx context.Context, snap store.Snapshot, last runstate.Record) error {
 	if last.ID == "" || len(snap.Failed) == 0 {
-		t.retry = nil
-		t.log.Info("nothing to retry: no failures are on record")
+		return errNoFailures
+	}
+	if current, err := t.adoptBatch(ctx, last); err != nil || !current {
+		return cmp.Or(err, errLaterBatch)
+	}
+	return t.checkResume(snap, last)
+}
+
+func (t *term) reopenForRetry(ctx context.Context, snap store.Snapshot, last runstate.Record) (runstate.Record, error) {
+	switch err := t.checkRetry(ctx, snap, last); {
+	case errors.Is(err, errNoFailures):
+		t.log.Info(err.Error())
 		return last, errIdle
-	}
-	current, err := t.adoptBatch(ctx, last)
-	if err != nil {
+	case err != nil:
 		return last, err
-	}
-	if !current {
-		return last, errors.New("a later batch has opened, so the last run's failures cannot be retried; `crawlrun run` works off that batch, which includes them")
 	}
 	return t.resume(ctx, snap, last)
 }
 
-// requeue carries out a retry that is waiting, in a run that is open.
-func (t *term) requeue(ctx context.Context) error {
-	if t.retry == nil {
+// requeueAtStart carries out this process's own retry, by its command or by queue.retry_failed.
+func (t *term) requeueAtStart(ctx context.Context) error {
+	if t.retry == nil && !t.retryFailed {
 		return nil
 	}
-	moved := 0
-	err := t.write(ctx, func() error {
-		n, err := t.leader.Requeue(ctx, t.retry.Permanent)
+	if _, err := t.requeue(ctx, *cmp.Or(t.retry, &Retry{})); err != nil {
+		return err
+	}
+	t.retry, t.retryFailed = nil, false
+	return nil
+}
+
+func (t *term) requeue(ctx context.Context, retry Retry) (moved int, err error) {
+	err = t.write(ctx, func() error {
+		n, err := t.leader.Requeue(ctx, retry.Permanent)
 		moved += n
 		return err
 	})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	if moved == 0 {
-		t.log.Info("nothing to retry: the failures are unusable start rows, or permanent (`retry --permanent` takes those too)")
-	} else {
-		t.log.Info("trying failures again", "count", moved)
-	}
-	t.retry = nil
+	t.logRetry("trying failures again", moved)
 	t.changes++
 	t.workerBell.ring()
-	return nil
+	return moved, nil
 }
 
 // readNote returns a note's value, or nil if there is none.

@@ -77,7 +77,7 @@ func (s *shift) prepare(ctx context.Context, snap store.Snapshot) error {
 	if err := s.restorePlaces(snap); err != nil {
 		return err
 	}
-	if err := s.requeue(ctx); err != nil {
+	if err := s.requeueAtStart(ctx); err != nil {
 		return err
 	}
 	// What the last coordinator left in the outbox comes first: a sink that
@@ -98,7 +98,7 @@ func (s *shift) prepare(ctx context.Context, snap store.Snapshot) error {
 func (s *shift) step(ctx context.Context) (acted bool, err error) {
 	if time.Since(s.notesRead) >= idleEvery {
 		s.notesRead = time.Now()
-		if err := cmp.Or(s.takeRetryRequest(ctx), s.requeue(ctx)); err != nil {
+		if err := s.serveRetry(ctx); err != nil {
 			return false, err
 		}
 	}
