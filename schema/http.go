@@ -19,7 +19,7 @@ type HTTP struct {
 	MaxBody Size `key:"max_body" default:"32MB" min:"1" example:"100MB"`
 	// The most hops from a start request.
 	MaxDepth *int `key:"max_depth" implied:"no limit" example:"3"`
-	// For how long a host that has stopped answering is paused and probed before its requests use up their retries.
+	// For how long a host that has stopped answering is paused and probed before its requests fail as "host is down".
 	MaxOutage time.Duration `key:"max_outage" default:"10m" example:"1h"`
 	// Headers to send to the start request's origin and to origins that the spec names.
 	Headers Map[Template] `key:"headers" example:"{Accept-Language: en}"`

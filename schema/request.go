@@ -63,7 +63,7 @@ type Start struct {
 	// Take only the rows for which this holds.
 	When Expr `key:"when" example:"task.kind == 'book'"`
 	// Requests with a lower number go first.
-	Priority int `key:"priority" default:"300" example:"100"`
+	Priority int `key:"priority" default:"300" max:"9999" example:"100"`
 	// A row for every combination of these lists, ranges or expressions.
 	For Map[Node] `key:"for" one:"source" example:"{page: 1..20, genre: [poetry, drama]}"`
 	// A query on `database` that gives the rows. Placeholders become bound parameters.
@@ -99,7 +99,7 @@ type Follow struct {
 	// Fields to pass down, beside those already passed. Later pages read them as `parent.<name>`.
 	With Map[Field] `key:"with" example:"{genre: h1}"`
 	// Requests with a lower number go first.
-	Priority int `key:"priority" default:"300" example:"100"`
+	Priority int `key:"priority" default:"300" max:"9999" example:"100"`
 }
 
 // Next leads to the next page. A plain string or list is its select.
