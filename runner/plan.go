@@ -12,6 +12,7 @@ import (
 	"crawlrun/internal/request"
 	"crawlrun/internal/seed"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/store/redisstore"
 	"crawlrun/internal/tasktable"
 	"crawlrun/schema"
 	"crawlrun/sinks"
@@ -46,9 +47,13 @@ func Load(path string, opts schema.Options, conns Connections) (*Plan, *schema.D
 	}
 	if conns.Redis != "" {
 		spec.Queue.Redis = schema.Fixed(conns.Redis)
+	} else {
+		checkURL(spec.Queue.Redis, redisstore.CheckURL, diags)
 	}
 	if conns.Database != "" {
 		spec.Database = schema.Fixed(sqldb.Absolute(conns.Database))
+	} else {
+		checkURL(spec.Database, sqldb.CheckURL, diags)
 	}
 	p := &Plan{Spec: spec, Requests: request.Compile(spec, diags)}
 	p.Program = extract.Compile(spec, p.Requests, diags)
@@ -65,6 +70,15 @@ func Load(path string, opts schema.Options, conns Connections) (*Plan, *schema.D
 		p.hidePasswords()
 	}
 	return p, diags
+}
+
+// checkURL passes over a setting that reads a variable which is not set here.
+func checkURL(setting schema.Setting, check func(string) error, diags *schema.Diagnostics) {
+	if url, err := setting.Get(); err == nil && url != "" {
+		if err := check(url); err != nil {
+			diags.Errorf(setting.Pos, "%v", err)
+		}
+	}
 }
 
 func (p *Plan) hidePasswords() {

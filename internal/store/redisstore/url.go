@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/url"
 	"os"
@@ -39,6 +40,16 @@ func (s *server) String() string {
 		return "Redis Cluster at " + addresses
 	}
 	return "Redis at " + addresses
+}
+
+// CheckURL reports what is wrong with a Redis URL, without connecting. The
+// files that it names need not be on this machine.
+func CheckURL(url string) error {
+	_, err := parseURL(url)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return nil
+	}
+	return err
 }
 
 // parseURL never quotes the URL in an error: a password that was not escaped
