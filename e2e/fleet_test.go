@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"crawlrun/internal/runstate"
 	"crawlrun/internal/store/redisstore"
 	"crawlrun/internal/testserver"
 	"crawlrun/internal/testsite"
@@ -104,7 +106,7 @@ func TestBatchSurvivesChaos(t *testing.T) {
 	t.Parallel()
 	const lease = time.Second
 	tasks := *chaosTasks
-	redis, mysql := testserver.Redis(t, "--appendonly", "yes"), testserver.OwnMySQL(t, "--innodb-flush-log-at-trx-commit=1")
+	redis, mysql := testserver.Redis(t, "--appendonly", "yes", "--appendfsync", "always"), testserver.OwnMySQL(t, "--innodb-flush-log-at-trx-commit=1")
 	db := openDatabase(t, mysql.NewDatabase(t))
 	db.addTasks(tasks)
 	site := testsite.New(testsite.Options{Books: tasks, Faults: true, MissingEvery: 97, Latency: 100 * time.Millisecond})
@@ -134,7 +136,11 @@ func TestBatchSurvivesChaos(t *testing.T) {
 		func() { pause(f.procs[1+random.IntN(3)]) },
 		func() {
 			settled()
-			standby := p.start("run", "spec.yaml", "--role", "coordinator", "--database", db.url).awaitLog("standing by")
+			standby := p.start("run", "spec.yaml", "--role", "coordinator", "--database", db.url)
+			// It may find the lease run out, and lead at once.
+			standby.await("its sign of life", func() bool {
+				return slices.ContainsFunc(p.status().Processes, func(s runstate.Process) bool { return s.PID == standby.cmd.Process.Pid })
+			})
 			pause(f.procs[0])
 			time.Sleep(lease / 2)
 			standby.kill()
