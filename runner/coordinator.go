@@ -118,7 +118,6 @@ func (c *coordinator) standBy(ctx context.Context, first bool) error {
 		c.log.Info("another coordinator leads; standing by")
 	}
 	c.started, c.cutShort = true, false
-	c.markReady()
 	snap, err := c.snapshot(ctx)
 	if err != nil {
 		return err
@@ -126,6 +125,7 @@ func (c *coordinator) standBy(ctx context.Context, first bool) error {
 	if c.mustExit(snap.Run) {
 		return endOf(snap.Run)
 	}
+	c.markReady()
 	return c.pause(ctx, standbyEvery)
 }
 

@@ -113,6 +113,7 @@ func (t *term) nextBatch(ctx context.Context, snap store.Snapshot, last runstate
 // idle says why there is no run to work on.
 func (t *term) idle(ctx context.Context, snap store.Snapshot, why string) error {
 	t.waitingFor("nothing to do: " + why)
+	t.cutShort = false
 	if !snap.Run.Open && (t.opts.KeepAlive || t.store.Embedded) {
 		return errIdle
 	}

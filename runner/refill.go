@@ -25,7 +25,6 @@ type place struct {
 }
 
 func (s *shift) restorePlaces(snap store.Snapshot) error {
-	s.seedStep = snap.SeedStep
 	s.places = make([]place, len(s.plan.Spec.Start))
 	if len(snap.SeedPosition) > 0 {
 		if err := json.Unmarshal(snap.SeedPosition, &s.places); err != nil {
@@ -37,7 +36,7 @@ func (s *shift) restorePlaces(snap store.Snapshot) error {
 			s.places[entry].Done = true
 		}
 	}
-	s.sources.keep(s.record.ID, s.places)
+	s.sources.keep(s.record.ID, snap.SeedStep, s.places)
 	return nil
 }
 
@@ -134,13 +133,13 @@ func (s *shift) seed(ctx context.Context, seeds []store.Seed) error {
 	}
 	var added int
 	err = s.write(ctx, func() (err error) {
-		added, err = s.leader.Seed(ctx, s.seedStep+1, seeds, position)
+		added, err = s.leader.Seed(ctx, s.sources.step+1, seeds, position)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	s.seedStep++
+	s.sources.step++
 	s.budget -= added
 	if added > 0 {
 		s.changes++

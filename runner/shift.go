@@ -26,7 +26,6 @@ type shift struct {
 	run    eval.Run
 	sinks  *sinks.Set
 
-	seedStep int64
 	// places has the place that each start entry has reached.
 	places []place
 	// budget is what is left of the current refill.
@@ -107,7 +106,7 @@ func (s *shift) step(ctx context.Context) (acted bool, err error) {
 		return false, err
 	}
 	// A store that was rolled back may still know this coordinator, but not its last rows.
-	if snap.Run.ID != s.record.ID || snap.SeedStep != s.seedStep {
+	if snap.Run.ID != s.record.ID || snap.SeedStep != s.sources.step {
 		return false, store.ErrDeposed
 	}
 	if snap.Run.Stop != "" {

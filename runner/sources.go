@@ -15,26 +15,29 @@ import (
 // standard input cannot be read twice, and so have their own connection.
 type sourceSet struct {
 	*process
-	run     string
+	run string
+	// step is the last seeding step that is known to have been stored.
+	step    int64
 	readers map[int]*reader
 
 	mu sync.Mutex
 	db *sqldb.DB
 }
 
-// keep closes the readers that do not stand where the store says.
-func (s *sourceSet) keep(run string, places []place) {
+// keep closes the readers that do not stand where the store says. After a
+// rollback that is all of them: a repeating query has no position to tell by.
+func (s *sourceSet) keep(run string, step int64, places []place) {
 	for entry, r := range s.readers {
-		if run != s.run || r.unqueued || !bytes.Equal(r.position, places[entry].Position) {
+		if run != s.run || step < s.step || r.unqueued || !bytes.Equal(r.position, places[entry].Position) {
 			r.close()
 			delete(s.readers, entry)
 		}
 	}
-	s.run = run
+	s.run, s.step = run, step
 }
 
 func (s *sourceSet) close() {
-	s.keep("", nil)
+	s.keep("", 0, nil)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.db != nil {
