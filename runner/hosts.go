@@ -33,7 +33,7 @@ func retryAfterOf(resp *web.Response) time.Duration {
 		return 0
 	}
 	wait, _ := fetch.RetryAfter(resp.Header, time.Now())
-	return min(wait, pace.MaxRetryAfter)
+	return wait
 }
 
 func gatewayError(status int) bool {

@@ -19,8 +19,8 @@ const (
 	originCost   = 256
 	probeKeep    = time.Second
 	probeBudget  = 10_000
-	// MaxRetryAfter caps the pause that a server can ask for.
-	MaxRetryAfter = time.Hour
+	// maxRetryAfter caps the pause that a server can ask for.
+	maxRetryAfter = 15 * time.Minute
 )
 
 // Admit checks the request against its origin's robots.txt, and returns the Crawl-delay.
@@ -138,11 +138,11 @@ func (c *Client) Probe(ctx context.Context, req *web.Request, since time.Time) b
 }
 
 // RetryAfter reads the Retry-After header, as seconds or a date, up to
-// MaxRetryAfter. A date is measured against the server's own clock if it gives one.
+// maxRetryAfter. A date is measured against the server's own clock if it gives one.
 func RetryAfter(header http.Header, now time.Time) (time.Duration, bool) {
 	value := strings.TrimSpace(header.Get("Retry-After"))
 	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, MaxRetryAfter.Seconds()) * float64(time.Second)), true
+		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second)), true
 	}
 	at, err := http.ParseTime(value)
 	if err != nil {
@@ -151,5 +151,5 @@ func RetryAfter(header http.Header, now time.Time) (time.Duration, bool) {
 	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
 		now = sent
 	}
-	return min(max(at.Sub(now), 0), MaxRetryAfter), true
+	return min(max(at.Sub(now), 0), maxRetryAfter), true
 }

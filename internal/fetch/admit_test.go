@@ -94,7 +94,7 @@ func TestRetryAfter(t *testing.T) {
 		want        time.Duration
 		ok          bool
 	}{
-		{"0", "", 0, true}, {"3", "", 3 * time.Second, true}, {"999999", "", MaxRetryAfter, true}, {"99999999999999999999", "", MaxRetryAfter, true},
+		{"0", "", 0, true}, {"3", "", 3 * time.Second, true}, {"999999", "", 15 * time.Minute, true}, {"99999999999999999999", "", 15 * time.Minute, true},
 		{date(time.Minute), "", time.Minute, true}, {date(-time.Minute), "", 0, true}, {date(-time.Minute), date(-2 * time.Minute), time.Minute, true},
 		{"", "", 0, false}, {"-1", "", 0, false}, {"soon", "", 0, false},
 	} {

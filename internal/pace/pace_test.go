@@ -100,11 +100,11 @@ func TestOnlyFrequent503sSlowAHost(t *testing.T) {
 	}
 }
 
-func TestRetryAfterIsCapped(t *testing.T) {
+func TestRetryAfterPausesAHost(t *testing.T) {
 	r := newRig()
-	r.Answered("h", Answer{Status: 429, Began: r.now, RetryAfter: 999999 * time.Second})
+	r.Answered("h", Answer{Status: 429, Began: r.now, RetryAfter: time.Minute})
 	r.sync()
-	if got := r.state.PausedUntil.Sub(r.now); got != MaxRetryAfter {
+	if got := r.state.PausedUntil.Sub(r.now); got != time.Minute {
 		t.Errorf("paused for %v", got)
 	}
 }

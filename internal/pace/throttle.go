@@ -9,9 +9,6 @@ import (
 )
 
 const (
-	// MaxRetryAfter caps the pause that a host may ask for.
-	MaxRetryAfter = 15 * time.Minute
-
 	// A throttled host is slowed to slowTo of its rate, and gains easeBy each
 	// quiet second, or recoverBy once it has been quiet for longQuiet.
 	slowTo    = 0.7
@@ -42,7 +39,7 @@ type Answer struct {
 // Answered records a response.
 func (g *Governor) Answered(name string, a Answer) {
 	g.update(name, func(h *host, now time.Time) {
-		h.pause = max(h.pause, min(a.RetryAfter, MaxRetryAfter))
+		h.pause = max(h.pause, a.RetryAfter)
 		if a.Status < http.StatusInternalServerError {
 			h.up()
 		}
