@@ -200,3 +200,29 @@ func TestCacheReplaysACrawlWithTheSiteGone(t *testing.T) {
 	p.edit("http:\n", "http:\n  rate: 1/m\n")
 	sameRows(t, lines(p.run(0, "run", "spec.yaml").stdout.String()), answers(t, site))
 }
+
+func TestSitemapsKeepToCrawlDelay(t *testing.T) {
+	t.Parallel()
+	var came arrivals
+	base := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/robots.txt" {
+			fmt.Fprint(w, "User-agent: *\nCrawl-delay: 0.5\n")
+			return
+		}
+		switch came.note() {
+		case 1:
+			fmt.Fprintf(w, "<sitemapindex><sitemap><loc>http://%s/part.xml</loc></sitemap></sitemapindex>", r.Host)
+		case 2:
+			fmt.Fprintf(w, "<urlset><url><loc>http://%s/page</loc></url></urlset>", r.Host)
+		default:
+			heading(w, "found")
+		}
+	}))
+	newProject(t, base, `
+start: [{sitemap: BASE/index.xml}]
+parsers: {page: {items: {page: {fields: {heading: h1}}}}}
+`).run(0, "run", "spec.yaml").prints("found")
+	if span := came.between(0, 2); span < time.Second {
+		t.Errorf("two sitemaps and a page came within %v", span)
+	}
+}

@@ -36,6 +36,11 @@ func retryAfterOf(resp *web.Response) time.Duration {
 	return wait
 }
 
+// mayPass reports whether a request that failed so is worth another try.
+func mayPass(err error) bool {
+	return failedAs(err, fetch.Unreachable, fetch.Broken, fetch.Proxy, fetch.RobotsUnavailable)
+}
+
 func gatewayError(status int) bool {
 	return status == http.StatusBadGateway || status == http.StatusServiceUnavailable || status == http.StatusGatewayTimeout
 }

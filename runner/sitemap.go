@@ -9,22 +9,17 @@ import (
 	"crawlrun/internal/web"
 )
 
-// fetchSitemap keeps to the spec's gap and retry policy, outside the queue.
+// fetchSitemap keeps to the host's gap and the retry policy, outside the queue.
 func (s *sourceSet) fetchSitemap(ctx context.Context, entry int, url string, run eval.Run) (*web.Response, error) {
 	policy := s.plan.Spec.Retry
 	for try := 0; ; try++ {
-		req, err := s.sitemapRequest(ctx, entry, url, run)
-		if err != nil {
-			return nil, err
-		}
-		req.Fresh = try > 0
-		resp, err := s.client.Do(ctx, req)
-		again := failedAs(err, fetch.Unreachable, fetch.Broken, fetch.Proxy, fetch.RobotsUnavailable) || err == nil && fetch.Passing(resp.Status)
+		resp, gap, err := s.trySitemap(ctx, entry, url, run, try > 0)
+		again := mayPass(err) || err == nil && fetch.Passing(resp.Status)
 		if !again || try >= policy.Retries {
-			sleep(ctx, limitsOf(s.plan.Spec.HTTP).Gap)
+			sleep(ctx, gap)
 			return resp, err
 		}
-		wait := backoff(policy, try)
+		wait := max(gap, backoff(policy, try))
 		if resp != nil {
 			wait = max(wait, retryAfterOf(resp))
 			s.client.Release(resp)
@@ -33,6 +28,23 @@ func (s *sourceSet) fetchSitemap(ctx context.Context, entry int, url string, run
 			return nil, ctx.Err()
 		}
 	}
+}
+
+// trySitemap also returns how long the host should be left alone afterwards.
+func (s *sourceSet) trySitemap(ctx context.Context, entry int, url string, run eval.Run, fresh bool) (resp *web.Response, gap time.Duration, err error) {
+	req, err := s.sitemapRequest(ctx, entry, url, run)
+	if err != nil {
+		return nil, 0, err
+	}
+	if req.Fresh = fresh; !s.client.Cached(req) {
+		crawlDelay, err := s.client.Admit(ctx, req)
+		if err != nil {
+			return nil, 0, err
+		}
+		gap = max(crawlDelay, limitsOf(s.plan.Spec.HTTP).Gap)
+	}
+	resp, err = s.client.Do(ctx, req)
+	return resp, gap, err
 }
 
 // sitemapRequest gives a sitemap that an index names no more trust than a link.
