@@ -75,6 +75,24 @@ func TestWrongPasswordStopsTheRunAfterOneTry(t *testing.T) {
 	})
 }
 
+func TestLoginThatIsDownIsWaitedFor(t *testing.T) {
+	onBothStores(t, func(t *testing.T, use func(*project) *project) {
+		members := &membersOnly{}
+		site := pages(t, func(w http.ResponseWriter, r *http.Request, visit int) {
+			// The first login fails once, and its renewal twice.
+			if r.URL.Path == "/login" && (visit == 1 || visit == 4 || visit == 5) {
+				w.WriteHeader(http.StatusInternalServerError)
+				return
+			}
+			members.serve(w, r, visit)
+		})
+		p := use(newProject(t, site.base, loginSpec)).setenv("PASSWORD", "open sesame")
+		p.edit("1..3", "1..60")
+		equal(t, "rows", len(lines(p.run(0, "run", "spec.yaml").says("status 500").stdout.String())), 60)
+		equal(t, "logins", members.logins, 2)
+	})
+}
+
 func TestSignatureIsFreshAtEachAttempt(t *testing.T) {
 	t.Parallel()
 	var stamps sync.Map

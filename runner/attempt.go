@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -229,7 +228,7 @@ func (a *attempt) unanswered(ctx context.Context, err error) attempted {
 	case failure.Kind == fetch.Disallowed && a.req.Depth > 0:
 		return a.dropped(runstate.LeftOut.Counter(failure.Reason))
 	case failure.Kind == fetch.RobotsUnavailable:
-		a.pace.Answered(a.lease.Host, pace.Answer{Status: http.StatusServiceUnavailable, Retried: true, RetryAfter: failure.Wait})
+		a.pace.Pause(a.lease.Host, failure.Wait)
 		if out, decided := a.waitForHost(err.Error(), true); decided {
 			return out
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,8 @@ type session struct {
 	extract.Session
 	run  string
 	note []byte
+	// expired is set once a rule has asked for a new login, and no more is sent with this one.
+	expired atomic.Bool
 }
 
 // login shares one session among all workers, through the store's notes.
@@ -42,6 +45,9 @@ type login struct {
 	// asked again, since repeats can lock an account, until the run is reopened.
 	refused   error
 	refusedIn time.Time
+	// unanswered is how the last try failed, for the requests that were waiting on it.
+	unanswered   error
+	unansweredAt time.Time
 }
 
 var noSession = &session{}
@@ -50,15 +56,19 @@ func (l *login) current(ctx context.Context, run eval.Run, opened time.Time) (*s
 	if l.plan.Spec.Login == nil {
 		return noSession, nil
 	}
-	if s := l.latest.Load(); s != nil && s.run == run.ID {
+	s := l.latest.Load()
+	if s == nil || s.run != run.ID {
+		s = noSession
+	} else if !s.expired.Load() {
 		return s, nil
 	}
-	return l.renew(ctx, run, opened, noSession)
+	return l.renew(ctx, run, opened, s)
 }
 
 // renew gives a session other than stale: another worker's if there is one,
 // else a new one.
 func (l *login) renew(ctx context.Context, run eval.Run, opened time.Time, stale *session) (*session, error) {
+	asked := time.Now()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if s := l.latest.Load(); s != nil && s != stale && s.run == run.ID {
@@ -67,6 +77,9 @@ func (l *login) renew(ctx context.Context, run eval.Run, opened time.Time, stale
 	if l.refused != nil && l.refusedIn.Equal(opened) {
 		return nil, l.refused
 	}
+	if l.unansweredAt.After(asked) {
+		return nil, l.unanswered
+	}
 	var s *session
 	err := patiently(ctx, l.log, func() (err error) {
 		s, err = l.shareOrLogIn(ctx, run, stale)
@@ -74,6 +87,8 @@ func (l *login) renew(ctx context.Context, run eval.Run, opened time.Time, stale
 	})
 	if _, refused := errors.AsType[*StoppedError](err); refused {
 		l.refused, l.refusedIn = err, opened
+	} else if mayPass(err) {
+		l.unanswered, l.unansweredAt = err, time.Now()
 	} else if err == nil {
 		l.latest.Store(s)
 	}
@@ -131,10 +146,16 @@ const nonceSize = 8
 func (l *login) logIn(ctx context.Context, run eval.Run) (*session, error) {
 	made, err := l.plan.Program.Login(ctx, run, func(ctx context.Context, req *web.Request) (*web.Response, error) {
 		req.CacheKey = "" // a login from the cache would have no cookies
-		return l.client.Do(ctx, req)
+		resp, err := l.client.Do(ctx, req)
+		if err == nil && fetch.Passing(resp.Status) {
+			defer l.client.Release(resp)
+			cause := fmt.Errorf("%s answers with status %d", web.Host(resp.URL), resp.Status)
+			return nil, &fetch.Error{Kind: fetch.Broken, Wait: retryAfterOf(resp), Err: cause}
+		}
+		return resp, err
 	})
 	if err != nil {
-		if ctx.Err() != nil || failedAs(err, fetch.Unreachable, fetch.Broken, fetch.Proxy, fetch.RobotsUnavailable) {
+		if ctx.Err() != nil || mayPass(err) {
 			return nil, err
 		}
 		return nil, &StoppedError{Reason: l.redact(err.Error())}
@@ -147,6 +168,7 @@ func (l *login) logIn(ctx context.Context, run eval.Run) (*session, error) {
 // relogin answers a rule that says "login". The request is put back at no cost,
 // unless a new login did not help it the time before.
 func (a *attempt) relogin(ctx context.Context) attempted {
+	a.session.expired.Store(true)
 	if _, err := a.login.renew(ctx, a.run, a.record.Opened, a.session); err != nil {
 		return a.loginFailed(ctx, err)
 	}
@@ -165,7 +187,12 @@ func (a *attempt) loginFailed(ctx context.Context, err error) attempted {
 		out.stop = stopped.Reason
 		return out
 	}
-	if _, ok := errors.AsType[*fetch.Error](err); ok {
+	// Nothing can be fetched until the login answers, so the host is as good as down.
+	if failure, ok := errors.AsType[*fetch.Error](err); ok {
+		a.pace.Pause(a.lease.Host, failure.Wait)
+		if out, decided := a.waitForHost(err.Error(), failure.Kind == fetch.Broken || failure.Kind == fetch.RobotsUnavailable); decided {
+			return out
+		}
 		return a.retry("login unanswered", err.Error(), 0)
 	}
 	return a.abort(err)

@@ -38,7 +38,7 @@ type Error struct {
 	Kind Kind
 	// Reason is one of a few phrases, fit to count by.
 	Reason string
-	// Wait is the Retry-After of a robots.txt that is unavailable.
+	// Wait is the Retry-After of what is unavailable.
 	Wait time.Duration
 	Err  error
 }

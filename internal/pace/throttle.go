@@ -57,6 +57,11 @@ func (g *Governor) Answered(name string, a Answer) {
 	})
 }
 
+// Pause holds a host back for at least d from now.
+func (g *Governor) Pause(name string, d time.Duration) {
+	g.update(name, func(h *host, _ time.Time) { h.pause = max(h.pause, d) })
+}
+
 func (h *host) throttled(a Answer) bool {
 	busy := a.Status == http.StatusServiceUnavailable
 	if !a.Retried {
