@@ -226,3 +226,45 @@ parsers: {page: {items: {page: {fields: {heading: h1}}}}}
 		t.Errorf("two sitemaps and a page came within %v", span)
 	}
 }
+
+func TestOutageBehindAFrontServerBurnsNoRetries(t *testing.T) {
+	onBothStores(t, func(t *testing.T, use func(*project) *project) {
+		var served atomic.Int32
+		var mended atomic.Bool
+		site := pages(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+			if served.Add(1) > 20 && !mended.Load() {
+				w.WriteHeader(522)
+			}
+			heading(w, r.URL.Path)
+		})
+		p := use(newProject(t, site.base, headingSpec+"retry: {retries: 1, backoff: 2s}\nrules: [{when: status > 500, then: retry}]\n"))
+		p.edit("1..3", "1..60")
+		crawl := p.start("run", "spec.yaml").awaitLog("the host is down")
+		mended.Store(true)
+		equal(t, "rows", len(lines(crawl.exits(0).stdout.String())), 60)
+	})
+}
+
+func TestRunOfBrokenPagesIsNoOutage(t *testing.T) {
+	t.Parallel()
+	site := pages(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+		if r.URL.Path != "/1" {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		heading(w, r.URL.Path)
+	})
+	p := newProject(t, site.base, headingSpec+"retry: {retries: 0}\n")
+	p.edit("1..3", "1..20")
+	p.run(3, "run", "spec.yaml").says("19 requests: status 500")
+}
+
+// Were the host slowed or waited for without end, these crawls would take an hour.
+func TestHostThatGivesEveryPageA503(t *testing.T) {
+	t.Parallel()
+	site := pages(t, func(w http.ResponseWriter, _ *http.Request, _ int) { w.WriteHeader(http.StatusServiceUnavailable) })
+	p := newProject(t, site.base, headingSpec+"http: {max_outage: 1s}\n")
+	p.edit("1..3", "1..400")
+	p.run(3, "run", "spec.yaml").says("host is down", "status 503")
+	p.edit("http: {max_outage: 1s}", "rules: [{when: status == 503, then: skip}]")
+	p.run(0, "run", "spec.yaml").says("status == 503 (400)")
+}

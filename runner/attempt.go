@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -147,8 +148,8 @@ func (a *attempt) crawl(ctx context.Context) attempted {
 	}
 	defer a.client.Release(a.resp)
 	result := a.parse("")
-	if result.Action == schema.ThenRetry && !result.ByRule && gatewayError(a.resp.Status) {
-		if out, down := a.outage(ctx, result.Reason); down {
+	if a.resp.Status >= http.StatusInternalServerError {
+		if out, down := a.serverError(ctx, result); down {
 			return out
 		}
 	}
@@ -191,7 +192,9 @@ func (a *attempt) fetch(ctx context.Context) (err error) {
 		return err
 	}
 	a.retryAfter = retryAfterOf(a.resp)
-	a.pace.Answered(a.lease.Host, pace.Answer{Status: a.resp.Status, Began: a.began, Retried: a.lease.Retries > 0, RetryAfter: a.retryAfter})
+	if a.resp.Status < http.StatusInternalServerError { // what a 5xx means depends on the rules
+		a.answered(a.resp.Status)
+	}
 	// Children get the login's cookies afresh, so that a new login reaches them.
 	a.resp.Jar = a.resp.Jar.Without(a.session.Jar)
 	if _, needsBody := a.plan.Program.SaveDir(a.req.Parser); needsBody && a.resp.Spooled != "" {

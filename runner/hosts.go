@@ -3,8 +3,10 @@ package runner
 import (
 	"context"
 	"net/http"
+	"strconv"
 	"time"
 
+	"crawlrun/extract"
 	"crawlrun/internal/fetch"
 	"crawlrun/internal/pace"
 	"crawlrun/internal/store"
@@ -41,27 +43,52 @@ func mayPass(err error) bool {
 	return failedAs(err, fetch.Unreachable, fetch.Broken, fetch.Proxy, fetch.RobotsUnavailable)
 }
 
-func gatewayError(status int) bool {
-	return status == http.StatusBadGateway || status == http.StatusServiceUnavailable || status == http.StatusGatewayTimeout
+// answered tells the host's pace of the response, as if it had this status.
+func (a *attempt) answered(status int) {
+	answer := pace.Answer{Status: status, Began: a.began, Retried: a.lease.Retries > 0, RetryAfter: a.retryAfter}
+	if a.wire.Method == http.MethodGet && !a.cached {
+		answer.Repeatable = a.wire
+	}
+	a.pace.Answered(a.lease.Host, answer)
+}
+
+// serverError looks into a 5xx, and ends the attempt if its whole host is down.
+func (a *attempt) serverError(ctx context.Context, result extract.Result) (out attempted, down bool) {
+	if result.ByRule && result.Action != schema.ThenRetry {
+		// The spec expects this status of the site, so it is no sign of overload.
+		a.answered(http.StatusNotFound)
+		return out, false
+	}
+	a.answered(a.resp.Status)
+	return a.outage(ctx, "status "+strconv.Itoa(a.resp.Status))
 }
 
 // outage finds out whether a failure is the whole host's, and if so ends the
 // attempt. Otherwise the failure is the page's own, and costs it a retry.
 func (a *attempt) outage(ctx context.Context, cause string) (out attempted, down bool) {
 	failed := time.Now()
+	if a.lease.Retries == 0 {
+		a.pace.Failed(a.lease.Host)
+	}
 	for time.Since(failed) < evidenceWait && sleep(ctx, evidenceWait/10) {
 		if a.pace.AnsweredSince(a.lease.Host, failed) {
 			return out, false
 		}
 	}
-	if a.client.Probe(ctx, a.wire, failed) {
-		a.pace.Up(a.lease.Host)
+	if a.probe(ctx, failed) {
 		return out, false
 	}
 	if ctx.Err() != nil {
 		return a.release(0, ""), true
 	}
 	return a.waitForHost(cause, false)
+}
+
+func (a *attempt) probe(ctx context.Context, since time.Time) (up bool) {
+	if page := a.pace.Witness(a.lease.Host); page != nil {
+		return a.client.ProbePage(ctx, page, since) && a.pace.Up(a.lease.Host, true)
+	}
+	return a.client.Probe(ctx, a.wire, since) && a.pace.Up(a.lease.Host, false)
 }
 
 // waitForHost ends an attempt whose host is down, unless that host has never

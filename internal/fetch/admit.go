@@ -111,21 +111,35 @@ type probe struct {
 }
 
 // Probe reports whether the request's origin answers at all, by asking for its
-// robots.txt. Callers share an answer for a second, but a yes counts only if it
-// was asked for after since.
+// robots.txt.
 func (c *Client) Probe(ctx context.Context, req *web.Request, since time.Time) bool {
 	if isSaved(req.URL) {
 		return true
 	}
-	origin := web.Origin(req.URL)
-	ask := robotsRequest(req, origin)
+	ask := robotsRequest(req, web.Origin(req.URL))
+	return c.probe(ctx, ask.URL, ask, since)
+}
+
+// ProbePage reports whether a GET that worked before is still answered.
+func (c *Client) ProbePage(ctx context.Context, good *web.Request, since time.Time) bool {
+	return isSaved(good.URL) || c.probe(ctx, web.Origin(good.URL), good, since)
+}
+
+// probe shares an answer among callers for a second, but a yes counts only if it
+// was asked for after since.
+func (c *Client) probe(ctx context.Context, key string, ask *web.Request, since time.Time) bool {
 	if now := time.Now(); since.After(now) {
 		since = now
 	}
 	for {
-		p, _ := c.probes.get(ctx, origin, func(ctx context.Context) (answer[probe], error) {
+		p, _ := c.probes.get(ctx, key, func(ctx context.Context) (answer[probe], error) {
+			ctx, cancel := context.WithTimeout(ctx, c.timeoutOf(ask))
+			defer cancel()
 			sent := time.Now()
-			resp, err := c.fetchRobots(ctx, ask)
+			resp, raw, err := c.follow(ctx, ask, false)
+			if err == nil {
+				discard(raw)
+			}
 			e, failed := errors.AsType[*Error](err)
 			up := failed && e.Kind == Refused || err == nil && resp.Status < 500
 			return answer[probe]{value: probe{up, sent}, keep: probeKeep, cost: 1}, nil
@@ -133,7 +147,7 @@ func (c *Client) Probe(ctx context.Context, req *web.Request, since time.Time) b
 		if !p.up || !p.sent.Before(since) {
 			return p.up
 		}
-		c.probes.forget(origin, func(known probe) bool { return known == p })
+		c.probes.forget(key, func(known probe) bool { return known == p })
 	}
 }
 

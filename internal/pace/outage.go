@@ -1,12 +1,20 @@
 package pace
 
-import "time"
+import (
+	"time"
+
+	"crawlrun/internal/web"
+)
 
 const (
 	// A host that has never answered is given up on after neverAnswered.
 	neverAnswered = 3 * time.Second
 	// deadFor is how long requests to such a host fail without being sent.
 	deadFor = 30 * time.Second
+
+	// When suspectAfter pages in a row have failed, robots.txt no longer proves
+	// that their host is up: it may be a static file, or come from a CDN.
+	suspectAfter = 3
 
 	minProbeGap = 250 * time.Millisecond
 	maxProbeGap = 15 * time.Second
@@ -47,9 +55,36 @@ func (g *Governor) Down(name, cause string, patient bool) (verdict Outage, began
 	return verdict, began
 }
 
-// Up records that a host answered a probe.
-func (g *Governor) Up(name string) {
-	g.update(name, func(h *host, _ time.Time) { h.up() })
+// Failed records a page's first attempt that got no answer, or a 5xx.
+func (g *Governor) Failed(name string) {
+	g.update(name, func(h *host, _ time.Time) { h.failing++ })
+}
+
+// Witness returns a page to probe a host with, or nil if robots.txt will do.
+func (g *Governor) Witness(name string) (page *web.Request) {
+	g.update(name, func(h *host, _ time.Time) {
+		if h.failing >= suspectAfter || !h.DownSince.IsZero() {
+			page = h.witness
+		}
+	})
+	return page
+}
+
+// Up records that a host answered a probe, of its Witness or else of robots.txt.
+// It reports whether the host counts as up, which one that has met page after
+// page with 503 for as long as an outage may last does not.
+func (g *Governor) Up(name string, witnessed bool) (up bool) {
+	g.update(name, func(h *host, now time.Time) {
+		if witnessed {
+			h.pagesWork()
+		}
+		if up = h.BusySince.IsZero() || now.Sub(h.BusySince) < g.maxOutage; up {
+			h.up()
+		} else {
+			h.DownSince, h.Cause, h.dirty = h.BusySince, "every page gets status 503", true
+		}
+	})
+	return up
 }
 
 // Dead reports whether a host has been given up on for now, and why. A host
@@ -57,7 +92,7 @@ func (g *Governor) Up(name string) {
 func (g *Governor) Dead(name string, since time.Time) (cause string, dead bool) {
 	g.update(name, func(h *host, now time.Time) {
 		if !h.DeadUntil.IsZero() && h.DeadUntil.Add(-deadFor).Before(since) {
-			h.DownSince, h.DeadUntil, h.dirty = time.Time{}, time.Time{}, true
+			h.BusySince, h.DownSince, h.DeadUntil, h.dirty = time.Time{}, time.Time{}, time.Time{}, true
 		}
 		cause, dead = h.Cause, now.Before(h.DeadUntil)
 	})
@@ -73,5 +108,11 @@ func (g *Governor) AnsweredSince(name string, t time.Time) (answered bool) {
 func (h *host) up() {
 	if !h.Answered || !h.DownSince.IsZero() {
 		h.Answered, h.DownSince, h.DeadUntil, h.Cause, h.dirty = true, time.Time{}, time.Time{}, "", true
+	}
+}
+
+func (h *host) pagesWork() {
+	if h.failing = 0; !h.BusySince.IsZero() {
+		h.BusySince, h.dirty = time.Time{}, true
 	}
 }

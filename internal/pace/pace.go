@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"crawlrun/internal/store"
+	"crawlrun/internal/web"
 )
 
 // Governor is one worker's view of its hosts. It is safe for concurrent use.
@@ -41,6 +42,10 @@ type host struct {
 	busy uint32
 	// lastGood is when the latest request that was answered well began.
 	lastGood time.Time
+	// witness is the latest page that was, and failing counts the first attempts
+	// that have failed since.
+	witness *web.Request
+	failing int
 }
 
 // memo is what workers share about a host. Its times are the store's.
@@ -51,6 +56,8 @@ type memo struct {
 	Slow     time.Duration `json:"slow,omitempty"`
 	SlowedAt time.Time     `json:"slowed_at,omitzero"`
 	EasedAt  time.Time     `json:"eased_at,omitzero"`
+	// BusySince is when a host that has given no page since was slowed for its 503s.
+	BusySince time.Time `json:"busy_since,omitzero"`
 
 	DownSince time.Time `json:"down_since,omitzero"`
 	DeadUntil time.Time `json:"dead_until,omitzero"`

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"crawlrun/internal/store"
+	"crawlrun/internal/web"
 )
 
 const (
@@ -34,6 +35,8 @@ type Answer struct {
 	Retried bool
 	// RetryAfter is the pause that the host asked for.
 	RetryAfter time.Duration
+	// Repeatable is the request, if it is safe to send again as a probe.
+	Repeatable *web.Request
 }
 
 // Answered records a response.
@@ -42,8 +45,15 @@ func (g *Governor) Answered(name string, a Answer) {
 		h.pause = max(h.pause, a.RetryAfter)
 		if a.Status < http.StatusInternalServerError {
 			h.up()
+			h.pagesWork()
+		}
+		if a.Status < http.StatusMultipleChoices && a.Repeatable != nil {
+			h.witness = a.Repeatable
 		}
 		if h.throttled(a) {
+			if a.Status == http.StatusServiceUnavailable && a.RetryAfter == 0 && h.BusySince.IsZero() {
+				h.BusySince, h.dirty = now, true
+			}
 			// A request sent before the last slowing says nothing of the new rate.
 			if a.Began.Add(g.skew).After(h.SlowedAt) {
 				h.slow(now, h.lastGood.Add(g.skew).Before(h.SlowedAt))
@@ -63,7 +73,8 @@ func (g *Governor) Pause(name string, d time.Duration) {
 }
 
 func (h *host) throttled(a Answer) bool {
-	busy := a.Status == http.StatusServiceUnavailable
+	// The 503s of an outage say nothing about our rate.
+	busy := a.Status == http.StatusServiceUnavailable && h.DownSince.IsZero()
 	if !a.Retried {
 		h.busy <<= 1
 		if busy {
