@@ -268,3 +268,37 @@ func TestHostThatGivesEveryPageA503(t *testing.T) {
 	p.edit("http: {max_outage: 1s}", "rules: [{when: status == 503, then: skip}]")
 	p.run(0, "run", "spec.yaml").says("status == 503 (400)")
 }
+
+func TestRetryAfterHoldsBackPrefetchedRequests(t *testing.T) {
+	t.Parallel()
+	var came arrivals
+	site := pages(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+		if came.note() == 3 {
+			w.Header().Set("Retry-After", "1")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+		heading(w, r.URL.Path)
+	})
+	p := newProject(t, site.base, headingSpec+"http: {concurrency: 1}\nqueue: {prefetch: 8}\n")
+	p.edit("1..3", "1..8")
+	p.run(0, "run", "spec.yaml")
+	if gap := came.between(2, 3); gap < 800*time.Millisecond {
+		t.Errorf("the next request came after %v", gap)
+	}
+}
+
+func TestRedirectsCountAgainstTheRate(t *testing.T) {
+	t.Parallel()
+	var came arrivals
+	site := pages(t, func(w http.ResponseWriter, r *http.Request, visit int) {
+		if came.note(); visit < 5 {
+			http.Redirect(w, r, r.URL.Path, http.StatusFound)
+			return
+		}
+		heading(w, r.URL.Path)
+	})
+	newProject(t, site.base, headingSpec+"http: {rate: 5/s, per_host: 1}\n").run(0, "run", "spec.yaml")
+	if span := came.between(0, 10); span < 2*time.Second {
+		t.Errorf("ten requests at five a second took %v", span)
+	}
+}

@@ -85,6 +85,7 @@ type attempt struct {
 	resp    *web.Response
 	// retryAfter is the wait that the response asked for.
 	retryAfter time.Duration
+	crawlDelay time.Duration
 }
 
 func (c *crawler) attempt(ctx context.Context, claim claim, lease store.Lease) attempted {
@@ -111,6 +112,9 @@ func (c *crawler) attempt(ctx context.Context, claim claim, lease store.Lease) a
 	case c.fetches <- struct{}{}:
 		defer func() { <-c.fetches }()
 	case <-ctx.Done():
+		return a.release(0, "")
+	}
+	if c.pace.Paused(lease.Host) {
 		return a.release(0, "")
 	}
 	return a.crawl(ctx)
@@ -172,15 +176,14 @@ func (a *attempt) prepare() (err error) {
 
 // admit asks robots.txt, and tells the other workers of its Crawl-delay.
 func (a *attempt) admit(ctx context.Context) (err error) {
-	var crawlDelay time.Duration
 	a.cached = a.client.Cached(a.wire)
 	a.replaying.Store(a.cached)
 	if !a.cached {
-		if crawlDelay, err = a.client.Admit(ctx, a.wire); err != nil {
+		if a.crawlDelay, err = a.client.Admit(ctx, a.wire); err != nil {
 			return err
 		}
 	}
-	if a.pace.Admitted(a.lease.Host, crawlDelay) {
+	if a.pace.Admitted(a.lease.Host, a.crawlDelay) {
 		a.workerBell.ring()
 	}
 	return nil

@@ -50,6 +50,10 @@ func (a *attempt) answered(status int) {
 		answer.Repeatable = a.wire
 	}
 	a.pace.Answered(a.lease.Host, answer)
+	if hops := a.resp.Redirects; hops > 0 {
+		// The hops went out at once, so the next request waits for their gaps and its own.
+		a.pace.Pause(a.lease.Host, time.Duration(hops+1)*max(a.crawlDelay, limitsOf(a.plan.Spec.HTTP).Gap))
+	}
 }
 
 // serverError looks into a 5xx, and ends the attempt if its whole host is down.

@@ -30,7 +30,11 @@ func (c *Client) follow(ctx context.Context, req *web.Request, obeyRobots bool) 
 		return nil, nil, fail(Refused, "bad request", "cannot fetch a %q URL; only http and https are fetched", h.to.Scheme)
 	}
 	jar, agent := req.Jar, c.agents.next()
+	host, again := h.to.Host, 0
 	for hops := 0; ; hops++ {
+		if hops > 0 && h.to.Host == host {
+			again++
+		}
 		if err := h.dress(req, jar, agent); err != nil {
 			return nil, nil, err
 		}
@@ -40,7 +44,7 @@ func (c *Client) follow(ctx context.Context, req *web.Request, obeyRobots bool) 
 		}
 		jar = jar.Set(h.url, raw.Header["Set-Cookie"], time.Now())
 		if !isRedirect(raw) {
-			return &web.Response{URL: h.url, Status: raw.StatusCode, Header: raw.Header, Jar: jar}, raw, nil
+			return &web.Response{URL: h.url, Status: raw.StatusCode, Header: raw.Header, Jar: jar, Redirects: again}, raw, nil
 		}
 		discard(raw)
 		if hops == maxRedirects {

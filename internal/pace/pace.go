@@ -37,6 +37,8 @@ type host struct {
 	// dirty and pause are what the store has yet to be told.
 	dirty bool
 	pause time.Duration
+	// pausedUntil is the end of the pause that the store knows of.
+	pausedUntil time.Time
 
 	// busy has a bit for each of the last first attempts, set if it drew a 503.
 	busy uint32
@@ -76,7 +78,7 @@ func (g *Governor) Observe(states map[string]store.Host, now time.Time) {
 	g.skew = now.Sub(g.clock())
 	for name, state := range states {
 		h := g.host(name)
-		h.recent, h.used = state.Recent, now
+		h.recent, h.used, h.pausedUntil = state.Recent, now, state.PausedUntil
 		if state.Version != h.version {
 			h.version, h.memo, h.dirty = state.Version, readMemo(state.Memo), false
 		}
@@ -100,6 +102,9 @@ func (g *Governor) Changes() []store.HostChange {
 		change := store.HostChange{Host: name, Pause: h.pause, Version: h.version}
 		if h.dirty {
 			change.Pace = h.pace()
+		}
+		if until := h.used.Add(h.pause); h.pause > 0 && until.After(h.pausedUntil) {
+			h.pausedUntil = until
 		}
 		h.dirty, h.pause = false, 0
 		changes = append(changes, change)
@@ -126,7 +131,7 @@ func Describe(state store.Host, now time.Time) string {
 	case !m.DownSince.IsZero():
 		return "down for " + now.Sub(m.DownSince).Round(time.Second).String() + ": " + m.Cause
 	case state.PausedUntil.After(now):
-		return "paused for " + state.PausedUntil.Sub(now).Round(time.Millisecond).String() + " by Retry-After"
+		return "paused for " + state.PausedUntil.Sub(now).Round(time.Millisecond).String() + " by Retry-After or a redirect"
 	case m.Slow > m.CrawlDelay:
 		return "slowed to a request every " + m.Slow.Round(time.Millisecond).String() + " after 429 or 503"
 	case m.CrawlDelay > 0:

@@ -72,6 +72,14 @@ func (g *Governor) Pause(name string, d time.Duration) {
 	g.update(name, func(h *host, _ time.Time) { h.pause = max(h.pause, d) })
 }
 
+// Paused reports whether a request that is already leased should go back to the queue.
+func (g *Governor) Paused(name string) (paused bool) {
+	g.update(name, func(h *host, now time.Time) {
+		paused = h.pause > store.Lookahead || h.pausedUntil.Sub(now) > store.Lookahead
+	})
+	return paused
+}
+
 func (h *host) throttled(a Answer) bool {
 	// The 503s of an outage say nothing about our rate.
 	busy := a.Status == http.StatusServiceUnavailable && h.DownSince.IsZero()

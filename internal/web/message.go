@@ -62,6 +62,8 @@ type RenderStep struct {
 
 // Response is a whole answer, after redirects and decompression.
 type Response struct {
+	// Redirects counts the further requests that the first host was sent.
+	Redirects int
 	URL    string
 	Status int
 	Header http.Header
