@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
+	"html"
 	"net/http"
 	"os"
 	"strings"
@@ -162,4 +163,28 @@ parsers: {list: {items: {row: {each: li, fields: {text: .}}}}}
 	p.run(0, "run", "spec.yaml", "-o", "out.csv")
 	sameRows(t, p.csvColumn("out.csv", 0), []string{"row 1", "row 2", "row 3", "row 4"})
 	p.setenv("PATH", p.dir).run(1, "run", "spec.yaml").says("Chromium", "install")
+}
+
+func TestLinksAreSentAsABrowserSendsThem(t *testing.T) {
+	t.Parallel()
+	site := pages(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+		switch r.URL.Path {
+		case "/":
+			http.Redirect(w, r, "/x/y", http.StatusFound)
+		case "/x/y":
+			fmt.Fprint(w, "<meta charset=gbk><base href='../lib/'><a href=p></a><a href='/t\ne\ta'></a><a href='/\xb2\xe8?k=\xb2\xe8'></a>",
+				"<a href='/v?z=1&flag&a=%252F#one'></a><a href='/v?z=1&flag&a=%252F#two'></a>")
+		default:
+			heading(w, html.EscapeString(r.RequestURI))
+		}
+	})
+	p := newProject(t, site.base, `
+start: BASE/
+parsers:
+  index: {follow: [{select: a, parse: page}]}
+  page: {items: {page: {fields: {target: h1}}}}
+`)
+	p.run(0, "run", "spec.yaml", "-o", "out.csv")
+	sameRows(t, p.csvColumn("out.csv", 0), []string{"/lib/p", "/tea", "/%E8%8C%B6?k=%B2%E8", "/v?z=1&flag&a=%252F"})
+	equal(t, "fetches of the page with two fragments", site.hits("/v"), 1)
 }

@@ -67,6 +67,19 @@ func TestSecretsStayWithTrustedOrigins(t *testing.T) {
 	}
 }
 
+func TestTrustFollowsAHostToHTTPSOnTheDefaultPortOnly(t *testing.T) {
+	req := &web.Request{Trusted: []string{"http://a.test", "http://[::1]", "http://b.test:8080", "https://c.test"}}
+	for abs, want := range map[string]bool{
+		"https://a.test/x": true, "https://[::1]/": true, "http://b.test:8080/": true,
+		"https://a.test:8443/": false, "https://[::1]:8443/": false, "https://www.a.test/": false,
+		"https://b.test:8080/": false, "https://b.test/": false, "http://c.test/": false,
+	} {
+		if got := trusts(req, abs); got != want {
+			t.Errorf("%s: trusted = %v", abs, got)
+		}
+	}
+}
+
 func TestPageThatSetsCookiesAndRedirectsToItself(t *testing.T) {
 	s := serve(t, routes{"/": func(w http.ResponseWriter, r *http.Request) {
 		if cookies := r.Header.Get("Cookie"); strings.Contains(cookies, "pref") {
