@@ -90,9 +90,9 @@ func (a *attempt) outage(ctx context.Context, cause string) (out attempted, down
 
 func (a *attempt) probe(ctx context.Context, since time.Time) (up bool) {
 	if page := a.pace.Witness(a.lease.Host); page != nil {
-		return a.client.ProbePage(ctx, page, since) && a.pace.Up(a.lease.Host, true)
+		return a.pace.Probed(a.lease.Host, true, a.client.ProbePage(ctx, page, since))
 	}
-	return a.client.Probe(ctx, a.wire, since) && a.pace.Up(a.lease.Host, false)
+	return a.pace.Probed(a.lease.Host, false, a.client.Probe(ctx, a.wire, since))
 }
 
 // waitForHost ends an attempt whose host is down, unless that host has never

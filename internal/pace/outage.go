@@ -70,19 +70,24 @@ func (g *Governor) Witness(name string) (page *web.Request) {
 	return page
 }
 
-// Up records that a host answered a probe, of its Witness or else of robots.txt.
-// It reports whether the host counts as up, which one that has met page after
-// page with 503 for as long as an outage may last does not.
-func (g *Governor) Up(name string, witnessed bool) (up bool) {
+// Probed records a probe of a host's Witness, or else of its robots.txt, and
+// reports whether the host counts as up.
+func (g *Governor) Probed(name string, witness, answered bool) (up bool) {
 	g.update(name, func(h *host, now time.Time) {
-		if witnessed {
+		switch {
+		case witness && answered:
 			h.pagesWork()
-		}
-		if up = h.BusySince.IsZero() || now.Sub(h.BusySince) < g.maxOutage; up {
-			h.up()
-		} else {
+		case witness:
+			h.Witnessed, h.dirty = true, h.dirty || !h.Witnessed
+			return
+		case !answered || h.Witnessed:
+			return
+		case !h.BusySince.IsZero() && now.Sub(h.BusySince) >= g.maxOutage:
 			h.DownSince, h.Cause, h.dirty = h.BusySince, "every page gets status 503", true
+			return
 		}
+		h.up()
+		up = true
 	})
 	return up
 }
@@ -92,7 +97,8 @@ func (g *Governor) Up(name string, witnessed bool) (up bool) {
 func (g *Governor) Dead(name string, since time.Time) (cause string, dead bool) {
 	g.update(name, func(h *host, now time.Time) {
 		if !h.DeadUntil.IsZero() && h.DeadUntil.Add(-deadFor).Before(since) {
-			h.BusySince, h.DownSince, h.DeadUntil, h.dirty = time.Time{}, time.Time{}, time.Time{}, true
+			h.DownSince, h.DeadUntil, h.dirty = time.Time{}, time.Time{}, true
+			h.pagesWork()
 		}
 		cause, dead = h.Cause, now.Before(h.DeadUntil)
 	})
@@ -112,7 +118,7 @@ func (h *host) up() {
 }
 
 func (h *host) pagesWork() {
-	if h.failing = 0; !h.BusySince.IsZero() {
-		h.BusySince, h.dirty = time.Time{}, true
+	if h.failing = 0; h.Witnessed || !h.BusySince.IsZero() {
+		h.Witnessed, h.BusySince, h.dirty = false, time.Time{}, true
 	}
 }

@@ -64,6 +64,8 @@ type memo struct {
 	DownSince time.Time `json:"down_since,omitzero"`
 	DeadUntil time.Time `json:"dead_until,omitzero"`
 	Cause     string    `json:"cause,omitempty"`
+	// Witnessed says that a page's probe found the outage, so robots.txt cannot end it.
+	Witnessed bool `json:"witnessed,omitempty"`
 }
 
 // New makes a Governor that waits out an outage for up to maxOutage.

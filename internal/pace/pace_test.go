@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"crawlrun/internal/store"
+	"crawlrun/internal/web"
 )
 
 // rig plays the store's part for one host, on a clock that the test moves.
@@ -160,5 +161,30 @@ func TestOneBurstOf429sSlowsAHostOnce(t *testing.T) {
 	}
 	if r.state.Gap != first {
 		t.Errorf("the gap went from %v to %v", first, r.state.Gap)
+	}
+}
+
+func TestRobotsCannotEndAnOutageThatAPageFound(t *testing.T) {
+	r := newRig()
+	page := &web.Request{}
+	r.Answered("h", Answer{Status: 200, Began: r.now, Repeatable: page})
+	for range suspectAfter {
+		if r.Witness("h") != nil {
+			t.Fatal("a stray failure costs a page's probe")
+		}
+		r.Failed("h")
+	}
+	if r.Witness("h") != page || r.Probed("h", true, false) {
+		t.Fatal("the page that worked was not asked, or its failure did not count")
+	}
+	r.Down("h", "status 502", false)
+	r.sync()
+	newcomer := New(time.Minute, r.clock)
+	newcomer.Observe(map[string]store.Host{"h": r.state}, r.now)
+	if newcomer.Probed("h", false, true) {
+		t.Error("a worker that knows no page ended the outage")
+	}
+	if r.answer(200); !r.Probed("h", false, true) {
+		t.Error("the outage outlasts a good page")
 	}
 }

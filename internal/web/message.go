@@ -62,8 +62,6 @@ type RenderStep struct {
 
 // Response is a whole answer, after redirects and decompression.
 type Response struct {
-	// Redirects counts the further requests that the first host was sent.
-	Redirects int
 	URL    string
 	Status int
 	Header http.Header
@@ -74,6 +72,8 @@ type Response struct {
 	Rendered bool
 	// Spooled is the temporary file that holds the body, if SpoolDir was set.
 	Spooled string
+	// Redirects counts the further requests that the first host was sent.
+	Redirects int
 	// Jar is the request's jar with what this exchange set.
 	Jar Jar
 }
