@@ -7,9 +7,11 @@ import (
 	"html"
 	"net/http"
 	"os"
+	"path"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"crawlrun/internal/testserver"
 )
@@ -134,6 +136,23 @@ parsers:
 		equal(t, "files", len(files), 2)
 		equal(t, "the files are whole", p.read("files/a.bin") == content && p.read("files/b.bin") == content, true)
 	})
+}
+
+func TestTwoPagesCannotBeSavedAsOneFile(t *testing.T) {
+	t.Parallel()
+	site := pages(t, func(w http.ResponseWriter, r *http.Request, visit int) {
+		time.Sleep(20 * time.Millisecond) // file times are coarser than the clock
+		fmt.Fprint(w, path.Dir(r.URL.Path), visit)
+	})
+	p := newProject(t, site.base, `
+start: [{url: [BASE/a/1, BASE/a/2]}]
+parsers: {file: {save: files/logo.png}}
+`)
+	p.run(0, "run", "spec.yaml") // their content is the same
+	p.run(0, "run", "spec.yaml")
+	equal(t, "the file after a second run", p.read("files/logo.png"), "/a2")
+	p.edit("/a/2", "/b/2")
+	p.run(3, "run", "spec.yaml").says("1 request: cannot save", "already holds another page")
 }
 
 func TestPageBuiltByJavaScript(t *testing.T) {

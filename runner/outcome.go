@@ -45,7 +45,7 @@ func (a *attempt) end(ending store.Ending) attempted {
 
 func (a *attempt) accept(r extract.Result) attempted {
 	if r.SavePath != "" {
-		if err := fetch.Keep(a.resp, r.SavePath); err != nil {
+		if err := a.client.Keep(a.resp, r.SavePath, a.othersSaveSince()); err != nil {
 			return a.unsaved(err)
 		}
 	}
@@ -67,6 +67,16 @@ func (a *attempt) accept(r extract.Result) attempted {
 		out.Page = page
 	}
 	return out
+}
+
+// othersSaveSince is the time after which a saved file must be another request's.
+// It is zero where the file may be this one's own, from before a crash or from
+// an earlier round of a run that never ends.
+func (a *attempt) othersSaveSince() time.Time {
+	if a.lease.Lapses > 0 || a.opts.KeepAlive {
+		return time.Time{}
+	}
+	return a.record.Started
 }
 
 // unsaved fails a request whose file cannot have its name, and ends the process

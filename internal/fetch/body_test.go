@@ -146,12 +146,12 @@ func TestSpool(t *testing.T) {
 	if must(t, ReadSpooled(resp, 1<<20)); string(resp.Body) != text {
 		t.Errorf("read back %d bytes", len(resp.Body))
 	}
-	if e, ok := errors.AsType[*Error](Keep(resp, filepath.Join(dir, strings.Repeat("n", 300)))); !ok || e.Kind != Refused {
+	if e, ok := errors.AsType[*Error](c.Keep(resp, filepath.Join(dir, strings.Repeat("n", 300)), time.Time{})); !ok || e.Kind != Refused {
 		t.Errorf("an overlong name gave %v", e)
 	}
-	must(t, Keep(resp, filepath.Join(dir, "sub", "file")))
+	must(t, c.Keep(resp, filepath.Join(dir, "sub", "file"), time.Time{}))
 	c.Release(resp)
-	must(t, Keep(wantBody(t, c, save("/gone"), "gone"), filepath.Join(dir, "sub", "gone")))
+	must(t, c.Keep(wantBody(t, c, save("/gone"), "gone"), filepath.Join(dir, "sub", "gone"), time.Time{}))
 	c.Release(mustDo(t, c, save("/file")))
 	wantError(t, c, save("/cut"), Broken, "cut-off body")
 	wantError(t, c, save("/big"), Refused, "max_body")

@@ -50,6 +50,7 @@ type Client struct {
 	// lastSize is the guess for a body that does not state its length.
 	lastSize  atomic.Int64
 	spoolDirs sync.Map
+	renaming  sync.Mutex
 	// stop ends the work that requests share, which outlives any one of them.
 	stop context.CancelFunc
 }
