@@ -191,6 +191,7 @@ func TestLinksAreSentAsABrowserSendsThem(t *testing.T) {
 		case "/":
 			http.Redirect(w, r, "/x/y", http.StatusFound)
 		case "/x/y":
+			w.Header().Set("Content-Type", "text/html")
 			fmt.Fprint(w, "<meta charset=gbk><base href='../lib/'><a href=p></a><a href='/t\ne\ta'></a><a href='/\xb2\xe8?k=\xb2\xe8'></a>",
 				"<a href='/v?z=1&flag&a=%252F#one'></a><a href='/v?z=1&flag&a=%252F#two'></a>")
 		default:
