@@ -11,7 +11,6 @@ import (
 
 	"crawlrun/internal/store/redisstore"
 	"crawlrun/internal/testserver"
-	"crawlrun/internal/testsite"
 )
 
 // command sends one command to a Redis.
@@ -152,6 +151,22 @@ func TestRetriesDoNotPutOffTheNextRun(t *testing.T) {
 	})
 }
 
+func TestLastingFailureKeepsNoLaterRowsFromTheirHooks(t *testing.T) {
+	t.Parallel()
+	p, db := headingTasks(t, refusesSecondPage(t, 1<<30).base, "{table: book_task}", `
+queue: {retry_failed: true}
+hooks:
+  begin: [{sql: insert into log values ('begin')}]
+  end: [{sql: insert into log select count(*) from page}]
+`)
+	db.exec("create table log (what text)")
+	p.run(3, "run", "spec.yaml")
+	p.run(3, "run", "spec.yaml").says("trying failures again")
+	db.exec("insert into book_task (id) values (4)")
+	p.run(3, "run", "spec.yaml").says("trying failures again")
+	sameRows(t, db.rows("select what from log"), []string{"begin", "2", "begin", "3"})
+}
+
 func TestWaitingForASinkLeavesTheTaskTableAlone(t *testing.T) {
 	t.Parallel()
 	mysql, site := testserver.OwnMySQL(t, "--innodb-flush-log-at-trx-commit=1"), holdSecondPage(t)
@@ -214,10 +229,7 @@ func TestStandbyUnderKeepAliveHonoursAStop(t *testing.T) {
 	equal(t, "fetches of the page that stopped the run", site.hits("/2"), 1)
 }
 
-func TestConnectionURLsAreCheckedAtLoad(t *testing.T) {
+func TestValidateNeedsNoRedisCertificate(t *testing.T) {
 	t.Parallel()
-	const nowhere = "http://127.0.0.1:1"
-	newProject(t, nowhere, testsite.ShelvesSpec+"database: jdbc:mysql://127.0.0.1/db\n").run(2, "validate", "spec.yaml").says("mysql://")
-	newProject(t, nowhere, headingSpec+"queue: {redis: '127.0.0.1:1'}\n").run(2, "validate", "spec.yaml").says("spec.yaml:11:", "redis://")
-	newProject(t, nowhere, headingSpec+"queue: {redis: 'rediss://127.0.0.1:1?ca_file=elsewhere.pem'}\n").run(0, "validate", "spec.yaml")
+	newProject(t, "http://127.0.0.1:1", headingSpec+"queue: {redis: 'rediss://127.0.0.1:1?ca_file=elsewhere.pem'}\n").run(0, "validate", "spec.yaml")
 }

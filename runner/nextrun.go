@@ -68,10 +68,11 @@ func (t *term) nextPlainRun(ctx context.Context, snap store.Snapshot, last runst
 	interval := t.plan.Spec.Queue.MinInterval
 	due := last.FirstEnded.Add(interval)
 	early := !t.fresh && snap.Now.Before(due)
-	if t.retriesAtStart(snap, last) && (early || t.plan.consumesRows()) {
+	switch retries := t.retriesAtStart(snap, last); {
+	case retries && early:
 		return t.resume(ctx, snap, last)
-	}
-	switch {
+	case retries && t.plan.consumesRows():
+		return t.carryOver(ctx, snap, last)
 	case early:
 		return last, t.idle(ctx, snap, fmt.Sprintf("the last run ended at %s, so by queue.min_interval the next is due at %s",
 			report.Time(last.FirstEnded.Local()), report.Time(due.Local())))
@@ -99,6 +100,9 @@ func (t *term) nextBatch(ctx context.Context, snap store.Snapshot, last runstate
 	case sameBatch && t.retriesAtStart(snap, last):
 		if _, err := t.adoptBatch(ctx, last); err != nil {
 			return last, err
+		}
+		if due.Work && !batched {
+			return t.carryOver(ctx, snap, last)
 		}
 		return t.resume(ctx, snap, last)
 	case due.Work:

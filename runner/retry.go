@@ -126,6 +126,22 @@ func (t *term) retriesAtStart(snap store.Snapshot, last runstate.Record) bool {
 	return t.plan.Spec.Queue.RetryFailed && t.mine == "" && !t.fresh && len(snap.Failed) > 0 && last.Definition == t.plan.Spec.Definition
 }
 
+// carryOver stands in for a new run whose rows would not include the last one's
+// failures. It resumes that run to keep them, with its hooks and seen sets anew.
+func (t *term) carryOver(ctx context.Context, snap store.Snapshot, last runstate.Record) (runstate.Record, error) {
+	if err := t.checkResume(snap, last); err != nil {
+		return last, err
+	}
+	if err := t.write(ctx, func() error { return t.leader.NewRound(ctx) }); err != nil {
+		return last, err
+	}
+	if err := t.oweBeginHooks(ctx, runstate.Record{}); err != nil {
+		return last, err
+	}
+	last.FirstEnded = time.Time{}
+	return t.resume(ctx, snap, last)
+}
+
 func (t *term) checkRetry(ctx context.Context, snap store.Snapshot, last runstate.Record) error {
 	if last.ID == "" || len(snap.Failed) == 0 {
 		return errNoFailures
