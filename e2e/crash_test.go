@@ -66,7 +66,7 @@ func TestInterruptStopsCleanlyAndResumes(t *testing.T) {
 		crawl := p.start("run", "spec.yaml")
 		crawl.await("some requests", func() bool { return site.Requests() > 100 })
 		crawl.signal(os.Interrupt)
-		crawl.exits(130).says("interrupted", "pending")
+		crawl.exits(130).says("interrupted", "queued")
 		if len(lines(p.read("books.jsonl"))) == 0 {
 			t.Error("the pages that were done were not stored before the exit")
 		}
@@ -147,7 +147,7 @@ func TestSecondInterruptStopsAtOnce(t *testing.T) {
 	crawl.await("a request", func() bool { return site.hits("/") > 0 })
 	crawl.signal(os.Interrupt)
 	crawl.awaitLog("stopping").signal(os.Interrupt)
-	if said := crawl.exits(130).stderr.String(); strings.Contains(said, "pending") {
+	if said := crawl.exits(130).stderr.String(); strings.Contains(said, "queued") {
 		t.Errorf("it went on to its summary:\n%s", said)
 	}
 }
