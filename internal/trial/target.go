@@ -36,9 +36,11 @@ func (t *Trial) Request(ctx context.Context, to Target) (*request.Request, error
 		to.URL = addressOf(to.File, starts, own)
 	}
 	req, err := t.request(to, own)
-	switch {
+	switch _, unset := errors.AsType[*eval.UnsetError](noStart); {
 	case err != nil:
 		return nil, err
+	case req == nil && unset:
+		return nil, noStart
 	case req == nil && noStart != nil:
 		return nil, fmt.Errorf("%w: %w", ErrNoStart, noStart)
 	case req == nil:

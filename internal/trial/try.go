@@ -91,15 +91,17 @@ func (f *Fetcher) page(ctx context.Context, req *request.Request) (Page, error) 
 func (f *Fetcher) tryFirst(ctx context.Context, to Target, stdin io.Reader) (_ Tried, err error) {
 	if to.Task == nil {
 		if to.Task, err = f.firstTask(ctx, to.Parser, stdin); err != nil {
-			return Tried{}, fmt.Errorf("%w; or give a row with --task, or name a URL", err)
+			return Tried{}, fmt.Errorf("%w\nto do without the first row, give one with --task, or name a URL", err)
 		}
 	}
 	req, err := f.trial.Request(ctx, to)
 	if errors.Is(err, ErrNoStart) && to.Parser != "" {
 		req, err = f.trial.Request(ctx, Target{Task: to.Task})
 	}
-	if err != nil {
-		return Tried{}, fmt.Errorf("%w; give a row that one takes with --task, or name a URL", err)
+	if errors.Is(err, ErrNoStart) {
+		return Tried{}, fmt.Errorf("%w\ngive a row that one takes with --task, or name a URL", err)
+	} else if err != nil {
+		return Tried{}, err
 	}
 	return f.walk(ctx, req, to)
 }
