@@ -75,11 +75,16 @@ func cutPseudoElement(source string) (elements, pseudo string) {
 
 var (
 	attrPseudo     = regexp.MustCompile(`^attr\(\s*["']?([^\s"'()]+)["']?\s*\)$`)
+	anyDescendant  = regexp.MustCompile(`^(?:(.*[^\s>+~])\s+)?\*$`)
 	combinatorAxes = map[byte]axis{' ': descendant, '>': child, '+': nextElement, '~': followingSibling}
 )
 
 func (c *css) add(elements, pseudo string) error {
-	// As in Scrapy, "p ::text" is all the text under p, and "p ::attr(x)" is "p *::attr(x)".
+	// As in Scrapy, "p ::text" and "p *::text" are all the text under p, its own
+	// too, and "p ::attr(x)" is "p *::attr(x)".
+	if m := anyDescendant.FindStringSubmatch(elements); m != nil && pseudo == "text" {
+		elements = m[1] + " "
+	}
 	spaced := strings.HasSuffix(elements, " ")
 	if spaced && pseudo != "text" {
 		elements += "*"

@@ -73,6 +73,7 @@ func TestCSS(t *testing.T) {
 	check(t, catalogue, map[string]string{
 		"h1": "Green tea now!", "p": "a b", "p script": "c", "dl": "A 1 2 B 3", "DT": "A|B", "dd, dt": "A|1|2|B|3",
 		"h1::text": "Green tea|!", "h1 ::text": "Green tea|now|!", "div::text": "in|out", "p ::text": "a|b",
+		"h1 *::text": "Green tea|now|!", "h1 > *::text": "now", "h1 >> *::text": "Green tea|now|!",
 		"a::attr(href)": "/b", "a::attr(data-ID)": "7", "dl ::attr(href)": "/b", "dd::attr(href)": "", "#outer::html": "<div>in</div>out",
 		"a::attr(href), img::attr(src)": "pixel.gif|/b", "head > meta::attr(content)": "all", "svg::attr(viewBox)": "0 0 1 1", "clipPath::attr(id)": "c",
 		"dt + dd": "1|3", "dd ~ dt": "B", "dl>:nth-child(odd)": "A|2|3", "dd:nth-of-type(n+2)": "2|3", "dd:nth-last-child(-n+3)": "2|3",
