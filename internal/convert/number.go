@@ -79,7 +79,8 @@ func (l Locale) parse(text string) (string, error) {
 	}
 	text = plain(text)
 	start := strings.IndexAny(text, "0123456789")
-	if start < 0 {
+	// The digit in a spreadsheet's error is no value.
+	if start < 0 || strings.Contains(text, "#DIV/0!") {
 		return "", errors.New("it holds no number")
 	}
 	// The point of ".5" belongs to the number, but that of "Rs.500" to the word.

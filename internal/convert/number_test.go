@@ -103,3 +103,9 @@ func FuzzNumber(f *testing.F) {
 		}
 	})
 }
+
+func TestSpreadsheetErrorIsNoZero(t *testing.T) {
+	if got, err := English.Decimal("#DIV/0!"); err == nil {
+		t.Errorf("got %v", got)
+	}
+}
