@@ -112,6 +112,23 @@ func (c *compilation) pageCall(n *ast.CallNode, name string) ast.Node {
 	}, c.rewrite(n.Arguments[0]))
 }
 
+// slice cuts text by characters, as len counts them. expr-lang would cut bytes.
+func (c *compilation) slice(n *ast.SliceNode) ast.Node {
+	whole := c.apply(func(v any) (any, error) {
+		if text, ok := v.(string); ok {
+			return []rune(text), nil
+		}
+		return v, nil
+	}, n, c.rewrite(n.Node))
+	part := placed(&ast.SliceNode{Node: whole, From: c.rewrite(n.From), To: c.rewrite(n.To), Optional: n.Optional}, n)
+	return c.apply(func(v any) (any, error) {
+		if characters, ok := v.([]rune); ok {
+			return string(characters), nil
+		}
+		return v, nil
+	}, n, part)
+}
+
 // method compiles a call such as now().Unix(). Only times and durations have
 // methods, and a date has those of a time.
 func (c *compilation) method(n *ast.CallNode, callee *ast.MemberNode) ast.Node {

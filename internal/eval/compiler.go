@@ -173,7 +173,7 @@ func (c *compilation) rewrite(node ast.Node) ast.Node {
 	case *ast.ChainNode:
 		return placed(&ast.ChainNode{Node: c.rewrite(n.Node)}, n)
 	case *ast.SliceNode:
-		return placed(&ast.SliceNode{Node: c.rewrite(n.Node), From: c.rewrite(n.From), To: c.rewrite(n.To), Optional: n.Optional}, n)
+		return c.slice(n)
 	case *ast.PredicateNode:
 		return placed(&ast.PredicateNode{Node: c.rewrite(n.Node)}, n)
 	case *ast.SequenceNode:

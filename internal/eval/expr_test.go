@@ -98,6 +98,8 @@ var results = [][2]string{
 	{`item.day - duration("24h")`, `"2026-03-03"`}, {`item.day.Format("20060102")`, `"20260304"`},
 	{`now().Unix() + 1`, `1772600768`}, {`now().Month() == 3`, `true`}, {`now() - item.day > 1.5 * duration("2h")`, `true`},
 	{`now().In(timezone("Etc/GMT-8")).Hour()`, `13`}, {`duration("90m")`, `"1h30m0s"`},
+	{`duration("-1.5d2h")`, `"-38h0m0s"`}, {`item.day - duration("2d")`, `"2026-03-02"`},
+	{`"绿茶x"[:2]`, `"绿茶"`}, {`"绿茶x"[-2:]`, `"茶x"`}, {`"café"[1:len("café")]`, `"afé"`}, {`[1, 2, 3][1:]`, `[2,3]`},
 	{`env.KEY`, `"s3cret key"`}, {`env.NONE ?? env.OTHER ?? "x"`, `"x"`}, {`session.token`, `"tk"`}, {`batch.id`, `7`},
 	{`headers["content-TYPE"]`, `"text/html"`}, {`headers.vary`, `"a, b"`}, {`headers["VA" + "RY"]`, `"a, b"`},
 	{`"VARY" in headers`, `true`}, {`headers.none`, `null`}, {`body contains "ell"`, `true`}, {`url matches "^http"`, `true`},

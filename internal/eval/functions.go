@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -57,6 +59,7 @@ var functions = map[string]function{
 	"fromJSON": {"fromJSON(text)", 1, 1, kindOther, fromJSON},
 	"type":     {"type(x)", 1, 1, kindText, typeName},
 	"date":     {"date(text), with a layout and a zone if needed", 1, 3, kindTime, date},
+	"duration": {`duration("36h")`, 1, 1, kindOther, duration},
 }
 
 // pageFunctions put a selector to the page.
@@ -152,4 +155,19 @@ func date(args []any) (any, error) {
 		}
 	}
 	return builtin.Builtins[builtin.Index["date"]].Func(args...)
+}
+
+var days = regexp.MustCompile(`[0-9]+(\.[0-9]+)?d`)
+
+// duration also reads days, as the spec's own durations do.
+func duration(args []any) (any, error) {
+	text, _ := args[0].(string)
+	d, err := time.ParseDuration(days.ReplaceAllStringFunc(text, func(count string) string {
+		n, _ := strconv.ParseFloat(count[:len(count)-1], 64) // too many digits give +Inf, which is refused
+		return strconv.FormatFloat(24*n, 'f', -1, 64) + "h"
+	}))
+	if err != nil {
+		return nil, needs(`text such as "90m", "36h" or "7d"`, args[0])
+	}
+	return d, nil
 }
