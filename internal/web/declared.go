@@ -75,6 +75,9 @@ func inDocument(label string) string {
 
 // metaCharset reads the head, however long. A feed has none, whatever HTML its entries hold.
 func metaCharset(body []byte) string {
+	if !namesCharset(body) {
+		return ""
+	}
 	mustBeHTML := bytes.HasPrefix(body, []byte("<?xml"))
 	z := html.NewTokenizer(bytes.NewReader(body))
 	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
@@ -96,6 +99,22 @@ func metaCharset(body []byte) string {
 		}
 	}
 	return ""
+}
+
+// namesCharset looks for "charset=", which is far quicker than reading tags.
+func namesCharset(body []byte) bool {
+	const word = "charset"
+	for {
+		before, after, found := bytes.Cut(body, []byte("="))
+		if !found {
+			return false
+		}
+		before = bytes.TrimSpace(before)
+		if at := len(before) - len(word); at >= 0 && bytes.EqualFold(before[at:], []byte(word)) {
+			return true
+		}
+		body = after
+	}
 }
 
 func metaLabel(z *html.Tokenizer, more bool) string {

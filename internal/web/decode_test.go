@@ -20,6 +20,7 @@ func TestDecode(t *testing.T) {
 		{"late meta", "text/html", comment + "<meta charset=gbk>" + teaGBK, "", "茶", 0},
 		{"late UTF-8", "text/html", comment + "茶", "", "茶", 0},
 		{"http-equiv", "", `<META content="text/html; charset=GBK" HTTP-EQUIV="Content-Type">` + teaGBK, "", "茶", 0},
+		{"spaced meta", "", "<link a=b><meta charSet\n= 'gbk'>" + teaGBK, "", "茶", 0},
 		{"header beats meta", `text/html; q; Charset="gbk"`, "<meta charset=utf-8>" + teaGBK, "", "茶", 0},
 		{"unknown label in the header", "text/html; charset=none", "<meta charset=gbk>" + teaGBK, "", "茶", 0},
 		{"gb2312 is gbk", "text/html; charset=gb2312", "\xE9\x46", "", "镕", 0},
@@ -60,6 +61,16 @@ func TestDecodeNeverGuesses(t *testing.T) {
 	for contentType, want := range map[string]string{"text/html": "`encoding`", "text/html; charset=iso-2022-kr": "iso-2022-kr"} {
 		if _, err := Decode(response(contentType, "<p>\xB2\xE8"), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", contentType, err)
+		}
+	}
+}
+
+func BenchmarkDecodeUndeclared(b *testing.B) {
+	resp := response("text/html", strings.Repeat(`<div class="card"><a href="/p?id=1">Green tea</a></div>`, 1000))
+	b.SetBytes(int64(len(resp.Body)))
+	for b.Loop() {
+		if _, err := Decode(resp, ""); err != nil {
+			b.Fatal(err)
 		}
 	}
 }
