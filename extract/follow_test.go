@@ -157,3 +157,13 @@ func TestSavePaths(t *testing.T) {
 		t.Error("a file that nothing reads would be held in memory")
 	}
 }
+
+func TestRulesReadTextButNotFilesThatAreSaved(t *testing.T) {
+	const parser = "rules: [{when: body contains 'robot', then: skip}], save: files/a.pdf"
+	readPages(t, "", []pageCase{
+		{parser, "<p>Are you a robot?", "skip ..."},
+		{parser, "%PDF-1.4 on robots", ""},
+		{parser, "%PDF-1.4 " + strings.Repeat("<b>", 600), ""},
+		{"save: 'files/${{ md5(body) }}'", "\x89PNG\r\n\x1a\n", "fail [undecodable page] ...not text...`url`..."},
+	})
+}

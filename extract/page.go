@@ -77,6 +77,9 @@ func (p *page) decode() ([]byte, error) {
 	if p.in.Response == nil {
 		return nil, nil
 	}
+	if p.parser.save != nil && p.in.Response.IsBinary() {
+		return nil, fmt.Errorf("%w: the response is not text, so `body` and selectors cannot read it; use `url`, `headers` or values passed down by `with`", errUndecodable)
+	}
 	var err error
 	if p.text, err = web.Decode(p.in.Response, p.in.Request.Encoding); err != nil {
 		return nil, fmt.Errorf("%w: %w", errUndecodable, err)

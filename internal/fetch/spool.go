@@ -82,6 +82,7 @@ func dropSpool(resp *web.Response) {
 }
 
 // ReadSpooled fills the Body of a spooled response, if it has at most limit bytes.
+// Of a binary one, it reads only enough to show that.
 func ReadSpooled(resp *web.Response, limit int64) error {
 	if resp.Spooled == "" || resp.Body != nil {
 		return nil
@@ -91,6 +92,12 @@ func ReadSpooled(resp *web.Response, limit int64) error {
 		return diskError(err)
 	}
 	defer f.Close()
+	head := make([]byte, web.SniffSize)
+	n, _ := f.ReadAt(head, 0) // a file may be shorter, and any other fault comes up again below
+	if start := (web.Response{Header: resp.Header, Body: head[:n]}); start.IsBinary() {
+		resp.Body = start.Body
+		return nil
+	}
 	body, err := readUpTo(f, maxGuess, limit)
 	if err != nil {
 		return diskError(err)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"net/http"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
@@ -27,6 +29,14 @@ var byteOrderMarks = []struct {
 	mark []byte
 	name string
 }{{[]byte("\xEF\xBB\xBF"), utf8Name}, {[]byte("\xFF\xFE"), "utf-16le"}, {[]byte("\xFE\xFF"), "utf-16be"}}
+
+// SniffSize is how much of a body IsBinary needs.
+const SniffSize = 512
+
+// IsBinary reports whether neither a body's first bytes nor its type say that it is text.
+func (r *Response) IsBinary() bool {
+	return !strings.HasPrefix(http.DetectContentType(r.Body), "text/") && !strings.HasPrefix(r.Header.Get("Content-Type"), "text/")
+}
 
 // CheckEncoding says whether a label names an encoding that can be read.
 func CheckEncoding(label string) error {
