@@ -71,6 +71,7 @@ func TestParserMistakes(t *testing.T) {
 		"p: {" + item + ", follow: [{url: /, parse: q}]}, q: {items: {^i: {fields: {b: b}}}}":         `item "i" has the key "a" ...no such field here...`,
 		"p: {follow: [a], next: ^{query: {p: 2}}}":                                                    "nothing says when this paging ends...",
 		"p: {follow: [a], next: ^{max: 2}}":                                                           "this `next` would ask for the same page...",
+		"p: {follow: [a], next: ^{select: a, dedup: 7d}}":                                             "...can only be `run` or `none`...",
 		"p: {update: [^{when: depth > 0, set: {a: 1}}]}":                                              "`update` ...add `tasks`...",
 		"p: {rules: [^{when: status == 401, then: login}]}":                                           "`then: login` needs a login...",
 		"p: {rules: [^{when: status == 401, then: skip, wait: 1s}]}":                                  "`wait` goes only with...",

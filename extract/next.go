@@ -35,6 +35,9 @@ func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Name
 		while: c.diags.Cond(src.While, names),
 		max:   src.Max,
 	}
+	if src.Dedup != nil && src.Dedup.Kind == schema.ScopeLasting {
+		c.diags.Errorf(src.Pos, "a `next` page is fetched in every run, so its `dedup` can only be `run` or `none`; put a lasting one on the follow that leads to the items")
+	}
 	switch {
 	case len(src.Select) > 0:
 		ps.looks = true
