@@ -88,3 +88,10 @@ func TestUpdates(t *testing.T) {
 	c := begin(t, "parsers: {p: {"+parser+"}}\n"+top)
 	expect(t, "columns", fmt.Sprint(valuesOf(c.TaskColumns(0)), valuesOf(c.UpdateColumns())), "[weight] [note n note state]")
 }
+
+func TestEachOnAWholeListNamesTheFix(t *testing.T) {
+	readPages(t, "", []pageCase{
+		{"items: {i: {each: $.rows, fields: {id: $.id}}}", `{"rows": [{"id": 1}]}`, `retry [nothing found] ...write "$.rows[*]"...`},
+		{"items: {i: {each: '$.rows[*]', fields: {id: '$[0]'}}}", `{"rows": [[1]]}`, `{"id":1}`},
+	})
+}

@@ -26,6 +26,8 @@ type page struct {
 	outcomes []outcome
 	// whyMissing has the cause for each required field that was missing when last read.
 	whyMissing map[*field]string
+	// wholeList is an each whose one row was a JSON list.
+	wholeList *query
 	// hits counts the times that a selector has found something.
 	hits int
 	// found says that the page has shown itself to be the right kind of page.

@@ -133,7 +133,12 @@ func (p *page) nothingFound() error {
 	if len(list) > 0 {
 		cause = "nothing matched " + strings.Join(list, ", ")
 	}
-	return &failure{reason: "nothing found", err: fmt.Errorf("parser %s found nothing: %s; if such a page may be empty, say when with `empty`", p.parser.name, cause)}
+	fix := "if such a page may be empty, say when with `empty`"
+	if q := p.wholeList; q != nil {
+		last := q.src[len(q.src)-1]
+		fix = fmt.Sprintf("`each` (%s) took a whole list as one row, so write %q", line(last.Pos), last.Value+"[*]")
+	}
+	return &failure{reason: "nothing found", err: fmt.Errorf("parser %s found nothing: %s; %s", p.parser.name, cause, fix)}
 }
 
 // quote shows a value in a message. Secrets go before it is cut, so that none is left in part.

@@ -130,6 +130,11 @@ func (p *page) ran(q *query, found bool, err error) error {
 // inRows calls do with each match of a query as the current row.
 func (p *page) inRows(q *query, do func() error) error {
 	rows, err := p.all(q)
+	if q != nil && len(rows) == 1 && rows[0].IsJSON() {
+		if value, _ := rows[0].Value(); isList(value) {
+			p.wholeList = q
+		}
+	}
 	outer := p.row
 	for i := 0; i < len(rows) && err == nil; i++ {
 		p.row = rows[i]
@@ -137,4 +142,9 @@ func (p *page) inRows(q *query, do func() error) error {
 	}
 	p.row = outer
 	return err
+}
+
+func isList(value any) bool {
+	_, ok := value.([]any)
+	return ok
 }
