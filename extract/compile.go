@@ -36,7 +36,8 @@ type compiler struct {
 	diags *schema.Diagnostics
 	graph *graph
 	// uses gathers the names read by what is being compiled. A selector counts as NameSelectors.
-	uses eval.Name
+	uses    eval.Name
+	secrets secrets
 }
 
 // setting is where in a parser a key stands.
@@ -58,7 +59,7 @@ func (s setting) child(name string) setting {
 func Compile(spec *schema.Spec, requests *request.Builder, diags *schema.Diagnostics) *Program {
 	p := &Program{spec: spec, requests: requests, parsers: map[string]*parser{}, literals: map[string]*selector.Selector{}}
 	p.taskColumns = make([][]schema.Text, len(spec.Start))
-	c := &compiler{Program: p, diags: diags, graph: newGraph(spec)}
+	c := &compiler{Program: p, diags: diags, graph: newGraph(spec), secrets: secrets{held: map[eval.Read]bool{}}}
 	shared := diags.TaskColumns(func() { p.rules = c.compileRules(spec.Rules, c.sharedNames()) })
 	sharedUses := c.uses
 	for _, e := range spec.Parsers {
@@ -75,7 +76,7 @@ func Compile(spec *schema.Spec, requests *request.Builder, diags *schema.Diagnos
 
 func (c *compiler) names(has eval.Name) eval.Names {
 	names := c.spec.Names(has)
-	names.OnRead = func(r eval.Read) { c.uses |= r.Name }
+	names.OnRead = c.noteRead
 	names.Selector = func(source string) (err error) {
 		c.literals[source], err = selector.Compile(source)
 		return err
@@ -115,6 +116,7 @@ func distinct(names []string) []string {
 
 func (c *compiler) compileParser(name schema.Text, src schema.Parser) *parser {
 	ps := &parser{name: name.Value, loops: c.graph.leads(name.Value, name.Value)}
+	c.secrets.forget(eval.NamePage)
 	names := c.parserNames(nil, c.graph.passedTo(ps.name))
 	ps.page = c.compilePageFields(src.Page, names, "page")
 	names = withPage(names, src.Page.Names())

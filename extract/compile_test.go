@@ -96,3 +96,18 @@ func TestNoFalseAlarms(t *testing.T) {
 		t.Error(diags.List)
 	}
 }
+
+func TestNothingMadeFromEnvReachesTheQueue(t *testing.T) {
+	const made = "{k: {expr: toBase64(env.TOKEN)}, l: {expr: 'lower(OWNER.k)'}, t: h1}"
+	page, item := "page: "+strings.Replace(made, "OWNER", "page", 1), "fields: "+strings.Replace(made, "OWNER", "item", 1)
+	for parser, want := range map[string]string{
+		"follow: [{select: a, with: {^k: {expr: toBase64(env.TOKEN)}}}]":       "values of `with` wait in the queue...",
+		"follow: [^{url: '/${{ k }}', for: {k: 'split(env.TOKEN, \"-\")'}}]":   "values of `for` wait in the queue...",
+		page + ", follow: [{select: a, with: {^k: {expr: page.l}}}]":           "values of `with` wait in the queue...",
+		page + ", next: ^{select: a, headers: {K: '${{ page.l }}'}}":           "this request reads a field that is made from env...",
+		"items: {i: {" + item + ", follow: [^{url: /, json: '${{ item }}'}]}}": "this request reads a field that is made from env...",
+	} {
+		mistake(t, "parsers: {p: {"+parser+"}}", want)
+	}
+	begin(t, "parsers: {p: {"+page+", items: {i: {"+item+", follow: [{when: page.k != item.l, url: '/${{ item.t }}/${{ md5(env.TOKEN + page.t) }}'}]}}}}")
+}

@@ -65,6 +65,8 @@ func (c *compiler) compilePageFields(src schema.Map[schema.Field], names eval.Na
 	all := src.Names()
 	for i, e := range src {
 		fields[i] = c.compileField(e.Name, e.Value, setting{names: withPage(names, all[:i]), owner: owner}.child(e.Name.Value))
+		c.secrets.note(eval.NamePage, fields[i])
+		c.secrets.forget(eval.NameItem)
 	}
 	return fields
 }

@@ -46,15 +46,18 @@ func (c *compiler) compileFollow(f *follow, at setting) {
 	each.owner += " (each)"
 	f.each = c.compileQuery(src.Each, each)
 	at = f.each.under(at)
-	f.grid = c.diags.For(src.For, at.names)
+	c.keepOutOfQueue(src.Pos, "for", c.reading(func() { f.grid = c.diags.For(src.For, at.names) }))
 	at.names.Locals = map[string]eval.Members{}
 	for _, name := range f.grid.Names() {
 		at.names.Locals[name] = nil
 	}
 	f.when = c.diags.Cond(src.When, at.names)
 	f.match = c.compilePattern(src.Match)
-	f.route = c.compileRoute(src.Select, src.URL, src.Request, f.parser, at)
+	f.route = c.queuedRoute(src.Pos, func() route { return c.compileRoute(src.Select, src.URL, src.Request, f.parser, at) })
 	f.with = c.compileFields(src.With, at.child("with"))
+	for _, w := range f.with {
+		c.keepOutOfQueue(w.pos, "with", w.uses)
+	}
 }
 
 func (p *page) follow(follows []*follow) error {

@@ -48,6 +48,7 @@ func (c *compiler) compileItem(ps *parser, name schema.Text, src schema.Item, na
 		}
 	}
 	it.follows = c.compileFollows(ps, src.Follow, at.child("follow"))
+	c.secrets.forget(eval.NameItem)
 	return it
 }
 

@@ -31,7 +31,9 @@ func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Name
 		return nil
 	}
 	n := &next{
-		route: c.compileRoute(src.Select, src.URL, src.Request, ps.name, setting{names: names, owner: "next"}),
+		route: c.queuedRoute(src.Pos, func() route {
+			return c.compileRoute(src.Select, src.URL, src.Request, ps.name, setting{names: names, owner: "next"})
+		}),
 		while: c.diags.Cond(src.While, names),
 		max:   src.Max,
 	}
