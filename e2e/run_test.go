@@ -33,6 +33,14 @@ func TestBadSpecMakesNoRequest(t *testing.T) {
 	equal(t, "requests", site.Requests(), 0)
 }
 
+func TestUnsetVariableMakesNoRequest(t *testing.T) {
+	t.Parallel()
+	site, base := catalogue(t, testsite.Options{Books: 10})
+	p := newProject(t, base, "start: BASE/\nparsers: {p: {follow: [{select: a, query: {key: '${{ env.SHELF_KEY }}'}}]}}")
+	p.run(1, "run", "spec.yaml").says("SHELF_KEY is not set")
+	equal(t, "requests", site.Requests(), 0)
+}
+
 func TestWrongSelectorFailsByNameAndCanBeMended(t *testing.T) {
 	t.Parallel()
 	site, base := catalogue(t, testsite.Options{Books: 30})

@@ -118,6 +118,7 @@ func (c *compiler) compileParser(name schema.Text, src schema.Parser) *parser {
 	ps := &parser{name: name.Value, loops: c.graph.leads(name.Value, name.Value)}
 	c.secrets.forget(eval.NamePage)
 	names := c.parserNames(nil, c.graph.passedTo(ps.name))
+	names.Always = c.graph.always[ps.name]
 	ps.page = c.compilePageFields(src.Page, names, "page")
 	names = withPage(names, src.Page.Names())
 	ps.rules = c.compileRules(src.Rules, names)
@@ -127,9 +128,10 @@ func (c *compiler) compileParser(name schema.Text, src schema.Parser) *parser {
 	}
 	ps.follows = c.compileFollows(ps, src.Follow, setting{names: names, owner: "follow"})
 	ps.next = c.compileNext(ps, src, names)
-	ps.updates = c.compileUpdates(src.Update, names)
 	ps.empty = c.diags.Cond(src.Empty, names)
 	ps.save = c.compileSave(src.Save, names)
+	names.Always = false
+	ps.updates = c.compileUpdates(src.Update, names)
 	ps.readsBody = c.uses&content != 0
 
 	conditional := slices.ContainsFunc(src.Update, func(u schema.Update) bool { return u.When.IsSet() })

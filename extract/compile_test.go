@@ -111,3 +111,20 @@ func TestNothingMadeFromEnvReachesTheQueue(t *testing.T) {
 	}
 	begin(t, "parsers: {p: {"+page+", items: {i: {"+item+", follow: [{when: page.k != item.l, url: '/${{ item.t }}/${{ md5(env.TOKEN + page.t) }}'}]}}}}")
 }
+
+func TestOnlyVariablesThatAreSureToBeReadAreAskedFor(t *testing.T) {
+	const reads = "q: {items: {i: {fields: {h: h1, k: {expr: env.KEY}}}}}"
+	for parsers, sure := range map[string]bool{
+		"p: {follow: [{select: a, query: {k: '${{ env.KEY }}'}}]}":        true,
+		"p: {follow: [{select: a, parse: q}]}, " + reads:                  true,
+		"p: {follow: [{select: a, parse: q, when: depth > 1}]}, " + reads: false,
+		"p: {follow: [{when: depth > 1, url: '/${{ env.KEY }}'}]}":        false,
+		"p: {follow: [{url: '/${{ env.KEY ?? 1 }}'}]}":                    false,
+		"p: {follow: [{url: '/${{ env.TOKEN ?? env.KEY }}'}]}":            false,
+		"p: {follow: [{url: '/${{ depth > 1 ? 1 : env.KEY }}'}]}":         false,
+	} {
+		if err := begin(t, "parsers: {"+parsers+"}").spec.Globals.CheckEnv(); (err != nil) != sure {
+			t.Errorf("%s: got %v", parsers, err)
+		}
+	}
+}

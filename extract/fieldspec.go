@@ -87,6 +87,7 @@ func (c *compiler) compileField(name schema.Text, src schema.Field, at setting) 
 		f.expr = c.diags.Expr(src.Expr, names)
 		f.fields = grouped(c.compileFields(src.Fields, f.query.under(at)))
 		if src.Default != nil {
+			at.names.Always = false
 			f.fallback = c.diags.Node(*src.Default, at.names)
 		}
 	})

@@ -52,6 +52,7 @@ func (c *compiler) compileFollow(f *follow, at setting) {
 		at.names.Locals[name] = nil
 	}
 	f.when = c.diags.Cond(src.When, at.names)
+	at.names.Always = at.names.Always && !src.When.IsSet()
 	f.match = c.compilePattern(src.Match)
 	f.route = c.queuedRoute(src.Pos, func() route { return c.compileRoute(src.Select, src.URL, src.Request, f.parser, at) })
 	f.with = c.compileFields(src.With, at.child("with"))

@@ -15,29 +15,51 @@ type graph struct {
 	edges map[string][]edge
 	// reach holds, for each parser asked about, those that one request or more lead to.
 	reach map[string]map[string]bool
+	// always holds the parsers that some path reaches with no `when` on it.
+	always map[string]bool
 }
 
 type edge struct {
 	to   string
 	with []string
+	// conditional says that a `when` may keep it from being taken.
+	conditional bool
 }
 
 func newGraph(spec *schema.Spec) *graph {
-	g := &graph{spec: spec, edges: map[string][]edge{}, reach: map[string]map[string]bool{}}
+	g := &graph{spec: spec, edges: map[string][]edge{}, reach: map[string]map[string]bool{}, always: map[string]bool{}}
 	for _, e := range spec.Parsers {
-		from, follows := e.Name.Value, slices.Clone(e.Value.Follow)
+		from := e.Name.Value
+		g.add(from, e.Value.Follow, false)
 		for _, it := range e.Value.Items {
-			follows = append(follows, it.Value.Follow...)
-		}
-		for _, f := range follows {
-			to := cmp.Or(f.Parse.Value, from)
-			g.edges[from] = append(g.edges[from], edge{g.meant(to), storedNames(f.With)})
+			g.add(from, it.Value.Follow, it.Value.When.IsSet())
 		}
 		if e.Value.Next != nil {
 			g.edges[from] = append(g.edges[from], edge{to: from})
 		}
 	}
+	for _, s := range spec.Start {
+		if !s.When.IsSet() && len(spec.Parsers) > 0 {
+			g.markAlways(cmp.Or(s.Parse.Value, spec.Parsers[0].Name.Value))
+		}
+	}
 	return g
+}
+
+func (g *graph) add(from string, follows []schema.Follow, conditional bool) {
+	for _, f := range follows {
+		to := g.meant(cmp.Or(f.Parse.Value, from))
+		g.edges[from] = append(g.edges[from], edge{to, storedNames(f.With), conditional || f.When.IsSet()})
+	}
+}
+
+func (g *graph) markAlways(parser string) {
+	g.always[parser] = true
+	for _, e := range g.edges[parser] {
+		if !e.conditional && !g.always[e.to] {
+			g.markAlways(e.to)
+		}
+	}
 }
 
 // meant lets a misspelt name lead to its parser, so that one slip draws one message.

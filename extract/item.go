@@ -29,6 +29,7 @@ type item struct {
 }
 
 func (c *compiler) compileItem(ps *parser, name schema.Text, src schema.Item, names eval.Names) *item {
+	names.Always = names.Always && !src.When.IsSet()
 	at := setting{names: names, owner: name.Value}
 	it := &item{name: name, src: src, each: c.compileQuery(src.Each, setting{owner: name.Value + " (each)"})}
 	at = it.each.under(at)

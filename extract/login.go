@@ -31,7 +31,7 @@ func (c *compiler) compileLogin() *login {
 	}
 	l := new(login)
 	names := c.names(eval.Crawl)
-	names.Session = nil
+	names.Session, names.Always = nil, true
 	for _, step := range src.Steps {
 		template := c.requests.Template(step.URL, step.Request, names, c.diags)
 		names.Has = names.Has&^eval.NamePage | eval.Response

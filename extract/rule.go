@@ -20,6 +20,7 @@ type rule struct {
 
 func (c *compiler) compileRules(src []schema.Rule, names eval.Names) []*rule {
 	rules := make([]*rule, len(src))
+	names.Always = false
 	for i, r := range src {
 		rules[i] = &rule{src: r, when: c.diags.Cond(r.When, names), reason: c.diags.Template(r.Reason, names)}
 		if r.Then == schema.ThenLogin && c.spec.Login == nil {

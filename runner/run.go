@@ -119,6 +119,11 @@ func Run(ctx context.Context, plan *Plan, st *Store, opts Options) (End, error) 
 }
 
 func newProcess(plan *Plan, st *Store, opts Options) (*process, error) {
+	if opts.Role != RoleCoordinator {
+		if err := plan.Spec.Globals.CheckEnv(); err != nil {
+			return nil, err
+		}
+	}
 	p := &process{
 		id: rand.Text(), plan: plan, store: st, opts: opts, log: opts.Log,
 		concurrency: cmp.Or(opts.Concurrency, plan.Spec.HTTP.Concurrency),

@@ -34,6 +34,8 @@ type compilation struct {
 	bound []string
 	// captured numbers the parts whose values the scope brings ready-made.
 	captured map[ast.Node]int
+	// branched says that the expression has reached a part that may be passed over.
+	branched bool
 	reads    []Read
 	errs     []*Error
 }
@@ -164,7 +166,7 @@ func (c *compilation) rewrite(node ast.Node) ast.Node {
 	case *ast.BuiltinNode:
 		return c.builtinNode(n)
 	case *ast.ConditionalNode:
-		return placed(&ast.ConditionalNode{Cond: c.condition(n.Cond), Exp1: c.rewrite(n.Exp1), Exp2: c.rewrite(n.Exp2)}, n)
+		return placed(&ast.ConditionalNode{Cond: c.condition(n.Cond), Exp1: c.branch().rewrite(n.Exp1), Exp2: c.rewrite(n.Exp2)}, n)
 	case *ast.VariableDeclaratorNode:
 		value := c.rewrite(n.Value)
 		c.bound = append(c.bound, n.Name)
@@ -220,9 +222,9 @@ func (c *compilation) binary(n *ast.BinaryNode) ast.Node {
 	}
 	switch n.Operator {
 	case "and", "&&", "or", "||":
-		return same(c.condition(n.Left), c.condition(n.Right))
+		return same(c.condition(n.Left), c.branch().condition(n.Right))
 	case "??":
-		return same(c.optional(n.Left), c.rewrite(n.Right))
+		return same(c.optional(n.Left), c.branch().rewrite(n.Right))
 	case "in":
 		if span, ok := n.Right.(*ast.BinaryNode); ok && span.Operator == ".." && !c.isCaptured(span) {
 			return c.call(n, withinRange, c.rewrite(n.Left), c.rewrite(span.Left), c.rewrite(span.Right))
@@ -245,6 +247,11 @@ func (c *compilation) binary(n *ast.BinaryNode) ast.Node {
 		return c.call(n, func(args []any) (any, error) { return op(args[0], args[1]) }, c.rewrite(n.Left), c.rewrite(n.Right))
 	}
 	return same(c.rewrite(n.Left), c.rewrite(n.Right))
+}
+
+func (c *compilation) branch() *compilation {
+	c.branched = true
+	return c
 }
 
 func (c *compilation) isCaptured(node ast.Node) bool {

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,7 +38,9 @@ type Globals struct {
 	secrets []string
 	// needed has the variables that are read with no default, and headers those that are read by name.
 	needed, headers []string
-	hiding          atomic.Pointer[hiding]
+	// certain has those of needed that a worker cannot do without.
+	certain []string
+	hiding  atomic.Pointer[hiding]
 }
 
 // hiding is worked out anew once another secret is known.
@@ -56,6 +59,19 @@ type UnsetError struct{ Name string }
 
 func (e *UnsetError) Error() string {
 	return fmt.Sprintf("the environment variable %s is not set; set it, or give a default with env.%[1]s ?? \"...\"", e.Name)
+}
+
+// CheckEnv reports each unset variable that requests and parsers are sure to read.
+func (g *Globals) CheckEnv() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var unset []error
+	for _, name := range g.certain {
+		if _, set := g.env(name); !set {
+			unset = append(unset, &UnsetError{name})
+		}
+	}
+	return errors.Join(unset...)
 }
 
 func (g *Globals) env(name string) (string, bool) {

@@ -61,6 +61,8 @@ type Names struct {
 	Open Name
 	// Locals are read directly, and hide the language's names.
 	Locals map[string]Members
+	// Always says that any crawl of the spec comes to the expression.
+	Always bool
 	// Selector checks a selector that is written as a literal.
 	Selector func(source string) error
 	// OnRead is told of each read that compiles.

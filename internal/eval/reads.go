@@ -132,6 +132,9 @@ func (c *compilation) readEnv(property *ast.StringNode, optional bool) getter {
 	}
 	if !optional {
 		g.needEnv(name)
+		if c.names.Always && !c.branched {
+			g.note(&g.certain, name)
+		}
 	}
 	return func(*Scope) (any, error) {
 		switch value, set := g.env(name); {

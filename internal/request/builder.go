@@ -35,7 +35,7 @@ func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Builder {
 		b.globals = new(eval.Globals)
 	}
 	names := spec.Names(eval.Crawl | eval.NameSession | eval.NameTask | eval.NameRequest)
-	names.Open = eval.NameRequest
+	names.Open, names.Always = eval.NameRequest, true
 	b.columns = diags.TaskColumns(func() {
 		b.headers = compileCommon(spec.HTTP.Headers, names, diags, checkHeader)
 		b.cookies = compileCommon(spec.HTTP.Cookies, names, diags, checkCookie)

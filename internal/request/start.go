@@ -77,6 +77,7 @@ func (s *Starts) compile(e *startEntry, diags *schema.Diagnostics) {
 	names := spec.Names(eval.Crawl | eval.NameTask)
 	e.when = diags.Cond(e.src.When, names)
 	names = spec.Names(names.Has | eval.NameSession)
+	names.Always = !e.src.When.IsSet()
 	shared := s.builder.withoutURL(e.src.Request, names, diags)
 
 	urls := e.src.URL
