@@ -41,6 +41,7 @@ func (c *compiler) compileFields(src schema.Map[schema.Field], at setting) []*fi
 	outer, all := len(at.names.Item), withItem(at.names, src.Names()...)
 	for i, e := range src {
 		fields[i] = c.compileField(e.Name, e.Value, at.child(e.Name.Value))
+		c.secrets.note(eval.NameItem, fields[i])
 		at.names.Has, at.names.Item = all.Has, all.Item[:outer+i+1]
 	}
 	return fields

@@ -31,6 +31,7 @@ func TestAHugeRangeStreams(t *testing.T) {
 func TestMistakesInSources(t *testing.T) {
 	for source, want := range map[string]string{
 		"for: {city: vars.citys}":              "cities",
+		"for: {key: 'split(env.KEYS, \",\")'}": "cannot be made from env",
 		"sql: select ${{ task.id }}":           "task",
 		"sitemap: ftp://shop.test/sitemap.xml": "http",
 		"file: https://shop.test/seeds.csv":    "download",
