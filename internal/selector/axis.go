@@ -38,7 +38,8 @@ func (a axis) climbs() bool { return a == parent || a == ancestor || a == ancest
 func (a axis) descends() bool { return a == descendant || a == descendantOrSelf || a == underChildren }
 
 // next gives the node after at on the axis that starts at from, nearest first.
-// The zero ref stands for the start and the end.
+// The zero ref stands for the start and the end. The following and preceding
+// axes are not walked: a step needs only their first node.
 func (a axis) next(from, at ref) ref {
 	if at.node == nil {
 		return a.first(from)
@@ -60,14 +61,10 @@ func (a axis) next(from, at ref) ref {
 			n = nextUnder(n, from.node)
 		}
 		return ref{node: n}
-	case following:
-		return ref{node: nextUnder(n, nil)}
 	case ancestor, ancestorOrSelf:
 		return parent.first(at)
 	case precedingSibling:
 		return ref{node: n.PrevSibling}
-	case preceding:
-		return ref{node: before(n, from.node)}
 	}
 	return ref{}
 }
@@ -88,7 +85,7 @@ func (a axis) first(from ref) ref {
 		}
 		return ref{node: nextAfter(n, nil)}
 	case preceding:
-		return a.next(from, from)
+		return ref{node: before(n)}
 	}
 	switch {
 	case from.attr > 0:
@@ -104,11 +101,11 @@ func (a axis) first(from ref) ref {
 	return a.next(from, from)
 }
 
-// before steps back through the document, passing over origin's ancestors.
-func before(n, origin *html.Node) *html.Node {
+// before is the last node that ends before n begins.
+func before(n *html.Node) *html.Node {
 	for n.PrevSibling == nil {
-		if n = n.Parent; n == nil || !contains(n, origin) {
-			return n
+		if n = n.Parent; n == nil {
+			return nil
 		}
 	}
 	for n = n.PrevSibling; n.LastChild != nil; {

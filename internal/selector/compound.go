@@ -198,7 +198,7 @@ func (parts compounds) match(t *tree, n *html.Node) outcome {
 		}
 		return failed
 	case '~':
-		earlier := t.matchingChildren(last, n.Parent, func(t *tree, r ref) bool { return others.match(t, r.node) == matched })
+		earlier := t.matching(last, child, n.Parent, func(t *tree, r ref) bool { return others.match(t, r.node) == matched })
 		if len(earlier) == 0 || t.compare(earlier[0], ref{node: n}) >= 0 {
 			return failed
 		}

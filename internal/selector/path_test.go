@@ -136,6 +136,7 @@ func BenchmarkRows(b *testing.B) {
 		{"//tr[position()>1 and position()<last()]", "./td[1] | ./td[2]"}, {"//tr", "following-sibling::tr[1]/td[2]"},
 		{"//tr[following-sibling::tr]", "preceding-sibling::tr[@class='head'][1]"}, {"tr", "count(preceding-sibling::tr)"},
 		{"tr", "normalize-space(preceding-sibling::tr[1])"}, {"tr", "//tfoot"}, {"tr", "../tr[last()]/td"}, {"tr", "following::td[1]"},
+		{"tr", "preceding::title[1]"}, {"tr", "following::tfoot[1]"},
 	} {
 		for _, size := range []int{5000, 50000} {
 			b.Run(fmt.Sprintf("%s %s/%d", pair[0], pair[1], size), func(b *testing.B) {

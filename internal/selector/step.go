@@ -27,7 +27,7 @@ type filter struct {
 
 // visit calls yield in document order until it returns false, and reports whether it never did.
 func (s *step) visit(t *tree, from ref, yield func(ref) bool) bool {
-	if len(s.filters) > 0 || s.axis.reverse() || s.isAmongMany(from) {
+	if len(s.filters) > 0 || s.axis.reverse() || s.axis == following || s.isAmongMany(from) {
 		for _, r := range s.list(t, from) {
 			if !yield(r) {
 				return false
@@ -51,7 +51,7 @@ func (s *step) list(t *tree, from ref) []ref {
 // The list may be shared.
 func (s *step) candidates(t *tree, from ref) []ref {
 	if s.isAmongMany(from) {
-		all := t.matchingChildren(s, from.node.Parent, s.test)
+		all := t.matching(s, child, from.node.Parent, s.test)
 		i, found := slices.BinarySearchFunc(all, from, t.compare)
 		if s.axis == precedingSibling {
 			return all[:i]
@@ -65,6 +65,9 @@ func (s *step) candidates(t *tree, from ref) []ref {
 	if len(s.filters) > 0 {
 		enough = s.filters[0].window.reach()
 	}
+	if s.axis == following || s.axis == preceding {
+		return s.acrossPage(t, from, enough)
+	}
 	var list []ref
 	for r := s.axis.first(from); r.node != nil && len(list) < enough; r = s.axis.next(from, r) {
 		if s.test(t, r) {
@@ -74,6 +77,31 @@ func (s *step) candidates(t *tree, from ref) []ref {
 	if s.axis.reverse() {
 		slices.Reverse(list)
 	}
+	return list
+}
+
+// acrossPage takes what follows or precedes from a list of the page's matches,
+// so that each row does not walk all the way to a distant heading.
+func (s *step) acrossPage(t *tree, from ref, enough int) []ref {
+	nearest := s.axis.first(from)
+	if nearest.node == nil {
+		return nil
+	}
+	all := t.matching(s, descendant, t.root, s.test)
+	i, found := slices.BinarySearchFunc(all, nearest, t.compare)
+	if s.axis == following {
+		return all[i:]
+	}
+	if !found {
+		i--
+	}
+	var list []ref
+	for ; i >= 0 && len(list) < enough; i-- {
+		if !contains(all[i].node, from.node) {
+			list = append(list, all[i])
+		}
+	}
+	slices.Reverse(list)
 	return list
 }
 
@@ -96,14 +124,16 @@ type siblingKey struct {
 	parent *html.Node
 }
 
-func (t *tree) matchingChildren(owner any, parent *html.Node, passes test) []ref {
+// matching lists the nodes on an axis that pass a test, once for each page.
+func (t *tree) matching(owner any, a axis, parent *html.Node, passes test) []ref {
 	key := siblingKey{owner, parent}
 	list, ok := t.siblings[key]
 	if ok {
 		return list
 	}
-	for n := parent.FirstChild; n != nil; n = n.NextSibling {
-		if r := (ref{node: n}); passes(t, r) {
+	from := ref{node: parent}
+	for r := a.first(from); r.node != nil; r = a.next(from, r) {
+		if passes(t, r) {
 			list = append(list, r)
 		}
 	}
