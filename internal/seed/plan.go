@@ -32,7 +32,7 @@ func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Plan {
 		e := entry{s, diags.For(s.For, names), diags.SQL(s.SQL, names)}
 		p.entries = append(p.entries, e)
 		if e.combinations.Uses()&eval.NameEnv != 0 {
-			diags.Errorf(s.Pos, "values of `for` wait in the queue, so they cannot be made from env; read env in the request, or use vars if it is no secret")
+			diags.Errorf(s.For[0].Name.Pos, "values of `for` wait in the queue, so they cannot be made from env; read env in the request, or use vars if it is no secret")
 		}
 		// A setting whose variable is unset is empty here, and is reported when it is needed.
 		file, _ := s.File.Get()
