@@ -85,6 +85,8 @@ func TestPagingStops(t *testing.T) {
 		{items + "next: a", "<li>1</li><a>Next</a>", `{"n":"1"} paging:no next link=1`},
 		{items + "next: a", "<li>1</li><a href=//other.example>", `{"n":"1"} left out:off site=1 paging:next link left out=1`},
 		{items + "next: {select: a, max: 1}", "<li>1</li><a href=2>", `{"n":"1"} paging:max reached=1`},
+		{items + "next: {select: a, max: 1}", "<a href=2>", `retry [nothing found] ..."li"...`},
+		{"next: {select: a, max: 1}", "<a href=2>", `paging:max reached=1`},
 		{items + "next: {query: {p: '${{ pageno + 1 }}'}, while: exists('b')}", "<li>1</li>", `{"n":"1"} paging:while is false=1`},
 		{items + "next: {query: {p: '${{ pageno + 1 }}'}, while: exists('b')}", "<li>1</li><b>", `{"n":"1"} p</x/y?p=2>`},
 	})

@@ -83,9 +83,8 @@ func (p *page) nextPage(n *next) (stop string, err error) {
 		if link, err = p.nextLink(n); link == "" {
 			return noNextLink, err
 		}
-		p.found = true
-	}
-	if !p.found {
+		p.found = p.found || len(p.parser.items)+len(p.parser.follows) == 0
+	} else if !p.found {
 		// The page is about to fail, and its message should say why.
 		return "", nil
 	}
@@ -95,6 +94,8 @@ func (p *page) nextPage(n *next) (stop string, err error) {
 	if n.max > 0 && p.scope.PageNo >= n.max {
 		return maxReached, nil
 	}
+	// Only a link that is taken counts, or a wrong selector would pass on every page up to max.
+	p.found = true
 	made, err := n.template.Next(&p.scope, p.from(&n.route, link))
 	reason, err := p.refusal(&n.route, made, err)
 	if reason != "" {
