@@ -71,9 +71,21 @@ func (w *textWriter) children(parent *html.Node) {
 			w.children(n)
 			w.gap = true
 		default:
+			w.gap = w.gap || w.raisesDigits(n)
 			w.children(n)
 		}
 	}
+}
+
+// raisesDigits reports whether n sets digits above others, as cents, powers and
+// footnotes are. A reader sees two numbers there, not one longer one.
+func (w *textWriter) raisesDigits(n *html.Node) bool {
+	if n.DataAtom != atom.Sup || n.FirstChild == nil || n.FirstChild.Type != html.TextNode {
+		return false
+	}
+	before, _ := utf8.DecodeLastRuneInString(w.String())
+	after, _ := utf8.DecodeRuneInString(n.FirstChild.Data)
+	return unicode.IsDigit(before) && unicode.IsDigit(after)
 }
 
 func (w *textWriter) write(text string) {
