@@ -165,3 +165,19 @@ func TestUsageMistakes(t *testing.T) {
 		p.run(2, strings.Fields(args)...).says(want)
 	}
 }
+
+func TestStartFileWithNoRowsIsSaidToBeEmpty(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "http://127.0.0.1:1", headingSpec)
+	p.edit("for: {n: 1..3}", "file: rows.csv")
+	p.write("rows.csv", "n\n")
+	p.run(0, "run", "spec.yaml").says("gave no row")
+}
+
+func TestRaisedCentsAreNotReadAsALargerPrice(t *testing.T) {
+	t.Parallel()
+	site := pages(t, func(w http.ResponseWriter, _ *http.Request, _ int) { heading(w, "$12<sup>99</sup>") })
+	p := newProject(t, site.base, headingSpec+"retry: {retries: 0}")
+	p.edit("heading: h1", "price: {select: h1, type: decimal}")
+	p.run(3, "run", "spec.yaml").says(`"$12 99"`)
+}

@@ -46,6 +46,9 @@ func (s *shift) newRound(ctx context.Context, snap store.Snapshot) error {
 // resumes it and finishes it again.
 func (s *shift) finish(ctx context.Context, snap store.Snapshot) error {
 	items, failed := runstate.Items.Total(snap.Counts), runstate.Failed(snap)
+	if len(snap.Counts) == 0 && failed == 0 {
+		s.log.Warn("the run made no request: `start` gave no row, or none that its `when` takes")
+	}
 	// A run that only failed does not replace the last output with an empty file.
 	if items > 0 || failed == 0 {
 		if err := s.sinks.Finish(ctx); err != nil {

@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"crawlrun/internal/runstate"
@@ -36,7 +35,6 @@ type worker struct {
 	renewed  time.Time
 	held     map[store.Ticket]context.CancelFunc
 	finished chan attempted
-	attempts sync.WaitGroup
 
 	outcomes []store.Outcome
 	stop     string
@@ -54,12 +52,12 @@ func newWorker(p *process, c *crawler) *worker {
 }
 
 // work runs until ctx ends, the limit is reached or, in a process that only
-// works, the run ends.
+// works, the run ends. A parse cannot be cancelled, so one that outlasts
+// commitGrace is left behind, and its lease runs out.
 func (w *worker) work(ctx context.Context) error {
 	storeCtx, cancelStore := withGrace(ctx, commitGrace)
 	defer cancelStore()
 	fetchCtx, cancelFetch := withGrace(ctx, fetchGrace)
-	defer w.attempts.Wait()
 	defer cancelFetch()
 
 	for {
@@ -76,7 +74,7 @@ func (w *worker) work(ctx context.Context) error {
 			return err
 		}
 		w.take(fetchCtx, turn, reply)
-		if w.ending != nil && len(w.held) == 0 {
+		if w.ending != nil && (len(w.held) == 0 || storeCtx.Err() != nil) {
 			return w.ending
 		}
 		if w.seq == 1 || reply.Revision != w.run.Revision {
@@ -132,7 +130,7 @@ func (w *worker) take(ctx context.Context, turn store.Turn, reply store.Reply) {
 	for _, lease := range reply.Leases {
 		attemptCtx, cancel := context.WithCancel(ctx)
 		w.held[lease.Ticket] = cancel
-		w.attempts.Go(func() { w.finished <- w.crawler.attempt(attemptCtx, claim, lease) })
+		go func() { w.finished <- w.crawler.attempt(attemptCtx, claim, lease) }()
 	}
 	if len(turn.Outcomes) > 0 && len(w.held) == 0 {
 		w.coordinatorBell.ring()
@@ -171,7 +169,7 @@ func (w *worker) follow(ctx context.Context) error {
 // await gathers outcomes until the next turn is worth its round trip.
 func (w *worker) await(ctx context.Context, hungry bool, storeWait time.Duration) {
 	wait := w.plan.Spec.Queue.Lease/3 - time.Since(w.renewed)
-	if hungry {
+	if hungry || w.ending != nil {
 		wait = min(wait, pollEvery)
 		if storeWait > 0 {
 			wait = min(wait, max(storeWait, time.Millisecond))
