@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,10 +16,6 @@ const (
 	// robotsBudget is in bytes of robots.txt, and originCost is added for each origin.
 	robotsBudget = 32 << 20
 	originCost   = 256
-	probeKeep    = time.Second
-	probeBudget  = 10_000
-	// maxRetryAfter caps the pause that a server can ask for.
-	maxRetryAfter = 15 * time.Minute
 )
 
 // Admit checks the request against its origin's robots.txt, and returns the Crawl-delay.
@@ -102,68 +97,4 @@ func (c *Client) fetchRobots(ctx context.Context, ask *web.Request) (*web.Respon
 		return nil, fail(RobotsUnavailable, "robots.txt unavailable", "cannot read robots.txt: %w", badBody(web.Host(ask.URL), err))
 	}
 	return resp, nil
-}
-
-// probe is whether an origin answered a request that was sent at a time.
-type probe struct {
-	up   bool
-	sent time.Time
-}
-
-// Probe reports whether the request's origin answers at all, by asking for its
-// robots.txt.
-func (c *Client) Probe(ctx context.Context, req *web.Request, since time.Time) bool {
-	if isSaved(req.URL) {
-		return true
-	}
-	ask := robotsRequest(req, web.Origin(req.URL))
-	return c.probe(ctx, ask.URL, ask, since)
-}
-
-// ProbePage reports whether a GET that worked before is still answered.
-func (c *Client) ProbePage(ctx context.Context, good *web.Request, since time.Time) bool {
-	return isSaved(good.URL) || c.probe(ctx, web.Origin(good.URL), good, since)
-}
-
-// probe shares an answer among callers for a second, but a yes counts only if it
-// was asked for after since.
-func (c *Client) probe(ctx context.Context, key string, ask *web.Request, since time.Time) bool {
-	if now := time.Now(); since.After(now) {
-		since = now
-	}
-	for {
-		p, _ := c.probes.get(ctx, key, func(ctx context.Context) (answer[probe], error) {
-			ctx, cancel := context.WithTimeout(ctx, c.timeoutOf(ask))
-			defer cancel()
-			sent := time.Now()
-			resp, raw, err := c.follow(ctx, ask, false)
-			if err == nil {
-				discard(raw)
-			}
-			e, failed := errors.AsType[*Error](err)
-			up := failed && e.Kind == Refused || err == nil && resp.Status < 500
-			return answer[probe]{value: probe{up, sent}, keep: probeKeep, cost: 1}, nil
-		})
-		if !p.up || !p.sent.Before(since) {
-			return p.up
-		}
-		c.probes.forget(key, func(known probe) bool { return known == p })
-	}
-}
-
-// RetryAfter reads the Retry-After header, as seconds or a date, up to
-// maxRetryAfter. A date is measured against the server's own clock if it gives one.
-func RetryAfter(header http.Header, now time.Time) (time.Duration, bool) {
-	value := strings.TrimSpace(header.Get("Retry-After"))
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second)), true
-	}
-	at, err := http.ParseTime(value)
-	if err != nil {
-		return 0, false
-	}
-	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
-		now = sent
-	}
-	return min(max(at.Sub(now), 0), maxRetryAfter), true
 }

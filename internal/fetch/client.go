@@ -12,7 +12,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -152,10 +151,3 @@ func (c *Client) Release(resp *web.Response) {
 		dropSpool(resp)
 	}
 }
-
-// Passing reports whether a status says "not now", not "no".
-func Passing(status int) bool {
-	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
-}
-
-func isSuccess(status int) bool { return status/100 == 2 }

@@ -2,73 +2,25 @@ package fetch
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
 
-	"crawlrun/internal/fetch/robots"
 	"crawlrun/internal/web"
-	"crawlrun/schema"
 )
-
-const product = "crawlrun"
 
 var (
 	acceptAny      = []string{"*/*"}
 	acceptEncoding = []string{"gzip, deflate, br, zstd"}
 	// ownHeaders describe the connection, so a copy pasted from a browser is dropped.
 	ownHeaders = []string{"Accept-Encoding", "Connection", "Content-Length", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "Te", "Transfer-Encoding", "Upgrade"}
-	compatible = regexp.MustCompile(`compatible; *([\w-]+)`)
 )
-
-// agents holds the user agents, and the names that robots.txt may know them by.
-type agents struct {
-	values []string
-	tokens []string
-}
-
-func newAgents(settings []schema.Setting, version string) (agents, error) {
-	var a agents
-	for _, s := range settings {
-		value, err := s.Get()
-		if err != nil {
-			return a, err
-		}
-		if value = strings.TrimSpace(value); value == "" {
-			continue
-		}
-		if !httpguts.ValidHeaderFieldValue(value) {
-			return a, errors.New("http.user_agent holds a line break or control character; write it on one line")
-		}
-		token := robots.Token(value)
-		if m := compatible.FindStringSubmatch(value); m != nil {
-			token = m[1]
-		}
-		if a.values = append(a.values, value); token != "Mozilla" {
-			a.tokens = append(a.tokens, token)
-		}
-	}
-	if a.tokens = append(a.tokens, product); len(a.values) == 0 {
-		a.values = []string{product + "/" + cmp.Or(version, "dev")}
-	}
-	return a, nil
-}
-
-// next returns a header value.
-func (a agents) next() []string {
-	i := rand.IntN(len(a.values))
-	return a.values[i : i+1 : i+1]
-}
 
 // hop is one exchange of a request, which redirects may make several of.
 type hop struct {
@@ -173,4 +125,20 @@ func unescaped(s string) string {
 		return plain
 	}
 	return s
+}
+
+// verbatimURL makes net/http send a path and query exactly as they are written.
+func verbatimURL(to web.Parts, absoluteForm bool) *url.URL {
+	path, query, hasQuery := strings.Cut(to.Target, "?")
+	u := &url.URL{Scheme: to.Scheme, Host: to.Host, RawQuery: query, ForceQuery: hasQuery}
+	if !absoluteForm && !strings.HasPrefix(path, "//") {
+		u.Opaque = path
+		return u
+	}
+	// An Opaque that begins with "//" is read as a host and a path.
+	u.Path, _ = url.PathUnescape(path)
+	if u.RawPath = path; u.EscapedPath() != path {
+		u.Opaque = "//" + to.Host + path
+	}
+	return u
 }

@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"crawlrun/internal/fetch/proxy"
@@ -131,20 +130,4 @@ func sendDirect(ctx context.Context, h *hop, transport *http.Transport) (*http.R
 		return nil, noAnswer(h.to.Host, err)
 	}
 	return raw, nil
-}
-
-// verbatimURL makes net/http send a path and query exactly as they are written.
-func verbatimURL(to web.Parts, absoluteForm bool) *url.URL {
-	path, query, hasQuery := strings.Cut(to.Target, "?")
-	u := &url.URL{Scheme: to.Scheme, Host: to.Host, RawQuery: query, ForceQuery: hasQuery}
-	if !absoluteForm && !strings.HasPrefix(path, "//") {
-		u.Opaque = path
-		return u
-	}
-	// An Opaque that begins with "//" is read as a host and a path.
-	u.Path, _ = url.PathUnescape(path)
-	if u.RawPath = path; u.EscapedPath() != path {
-		u.Opaque = "//" + to.Host + path
-	}
-	return u
 }

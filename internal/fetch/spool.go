@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
@@ -107,83 +106,6 @@ func ReadSpooled(resp *web.Response, limit int64) error {
 	}
 	resp.Body = body
 	return nil
-}
-
-// Keep makes the response's body the file at path, whole and durable. That
-// includes a body that was not spooled, as when a rule accepts a 404.
-// A file with other content that was written after protect, unless that is
-// zero, is another page's, and is not replaced.
-func (c *Client) Keep(resp *web.Response, path string, protect time.Time) error {
-	if err := c.keep(resp, path, protect); errors.Is(err, errTaken) {
-		return fail(Refused, "name taken", "%s %w", path, err)
-	} else if err != nil {
-		return diskError(err)
-	}
-	resp.Spooled = ""
-	return nil
-}
-
-func (c *Client) keep(resp *web.Response, path string, protect time.Time) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	if resp.Spooled == "" {
-		f, err := createPart(dir)
-		if err != nil {
-			return err
-		}
-		resp.Spooled = f.Name()
-		_, err = f.Write(resp.Body)
-		if err := errors.Join(err, f.Close()); err != nil {
-			return err
-		}
-	}
-	f, err := os.OpenFile(resp.Spooled, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	_ = f.Chmod(0o644) // some file systems have no modes
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := c.rename(resp.Spooled, path, protect); err != nil {
-		return err
-	}
-	if d, err := os.Open(dir); err == nil {
-		_ = d.Sync() // not every system can sync a folder
-		d.Close()
-	}
-	return nil
-}
-
-var errTaken = errors.New("already holds another page of this run; give `save` a path that differs for each page, as with ${{ md5(url) }}")
-
-func (c *Client) rename(part, path string, protect time.Time) error {
-	c.renaming.Lock()
-	defer c.renaming.Unlock()
-	if old, err := os.Stat(path); err == nil && old.Mode().IsRegular() && !protect.IsZero() && old.ModTime().After(protect) {
-		was, err1 := digest(path)
-		is, err2 := digest(part)
-		if err := errors.Join(err1, err2); err != nil {
-			return err
-		}
-		if !bytes.Equal(was, is) {
-			return errTaken
-		}
-	}
-	return os.Rename(part, path)
-}
-
-func digest(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, f)
-	return hash.Sum(nil), err
 }
 
 // diskError is fatal unless the fault lies in one file's name.
