@@ -40,11 +40,11 @@ func isFault(err error) bool {
 
 // transient reports whether waiting may cure err.
 func transient(err error) bool {
-	return errors.Is(err, store.ErrUnavailable) || sqldb.Transient(err) || sinks.Transient(err)
+	return errors.Is(err, store.ErrUnavailable) || sqldb.Transient(err)
 }
 
 // failedAs reports whether err is a failed fetch of one of these kinds.
 func failedAs(err error, kinds ...fetch.Kind) bool {
-	var failure *fetch.Error
-	return errors.As(err, &failure) && slices.Contains(kinds, failure.Kind)
+	failure, ok := errors.AsType[*fetch.Error](err)
+	return ok && slices.Contains(kinds, failure.Kind)
 }

@@ -51,7 +51,7 @@ func (s *shift) finish(ctx context.Context, snap store.Snapshot) error {
 	}
 	// A run that only failed does not replace the last output with an empty file.
 	if items > 0 || failed == 0 {
-		if err := s.sinks.Finish(ctx); err != nil {
+		if err := s.sinks.Finish(); err != nil {
 			return err
 		}
 	}

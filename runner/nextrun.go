@@ -100,7 +100,7 @@ func (t *term) nextBatch(ctx context.Context, snap store.Snapshot, last runstate
 		return t.begin(ctx, snap.Now, last, due.New || !batched && !t.cutShort)
 	case batched:
 		return last, t.idle(ctx, snap, fmt.Sprintf("the batch of %s is done; the next is due at %s",
-			report.Time(due.Batch.Date), report.Time(due.At)))
+			report.Time(due.Batch.Date), report.Time(due.Batch.Deadline)))
 	}
 	return last, t.idle(ctx, snap, fmt.Sprintf("no row of %s is in state 0 or 2", t.plan.Spec.Tasks.Table.Value))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"crawlrun/internal/eval"
@@ -42,12 +43,7 @@ func (s *shift) restorePlaces(snap store.Snapshot) error {
 
 // sealed reports whether every source has given its last row.
 func (s *shift) sealed() bool {
-	for _, p := range s.places {
-		if !p.Done {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(s.places, func(p place) bool { return !p.Done })
 }
 
 // refill queues one group of start rows if the queue is low. dry says that no

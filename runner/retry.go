@@ -189,12 +189,3 @@ func (t *term) requeue(ctx context.Context, retry Retry) (moved int, err error) 
 	t.workerBell.ring()
 	return moved, nil
 }
-
-// readNote returns a note's value, or nil if there is none.
-func readNote(ctx context.Context, notes store.Notes, name string) ([]byte, error) {
-	list, err := notes.Notes(ctx, name)
-	if err != nil || len(list) == 0 || list[0].Name != name {
-		return nil, err
-	}
-	return list[0].Value, nil
-}

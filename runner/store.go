@@ -31,8 +31,7 @@ type Store struct {
 	redis redis.UniversalClient
 }
 
-// ErrNeverRun says that a spec has no embedded store yet.
-var ErrNeverRun = errors.New("this spec has not been run here yet (if it was run with --redis or --state-dir, pass the same)")
+var errNeverRun = errors.New("this spec has not been run here yet (if it was run with --redis or --state-dir, pass the same)")
 
 // OpenStore opens the spec's store. An empty stateDir is the default one. An
 // embedded store that is missing is made only with create.
@@ -56,7 +55,7 @@ func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (*St
 	s.Name = filepath.Join(s.StateDir, spec.Name+".db")
 	s.Store, err = sqlitestore.Open(ctx, s.Name, sqlitestore.Options{Create: create})
 	if !create && errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrNeverRun
+		return nil, errNeverRun
 	}
 	return s, err
 }
@@ -92,4 +91,13 @@ func (s *Store) Close() error {
 		_ = s.redis.Close() // nothing is under way on it
 	}
 	return s.Store.Close()
+}
+
+// readNote returns a note's value, or nil if there is none.
+func readNote(ctx context.Context, notes store.Notes, name string) ([]byte, error) {
+	list, err := notes.Notes(ctx, name)
+	if err != nil || len(list) == 0 || list[0].Name != name {
+		return nil, err
+	}
+	return list[0].Value, nil
 }

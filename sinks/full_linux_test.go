@@ -4,6 +4,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"crawlrun/internal/sqldb"
 )
 
 // A limit on file size fails a write halfway, as a full disk does.
@@ -21,7 +23,7 @@ func TestFullDiskLosesNothing(t *testing.T) {
 	check(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
 
 	wantError(t, err, c.path("a.csv")+": file too large")
-	if Transient(err) {
+	if sqldb.Transient(err) {
 		t.Error("the error is not final")
 	}
 	c.wantFile("a.csv", "n,text\n1,x\n")

@@ -17,7 +17,6 @@ import (
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
-	"crawlrun/internal/sqldb"
 )
 
 // Options says which run a Plan's sinks are opened for.
@@ -52,9 +51,6 @@ type Rejection struct {
 	// Reason is one of a few, and Message has the details.
 	Sink, Reason, Message string
 }
-
-// Transient reports whether the same call may succeed later. A file's errors are final.
-func Transient(err error) bool { return sqldb.Transient(err) }
 
 // writer is one open sink.
 type writer interface {
@@ -156,7 +152,7 @@ func (s *Set) Acked() {
 }
 
 // Finish ends the run. One with no items still leaves an empty file, or a header.
-func (s *Set) Finish(context.Context) error {
+func (s *Set) Finish() error {
 	for _, w := range s.writers {
 		if err := w.finish(); err != nil {
 			return err

@@ -169,7 +169,7 @@ func (c *crawl) run(entries ...Entry) []Rejection {
 	set := c.open()
 	rejected := c.write(set, entries...)
 	set.Acked()
-	if err := errors.Join(set.Finish(c.Context()), set.Close()); err != nil {
+	if err := errors.Join(set.Finish(), set.Close()); err != nil {
 		c.Fatal(err)
 	}
 	return rejected

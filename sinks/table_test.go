@@ -161,7 +161,7 @@ func TestPacketLimitAndOutage(t *testing.T) {
 
 	server.Kill()
 	entries = append(entries, notes(51)...)
-	if _, err := set.Write(t.Context(), entries); !Transient(err) {
+	if _, err := set.Write(t.Context(), entries); !sqldb.Transient(err) {
 		t.Fatalf("an outage gave %v", err)
 	}
 	server.Start()

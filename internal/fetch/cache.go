@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -147,16 +146,12 @@ func (c *cache) encode(req *web.Request, resp *web.Response) ([]byte, error) {
 
 // replaceFile does not sync: the checksum catches what a power cut leaves.
 func replaceFile(path string, data []byte) error {
-	f, err := createPart(filepath.Dir(path))
+	part, err := writePart(filepath.Dir(path), data)
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		os.Remove(f.Name())
+	if err = os.Rename(part, path); err != nil {
+		os.Remove(part)
 	}
 	return err
 }

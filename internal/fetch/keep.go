@@ -34,13 +34,8 @@ func (c *Client) keep(resp *web.Response, path string, protect time.Time) error 
 		return err
 	}
 	if resp.Spooled == "" {
-		f, err := createPart(dir)
-		if err != nil {
-			return err
-		}
-		resp.Spooled = f.Name()
-		_, err = f.Write(resp.Body)
-		if err := errors.Join(err, f.Close()); err != nil {
+		var err error
+		if resp.Spooled, err = writePart(dir, resp.Body); err != nil {
 			return err
 		}
 	}

@@ -63,6 +63,20 @@ func createPart(dir string) (*os.File, error) {
 	return os.CreateTemp(dir, partPattern)
 }
 
+// writePart gives the name of a new temporary file that holds data.
+func writePart(dir string, data []byte) (string, error) {
+	f, err := createPart(dir)
+	if err != nil {
+		return "", err
+	}
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Close()); err != nil {
+		os.Remove(f.Name())
+		return "", err
+	}
+	return f.Name(), nil
+}
+
 func sweep(dir string) {
 	names, _ := fs.Glob(os.DirFS(dir), partPattern) // the pattern is well formed
 	for _, name := range names {

@@ -90,9 +90,5 @@ func (db *DB) keyText(columns []eval.Column, key []string) string {
 }
 
 func (db *DB) quoteAll(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = db.Quote(name)
-	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(db.perColumn(names, "%s"), ", ")
 }

@@ -16,11 +16,12 @@ var ErrNoTable = errors.New("no such table")
 type Table struct {
 	Name    string
 	Columns []Column
-	// Unique has the columns of each unique index that covers every row.
-	Unique [][]string
 	// Engine is MySQL's storage engine, or "view".
 	Engine        string
 	Transactional bool
+
+	// unique has the columns of each unique index that covers every row.
+	unique [][]string
 }
 
 // Column is one column of a Table.
@@ -59,7 +60,7 @@ func (t *Table) Names() []string {
 
 // IsUnique reports whether a unique index has exactly these columns, in any order.
 func (t *Table) IsUnique(columns ...string) bool {
-	return slices.ContainsFunc(t.Unique, func(index []string) bool {
+	return slices.ContainsFunc(t.unique, func(index []string) bool {
 		return len(index) == len(columns) && !slices.ContainsFunc(columns, func(name string) bool {
 			return !slices.ContainsFunc(index, func(c string) bool { return strings.EqualFold(c, name) })
 		})
@@ -135,7 +136,7 @@ func (db *DB) describeSQLite(ctx context.Context, t *Table) error {
 	// An INTEGER PRIMARY KEY is the row id: it fills itself, and has no index.
 	if len(primary) == 1 && t.Columns[primary[0]].Type == "integer" && !noRowID {
 		t.Columns[primary[0]].Filled = true
-		t.Unique = append(t.Unique, []string{t.Columns[primary[0]].Name})
+		t.unique = append(t.unique, []string{t.Columns[primary[0]].Name})
 	}
 	return db.readIndexes(ctx, t, `SELECT l.name, coalesce(i.name, '') FROM pragma_index_list(?) l, pragma_index_info(l.name) i
 		WHERE l."unique" AND NOT l.partial ORDER BY l.name, i.seqno`)
@@ -146,8 +147,8 @@ func (db *DB) readIndexes(ctx context.Context, t *Table, query string) error {
 	var index, column, last string
 	return each(ctx, db, query, []any{t.Name}, []any{&index, &column}, func() {
 		if index != last {
-			t.Unique, last = append(t.Unique, nil), index
+			t.unique, last = append(t.unique, nil), index
 		}
-		t.Unique[len(t.Unique)-1] = append(t.Unique[len(t.Unique)-1], column)
+		t.unique[len(t.unique)-1] = append(t.unique[len(t.unique)-1], column)
 	})
 }

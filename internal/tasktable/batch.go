@@ -14,7 +14,6 @@ type Batch struct {
 	ID int
 	// Deadline is when the next batch is due.
 	Date, Deadline time.Time
-	Done           bool
 }
 
 // Due says whether there is work.
@@ -23,8 +22,6 @@ type Due struct {
 	Work, New bool
 	// Batch is the last one. Its ID is 0 if there has been none.
 	Batch Batch
-	// At is when the next batch is due. It is zero without `batch`.
-	At time.Time
 }
 
 // Next says whether there is work: an open batch, one that is due, or rows that
@@ -36,7 +33,6 @@ func (t *Table) Next(ctx context.Context) (Due, error) {
 		return Due{}, err
 	}
 	due := Due{Batch: t.public(), New: t.isDue(now)}
-	due.At = due.Batch.Deadline
 	if due.Work = due.New || t.records != nil && !t.batch.done; due.Work {
 		return due, nil
 	}
@@ -130,7 +126,11 @@ func (t *Table) bindWhere() (err error) {
 }
 
 func (t *Table) bind(q *eval.SQL) (statement, error) {
-	text, args, err := q.Bind(&eval.Scope{Run: eval.Run{BatchID: t.batch.id, BatchDate: t.public().Date, HasBatch: t.plan.tasks.Batch != nil}})
+	return t.bindFor(q, eval.Run{BatchID: t.batch.id, BatchDate: t.public().Date, HasBatch: t.plan.tasks.Batch != nil})
+}
+
+func (t *Table) bindFor(q *eval.SQL, run eval.Run) (statement, error) {
+	text, args, err := q.Bind(&eval.Scope{Run: run})
 	return statement{text, t.db.Args(args)}, err
 }
 
@@ -144,7 +144,7 @@ func (t *Table) public() Batch {
 	if b.id == 0 {
 		return Batch{}
 	}
-	return Batch{ID: b.id, Done: b.done, Date: sameClock(b.date, t.zone), Deadline: sameClock(b.date.Add(t.plan.tasks.Batch.Every), t.zone)}
+	return Batch{ID: b.id, Date: sameClock(b.date, t.zone), Deadline: sameClock(b.date.Add(t.plan.tasks.Batch.Every), t.zone)}
 }
 
 // begin writes the record before it resets a row, marked as resetting until the

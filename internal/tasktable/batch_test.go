@@ -40,7 +40,7 @@ func TestTablesThatFeapderLeftMidBatch(t *testing.T) {
 
 			at := time.Date(2026, 3, 9, 0, 0, 0, 0, s.db.Zone)
 			s.now = at.Add(-time.Second)
-			if due := s.start(weekly).next(); due.Work || !due.At.Equal(at) {
+			if due := s.start(weekly).next(); due.Work || !due.Batch.Deadline.Equal(at) {
 				s.Fatalf("before the next batch: %+v", due)
 			}
 			s.now = at
@@ -104,7 +104,7 @@ func TestDailyChangedToHourly(t *testing.T) {
 				c := s.start(hourly).open()
 				c.finish("1 2", nil)
 				date := time.Date(2026, 3, 4, hour, 0, 0, 0, s.db.Zone)
-				if due := s.start(hourly).next(); due.Work || !c.run.BatchDate.Equal(date) || !due.At.Equal(date.Add(time.Hour)) {
+				if due := s.start(hourly).next(); due.Work || !c.run.BatchDate.Equal(date) || !due.Batch.Deadline.Equal(date.Add(time.Hour)) {
 					s.Fatalf("%s, hour %d: ran %v, then %+v", dateType, hour, c.run.BatchDate, due)
 				}
 				s.now = s.now.Add(time.Hour)
@@ -120,7 +120,7 @@ func TestBatchDatesAreInTheServersZone(t *testing.T) {
 	s.now = time.Date(2026, 3, 4, 17, 0, 0, 0, time.UTC)
 	s.start(daily).open().finish("1", nil)
 	s.want("select cast(batch_date as char), cast(create_time as char) from shop_batch_record", "2026-03-05 00:00:00,2026-03-05 01:00:00")
-	if due := s.start(daily).next(); due.Work || !due.At.Equal(time.Date(2026, 3, 5, 16, 0, 0, 0, time.UTC)) {
+	if due := s.start(daily).next(); due.Work || !due.Batch.Deadline.Equal(time.Date(2026, 3, 5, 16, 0, 0, 0, time.UTC)) {
 		t.Fatalf("%+v", due)
 	}
 

@@ -214,7 +214,7 @@ func (t *Table) cleared() []assignment {
 		case !s.fromError || strings.EqualFold(column.Name, t.plan.tasks.State):
 		case !column.NotNull:
 			set = append(set, assignment{column.Name, nil})
-		case strings.Contains(column.Type, "char"), strings.Contains(column.Type, "text"):
+		case hasAny(column.Type, "char", "text"):
 			set = append(set, assignment{column.Name, ""})
 		}
 	}

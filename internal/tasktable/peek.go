@@ -16,12 +16,9 @@ func (p *Plan) Peek(ctx context.Context, db *sqldb.DB, run eval.Run, id string, 
 	which := statement{t.id + " = ?", []any{id}}
 	if id == "" {
 		which = statement{text: "1 = 1"}
-		if p.where != nil {
-			text, args, err := p.where.Bind(&eval.Scope{Run: run})
-			if err != nil {
-				return nil, err
-			}
-			t.where = statement{text, db.Args(args)}
+		var err error
+		if t.where, err = t.bindFor(p.where, run); err != nil {
+			return nil, err
 		}
 	}
 	rows, err := t.query(ctx, db, t.ours(which).between("SELECT * FROM "+t.name+" WHERE ", fmt.Sprintf(" ORDER BY %s LIMIT %d", t.id, n)))

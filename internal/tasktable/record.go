@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	day        = 24 * time.Hour
-	wallLayout = "2006-01-02 15:04:05"
+	day = 24 * time.Hour
 	// resetting, as a record's total_count, says that its rows may not all have been reset.
 	resetting = -1
 )
@@ -133,8 +132,8 @@ func (r *records) last(ctx context.Context) (record, error) {
 }
 
 func parseWall(text string) (time.Time, bool) {
-	text = strings.Replace(text[:min(len(text), len(wallLayout))], "T", " ", 1)
-	t, err := time.Parse(wallLayout[:len(text)], text)
+	text = strings.Replace(text[:min(len(text), len(time.DateTime))], "T", " ", 1)
+	t, err := time.Parse(time.DateTime[:len(text)], text)
 	return t, err == nil && len(text) >= len(time.DateOnly)
 }
 
@@ -144,7 +143,7 @@ func (r *records) begin(ctx context.Context, tx *sql.Tx, b record, now time.Time
 	if b.every >= day {
 		interval, unit = interval/24, "day"
 	}
-	date := b.date.Format(wallLayout)
+	date := b.date.Format(time.DateTime)
 	if r.daysOnly {
 		date = b.date.Format(time.DateOnly)
 	}
@@ -153,13 +152,13 @@ func (r *records) begin(ctx context.Context, tx *sql.Tx, b record, now time.Time
 	}
 	_, err := tx.ExecContext(ctx, "INSERT INTO "+r.quoted+
 		" (id, batch_date, total_count, done_count, fail_count, `interval`, interval_unit, create_time, update_time, is_done) VALUES (?, ?, ?, 0, 0, ?, ?, ?, ?, 0)",
-		b.id, date, resetting, interval, unit, now.Format(wallLayout), now.Format(wallLayout))
+		b.id, date, resetting, interval, unit, now.Format(time.DateTime), now.Format(time.DateTime))
 	return err
 }
 
 func (r *records) update(ctx context.Context, tx *sql.Tx, id int, c Counts, done bool, now time.Time) error {
 	_, err := tx.ExecContext(ctx, "UPDATE "+r.quoted+" SET total_count = ?, done_count = ?, fail_count = ?, is_done = ?, update_time = ? WHERE id = ?",
-		c.Total, c.Done+c.Failed, c.Failed, done, now.Format(wallLayout), id)
+		c.Total, c.Done+c.Failed, c.Failed, done, now.Format(time.DateTime), id)
 	return err
 }
 
