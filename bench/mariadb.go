@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	_ "github.com/go-sql-driver/mysql"
+
+	"crawlrun/internal/testserver"
 )
 
 const (
@@ -31,34 +32,25 @@ func (b *bench) startMariaDB(ctx context.Context) (*sqlServer, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--tmpdir=" + dir}
-	if os.Geteuid() == 0 {
-		shared = append(shared, "--user=root")
-	}
-	install := slices.Concat([]string{"mariadb-install-db"}, shared, []string{"--auth-root-authentication-method=normal", "--skip-test-db"})
-	if _, err := b.measure(ctx, command{argv: install}); err != nil {
-		return nil, err
-	}
-	port, err := freePort()
-	if err != nil {
-		return nil, err
-	}
 	program, err := exec.LookPath("mariadbd")
 	if err != nil {
 		program = "/usr/sbin/mariadbd" // Debian has it on root's PATH only
 	}
-	socket := filepath.Join(dir, "socket")
-	server, err := b.start(ctx, command{argv: slices.Concat([]string{program}, shared, []string{"--bind-address=127.0.0.1", "--port=" + port, "--socket=" + socket})})
+	at, args, err := testserver.InstallMySQL(ctx, program, dir)
 	if err != nil {
 		return nil, err
 	}
-	db, err := sql.Open("mysql", "root@unix("+socket+")/")
+	server, err := b.start(ctx, command{argv: append([]string{program}, args...)})
+	if err != nil {
+		return nil, err
+	}
+	db, err := sql.Open("mysql", "root@unix("+at.Socket+")/")
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
 	context.AfterFunc(ctx, func() { _ = db.Close() })
-	return &sqlServer{"mysql://root@127.0.0.1:" + port + "/" + database, db}, server.await(func() error { return db.PingContext(ctx) })
+	return &sqlServer{"mysql://root@" + at.Addr() + "/" + database, db}, server.await(func() error { return db.PingContext(ctx) })
 }
 
 // reset leaves a database that has only a task for each answer.

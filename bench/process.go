@@ -16,9 +16,6 @@ import (
 	"crawlrun/internal/testserver"
 )
 
-// startLimit is how long a server may take to become ready.
-const startLimit = 90 * time.Second
-
 // command is a program to run. With no stdout, that stream joins its log.
 type command struct {
 	argv, env []string
@@ -84,30 +81,16 @@ func (b *bench) measure(ctx context.Context, c command) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
-	return p.wait()
-}
-
-func (p *child) wait() (sample, error) {
 	<-p.exited
 	return p.used, p.err
 }
 
 // await returns once ready gives nil.
 func (p *child) await(ready func() error) error {
-	deadline := time.After(startLimit)
-	for {
-		err := ready()
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-p.exited:
-			return cmp.Or(p.err, p.explain(err))
-		case <-deadline:
-			return p.explain(fmt.Errorf("not ready after %s: %w", startLimit, err))
-		case <-time.After(20 * time.Millisecond):
-		}
+	if err := testserver.Await(ready, p.exited); err != nil {
+		return p.explain(err)
 	}
+	return nil
 }
 
 // explain adds the end of the log to an error.

@@ -3,11 +3,12 @@ package main
 import (
 	"context"
 	"errors"
-	"net"
 	"os"
 	"strconv"
 
 	"github.com/redis/go-redis/v9"
+
+	"crawlrun/internal/testserver"
 )
 
 type redisServer struct {
@@ -21,17 +22,17 @@ func (b *bench) startRedis(ctx context.Context) (*redisServer, error) {
 	if err != nil {
 		return nil, err
 	}
-	port, err := freePort()
+	port, err := testserver.LoopbackPort()
 	if err != nil {
 		return nil, err
 	}
 	server, err := b.start(ctx, command{argv: []string{
-		"redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", dir, "--save", "", "--appendonly", "yes",
+		"redis-server", "--bind", "127.0.0.1", "--port", strconv.Itoa(port), "--dir", dir, "--save", "", "--appendonly", "yes",
 	}})
 	if err != nil {
 		return nil, err
 	}
-	addr := "127.0.0.1:" + port
+	addr := "127.0.0.1:" + strconv.Itoa(port)
 	client := redis.NewClient(&redis.Options{Addr: addr})
 	context.AfterFunc(ctx, func() { _ = client.Close() })
 	return &redisServer{"redis://" + addr, client}, server.await(func() error { return client.Ping(ctx).Err() })
@@ -55,14 +56,4 @@ func (r *redisServer) usage(ctx context.Context) (trips, cpu float64, err error)
 	trips = number("Stats", "total_writes_processed")
 	cpu = number("CPU", "used_cpu_user") + number("CPU", "used_cpu_sys")
 	return trips, cpu, err
-}
-
-func freePort() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	defer listener.Close()
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	return port, err
 }

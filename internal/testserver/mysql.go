@@ -3,12 +3,12 @@ package testserver
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -53,7 +53,7 @@ func MySQL(t testing.TB) *MySQLServer {
 	if err := startUntilExit(dir, program, append(args, "--innodb-flush-log-at-trx-commit=2")); err != nil {
 		t.Fatal(err)
 	}
-	if err := (&Process{ready: s.ping}).await(); err != nil {
+	if err := Await(s.ping, nil); err != nil {
 		output, _ := os.ReadFile(filepath.Join(dir, "output"))
 		t.Fatalf("starting %s: %v\n%s", program, err, output)
 	}
@@ -72,7 +72,7 @@ func OwnMySQL(t testing.TB, args ...string) *MySQLServer {
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	s, standard := installMySQL(t, program, dir)
-	s.Process = StartProcess(t, s.ping, program, append(standard, args...)...)
+	s.Process = startProcess(t, s.ping, program, append(standard, args...)...)
 	return s
 }
 
@@ -114,33 +114,18 @@ func mysqlProgram(t testing.TB) string {
 	return Program(t, "mariadbd", "/usr/sbin/mariadbd", "mysqld")
 }
 
-// installMySQL makes a data folder in dir, and returns the arguments that serve it.
+// installMySQL is InstallMySQL for a small server.
 func installMySQL(t testing.TB, program, dir string) (*MySQLServer, []string) {
 	t.Helper()
-	version, err := exec.Command(program, "--version").Output()
+	s, args, err := InstallMySQL(t.Context(), program, dir,
+		"--innodb-buffer-pool-size=64M", "--innodb-log-file-size=16M", "--performance-schema=OFF", "--skip-log-bin")
+	if errors.Is(err, exec.ErrNotFound) {
+		Program(t, mariaDBInstaller)
+	}
 	if err != nil {
-		t.Fatalf("%s --version: %v", program, err)
+		t.Fatal(err)
 	}
-	args := []string{
-		"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--tmpdir=" + dir,
-		"--innodb-buffer-pool-size=64M", "--innodb-log-file-size=16M", "--performance-schema=OFF", "--skip-log-bin",
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--user=root")
-	}
-	var install *exec.Cmd
-	if strings.Contains(string(version), "MariaDB") {
-		install = exec.Command(Program(t, "mariadb-install-db"),
-			append(args, "--auth-root-authentication-method=normal", "--skip-test-db")...)
-	} else {
-		args = append(args, "--mysqlx=OFF")
-		install = exec.Command(program, append(args, "--initialize-insecure")...)
-	}
-	if output, err := install.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", install.Path, err, output)
-	}
-	s := &MySQLServer{Port: FreePort(t), Socket: filepath.Join(dir, "socket")}
-	return s, append(args, "--bind-address=127.0.0.1", "--port="+strconv.Itoa(s.Port), "--socket="+s.Socket)
+	return s, args
 }
 
 // startUntilExit runs a program under a shell that kills it and removes dir

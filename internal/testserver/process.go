@@ -36,12 +36,21 @@ func Program(t testing.TB, names ...string) string {
 // FreePort returns a loopback port that nothing listens on.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := LoopbackPort()
 	if err != nil {
 		t.Fatal(err)
 	}
+	return port
+}
+
+// LoopbackPort is FreePort for a program that is not a test.
+func LoopbackPort() (int, error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, err
+	}
 	defer l.Close()
-	return l.Addr().(*net.TCPAddr).Port
+	return l.Addr().(*net.TCPAddr).Port, nil
 }
 
 // Process is a server that can be killed and started again.
@@ -56,8 +65,8 @@ type Process struct {
 	exited chan struct{}
 }
 
-// StartProcess runs a program until the test ends, and returns once ready gives nil.
-func StartProcess(t testing.TB, ready func() error, path string, args ...string) *Process {
+// startProcess runs a program until the test ends, and returns once ready gives nil.
+func startProcess(t testing.TB, ready func() error, path string, args ...string) *Process {
 	t.Helper()
 	p := &Process{t: t, path: path, args: args, ready: ready, log: filepath.Join(t.TempDir(), "output")}
 	t.Cleanup(p.Kill)
@@ -71,7 +80,7 @@ func (p *Process) Start() {
 	if err := p.spawn(); err != nil {
 		p.t.Fatalf("starting %s: %v", p.path, err)
 	}
-	if err := p.await(); err != nil {
+	if err := Await(p.ready, p.exited); err != nil {
 		output, _ := os.ReadFile(p.log)
 		p.t.Fatalf("starting %s: %v\n%s", p.path, err, output)
 	}
@@ -83,14 +92,6 @@ func (p *Process) Kill() {
 		_ = p.cmd.Process.Kill() // it may have exited by itself
 		<-p.exited
 		p.cmd = nil
-	}
-}
-
-// Signal sends the running process a signal, such as one that pauses it.
-func (p *Process) Signal(sig os.Signal) {
-	p.t.Helper()
-	if err := p.cmd.Process.Signal(sig); err != nil {
-		p.t.Fatal(err)
 	}
 }
 
@@ -123,16 +124,18 @@ func (p *Process) spawn() error {
 	return nil
 }
 
-func (p *Process) await() error {
+// Await polls ready until it gives nil, exited is closed, or a server has had
+// time enough to start.
+func Await(ready func() error, exited <-chan struct{}) error {
 	deadline := time.After(startLimit)
 	for {
-		err := p.ready()
+		err := ready()
 		if err == nil {
 			return nil
 		}
 		select {
-		case <-p.exited:
-			return fmt.Errorf("it exited: %s", p.cmd.ProcessState)
+		case <-exited:
+			return fmt.Errorf("it exited before it was ready: %w", err)
 		case <-deadline:
 			return fmt.Errorf("not ready after %s: %w", startLimit, err)
 		case <-time.After(10 * time.Millisecond):

@@ -46,7 +46,7 @@ func startRedis(t testing.TB, config string, args []string) *RedisServer {
 	}
 	s := &RedisServer{Port: FreePort(t)}
 	args = append([]string{file, "--bind", "127.0.0.1", "--port", strconv.Itoa(s.Port), "--dir", dir}, args...)
-	s.Process = StartProcess(t, s.ping, program, args...)
+	s.Process = startProcess(t, s.ping, program, args...)
 	return s
 }
 
