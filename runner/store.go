@@ -48,7 +48,7 @@ func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (*St
 		return s, err
 	}
 	if create {
-		if err := s.makeStateDir(); err != nil {
+		if err := s.makeStateDir(stateDir == ""); err != nil {
 			return nil, err
 		}
 	}
@@ -61,15 +61,21 @@ func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (*St
 }
 
 // makeStateDir keeps a new folder private and out of git, since queued requests
-// carry cookies.
-func (s *Store) makeStateDir() error {
-	if _, err := os.Stat(s.StateDir); err == nil {
+// carry cookies. A run on Redis may have made the default one for its
+// checkpoints, and that is kept out of git too. One that the user made is left as it is.
+func (s *Store) makeStateDir(isDefault bool) error {
+	ignore := filepath.Join(s.StateDir, ".gitignore")
+	proof := s.StateDir
+	if isDefault {
+		proof = ignore
+	}
+	if _, err := os.Stat(proof); err == nil {
 		return nil
 	}
 	if err := os.MkdirAll(s.StateDir, 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(s.StateDir, ".gitignore"), []byte("*\n"), 0o600)
+	return os.WriteFile(ignore, []byte("*\n"), 0o600)
 }
 
 // client is a plain connection to the store's Redis, for keys that others write.
