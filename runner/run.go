@@ -1,9 +1,9 @@
 // Package runner carries out a crawl.
 //
-// A worker claims requests, fetches, extracts and commits; it needs only the
-// store. The coordinator seeds the queue and drains the outbox into the sinks
-// and the task table, in one serial loop. Neither keeps anything in memory that
-// the promise depends on, so recovery from any fault is the same as a restart.
+// The store is all that the two roles share. A worker turns leased requests into
+// outcomes. The coordinator, in one serial loop, feeds in start rows and writes
+// out items and task states. Neither keeps anything in memory that the promise
+// depends on, so recovery from any fault is the same as a restart.
 package runner
 
 import (

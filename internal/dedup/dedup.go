@@ -27,7 +27,7 @@ func (k Key) IsZero() bool { return k == Key{} }
 //
 // The thing is dropped if Run was marked earlier in this run, or if Lasting was
 // made final in an earlier run and has not expired. Otherwise Run is marked.
-// Lasting is written only when the page's items are stored, so a failure or an
+// Lasting waits until the sinks have what the page gave, so a failure or an
 // abandoned run leaves nothing to take back.
 type Mark struct {
 	Run, Lasting Key

@@ -41,7 +41,7 @@ type Snapshot struct {
 	Failed []FailureCount
 }
 
-// Idle reports whether nothing is ready, delayed, leased or in the outbox.
+// Idle reports whether the queue and the outbox are both empty.
 func (s Snapshot) Idle() bool { return s.Pending == 0 && s.Outbox == 0 }
 
 // FailureKind is what failed.

@@ -47,8 +47,8 @@ type Run struct {
 	Open bool
 	// Spec is the hash that a worker must show to get claims.
 	Spec string
-	// Stop is the reason of a rule that stopped the run. While it is set there
-	// are no claims.
+	// Stop is why a rule or a refused login stopped the run. While it is set
+	// there are no claims.
 	Stop string
 	// Data is the runner's own record of the run.
 	Data []byte

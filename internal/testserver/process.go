@@ -1,4 +1,4 @@
-// Package testserver starts real servers for tests, on free loopback ports.
+// Package testserver starts real servers for tests and the benchmark, on free loopback ports.
 //
 // A server ends with its test, and on Linux also with a test process that is
 // killed. A missing program skips the test, or fails it when CI is "true".
