@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"gopkg.in/yaml.v3"
+
+	"crawlrun/internal/suggest"
 )
 
 // The declarations are embedded for their comments, which reflection cannot see.
@@ -52,7 +54,7 @@ func (k *key) description() string { return comments()[k.owner.Name()+"."+k.fiel
 func (o *object) rules(k *key) string {
 	var said []string
 	for _, set := range o.choices {
-		names := either(codeWords(keyNames(set)))
+		names := suggest.Either(codeWords(keyNames(set)))
 		switch {
 		case len(set) == 1 && set[0] == k && k.required:
 			said = append(said, "Required.")
@@ -64,7 +66,7 @@ func (o *object) rules(k *key) string {
 		}
 	}
 	if len(k.needs) > 0 {
-		said = append(said, "Needs "+either(codeWords(k.needs))+".")
+		said = append(said, "Needs "+suggest.Either(codeWords(k.needs))+".")
 	}
 	if k.max != "" {
 		said = append(said, "From "+k.min+" to "+k.max+".")

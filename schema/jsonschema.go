@@ -5,6 +5,8 @@ import (
 	"maps"
 	"reflect"
 	"strings"
+
+	"crawlrun/internal/suggest"
 )
 
 // rule is one JSON Schema.
@@ -58,7 +60,7 @@ func (o *object) shape() rule {
 	}
 	for _, set := range o.choices {
 		for i, k := range set[1:] {
-			message := "Keep one of " + either(keyNames(set)) + "."
+			message := "Keep one of " + suggest.Either(keyNames(set)) + "."
 			dependencies[k.name] = rule{"not": oneRequired(keyNames(set[:i+1])), "errorMessage": message}
 		}
 	}

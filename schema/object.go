@@ -136,13 +136,13 @@ func (o *object) advise(name string) (meant, fix string) {
 	near, isNear := suggest.Nearest(name, keyNames(o.keys))
 	switch {
 	case len(under) == 1 && !strings.ContainsAny(under[0], "[<") || len(under) > 0 && !isNear:
-		return "", "it belongs under " + either(under)
+		return "", "it belongs under " + suggest.Either(under)
 	case isNear:
 		return near, fmt.Sprintf("did you mean %q?", near)
 	case slices.Contains(elsewhere, ""):
-		return "", "it belongs at the top level" + strings.TrimSuffix(", or under "+either(elsewhere[1:]), ", or under ")
+		return "", "it belongs at the top level" + strings.TrimSuffix(", or under "+suggest.Either(elsewhere[1:]), ", or under ")
 	case len(elsewhere) > 0:
-		return "", "it belongs under " + either(elsewhere)
+		return "", "it belongs under " + suggest.Either(elsewhere)
 	}
 	return "", "the keys here are " + strings.Join(keyNames(o.keys), ", ")
 }
@@ -157,16 +157,16 @@ func (l *loader) checkChoices(o *object, given map[string]pair, at site, allKnow
 		present := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !has(name) })
 		slices.SortFunc(present, func(a, b string) int { return given[a].key.Pos.compare(given[b].key.Pos) })
 		for _, name := range present[min(1, len(present)):] {
-			l.errorf(given[name].key.Pos, "%q cannot go with %q; keep one of %s", name, present[0], either(names))
+			l.errorf(given[name].key.Pos, "%q cannot go with %q; keep one of %s", name, present[0], suggest.Either(names))
 		}
 		if len(present) == 0 && set[0].required && allKnown {
 			l.mistakes++
-			l.diags.Errorf(at.pos, "%s needs %s; add it, as in %s", at.subject(), either(quoteAll(names)), site{key: set[0]}.example())
+			l.diags.Errorf(at.pos, "%s needs %s; add it, as in %s", at.subject(), suggest.Either(quoteAll(names)), site{key: set[0]}.example())
 		}
 	}
 	for _, k := range o.keys {
 		if has(k.name) && len(k.needs) > 0 && !slices.ContainsFunc(k.needs, has) && allKnown {
-			l.errorf(given[k.name].key.Pos, "%q works only with %s; add that, or remove %q", k.name, either(quoteAll(k.needs)), k.name)
+			l.errorf(given[k.name].key.Pos, "%q works only with %s; add that, or remove %q", k.name, suggest.Either(quoteAll(k.needs)), k.name)
 		}
 	}
 	return l.mistakes == before
@@ -180,12 +180,4 @@ func enclose(mark string, words []string) []string {
 		out[i] = mark + w + mark
 	}
 	return out
-}
-
-// either joins words as in "a, b or c".
-func either(words []string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
 }

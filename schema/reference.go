@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"crawlrun/internal/suggest"
 )
 
 const referenceHead = `# Spec reference
@@ -142,7 +144,7 @@ func typeName(t reflect.Type, k *key) string {
 	case o != nil:
 		return o.link()
 	case len(k.enum) > 0:
-		return either(codeWords(k.enum))
+		return suggest.Either(codeWords(k.enum))
 	}
 	return "text"
 }

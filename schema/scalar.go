@@ -80,7 +80,7 @@ func (l *loader) decodeScalar(n *node, v reflect.Value, at site) bool {
 func (l *loader) decodeText(text Text, v reflect.Value, at site) bool {
 	switch enum := at.key.enum; {
 	case len(enum) > 0 && !slices.Contains(enum, text.Value):
-		fix := "use " + either(enum)
+		fix := "use " + suggest.Either(enum)
 		if near, ok := suggest.Nearest(text.Value, enum); ok {
 			fix = fmt.Sprintf("did you mean %q? The values are %s", near, strings.Join(enum, ", "))
 		}

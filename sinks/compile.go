@@ -207,7 +207,7 @@ func (s *sink) formatFor(path string) (format, error) {
 	case isDatabaseFile(path):
 		return f, fmt.Errorf("a SQLite file is a database; write {table: NAME, database: \"sqlite:%s\"}", path)
 	}
-	return f, errors.New("a file's name must end in " + orList(fileExtensions()))
+	return f, errors.New("a file's name must end in " + suggest.Either(fileExtensions()))
 }
 
 func (s *sink) checkFormat(f format) error {

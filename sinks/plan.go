@@ -9,6 +9,7 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/suggest"
 	"crawlrun/schema"
 )
 
@@ -147,7 +148,7 @@ func (p *Plan) fileAt(abs, name string) ([]*sink, error) {
 	f, ok := formatOf(abs)
 	switch {
 	case !ok:
-		return nil, fmt.Errorf("the name must end in %s", orList(slices.Concat(fileExtensions(), databaseExtensions)))
+		return nil, fmt.Errorf("the name must end in %s", suggest.Either(slices.Concat(fileExtensions(), databaseExtensions)))
 	case f != jsonLines && len(s.items) > 1:
 		return nil, fmt.Errorf("the spec has the items %s, and this file can hold one kind; "+
 			"use a .jsonl or .db file, or give each item a file under sinks", strings.Join(s.items, ", "))
@@ -175,8 +176,4 @@ var databaseExtensions = []string{".db", ".sqlite", ".sqlite3"}
 
 func isDatabaseFile(path string) bool {
 	return slices.Contains(databaseExtensions, strings.ToLower(filepath.Ext(path)))
-}
-
-func orList(words []string) string {
-	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
 }

@@ -1,4 +1,5 @@
-// Package suggest finds what a user probably meant by a misspelt name.
+// Package suggest finds what a user probably meant by a misspelt name, and
+// words the choices.
 package suggest
 
 import (
@@ -12,6 +13,14 @@ const (
 	// maxWord bounds the quadratic cost of comparing two words.
 	maxWord = 100
 )
+
+// Either joins words as in "a, b or c".
+func Either(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+}
 
 // Nearest returns the candidate that word is most likely a slip for. Letter
 // case is ignored, and of equally near candidates the first wins.
