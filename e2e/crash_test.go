@@ -23,7 +23,7 @@ sinks:
 func (p *project) holdsEveryBookOnce(site *testsite.Site) {
 	p.t.Helper()
 	sameRows(p.t, lines(p.read("books.jsonl")), answers(p.t, site))
-	sameRows(p.t, p.csvColumn("books.csv", 0), answerIDs(site))
+	sameRows(p.t, p.firstColumn("books.csv"), answerIDs(site))
 	sameRows(p.t, p.sqlite("books.db").rows("select id from book"), answerIDs(site))
 }
 
@@ -137,7 +137,7 @@ func TestPageThatKillsEveryWorkerCannotStopTheCrawl(t *testing.T) {
 		crawl.kill()
 	}
 	p.run(3, "run", "spec.yaml", "-o", "out.csv").says("1 request: kills workers")
-	sameRows(t, p.csvColumn("out.csv", 0), []string{"/1", "/3"})
+	sameRows(t, p.firstColumn("out.csv"), []string{"/1", "/3"})
 }
 
 func TestSecondInterruptStopsAtOnce(t *testing.T) {

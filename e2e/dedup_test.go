@@ -30,7 +30,7 @@ parsers:
     items: {result: {fields: {text: h1}}}
 `)
 	p.run(0, "run", "spec.yaml", "-o", "out.csv").says("duplicate request (1)")
-	sameRows(t, p.csvColumn("out.csv", 0), []string{"got q=a", "got q=b"})
+	sameRows(t, p.firstColumn("out.csv"), []string{"got q=a", "got q=b"})
 }
 
 func TestItemDedupDropsOnlyEqualItems(t *testing.T) {
@@ -93,7 +93,7 @@ func TestPageThatSetsACookieAndRedirectsToItself(t *testing.T) {
 	})
 	p := newProject(t, site.base, headingSpec)
 	p.run(0, "run", "spec.yaml", "-o", "out.csv")
-	sameRows(t, p.csvColumn("out.csv", 0), []string{"/1", "/2", "/3"})
+	sameRows(t, p.firstColumn("out.csv"), []string{"/1", "/2", "/3"})
 }
 
 func TestPagingStopsAndSaysWhy(t *testing.T) {
@@ -124,7 +124,7 @@ parsers:
 	} {
 		p := newProject(t, site.base, c.head+spec)
 		p.run(0, "run", "spec.yaml", "-o", "out.csv").says("paging", c.why)
-		sameRows(t, lines(strings.ReplaceAll(strings.Join(p.csvColumn("out.csv", 0), "\n"), "row \n", "row\n")), strings.Split(c.rows, ","))
+		sameRows(t, lines(strings.ReplaceAll(strings.Join(p.firstColumn("out.csv"), "\n"), "row \n", "row\n")), strings.Split(c.rows, ","))
 	}
 }
 
@@ -174,7 +174,7 @@ sinks: [{file: out.csv}]
 		later.Store(true)
 		p.run(0, "run", "spec.yaml")
 		p.run(0, "run", "spec.yaml")
-		sameRows(t, p.csvColumn("out.csv", 0), []string{"/old", "/broken", "/new"})
+		sameRows(t, p.firstColumn("out.csv"), []string{"/old", "/broken", "/new"})
 		equal(t, "fetches of the page that was stored first", site.hits("/old"), 1)
 	})
 }

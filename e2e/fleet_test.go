@@ -198,7 +198,7 @@ func TestLeasesAreRenewedWhilePagesWait(t *testing.T) {
 	p.run(0, "run", "spec.yaml", "-o", "out.csv")
 	worker.exits(0)
 	equal(t, "fetches", site.hits("/"), 7)
-	equal(t, "rows", len(p.csvColumn("out.csv", 0)), 7)
+	equal(t, "rows", len(p.firstColumn("out.csv")), 7)
 }
 
 func TestKillCostsNoRetry(t *testing.T) {
@@ -214,7 +214,7 @@ func TestKillCostsNoRetry(t *testing.T) {
 		first.await("the page that hangs", func() bool { return site.hits("/2") == 1 })
 		first.kill()
 		p.run(0, "run", "spec.yaml", "-o", "out.csv")
-		sameRows(t, p.csvColumn("out.csv", 0), []string{"/1", "/2", "/3"})
+		sameRows(t, p.firstColumn("out.csv"), []string{"/1", "/2", "/3"})
 	})
 }
 

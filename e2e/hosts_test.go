@@ -117,7 +117,7 @@ func TestRobotsThatIsUnavailableAndThenHasACrawlDelay(t *testing.T) {
 		p := use(newProject(t, base, headingSpec+"retry: {retries: 0}\n"))
 		p.edit("1..3", "1..4")
 		p.run(3, "run", "spec.yaml", "-o", "out.csv").says("1 request: robots.txt")
-		sameRows(t, p.csvColumn("out.csv", 0), []string{"true", "true", "true"})
+		sameRows(t, p.firstColumn("out.csv"), []string{"true", "true", "true"})
 		if span := came.between(0, 2); span < time.Second {
 			t.Errorf("three requests came within %v", span)
 		}

@@ -85,7 +85,7 @@ func TestRejectedItemIsShownAndRetried(t *testing.T) {
 		db.exec("delete from page where heading = '/2'")
 		p.run(0, "retry", "spec.yaml")
 		sameRows(t, db.rows("select heading from page"), []string{"/1", "/2", "/3"})
-		sameRows(t, p.csvColumn("out.csv", 0), []string{"/1", "/2", "/3"})
+		sameRows(t, p.firstColumn("out.csv"), []string{"/1", "/2", "/3"})
 		equal(t, "fetches", site.hits("/"), 3)
 	})
 }

@@ -80,13 +80,13 @@ func (p *project) edit(old, with string) {
 	p.write("spec.yaml", strings.Replace(spec, old, with, 1))
 }
 
-// csvColumn reads one column of a CSV file, without its header.
-func (p *project) csvColumn(name string, column int) (cells []string) {
+// firstColumn reads the first column of a CSV file, without its header.
+func (p *project) firstColumn(name string) (cells []string) {
 	p.t.Helper()
 	records, err := csv.NewReader(strings.NewReader(p.read(name))).ReadAll()
 	must(p.t, err)
 	for _, record := range records[1:] {
-		cells = append(cells, record[column])
+		cells = append(cells, record[0])
 	}
 	return cells
 }
@@ -202,7 +202,9 @@ func (s *smallSite) hits(prefix string) (n int) {
 	return n
 }
 
-func lines(text string) []string { return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' }) }
+func lines(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
+}
 
 // sameRows checks that got holds each of want as often as want does, in any order.
 func sameRows(t *testing.T, got, want []string) {

@@ -201,7 +201,7 @@ func TestStandbyThatInheritsARetryFinishesTheRun(t *testing.T) {
 	asker.kill()
 	site.held.Store(false)
 	p.run(0, "run", "spec.yaml", "-o", "out.csv")
-	sameRows(t, p.csvColumn("out.csv", 0), []string{"/1", "/2", "/3"})
+	sameRows(t, p.firstColumn("out.csv"), []string{"/1", "/2", "/3"})
 }
 
 func TestRetryReopensARunUnderKeepAlive(t *testing.T) {
@@ -213,7 +213,7 @@ func TestRetryReopensARunUnderKeepAlive(t *testing.T) {
 		p.run(0, "retry", "spec.yaml").says("nothing to retry")
 		crawl.signal(syscall.SIGTERM)
 		crawl.exits(130)
-		sameRows(t, p.csvColumn("out.csv", 0), []string{"/1", "/2", "/3"})
+		sameRows(t, p.firstColumn("out.csv"), []string{"/1", "/2", "/3"})
 	})
 }
 

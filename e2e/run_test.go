@@ -108,17 +108,17 @@ func TestStopRuleLeavesTheRestPending(t *testing.T) {
 			}
 			heading(w, r.URL.Path)
 		})
-		p := use(newProject(t, site.base, headingSpec+"rules: [{when: status == 402, then: stop, reason: quota used up}]"))
-		p.run(1, "run", "spec.yaml", "-o", "out.csv").says("quota used up")
+		p := use(newProject(t, site.base, headingSpec+"rules: [{when: status == 402, then: stop, reason: credit is spent}]"))
+		p.run(1, "run", "spec.yaml", "-o", "out.csv").says("credit is spent")
 		p.run(0, "run", "spec.yaml", "-o", "out.csv")
-		sameRows(t, p.csvColumn("out.csv", 0), []string{"/1", "/2", "/3"})
+		sameRows(t, p.firstColumn("out.csv"), []string{"/1", "/2", "/3"})
 	})
 }
 
 func TestStartSources(t *testing.T) {
 	t.Parallel()
 	site, base := catalogue(t, testsite.Options{Books: 3})
-	const parser = "parsers: {book: {items: {book: {fields: {id: {select: 'article::attr(data-id)', type: int}}}}}}\n"
+	const parser = "parsers: {book: {items: {book: {fields: {id: {type: int, select: 'article::attr(data-id)'}}}}}}\n"
 	const byID = "\n    url: BASE/book/${{ task.id }}\n"
 	for name, start := range map[string]string{
 		"urls":    "url: [BASE/book/1, BASE/book/2, BASE/book/3]\n",
@@ -135,7 +135,7 @@ func TestStartSources(t *testing.T) {
 			p.stdin = strings.NewReader(fmt.Sprintf("%[1]s/book/1\n%[1]s/book/2\n%[1]s/book/3\n", base))
 			p.sqlite("in.db").exec("create table wanted (id int)", "insert into wanted values (1), (2), (3)")
 			p.run(0, "run", "spec.yaml", "-o", "out.csv")
-			sameRows(t, p.csvColumn("out.csv", 0), answerIDs(site))
+			sameRows(t, p.firstColumn("out.csv"), answerIDs(site))
 		})
 	}
 }
@@ -147,7 +147,7 @@ func TestUnusableStartRowIsReportedAndTheRestGoOn(t *testing.T) {
 	p.edit("for: {n: 1..3}", "sql: select n from wanted")
 	p.sqlite("in.db").exec("create table wanted (n int)", "insert into wanted values (1), (null), (3)")
 	p.run(3, "run", "spec.yaml", "-o", "out.csv").says("1 row: unusable row", "task.n")
-	sameRows(t, p.csvColumn("out.csv", 0), []string{"/1", "/3"})
+	sameRows(t, p.firstColumn("out.csv"), []string{"/1", "/3"})
 }
 
 func TestUsageMistakes(t *testing.T) {

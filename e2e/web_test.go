@@ -74,7 +74,7 @@ func TestWrongPasswordStopsTheRunAfterOneTry(t *testing.T) {
 		p.run(1, "run", "spec.yaml", "-o", "out.csv").says("login")
 		equal(t, "tries", members.refusals, 1)
 		p.setenv("PASSWORD", "open sesame").run(0, "run", "spec.yaml", "-o", "out.csv")
-		equal(t, "rows", len(p.csvColumn("out.csv", 0)), 3)
+		equal(t, "rows", len(p.firstColumn("out.csv")), 3)
 	})
 }
 
@@ -112,7 +112,7 @@ func TestSignatureIsFreshAtEachAttempt(t *testing.T) {
 	p := newProject(t, site.base, headingSpec).setenv("KEY", "signing key")
 	p.edit("for: {n: 1..3}", "for: {n: 1..3}\n    query:\n      at: ${{ now().UnixMilli() }}\n      sign: ${{ hmac_sha256(env.KEY, string(request.query.at)) }}")
 	p.run(0, "run", "spec.yaml", "-o", "out.csv")
-	sameRows(t, p.csvColumn("out.csv", 0), []string{"true", "true", "true"})
+	sameRows(t, p.firstColumn("out.csv"), []string{"true", "true", "true"})
 }
 
 func TestSavedFilesAreWhole(t *testing.T) {
@@ -180,7 +180,7 @@ start:
 parsers: {list: {items: {row: {each: li, fields: {text: .}}}}}
 `)
 	p.run(0, "run", "spec.yaml", "-o", "out.csv")
-	sameRows(t, p.csvColumn("out.csv", 0), []string{"row 1", "row 2", "row 3", "row 4"})
+	sameRows(t, p.firstColumn("out.csv"), []string{"row 1", "row 2", "row 3", "row 4"})
 	p.setenv("PATH", p.dir).run(1, "run", "spec.yaml").says("Chromium", "install")
 }
 
@@ -193,7 +193,7 @@ func TestLinksAreSentAsABrowserSendsThem(t *testing.T) {
 		case "/x/y":
 			w.Header().Set("Content-Type", "text/html")
 			fmt.Fprint(w, "<meta charset=gbk><base href='../lib/'><a href=p></a><a href='/t\ne\ta'></a><a href='/\xb2\xe8?k=\xb2\xe8'></a>",
-				"<a href='/v?z=1&flag&a=%252F#one'></a><a href='/v?z=1&flag&a=%252F#two'></a>")
+				"<a href='/v?z=1&bare&a=%252F#one'></a><a href='/v?z=1&bare&a=%252F#two'></a>")
 		default:
 			heading(w, html.EscapeString(r.RequestURI))
 		}
@@ -205,6 +205,6 @@ parsers:
   page: {items: {page: {fields: {target: h1}}}}
 `)
 	p.run(0, "run", "spec.yaml", "-o", "out.csv")
-	sameRows(t, p.csvColumn("out.csv", 0), []string{"/lib/p", "/tea", "/%E8%8C%B6?k=%B2%E8", "/v?z=1&flag&a=%252F"})
+	sameRows(t, p.firstColumn("out.csv"), []string{"/lib/p", "/tea", "/%E8%8C%B6?k=%B2%E8", "/v?z=1&bare&a=%252F"})
 	equal(t, "fetches of the page with two fragments", site.hits("/v"), 1)
 }

@@ -23,7 +23,7 @@ func BenchmarkPage(b *testing.B) {
 		}
 	})
 	benchmarkParse(b, "item", body, `items: {book: {each: article.book, fields: {
-  id: {select: "@data-id", type: int}, title: h1, price: {select: .price, type: decimal}, stock: {select: .stock, regex: '(\d+) available', type: int},
+  id: {select: "@data-id", type: int}, price: {select: .price, type: decimal}, title: h1, stock: {select: .stock, regex: '(\d+) available', type: int},
   isbn: {select: ".//th[.='ISBN']/following-sibling::td", type: int}, tags: {select: .tags li, all: true}}}}`)
 	benchmarkParse(b, "440 links", body, "follow: [.entry a]")
 }

@@ -87,7 +87,7 @@ func TestText(t *testing.T) {
 		{title, "<meta charset=utf-8><p>a\xffb", "{\"t\":\"a\ufffdb\"} text:bad bytes replaced=1"},
 		{title, "<p>\xb2\xe8", "fail [undecodable page] ...`encoding`..."},
 		{title, strings.Repeat("<div>", 600), "fail [page nested too deeply] ...512..."},
-		{title, "<p>a<br>b<script>c</script></p>", `{"t":"a b"}`},
+		{title, "<p>up<br>down<script>run()</script></p>", `{"t":"up down"}`},
 		{"items: {i: {fields: {t: 'img::attr(src)'}}}", "<noscript><img src=p.png></noscript>", `{"t":"p.png"}`},
 		{"items: {i: {each: [$.html, tr], fields: {t: td}}}", `{"html": "<tr><td>1</td></tr><tr><td>2</td></tr>"}`, `{"t":"1"} {"t":"2"}`},
 		{"follow: [a]", "<meta charset=gbk><a href='/\xb2\xe8?k=\xb2\xe8'>", "p</%E8%8C%B6?k=%B2%E8>"},

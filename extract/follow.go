@@ -6,7 +6,6 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/selector"
-	"crawlrun/internal/suggest"
 	"crawlrun/schema"
 )
 
@@ -31,9 +30,7 @@ func (c *compiler) compileFollows(ps *parser, src []schema.Follow, at setting) [
 	follows := make([]*follow, len(src))
 	for i, s := range src {
 		f := &follow{src: s, parser: cmp.Or(s.Parse.Value, ps.name)}
-		if _, ok := c.spec.Parsers.Get(f.parser); !ok {
-			c.diags.Errorf(s.Parse.Pos, "there is no parser %q; %s", f.parser, suggest.Hint(f.parser, c.spec.Parsers.Names()))
-		}
+		c.spec.CheckParser(s.Parse, c.diags)
 		f.looks = c.reading(func() { c.compileFollow(f, at) })&content != 0
 		follows[i], ps.looks = f, ps.looks || f.looks
 	}

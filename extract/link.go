@@ -4,7 +4,6 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
-	"strings"
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/request"
@@ -70,7 +69,7 @@ func (p *page) base(n selector.Node) string {
 	base := p.scope.URL
 	for _, ref := range p.doc.Bases(n) {
 		// A base cannot move a page between the network and the disk.
-		if abs, err := web.Resolve(base, ref, p.text.Encoding); err == nil && (web.Split(abs).IsHTTP() || isFile(abs) && isFile(base)) {
+		if abs, err := web.Resolve(base, ref, p.text.Encoding); err == nil && (web.Split(abs).IsHTTP() || web.IsSaved(abs) && web.IsSaved(base)) {
 			base = abs
 		}
 	}
@@ -82,8 +81,6 @@ func (p *page) resolve(link string, n selector.Node) (string, error) {
 	base := p.base(n)
 	return web.Resolve(base, link, p.text.Encoding)
 }
-
-func isFile(abs string) bool { return strings.HasPrefix(abs, "file:") }
 
 func (p *page) from(r *route, link string) request.From {
 	base := p.scope.URL
@@ -107,9 +104,9 @@ func (p *page) refusal(r *route, made *request.Request, err error) (string, erro
 // barrier says what keeps the crawl from going to a URL, or is "".
 func (p *page) barrier(r *route, abs string) string {
 	current := p.in.Request
-	saved := isFile(p.scope.URL)
+	saved := web.IsSaved(p.scope.URL)
 	switch {
-	case saved && isFile(abs):
+	case saved && web.IsSaved(abs):
 		if !inFolderOf(current.Start, abs) {
 			return outsideFolder
 		}

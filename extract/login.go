@@ -58,7 +58,7 @@ func (p *Program) Login(ctx context.Context, run eval.Run, do func(context.Conte
 			err = last.readStep(&session, i == len(p.login.steps)-1)
 		}
 		if err != nil {
-			return Session{}, &redactedError{p.redact(fmt.Sprintf("login step %d (%s): %v", i+1, line(step.pos), err)), err}
+			return Session{}, p.spec.Globals.RedactError(fmt.Errorf("login step %d (%s): %w", i+1, line(step.pos), err))
 		}
 	}
 	return session, nil
@@ -110,12 +110,3 @@ func (p *page) readStep(session *Session, isLast bool) error {
 	}
 	return errors.New(p.located(err))
 }
-
-type redactedError struct {
-	message string
-	cause   error
-}
-
-func (e *redactedError) Error() string { return e.message }
-
-func (e *redactedError) Unwrap() error { return e.cause }

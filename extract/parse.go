@@ -99,7 +99,7 @@ func (p *page) failed(err error) Result {
 			r.Action = schema.ThenFail
 		}
 	}
-	var unset *eval.UnsetError
+	_, unset := errors.AsType[*eval.UnsetError](err)
 	switch {
 	case errors.Is(err, selector.ErrTooDeep):
 		r.Action, r.Reason = schema.ThenFail, "page nested too deeply"
@@ -107,7 +107,7 @@ func (p *page) failed(err error) Result {
 		r.Action, r.Reason = schema.ThenFail, errUndecodable.Error()
 	case errors.Is(err, selector.ErrNotJSON):
 		r.Reason = selector.ErrNotJSON.Error()
-	case errors.As(err, &unset):
+	case unset:
 		// Every other page would fail in the same way.
 		r.Action, r.Reason = schema.ThenStop, "unset variable"
 	}

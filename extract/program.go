@@ -1,8 +1,8 @@
 // Package extract compiles a spec's parsers, and turns responses into verdicts,
 // items and further requests.
 //
-// It does no I/O. A Program is safe for concurrent use. A page's results count
-// whole or not at all: a Result that is not an accept holds none of them. A page
+// It does no I/O. A Program is safe for concurrent use. A page is all or nothing:
+// a Result that is not an accept holds no item, link or update. A page
 // is decoded and parsed at most once, and only if something reads it.
 package extract
 

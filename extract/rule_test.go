@@ -9,8 +9,8 @@ import (
 func TestVerdicts(t *testing.T) {
 	c := begin(t, `rules:
   - {when: page.code == 7, then: stop, reason: 'quota of ${{ task.id }} used'}
-  - {when: exists('.captcha'), then: retry, wait: 30s}
-  - {when: status == 410, then: fail, permanent: true, reason: withdrawn}
+  - {when: exists('.captcha'), then: retry, wait: 45s}
+  - {when: status == 410, reason: delisted, then: fail, permanent: true}
   - {when: status in 403..404, then: skip}
   - {when: status == 0 && error contains 'refused', then: skip}
 parsers:
@@ -25,9 +25,9 @@ parsers:
 		{200, `{"code": 1}`, `{"code":1}`},
 		{403, `{"code": 1}`, `{"code":1} by rule`},
 		{200, `{"code": 7}`, "stop [page.code == 7] quota of 7 used by rule"},
-		{200, "<p class=captcha>", "retry [exists('.captcha')] the rule `exists('.captcha')` (spec.yaml:3) matched (at " + startURL + ") by rule after 30s"},
+		{200, "<p class=captcha>", "retry [exists('.captcha')] the rule `exists('.captcha')` (spec.yaml:3) matched (at " + startURL + ") by rule after 45s"},
 		{200, "<p>", "retry [not JSON] spec.yaml:2:...page.code (spec.yaml:10)..."},
-		{410, "<p>", "fail [withdrawn] withdrawn by rule for good"},
+		{410, "<p>", "fail [delisted] delisted by rule for good"},
 		{404, "\xff", "skip [status in 403..404] ... by rule"},
 		{400, "<p>", "fail [status 400] status 400 Bad Request (at " + startURL + ")"},
 		{304, "", "fail [status 304] ...)"},
@@ -43,7 +43,7 @@ parsers:
 		}
 		r := c.Parse(in)
 		got := describe(r) + map[bool]string{true: " by rule"}[r.ByRule] + map[bool]string{true: " for good"}[r.Permanent] +
-			map[time.Duration]string{30 * time.Second: " after 30s"}[r.Wait]
+			map[time.Duration]string{45 * time.Second: " after 45s"}[r.Wait]
 		expect(t, fmt.Sprint(tc.status, tc.body), got, tc.want)
 	}
 }

@@ -14,7 +14,7 @@ import (
 // write before the first value from the crawl.
 type savePath struct {
 	pos         schema.Pos
-	specDir     string
+	spec        *schema.Spec
 	fixed, rest []eval.Part
 }
 
@@ -27,7 +27,7 @@ func (c *compiler) compileSave(src schema.Template, names eval.Names) *savePath 
 	if i < 0 {
 		i = len(t.Parts)
 	}
-	s := &savePath{pos: src.Pos, specDir: c.spec.DirOf(src.Pos), fixed: t.Parts[:i], rest: t.Parts[i:]}
+	s := &savePath{pos: src.Pos, spec: c.spec, fixed: t.Parts[:i], rest: t.Parts[i:]}
 	hasFolder := slices.ContainsFunc(s.fixed, func(part eval.Part) bool { return part.Expr != nil || strings.Contains(part.Text, "/") })
 	switch {
 	case strings.TrimSpace(src.Value) == "", strings.HasSuffix(src.Value, "/"):
@@ -44,10 +44,8 @@ func (s *savePath) folder() (dir, rest string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	if dir, rest = filepath.Split(text); !filepath.IsAbs(dir) {
-		dir = filepath.Join(s.specDir, dir)
-	}
-	return filepath.Clean(dir), rest, nil
+	dir, rest = filepath.Split(text)
+	return filepath.Clean(s.spec.PathAt(s.pos, dir)), rest, nil
 }
 
 func (p *page) chooseSavePath() error {

@@ -54,7 +54,7 @@ type SelectorTrace struct {
 type StepTrace struct {
 	Pos    schema.Pos
 	Source string
-	// Matches counts them in the first 1000 rows, even where only the first is used.
+	// Matches counts them in the first maxCountedRuns rows, even where only the first is used.
 	Matches int
 	// Samples has the start of the first few, quoted.
 	Samples []string

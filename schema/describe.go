@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"embed"
 	"go/ast"
 	"go/parser"
@@ -69,7 +70,7 @@ func (o *object) rules(k *key) string {
 		said = append(said, "Needs "+suggest.Either(codeWords(k.needs))+".")
 	}
 	if k.max != "" {
-		said = append(said, "From "+k.min+" to "+k.max+".")
+		said = append(said, "From "+cmp.Or(k.min, "0")+" to "+k.max+".")
 	} else if k.min != "" {
 		said = append(said, "At least "+k.min+".")
 	}
@@ -84,35 +85,8 @@ func (k *key) defaultText() string {
 	return strings.NewReplacer("<", "&lt;", ">", "&gt;").Replace(k.implied)
 }
 
-// exampleBlock is the key with its example, in block style.
-func (k *key) exampleBlock() string {
-	var doc yaml.Node
-	must(0, yaml.Unmarshal([]byte(k.name+": "+k.example), &doc))
-	toBlock(&doc)
-	var b strings.Builder
-	enc := yaml.NewEncoder(&b)
-	enc.SetIndent(2)
-	must(0, enc.Encode(&doc))
-	return b.String()
-}
-
-// toBlock leaves brackets only around lists of bare words, and quotes only
-// where block style needs them.
-func toBlock(n *yaml.Node) {
-	words := n.Kind == yaml.SequenceNode
-	for _, child := range n.Content {
-		words = words && child.Kind == yaml.ScalarNode && child.Style == 0
-		toBlock(child)
-	}
-	if !words {
-		n.Style = 0
-	}
-}
-
 // yamlValue decodes a value from a tag.
 func yamlValue(text string) (value any) {
 	must(0, yaml.Unmarshal([]byte(text), &value))
 	return value
 }
-
-func codeWords(words []string) []string { return enclose("`", words) }

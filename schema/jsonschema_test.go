@@ -35,7 +35,7 @@ var offline = Options{LookupEnv: environment(), Offline: true}
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
 	golden(t, "../spec.schema.json", string(JSONSchema()))
-	golden(t, "../docs/reference.md", string(Reference()))
+	golden(t, "../docs/reference.md", string(reference()))
 }
 
 func TestGoodSpecsPassBoth(t *testing.T) {

@@ -171,13 +171,3 @@ func (l *loader) checkChoices(o *object, given map[string]pair, at site, allKnow
 	}
 	return l.mistakes == before
 }
-
-func quoteAll(words []string) []string { return enclose(`"`, words) }
-
-func enclose(mark string, words []string) []string {
-	out := make([]string, len(words))
-	for i, w := range words {
-		out[i] = mark + w + mark
-	}
-	return out
-}

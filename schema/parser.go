@@ -13,13 +13,13 @@ type Parser struct {
 	Items Map[Item] `key:"items" example:"{book: {each: .book, fields: {title: h2}}}"`
 	// The requests to make from this page.
 	Follow []Follow `key:"follow" example:"[{select: .book a, parse: book}]"`
-	// The next page, for this same parser: a selector, or changes to the current request.
+	// How to reach the following page, which this parser reads too: by a link, or by altering the request just made.
 	Next *Next `key:"next" example:"a.next"`
-	// Columns to write to the task's row when the task ends. Every match applies, later ones winning.
+	// Values for the row of a finished task. All entries that hold are used; if two set one column, the later wins.
 	Update []Update `key:"update" example:"[{when: exists('.gone'), set: {note: out of print}}]"`
 	// When a page may yield nothing. Otherwise such a page has failed. It also ends paging.
 	Empty Expr `key:"empty" example:"exists('.no-results')"`
-	// A path to write the response's bytes to, on the worker. Placeholders cannot leave the folder that it names.
+	// Store the response unchanged in this file, on the worker's disk. The file stays inside the folder that is written before any value from the crawl.
 	Save Template `key:"save" example:"covers/${{ md5(url) }}.jpg"`
 	// Retries for this parser's requests. Keys left out come from the spec's `retry`.
 	Retry *Retry `key:"retry" example:"{retries: 10}"` // never nil once loaded
@@ -47,11 +47,11 @@ type Field struct {
 	Select Chain `key:"select" short:"true" example:".price"`
 	// Give a list of every match, with `regex`, `expr` and `type` applied to each.
 	All bool `key:"all" default:"false" example:"true"`
-	// Keep group 1 of this regular expression, else its whole match. No match is a missing value.
+	// Keep what the first group of this regular expression captures, or all that it matches if it has none. Text that does not fit counts as missing.
 	Regex Text `key:"regex" is:"regex" example:"(\\d+) pages"`
-	// Any transform of `value` or, with no `select`, a computed field. It is skipped if `select` found nothing.
+	// An expression whose result replaces `value`, or that makes the field by itself. It is skipped if `select` found nothing.
 	Expr Expr `key:"expr" example:"lower(value)"`
-	// What to convert the value to. Without it, text stays text and JSON keeps its own type.
+	// What to convert the value to. If left out, the value is stored as it was found.
 	Type Type `key:"type" enum:"string int float decimal bool date datetime url json" example:"decimal"`
 	// How dates are written: strftime layouts, `unix`, `unix_ms` or `relative`.
 	Format []Text `key:"format" implied:"ISO 8601 and RFC 822" example:"'%d.%m.%Y'"`
@@ -92,8 +92,8 @@ type Rule struct {
 	Pos Pos
 	// The responses that the rule is for. With no response, `status` is 0.
 	When Expr `key:"when" required:"true" example:"status == 404"`
-	// `accept` parses the response whatever its status, `retry` tries again, `skip` ends the request with no result,
-	// `fail` puts it in the failed set, `stop` ends the run with the rest pending, and `login` renews the login and retries.
+	// What to do: read the page even on an error status (`accept`), fetch it again (`retry`), drop it quietly (`skip`),
+	// record a failure (`fail`), halt the run and keep its queue (`stop`), or sign in anew and fetch it again (`login`).
 	Then Action `key:"then" required:"true" enum:"accept retry skip fail stop login" example:"skip"`
 	// How long to wait before the retry.
 	Wait time.Duration `key:"wait" implied:"the backoff" example:"30s"`
@@ -116,7 +116,7 @@ const (
 	ThenLogin  Action = "login"
 )
 
-// Update names columns to write to the task's row when the task ends.
+// Update is values for the row of a finished task.
 type Update struct {
 	Pos Pos
 	// Write the columns only if this holds.

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 
+	"gopkg.in/yaml.v3"
+
 	"crawlrun/internal/suggest"
 )
 
@@ -52,8 +54,8 @@ Every key of a spec. ´crawlrun schema´ prints the same as a JSON Schema, for e
 | what placeholders in vars and settings read and give | %d MB of text |
 `
 
-// Reference documents every key, in Markdown.
-func Reference() []byte {
+// reference gives docs/reference.md, which a test compares and rewrites.
+func reference() []byte {
 	var b strings.Builder
 	var contents []string
 	sections := referenceOrder(objectOf(specType), nil)
@@ -147,4 +149,29 @@ func typeName(t reflect.Type, k *key) string {
 		return suggest.Either(codeWords(k.enum))
 	}
 	return "text"
+}
+
+// exampleBlock is the key with its example, in block style.
+func (k *key) exampleBlock() string {
+	var doc yaml.Node
+	must(0, yaml.Unmarshal([]byte(k.name+": "+k.example), &doc))
+	toBlock(&doc)
+	var b strings.Builder
+	enc := yaml.NewEncoder(&b)
+	enc.SetIndent(2)
+	must(0, enc.Encode(&doc))
+	return b.String()
+}
+
+// toBlock leaves brackets only around lists of bare words, and quotes only
+// where block style needs them.
+func toBlock(n *yaml.Node) {
+	words := n.Kind == yaml.SequenceNode
+	for _, child := range n.Content {
+		words = words && child.Kind == yaml.ScalarNode && child.Style == 0
+		toBlock(child)
+	}
+	if !words {
+		n.Style = 0
+	}
 }

@@ -12,13 +12,13 @@ type Request struct {
 	Headers Map[Template] `key:"headers" example:"{Accept: application/json}"`
 	// A URL-encoded body: a map, or one expression that gives a map, such as `form_of(selector)`.
 	Form *Node `key:"form" is:"verbatim" one:"body" example:"{q: poetry, page: 1}"`
-	// A JSON body. A value that is one placeholder keeps its type.
+	// A JSON body. A lone placeholder can give a number, a list or a map, not only text.
 	JSON *Node `key:"json" one:"body" example:"{filter: {in_stock: true}, size: 100}"`
 	// A body to send as it is.
 	Body Template `key:"body" one:"body" example:"<search>poetry</search>"`
 	// How long this request may take.
 	Timeout time.Duration `key:"timeout" implied:"http.timeout" min:"1ms" example:"2m"`
-	// The encoding of the response, and of `query` and `form`.
+	// The character set in which `query` and `form` are sent and the answer is read.
 	Encoding Text `key:"encoding" implied:"http.encoding" example:"gbk"`
 	// For how long this request is not made again. Start rows are dropped as seen only if they have this key.
 	Dedup *Scope `key:"dedup" implied:"dedup.requests" example:"forever"`
@@ -68,9 +68,9 @@ type Start struct {
 	For Map[Node] `key:"for" one:"source" example:"{page: 1..20, genre: [poetry, drama]}"`
 	// A query on `database` that gives the rows. Placeholders become bound parameters.
 	SQL Template `key:"sql" one:"source" example:"select url from wanted"`
-	// Run the query again whenever the queue runs low, until it brings no new row.
+	// Query anew each time that work is running out, and stop once every row has been seen before.
 	Repeat bool `key:"repeat" default:"false" needs:"sql" example:"true"`
-	// A file of rows: CSV or TSV with a header, JSON Lines, or one URL a line. `-` is standard input.
+	// A file of rows: a list of URLs, JSON Lines, or a table (CSV, TSV) that names its columns. `-` is standard input.
 	File Setting `key:"file" one:"source" example:"isbns.csv"`
 	// A sitemap or an index of them, which gives `task.url` and `task.lastmod`.
 	Sitemap Setting `key:"sitemap" one:"source" example:"https://books.example/sitemap.xml"`
@@ -81,7 +81,7 @@ type Start struct {
 // Follow makes requests from a page. A plain string or list is its select.
 type Follow struct {
 	Pos Pos
-	// The links to follow: each match's `href`, else its text.
+	// The links to follow: each match's `href` or `src`, else the anchor inside it, else its text.
 	Select Chain `key:"select" short:"true" one:"target" required:"true" example:".book a"`
 	// The URL to request.
 	URL Template `key:"url" one:"target" required:"true" example:"/reviews/${{ item.isbn }}"`

@@ -68,7 +68,7 @@ func (l *loader) decodeScalar(n *node, v reflect.Value, at site) bool {
 		}
 	}
 	if u, ok := units[v.Type()]; ok {
-		if u.jsonType != "" && !filled && !n.plain && u.pattern.MatchString(text.Value) {
+		if u.bare && !filled && !n.plain && u.pattern.MatchString(text.Value) {
 			l.errorf(text.Pos, "%s takes %s, but quotes make this text; write %s", at.subject(), u.want, clip(text.Value))
 			return false
 		}

@@ -46,8 +46,8 @@ type Spec struct {
 	HTTP HTTP `key:"http" example:"{rate: 5/s}"`
 	// How often a request is tried again, and how long it waits.
 	Retry Retry `key:"retry" example:"{retries: 3}"`
-	// What becomes of a response; the first match wins. With no match, 2xx is accepted;
-	// network errors, 408, 429 and 5xx are retried; and other codes fail.
+	// What becomes of a response; the first match wins. Otherwise the status decides: 2xx is parsed,
+	// 408, 429, 5xx and no answer at all are retried, and the rest fail.
 	Rules []Rule `key:"rules" example:"[{when: status == 404, then: skip}]"`
 	// For how long requests and items count as seen.
 	Dedup Dedup `key:"dedup" example:"{items: 30d}"`
@@ -62,19 +62,10 @@ type Spec struct {
 	Hooks Hooks `key:"hooks" example:"{end: [{run: [./publish.sh]}]}"`
 	// Whom to tell when something goes wrong.
 	Alerts *Alerts `key:"alerts" example:"{to: [{slack: '${{ env.SLACK_URL }}'}]}"`
-	// The requests that open a session. One worker makes them for all, at the start and when a rule says `login`.
+	// The requests that open a session. Workers share the session, which is opened before the crawl and renewed by `then: login`.
 	Login *Login `key:"login" example:"{steps: [{url: 'https://books.example/login', form: {token: '${{ env.TOKEN }}'}}]}"`
 	// Saved responses and what must be made of them, for `crawlrun test`.
 	Tests []Test `key:"tests" example:"[{name: one book, parser: book, url: 'https://books.example/1', file: tests/book.html, expect: tests/book.json}]"`
-}
-
-// DirOf is the folder, made absolute, that a path written at pos is relative
-// to. It differs from Dir for what a spec takes from another by extends.
-func (s *Spec) DirOf(pos Pos) string {
-	if dir, ok := s.dirs[pos.File]; ok {
-		return dir
-	}
-	return s.Dir
 }
 
 // Queue says where pending work is kept and how it is handed out.
@@ -122,6 +113,6 @@ type Test struct {
 	Parent Map[Node] `key:"parent" example:"{genre: poetry}"`
 	// The saved response: what `--record` wrote, or a page saved by hand.
 	File Text `key:"file" implied:"tests/<spec>/<test>.html, .json or .xml" example:"tests/book.html"`
-	// A JSON file of the items, links, rule and updates that the page must give. `--update` writes it.
+	// What the page must give, as JSON: its verdict, items, links and updates. `--update` writes it.
 	Expect Text `key:"expect" implied:"tests/<spec>/<test>.expect.json" example:"tests/book.json"`
 }

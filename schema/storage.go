@@ -13,7 +13,7 @@ type Sink struct {
 	Items []Text `key:"items" example:"book"`
 	// The database that holds the table.
 	Database Setting `key:"database" implied:"the spec's database" needs:"table" example:"sqlite:books.db"`
-	// The columns that a repeat of the key changes. `[]` only inserts.
+	// Which columns are updated when a row with the same key exists. With `[]`, that row is left alone.
 	Overwrite *[]Text `key:"overwrite" default:"all" needs:"table" example:"[price, stock]"` // nil for all
 	// Add to the file of the last run, instead of moving it to `NAME.prev`.
 	Append *bool `key:"append" implied:"true with a task table or lasting dedup" needs:"file" example:"true"`
@@ -26,7 +26,7 @@ type Tasks struct {
 	Table Text `key:"table" required:"true" example:"book_task"`
 	// The column that identifies a row.
 	ID string `key:"id" default:"id" example:"isbn"`
-	// The column that holds a row's state: 0 to do, 2 doing, 1 done, -1 failed.
+	// The column that tracks a row: it waits at 0, is being crawled at 2, and ends at 1, or at -1 if it fails.
 	State string `key:"state" default:"state" example:"crawl_state"`
 	// An SQL condition that the rows of this crawl meet.
 	Where Template `key:"where" example:"language = 'en'"`

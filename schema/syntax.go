@@ -113,7 +113,7 @@ func (e syntaxError) quotes() (int, string) {
 	case e.says("unexpected end of stream", "unexpected document indicator"):
 		return e.began, "this quote is never closed; close it"
 	case e.says("exceeded max depth"):
-		return e.stop, fmt.Sprintf("the spec is nested more than %d levels deep; flatten it", maxNesting)
+		return e.stop, fmt.Sprintf(tooDeep, maxNesting)
 	}
 	return 0, ""
 }

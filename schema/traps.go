@@ -3,7 +3,6 @@ package schema
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -156,30 +155,4 @@ func (l *loader) checkBrackets(n *node) {
 	}
 	l.errorf(n.text.Pos, "%s", message)
 	l.explained[n.items[0].text.Pos] = true
-}
-
-// yamlQuote writes text as a YAML scalar that means just that text.
-func yamlQuote(s string) string {
-	if strings.ContainsAny(s, `"\`) {
-		return singleQuote(s)
-	}
-	return `"` + clip(s) + `"`
-}
-
-func singleQuote(s string) string {
-	return "'" + strings.ReplaceAll(clip(s), "'", "''") + "'"
-}
-
-// quote shows a user's text in a message.
-func quote(s string) string { return strconv.Quote(clip(s)) }
-
-func clip(s string) string {
-	if len(s) <= maxShown {
-		return s
-	}
-	end := maxShown
-	for end > 0 && !utf8.RuneStart(s[end]) {
-		end--
-	}
-	return s[:end] + "..."
 }

@@ -27,6 +27,8 @@ type pair struct {
 	value *node
 }
 
+const tooDeep = "the spec is nested more than %d levels deep; flatten it"
+
 // weight is how much a node holds once its aliases are written out.
 type weight struct{ values, bytes, depth int }
 
@@ -100,7 +102,7 @@ func (b *treeBuilder) build(y *yaml.Node, depth int) (n *node, levels int) {
 		return b.alias(y, n, depth)
 	}
 	if depth > maxNesting {
-		b.stop(n.text.Pos, "the spec is nested more than %d levels deep; flatten it", maxNesting)
+		b.stop(n.text.Pos, tooDeep, maxNesting)
 	}
 	if b.stopped || b.checkBraces(y, n, start) {
 		return n, 0
@@ -147,7 +149,7 @@ func (b *treeBuilder) alias(y *yaml.Node, n *node, depth int) (*node, int) {
 		b.stop(n.text.Pos, "aliases repeat more than %d values or %d MB of text; use fewer of them", maxAliasValues, maxAliasBytes>>20)
 	}
 	if depth+a.depth-1 > maxNesting {
-		b.stop(n.text.Pos, "with *%s the spec is nested more than %d levels deep; flatten it", y.Value, maxNesting)
+		b.stop(n.text.Pos, "with *%s "+tooDeep, y.Value, maxNesting)
 	}
 	return a.node, a.depth
 }

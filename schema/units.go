@@ -14,9 +14,9 @@ import (
 type unit struct {
 	// name is for the reference, and want for messages.
 	name, want string
-	// jsonType is set if the value is written as a YAML number or boolean.
-	jsonType string
-	pattern  *regexp.Regexp
+	// bare says that the value is a YAML number or boolean, and so takes no quotes.
+	bare    bool
+	pattern *regexp.Regexp
 	// parse is given only text that the pattern matches. It is false for a
 	// value that is out of range.
 	parse func(string) (any, bool)
@@ -33,14 +33,14 @@ var durationType = reflect.TypeFor[time.Duration]()
 
 var units = map[reflect.Type]unit{
 	reflect.TypeFor[int](): {
-		name: "integer", want: "a whole number, 0 or more", jsonType: "integer", pattern: whole(`0|[1-9][0-9]*`),
+		name: "integer", want: "a whole number, 0 or more", bare: true, pattern: whole(`0|[1-9][0-9]*`),
 		parse: func(s string) (any, bool) {
 			n, err := strconv.ParseInt(s, 10, 32)
 			return int(n), err == nil
 		},
 	},
 	reflect.TypeFor[bool](): {
-		name: "boolean", want: "true or false", jsonType: "boolean", pattern: whole(`true|True|TRUE|false|False|FALSE`),
+		name: "boolean", want: "true or false", bare: true, pattern: whole(`true|True|TRUE|false|False|FALSE`),
 		parse: func(s string) (any, bool) { return strings.EqualFold(s, "true"), true },
 	},
 	durationType: {

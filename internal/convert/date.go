@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // zones must not depend on the machine
+	_ "time/tzdata"
 
 	"crawlrun/internal/eval"
 )
@@ -54,20 +54,18 @@ func (d Dates) Time(value any, now time.Time) (time.Time, error) {
 	}
 	text := plain(eval.Text(value))
 	err := errNoMatch
-	for i := 0; i < len(d.Formats)+len(standardFormats); i++ {
-		format := standardFormats[max(0, i-len(d.Formats))]
-		if i < len(d.Formats) {
-			format = d.Formats[i]
-		}
-		t, failure := format.read(text, zone, now)
-		if failure == nil && (t.Year() < 1 || t.Year() > 9999) {
-			failure = errRange
-		}
-		if failure == nil {
-			return t, nil
-		}
-		if errors.Is(err, errNoMatch) {
-			err = failure
+	for _, formats := range [...][]Format{d.Formats, standardFormats} {
+		for _, format := range formats {
+			t, failure := format.read(text, zone, now)
+			if failure == nil && (t.Year() < 1 || t.Year() > 9999) {
+				failure = errRange
+			}
+			if failure == nil {
+				return t, nil
+			}
+			if errors.Is(err, errNoMatch) {
+				err = failure
+			}
 		}
 	}
 	return time.Time{}, d.explain(err, text)

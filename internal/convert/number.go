@@ -72,7 +72,7 @@ func (l Locale) digits(value any) (string, error) {
 
 func (l Locale) parse(text string) (string, error) {
 	if len(text) > maxNumberText {
-		return "", errors.New("it is over 1000 bytes long; pick the number with regex")
+		return "", fmt.Errorf("it is over %d bytes long; pick the number with regex", maxNumberText)
 	}
 	if text != "" && text[0] != '0' && digitsAt(text, 0) == len(text) {
 		return text, nil
@@ -152,7 +152,7 @@ func (l Locale) scan(text string) (n numeral, length int, err error) {
 		}
 		if end := digits + digitsAt(text, digits); end > digits {
 			if n.exponent, err = strconv.Atoi(text[i+1 : end]); err != nil || n.exponent > maxExponent || n.exponent < -maxExponent {
-				return n, 0, errors.New("its exponent is beyond 400")
+				return n, 0, fmt.Errorf("its exponent is beyond %d", maxExponent)
 			}
 			i = end
 		}

@@ -80,7 +80,7 @@ func toFloat(v any) float64 {
 	case int:
 		return float64(v)
 	case Decimal:
-		return v.Float()
+		return v.float()
 	}
 	return v.(float64)
 }
@@ -98,7 +98,7 @@ func asInt(v any) (int, bool) {
 	case int:
 		return v, true
 	case Decimal:
-		return v.Int()
+		return v.whole()
 	case float64:
 		return int(v), v == math.Trunc(v) && math.Abs(v) < 1<<63
 	}

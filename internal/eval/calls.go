@@ -165,3 +165,13 @@ func isMethod(name string) bool {
 	_, ofDuration := reflect.TypeFor[time.Duration]().MethodByName(name)
 	return ofTime || ofDuration
 }
+
+func named(name string, fn func([]any) (any, error)) func([]any) (any, error) {
+	return func(args []any) (any, error) {
+		v, err := fn(args)
+		if err != nil {
+			return nil, fmt.Errorf("%s(): %w", name, err)
+		}
+		return v, nil
+	}
+}

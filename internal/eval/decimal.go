@@ -91,16 +91,16 @@ func (d Decimal) String() string {
 	return d.digits
 }
 
-// Float is the nearest float64.
-func (d Decimal) Float() float64 {
+// float is the nearest float64.
+func (d Decimal) float() float64 {
 	f, _ := strconv.ParseFloat(d.String(), 64)
 	return f
 }
 
-// Int reports whether d is a whole number that fits an int, and which.
-func (d Decimal) Int() (int, bool) {
-	whole, places, _ := strings.Cut(d.String(), ".")
-	n, err := strconv.Atoi(whole)
+// whole reports whether d is a whole number that fits an int, and which.
+func (d Decimal) whole() (int, bool) {
+	digits, places, _ := strings.Cut(d.String(), ".")
+	n, err := strconv.Atoi(digits)
 	return n, err == nil && strings.Trim(places, "0") == ""
 }
 

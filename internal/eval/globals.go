@@ -28,9 +28,8 @@ type Run struct {
 // Globals is what every expression of one spec can read. It learns which
 // variables the spec names as its expressions are compiled.
 type Globals struct {
-	Vars map[string]any
-	// LookupEnv reads the environment.
-	LookupEnv func(name string) (string, bool)
+	Vars      map[string]any
+	lookupEnv func(name string) (string, bool)
 
 	mu sync.Mutex
 	// named says of each variable whether requests can carry its value.
@@ -51,7 +50,7 @@ type hiding struct {
 
 // NewGlobals takes a spec's vars and a way to read the environment.
 func NewGlobals(vars map[string]any, lookupEnv func(string) (string, bool)) *Globals {
-	return &Globals{Vars: vars, LookupEnv: lookupEnv}
+	return &Globals{Vars: vars, lookupEnv: lookupEnv}
 }
 
 // UnsetError is an environment variable that is needed and has no value.
@@ -75,10 +74,10 @@ func (g *Globals) CheckEnv() error {
 }
 
 func (g *Globals) env(name string) (string, bool) {
-	if g == nil || g.LookupEnv == nil {
+	if g == nil || g.lookupEnv == nil {
 		return "", false
 	}
-	return g.LookupEnv(name)
+	return g.lookupEnv(name)
 }
 
 func (g *Globals) nameEnv(name string, carried bool) {
@@ -112,6 +111,17 @@ func (g *Globals) Redact(s string) string {
 	}
 	return s
 }
+
+// RedactError gives an error with a redacted message, whose cause can still be inspected.
+func (g *Globals) RedactError(err error) error { return &redactedError{g.Redact(err.Error()), err} }
+
+type redactedError struct {
+	message string
+	cause   error
+}
+
+func (e *redactedError) Error() string { return e.message }
+func (e *redactedError) Unwrap() error { return e.cause }
 
 // Mask hides the values that requests can carry. It is nil if there are none.
 func (g *Globals) Mask() *Mask { return g.hidden().mask }

@@ -5,8 +5,6 @@ import (
 	"slices"
 )
 
-func (g *Globals) needEnv(name string) { g.note(&g.needed, name) }
-
 func (g *Globals) nameHeader(name string) {
 	if g != nil {
 		g.note(&g.headers, http.CanonicalHeaderKey(name))
@@ -35,7 +33,7 @@ func (g *Globals) StandIn(valueOf func(name string) string) map[string]string {
 	for _, name := range g.needed {
 		env[name] = valueOf(name)
 	}
-	g.LookupEnv = func(name string) (string, bool) {
+	g.lookupEnv = func(name string) (string, bool) {
 		value, set := env[name]
 		return value, set
 	}

@@ -131,7 +131,7 @@ func (c *compilation) readEnv(property *ast.StringNode, optional bool) getter {
 		c.errorf(property, "the spec no longer reads env.%s", name)
 	}
 	if !optional {
-		g.needEnv(name)
+		g.note(&g.needed, name)
 		if c.names.Always && !c.branched {
 			g.note(&g.certain, name)
 		}

@@ -94,14 +94,3 @@ func (q *SQL) Bind(s *Scope) (query string, args []any, err error) {
 	}
 	return out.String(), args, nil
 }
-
-// Reads lists each use of a name.
-func (q *SQL) Reads() []Read {
-	if q == nil {
-		return nil
-	}
-	return q.template.Reads()
-}
-
-// Uses is the set of names that the statement reads.
-func (q *SQL) Uses() Name { return uses(q.Reads()) }

@@ -136,3 +136,11 @@ func Describe(v any) string {
 	}
 	return fmt.Sprintf("a %T", v)
 }
+
+func (o Object) toMap() map[string]any {
+	m := make(map[string]any, len(o))
+	for _, f := range o {
+		m[f.Name] = f.Value
+	}
+	return m
+}

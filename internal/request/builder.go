@@ -95,8 +95,11 @@ func (b *Builder) Direct(url, parser string, task map[string]any) (*Request, err
 	if err := checkScheme(abs, true); err != nil {
 		return nil, err
 	}
-	return &Request{
-		Parser: parser, PageNo: 1, Task: task, Start: startOf(abs), Encoding: b.spec.HTTP.Encoding.Value,
-		address: abs, target: abs, globals: b.globals,
-	}, nil
+	r := b.newRequest(parser, 0)
+	r.Task, r.Start, r.address, r.target = task, startOf(abs), abs, abs
+	return r, nil
+}
+
+func (b *Builder) newRequest(parser string, priority int) *Request {
+	return &Request{Parser: parser, Priority: priority, PageNo: 1, Encoding: b.spec.HTTP.Encoding.Value, globals: b.globals}
 }

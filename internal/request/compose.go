@@ -2,7 +2,6 @@ package request
 
 import (
 	"slices"
-	"strings"
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/web"
@@ -134,24 +133,4 @@ func formEntries(p piece, v any) ([]piece, error) {
 		return nil, p.errorf("a form must be a map, not %s", eval.Describe(v))
 	}
 	return fixedEntries(fields), nil
-}
-
-// mergeQuery adds encoded parameters to a URL, in place of any with their names.
-func mergeQuery(abs, query string, names map[string]any, encoding string) string {
-	head, params, fragment := splitQuery(abs)
-	if len(params) > 0 {
-		replaced := make(map[string]bool, len(names))
-		for name := range names {
-			encoded, _ := web.EncodeQuery([]web.Pair{{Name: name}}, encoding)
-			replaced[paramName(encoded)] = true
-		}
-		params = slices.DeleteFunc(params, func(param string) bool { return replaced[paramName(param)] })
-	}
-	if query != "" {
-		params = append(params, query)
-	}
-	if len(params) == 0 {
-		return head + fragment
-	}
-	return head + "?" + strings.Join(params, "&") + fragment
 }

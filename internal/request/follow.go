@@ -3,7 +3,6 @@ package request
 import (
 	"cmp"
 	"maps"
-	"slices"
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/web"
@@ -40,7 +39,7 @@ func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 			r.Parent[f.Name] = eval.Plain(f.Value)
 		}
 	}
-	id, err := t.complete(r, scope, from, isSaved(from.Base))
+	id, err := t.complete(r, scope, from, web.IsSaved(from.Base))
 	if err != nil {
 		return nil, err
 	}
@@ -49,10 +48,6 @@ func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 	}
 	t.builder.markFirst(r, id, from.With, *cmp.Or(t.src.Dedup, &t.builder.spec.Dedup.Requests))
 	return r, nil
-}
-
-func (b *Builder) newRequest(parser string, priority int) *Request {
-	return &Request{Parser: parser, Priority: priority, PageNo: 1, Encoding: b.spec.HTTP.Encoding.Value, globals: b.globals}
 }
 
 // Next makes the request for the next page. With a link it is a GET that keeps
@@ -65,7 +60,7 @@ func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 	if from.Link != "" {
 		r.method, r.query, r.bodyKind, r.body = "", nil, noBody, nil
 	}
-	id, err := t.complete(r, scope, from, isSaved(from.Base))
+	id, err := t.complete(r, scope, from, web.IsSaved(from.Base))
 	if err != nil {
 		return nil, err
 	}
@@ -77,18 +72,6 @@ func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 	}
 	r.markNext(id, t.src.Dedup)
 	return r, nil
-}
-
-// keepUnlessNamed drops the known entries that a new URL has its own value for.
-// Late ones stay, since a signature that a site echoes is stale.
-func keepUnlessNamed(query []piece, abs string) []piece {
-	if len(query) == 0 {
-		return nil
-	}
-	_, params, _ := splitQuery(abs)
-	return slices.DeleteFunc(slices.Clone(query), func(p piece) bool {
-		return uses(p) == 0 && slices.ContainsFunc(params, func(param string) bool { return paramName(param) == p.name })
-	})
 }
 
 // complete gives r its URL and the template's other parts, and returns its identity.

@@ -15,7 +15,7 @@ import (
 func (b *Builder) Prepare(r *Request, now time.Time, run eval.Run, session map[string]any) (*web.Request, error) {
 	out, err := b.prepare(r, &eval.Scope{Now: now, Run: run, Session: session, Task: r.Task})
 	if err != nil {
-		return nil, b.redacted(err)
+		return nil, b.globals.RedactError(err)
 	}
 	return out, nil
 }
@@ -64,7 +64,7 @@ func (r *render) filled(texts []string) *web.Render {
 
 // checkDestination keeps a page from choosing where secrets go.
 func (b *Builder) checkDestination(r *Request, out *web.Request) error {
-	if err := checkScheme(out.URL, isSaved(r.target)); err != nil {
+	if err := checkScheme(out.URL, web.IsSaved(r.target)); err != nil {
 		return err
 	}
 	read := uses(r.urlParts...) | uses(r.query...) | uses(r.body...)
@@ -89,17 +89,4 @@ func (r *Request) cacheKey(scope *eval.Scope) (string, error) {
 	anonymous.Parser = ""
 	id, err := r.withHeaders(anonymous.identify(w, how), scope)
 	return hex.EncodeToString(id[:]), err
-}
-
-// redactedError can be shown, and can still be inspected.
-type redactedError struct {
-	message string
-	err     error
-}
-
-func (e *redactedError) Error() string { return e.message }
-func (e *redactedError) Unwrap() error { return e.err }
-
-func (b *Builder) redacted(err error) error {
-	return &redactedError{b.globals.Redact(err.Error()), err}
 }

@@ -1,12 +1,7 @@
 package request
 
 import (
-	"cmp"
-	"errors"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/suggest"
@@ -44,7 +39,8 @@ type startURL struct {
 func CompileStart(b *Builder, spec *schema.Spec, diags *schema.Diagnostics) *Starts {
 	s := &Starts{builder: b}
 	for _, src := range spec.Start {
-		e := startEntry{src: src, parser: startParser(spec, src.Parse, diags)}
+		spec.CheckParser(src.Parse, diags)
+		e := startEntry{src: src, parser: spec.ParserOf(src)}
 		e.columns = diags.TaskColumns(func() { s.compile(&e, diags) })
 		checkColumns(spec, e, diags)
 		if sitemap, err := src.Sitemap.Get(); err == nil {
@@ -58,18 +54,8 @@ func CompileStart(b *Builder, spec *schema.Spec, diags *schema.Diagnostics) *Sta
 	return s
 }
 
-func startParser(spec *schema.Spec, name schema.Text, diags *schema.Diagnostics) string {
-	if len(spec.Parsers) == 0 {
-		return name.Value
-	}
-	if _, ok := spec.Parsers.Get(name.Value); !ok && name.IsSet() {
-		diags.Errorf(name.Pos, "there is no parser %q; %s", name.Value, suggest.Hint(name.Value, spec.Parsers.Names()))
-	}
-	return cmp.Or(name.Value, spec.Parsers[0].Name.Value)
-}
-
 func hasRows(spec *schema.Spec, src schema.Start) bool {
-	return spec.Tasks != nil || src.SQL.IsSet() || src.File.IsSet() || src.Sitemap.IsSet() || src.Redis.IsSet()
+	return spec.Tasks != nil || src.HasSource()
 }
 
 func (s *Starts) compile(e *startEntry, diags *schema.Diagnostics) {
@@ -88,7 +74,7 @@ func (s *Starts) compile(e *startEntry, diags *schema.Diagnostics) {
 	}
 	for _, url := range urls {
 		u := startURL{Template: shared.withURL(url, names, diags)}
-		u.check(url, spec.DirOf(url.Pos), diags)
+		u.check(url, spec, diags)
 		u.fromRow = !u.saved && writtenOrigin(u.url) == ""
 		s.varied = s.varied || u.fromRow
 		e.urls = append(e.urls, u)
@@ -108,61 +94,12 @@ func checkColumns(spec *schema.Spec, e startEntry, diags *schema.Diagnostics) {
 	}
 }
 
-// pathStart is how a path begins and a host does not: with a dot, a slash, a
-// drive, a folder that has no dot in its name, or as the name of a page.
-var pathStart = regexp.MustCompile(`(?i)^(\.\.?[/\\]|/[^/]|[a-z]:[/\\]|[^./:]+/|[^/:]+\.(html?|xhtml|json|xml|rss|atom|txt)$)`)
-
-// check refuses what can never be fetched, and turns a path into a saved page.
-func (u *startURL) check(src schema.Template, dir string, diags *schema.Diagnostics) {
-	text, whole := written(u.url)
-	if len(u.url) == 0 && src.Value == "" && src.IsSet() {
-		diags.Errorf(src.Pos, "the url is empty; write one that begins with https://")
-	}
-	if len(u.url) > 0 && u.url[0].expr.Uses()&eval.NameSession != 0 {
-		diags.Errorf(src.Pos, "a start URL is queued before the login, so it cannot begin with a value from session; write its host")
-	}
-	switch isPath := pathStart.MatchString(text) && !strings.HasPrefix(text, "localhost/"); {
-	case text == "":
-	case (isPath || isSaved(text)) && !whole:
-		diags.Errorf(src.Pos, "a row cannot name a saved page; list the paths under url, or start at a page that links to them")
-	case isPath || isSaved(text):
-		u.url, u.saved = []slot{{raw: true, value: savedURL(text, dir)}}, true
-	case whole || len(text) > len("https://") && strings.ContainsAny(text, "/?"):
-		if err := checkWritten(text, whole); err != nil {
-			diags.Errorf(src.Pos, "cannot start at this URL: %v", err)
-		}
-	}
-}
-
-func savedURL(text, dir string) string {
-	switch {
-	case isSaved(text):
-		return text
-	case filepath.IsAbs(text):
-		return web.FileURL(filepath.Clean(text))
-	}
-	return web.FileURL(filepath.Join(dir, text))
-}
-
-func checkWritten(text string, whole bool) error {
-	if scheme, _, found := strings.Cut(text, "://"); !found {
-		return errors.New("begin it with https:// or http://, or with ./ for a saved page")
-	} else if !whole {
-		return checkScheme(strings.ToLower(scheme)+":", false)
-	}
-	abs, err := web.Parse(text)
-	if err != nil {
-		return err
-	}
-	return checkScheme(abs, false)
-}
-
 // Requests makes the requests of one row. There are none if the entry's `when`
 // does not hold. An error means that the row is unusable.
 func (s *Starts) Requests(entry int, row map[string]any, run eval.Run) ([]*Request, error) {
 	requests, err := s.requests(&s.entries[entry], &eval.Scope{Run: run, Task: row})
 	if err != nil {
-		return nil, s.builder.redacted(err)
+		return nil, s.builder.globals.RedactError(err)
 	}
 	return requests, nil
 }

@@ -14,13 +14,11 @@ import (
 // is named by a row or by a page from the network.
 var ErrScheme = errors.New("only http and https URLs are fetched")
 
-func isSaved(abs string) bool { return strings.HasPrefix(abs, "file:") }
-
 func checkScheme(abs string, filesAllowed bool) error {
 	switch p := web.Split(abs); {
-	case p.IsHTTP() || filesAllowed && isSaved(abs):
+	case p.IsHTTP() || filesAllowed && web.IsSaved(abs):
 		return nil
-	case isSaved(abs):
+	case web.IsSaved(abs):
 		return fmt.Errorf("%w; a saved page can be named only by a path in the spec", ErrScheme)
 	default:
 		return fmt.Errorf("%w, not %.20s:", ErrScheme, p.Scheme) //nolint:revive,staticcheck // The colon is part of the scheme.
@@ -55,7 +53,7 @@ func placeAfter(text string) (place, string) {
 	return inAuthority, rest
 }
 
-// buildURL fills in a URL. A placeholder at the very start is itself a URL, and
+// buildURL fills in a URL. A leading value is taken as it stands, and
 // any other is encoded, so that it can only fill the place that it was given.
 func buildURL(parts []piece, base, encoding string, scope *eval.Scope, how resolver) (string, error) {
 	var text string
@@ -175,56 +173,4 @@ func checkSegments(text string, values []pathValue) error {
 		}
 	}
 	return nil
-}
-
-// isWritten reports whether a part of a URL is decided by the spec and its settings.
-func isWritten(s slot) bool { return s.expr.Uses()&^eval.Settings == 0 }
-
-// written gives the start of a URL as far as the spec decides it, and reports
-// whether that is all of it.
-func written(parts []slot) (text string, whole bool) {
-	for i, s := range parts {
-		v := s.value
-		if s.expr != nil {
-			var err error
-			if !isWritten(s) {
-				return text, false
-			} else if v, err = s.expr.Eval(new(eval.Scope)); err != nil {
-				return text, false
-			}
-		}
-		if where, _ := placeAfter(text); i > 0 && !s.raw && where == inAuthority && !hostPort.MatchString(eval.Text(v)) {
-			v = eval.Escape(eval.Text(v))
-		}
-		text += eval.Text(v)
-	}
-	return text, true
-}
-
-// writtenOrigin is a URL's origin if no row or page can change it, else "".
-func writtenOrigin(parts []slot) string {
-	text, whole := written(parts)
-	if where, _ := placeAfter(text); where == inAuthority && !whole {
-		return ""
-	}
-	abs, err := web.Parse(text)
-	if err != nil || !web.Split(abs).IsHTTP() {
-		return ""
-	}
-	return web.Origin(abs)
-}
-
-// splitQuery cuts a URL around its parameters, which stay as they were written.
-func splitQuery(abs string) (head string, params []string, fragment string) {
-	head = web.WithoutFragment(abs)
-	fragment = abs[len(head):]
-	if path, query, _ := strings.Cut(head, "?"); query != "" {
-		return path, strings.Split(query, "&"), fragment
-	}
-	return strings.TrimSuffix(head, "?"), nil, fragment
-}
-
-func paramName(param string) string {
-	name, _, _ := strings.Cut(param, "=")
-	return eval.Unescape(name)
 }

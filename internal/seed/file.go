@@ -39,7 +39,7 @@ func (p *Plan) openFile(e entry, opts Options) (*fileReader, error) {
 	if path == stdinPath {
 		return openStdin(opts)
 	}
-	f, err := os.Open(inDir(p.spec.DirOf(e.File.Pos), path))
+	f, err := os.Open(p.spec.PathAt(e.File.Pos, path))
 	if err != nil {
 		return nil, fmt.Errorf("%s: cannot read the start file: %w (its path is relative to the spec)", e.File.Pos, err)
 	}
@@ -64,13 +64,6 @@ func openStdin(opts Options) (*fileReader, error) {
 		w.CloseWithError(err)
 	}()
 	return &fileReader{in: r, lines: newLines(stdinName, r), columns: opts.Columns, piped: true}, nil
-}
-
-func inDir(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 func (f *fileReader) waiting() bool { return f.piped && f.lines.drained() }
@@ -199,7 +192,7 @@ func looksLikeURL(text string) bool {
 // checkFile reads the whole file, so that what would stop the run halfway stops
 // it before it begins.
 func (p *Plan) checkFile(ctx context.Context, e entry, opts Options) error {
-	if path, err := e.File.Get(); err != nil || path == stdinPath || isPipe(inDir(p.spec.DirOf(e.File.Pos), path)) {
+	if path, err := e.File.Get(); err != nil || path == stdinPath || isPipe(p.spec.PathAt(e.File.Pos, path)) {
 		return err
 	}
 	f, err := p.openFile(e, opts)

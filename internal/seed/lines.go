@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -133,3 +134,5 @@ func isFiller(line string) bool {
 }
 
 func trim(s string) string { return strings.TrimFunc(s, isBlank) }
+
+func place(name string, line int) string { return name + ":" + strconv.Itoa(line) }

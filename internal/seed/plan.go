@@ -25,7 +25,7 @@ type entry struct {
 // Compile checks the sources, without reading any.
 func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Plan {
 	p := &Plan{spec: spec}
-	names := spec.Names(eval.NameVars | eval.NameEnv | eval.NameNow | eval.NameRun | eval.NameBatch)
+	names := spec.Names(eval.Crawl)
 	piped := false
 	for i := range spec.Start {
 		s := &spec.Start[i]
@@ -53,7 +53,7 @@ func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Plan {
 // FromTasks reports whether an entry takes the rows of the task table, and so has no Source.
 func (p *Plan) FromTasks(index int) bool {
 	e := p.entries[index]
-	return p.spec.Tasks != nil && len(e.For) == 0 && !e.SQL.IsSet() && !e.File.IsSet() && !e.Sitemap.IsSet() && !e.Redis.IsSet()
+	return p.spec.Tasks != nil && len(e.For) == 0 && !e.HasSource()
 }
 
 // Open gives an entry's rows from a Position, or from the first if that is nil.
@@ -77,7 +77,7 @@ func (p *Plan) Open(ctx context.Context, index int, at []byte, opts Options) (So
 	case e.Sitemap.IsSet():
 		root, err := e.Sitemap.Get()
 		return &stream{saved: saved, open: func(context.Context) (reader, error) {
-			return p.newSitemapReader(index, p.spec.DirOf(e.Sitemap.Pos), root, opts), nil
+			return p.newSitemapReader(index, root, opts), nil
 		}}, err
 	case e.Repeat:
 		return &repeater{query: query{e, opts}, seen: newTally(index)}, nil
@@ -117,7 +117,7 @@ func (p *Plan) checkSitemap(e entry, opts Options) error {
 		return err
 	}
 	if !looksLikeURL(root) {
-		if _, err := os.Stat(inDir(p.spec.DirOf(e.Sitemap.Pos), root)); err != nil {
+		if _, err := os.Stat(p.spec.PathAt(e.Sitemap.Pos, root)); err != nil {
 			return fmt.Errorf("%s: cannot read the sitemap: %w (a path is relative to the spec, and a URL begins with https://)", e.Sitemap.Pos, err)
 		}
 	}

@@ -20,6 +20,8 @@ const (
 	lastmodColumn   = "lastmod"
 )
 
+var errNotHTTP = errors.New("only http and https sitemaps are followed")
+
 // sitemapReader walks a sitemap and those that it lists, depth first.
 type sitemapReader struct {
 	root string
@@ -33,10 +35,10 @@ type sitemapReader struct {
 	*tally
 }
 
-func (p *Plan) newSitemapReader(entry int, dir, root string, opts Options) *sitemapReader {
+func (p *Plan) newSitemapReader(entry int, root string, opts Options) *sitemapReader {
 	r := &sitemapReader{root: root, fetch: opts.Fetch, redact: p.spec.Globals.Redact, visited: map[dedup.Key]bool{}, tally: newTally(entry)}
 	if !looksLikeURL(root) {
-		path := inDir(dir, root)
+		path := p.spec.PathAt(p.entries[entry].Sitemap.Pos, root)
 		r.root, r.folder = web.FileURL(path), filepath.Dir(path)
 	}
 	return r
@@ -111,7 +113,7 @@ func (r *sitemapReader) enterChild(ctx context.Context, parent, loc string) erro
 	case r.visited[sitemapKey(url)]:
 		return nil
 	case looksLikeURL(parent) && !looksLikeURL(url):
-		err = errors.New("only http and https sitemaps are followed")
+		err = errNotHTTP
 	case len(r.open) > maxSitemapDepth:
 		err = fmt.Errorf("it lies under more than %d indexes", maxSitemapDepth)
 	case len(r.visited) >= maxSitemaps:
@@ -153,7 +155,7 @@ func (r *sitemapReader) load(ctx context.Context, url string) (*web.Response, er
 		return &web.Response{URL: url, Body: body}, err
 	}
 	if !looksLikeURL(url) {
-		return nil, errors.New("only http and https sitemaps are followed")
+		return nil, errNotHTTP
 	}
 	resp, err := r.fetch(ctx, url)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
@@ -131,5 +130,3 @@ func (s *stream) Close() (err error) {
 	}
 	return err
 }
-
-func place(name string, line int) string { return name + ":" + strconv.Itoa(line) }

@@ -2,7 +2,7 @@ package selector
 
 import (
 	"bytes"
-	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -11,7 +11,7 @@ import (
 )
 
 // ErrTooDeep is wrapped by the error for a page that is nested past maxDepth.
-var ErrTooDeep = errors.New("nested more than 512 elements deep")
+var ErrTooDeep = fmt.Errorf("nested more than %d elements deep", maxDepth)
 
 // maxDepth is the HTML parser's own limit, which XML is held to as well.
 const maxDepth = 512

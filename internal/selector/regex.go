@@ -69,15 +69,12 @@ func picked(text string, match []int) (string, bool) {
 	return strings.Clone(text[match[0]:match[1]]), true
 }
 
-// Selector finds the pattern's matches.
-func (p *Pattern) Selector() *Selector { return &Selector{finder: p, Regex: true} }
-
 func compileRegex(source string) (*Selector, *Error) {
 	p, err := compilePattern(source)
 	if err != nil {
 		return nil, err
 	}
-	return p.Selector(), nil
+	return &Selector{finder: p, Regex: true}, nil
 }
 
 // find reads the source of a whole page, and the text of anything else.

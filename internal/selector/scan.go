@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"fmt"
 	"iter"
 	"strings"
 )
@@ -78,7 +79,7 @@ const (
 // checkBrackets finds the first quote or bracket that has no partner.
 func checkBrackets(source string, escapes bool) *Error {
 	if len(source) > maxLength {
-		return &Error{Message: "it is longer than 4096 bytes; split it into a chain or several fields"}
+		return &Error{Message: fmt.Sprintf("it is longer than %d bytes; split it into a chain or several fields", maxLength)}
 	}
 	var open []int
 	for i := 0; i < len(source); i++ {
@@ -97,7 +98,7 @@ func checkBrackets(source string, escapes bool) *Error {
 			return &Error{i, "this " + string(c) + " closes nothing; remove it, or add the bracket that it closes"}
 		case strings.IndexByte(`(["'`, c) >= 0:
 			if open = append(open, i); len(open) > maxNesting {
-				return &Error{i, "brackets are nested more than 32 deep; simplify it"}
+				return &Error{i, fmt.Sprintf("brackets are nested more than %d deep; simplify it", maxNesting)}
 			}
 		}
 	}

@@ -35,8 +35,6 @@ func (t *tree) text(r ref) string {
 	return w.String()
 }
 
-func isCode(n *html.Node) bool { return n.DataAtom == atom.Script || n.DataAtom == atom.Style }
-
 // isTidy reports whether text is plain ASCII with no white space to collapse.
 func isTidy(text string) bool {
 	last := byte(' ')

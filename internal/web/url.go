@@ -143,6 +143,9 @@ func appendEscaped(b []byte, c byte) []byte {
 
 func isAlnum(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' }
 
+// IsSaved reports whether a URL names a saved page.
+func IsSaved(abs string) bool { return strings.HasPrefix(abs, "file:") }
+
 // FileURL returns the URL of a saved page.
 func FileURL(absPath string) string {
 	path := filepath.ToSlash(absPath)

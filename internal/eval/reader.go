@@ -1,0 +1,165 @@
+package eval
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"time"
+)
+
+// maxStoredDepth leaves room for what a spec wraps around the deepest JSON.
+const maxStoredDepth = 5 * MaxDepth
+
+var errDamaged = errors.New("the stored data is damaged")
+
+// ReadValue reads what AppendValue wrote, and returns the bytes after it.
+func ReadValue(b []byte) (v any, rest []byte, err error) {
+	r := Reader{Rest: b}
+	if v = r.Value(); r.Err != nil {
+		return nil, nil, r.Err
+	}
+	return v, r.Rest, nil
+}
+
+// ReadItem reads what AppendItem wrote, and returns the bytes after it.
+func ReadItem(b []byte) (Item, []byte, error) {
+	r := Reader{Rest: b}
+	it := Item{Name: r.bytes(), Fields: r.fields(0)}
+	if r.Err != nil {
+		return Item{}, nil, r.Err
+	}
+	return it, r.Rest, nil
+}
+
+// Reader takes values off the front of Rest. After a fault it gives zero
+// values, so Err needs checking only at the end. Nothing read aliases Rest.
+type Reader struct {
+	Rest []byte
+	Err  error
+	// Globals gives back the env values that a Mask took out.
+	Globals *Globals
+}
+
+// Fail ends the reading. The first fault is the one that is kept.
+func (r *Reader) Fail(err error) {
+	if r.Rest = nil; r.Err == nil {
+		r.Err = err
+	}
+}
+
+// Int reads what binary.AppendVarint wrote.
+func (r *Reader) Int() int {
+	n, size := binary.Varint(r.Rest)
+	if size <= 0 {
+		r.Fail(errDamaged)
+		return 0
+	}
+	r.Rest = r.Rest[size:]
+	return int(n)
+}
+
+// Count reads, as binary.AppendUvarint wrote it, the number of things that follow.
+func (r *Reader) Count() int {
+	n, size := binary.Uvarint(r.Rest)
+	if size <= 0 || n > uint64(len(r.Rest)-size) {
+		r.Fail(errDamaged)
+		return 0
+	}
+	r.Rest = r.Rest[size:]
+	return int(n)
+}
+
+// Take reads a fixed number of bytes.
+func (r *Reader) Take(n int) string {
+	if n > len(r.Rest) {
+		r.Fail(errDamaged)
+		return string(make([]byte, n))
+	}
+	s := string(r.Rest[:n])
+	r.Rest = r.Rest[n:]
+	return s
+}
+
+func (r *Reader) bytes() string { return r.Take(r.Count()) }
+
+// Text reads a value that must be a string.
+func (r *Reader) Text() string { return r.text(r.Take(1)[0]) }
+
+func (r *Reader) text(tag byte) string {
+	switch tag {
+	case tagString:
+		return r.bytes()
+	case tagMasked:
+		return r.masked()
+	}
+	r.Fail(errDamaged)
+	return ""
+}
+
+// Value reads one value.
+func (r *Reader) Value() any { return r.value(0) }
+
+func (r *Reader) value(depth int) any {
+	if depth > maxStoredDepth {
+		r.Fail(errTooDeep)
+	}
+	switch tag := r.Take(1)[0]; tag {
+	case tagNull:
+		return nil
+	case tagFalse, tagTrue:
+		return tag == tagTrue
+	case tagInt:
+		return r.Int()
+	case tagFloat:
+		return math.Float64frombits(binary.BigEndian.Uint64([]byte(r.Take(8))))
+	case tagDecimal:
+		d, err := ParseDecimal(r.bytes())
+		if err != nil {
+			r.Fail(errDamaged)
+		}
+		return d
+	case tagDate:
+		return Date{r.Int()}
+	case tagTime:
+		return r.time()
+	case tagDuration:
+		return time.Duration(r.Int())
+	case tagList:
+		return r.list(depth)
+	case tagObject:
+		return Object(r.fields(depth))
+	case tagMap:
+		return Object(r.fields(depth)).toMap()
+	default:
+		return r.text(tag)
+	}
+}
+
+func (r *Reader) time() time.Time {
+	t, offset := time.Unix(int64(r.Int()), int64(r.Int())), r.Int()
+	if offset == 0 {
+		return t.UTC()
+	}
+	return t.In(time.FixedZone("", offset))
+}
+
+// maxPrealloc keeps a damaged count from reserving memory at every level.
+const maxPrealloc = 64
+
+func (r *Reader) list(depth int) []any {
+	n := r.Count()
+	list := make([]any, 0, min(n, maxPrealloc))
+	for ; n > 0 && r.Err == nil; n-- {
+		list = append(list, r.value(depth+1))
+	}
+	return list
+}
+
+func (r *Reader) fields(depth int) []Field {
+	n := r.Count()
+	fields := make([]Field, 0, min(n, maxPrealloc))
+	for ; n > 0 && r.Err == nil; n-- {
+		fields = append(fields, Field{r.Text(), r.value(depth + 1)})
+	}
+	return fields
+}
