@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata"
+	_ "time/tzdata" // zones must work on a machine that has none installed
 
 	"crawlrun/internal/eval"
 )
