@@ -98,7 +98,7 @@ func prepare(c *conn, create bool) error {
 		if !create {
 			return fs.ErrNotExist
 		}
-		c.exec(`PRAGMA journal_mode = WAL`)
+		useWAL(c)
 		c.exec(`BEGIN IMMEDIATE`)
 		if isEmpty(c) {
 			c.exec(fmt.Sprintf("%s PRAGMA application_id = %d; PRAGMA user_version = %d", schema, applicationID, format))
@@ -115,6 +115,18 @@ func prepare(c *conn, create bool) error {
 		return fmt.Errorf("it has format %d, and this crawlrun reads format %d; use the newer crawlrun that wrote it", version, format)
 	}
 	return nil
+}
+
+// useWAL waits for others who are creating the store. SQLite does not apply
+// busy_timeout to this change.
+func useWAL(c *conn) {
+	for patience := time.Now().Add(10 * time.Second); c.err == nil; time.Sleep(time.Millisecond) {
+		c.exec(`PRAGMA journal_mode = WAL`)
+		if fault, ok := errors.AsType[*sqlite.Error](c.err); !ok || fault.Code()&0xff != sqlite3.SQLITE_BUSY || time.Now().After(patience) {
+			return
+		}
+		c.err = nil
+	}
 }
 
 func isEmpty(c *conn) bool {
