@@ -35,6 +35,8 @@ type worker struct {
 	renewed  time.Time
 	held     map[store.Ticket]context.CancelFunc
 	finished chan attempted
+	// spare reaches the goroutines that have finished an attempt.
+	spare chan func()
 
 	outcomes []store.Outcome
 	stop     string
@@ -48,6 +50,7 @@ func newWorker(p *process, c *crawler) *worker {
 		process: p, crawler: c, limits: limitsOf(p.plan.Spec.HTTP),
 		held:     map[store.Ticket]context.CancelFunc{},
 		finished: make(chan attempted, p.concurrency+p.plan.Spec.Queue.Prefetch),
+		spare:    make(chan func()),
 	}
 }
 
@@ -59,6 +62,7 @@ func (w *worker) work(ctx context.Context) error {
 	defer cancelStore()
 	fetchCtx, cancelFetch := withGrace(ctx, fetchGrace)
 	defer cancelFetch()
+	defer close(w.spare)
 
 	for {
 		if w.ending == nil {
@@ -130,12 +134,25 @@ func (w *worker) take(ctx context.Context, turn store.Turn, reply store.Reply) {
 	for _, lease := range reply.Leases {
 		attemptCtx, cancel := context.WithCancel(ctx)
 		w.held[lease.Ticket] = cancel
-		go func() { w.finished <- w.crawler.attempt(attemptCtx, claim, lease) }()
+		w.start(func() { w.finished <- w.crawler.attempt(attemptCtx, claim, lease) })
 	}
 	if len(turn.Outcomes) > 0 && len(w.held) == 0 {
 		w.coordinatorBell.ring()
 	}
 	w.presence.worker(func(s *runstate.Worker) { s.Busy, s.Pages = len(w.held), w.pages })
+}
+
+// start prefers a spare goroutine, since a new one would grow its stack again for each page.
+func (w *worker) start(job func()) {
+	select {
+	case w.spare <- job:
+	default:
+		go func() {
+			for ; job != nil; job = <-w.spare {
+				job()
+			}
+		}()
+	}
 }
 
 // follow reads the run after a change.

@@ -92,8 +92,10 @@ func create(path string) error {
 
 func prepare(c *conn, create bool) error {
 	// The driver's allocator rounds each cached page up to twice its size, so the cache takes 48 MB.
+	// Each new mark changes a random page of its index. A long log, of 120 MB, lets one
+	// checkpoint write many changes to a page, which keeps a large crawl as quick as a small one.
 	c.exec(`PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000;
-		PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864`)
+		PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 30000; PRAGMA journal_size_limit = 134217728`)
 	if isEmpty(c) {
 		if !create {
 			return fs.ErrNotExist
