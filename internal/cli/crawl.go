@@ -46,7 +46,6 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) e
 			return usageError{err}
 		}
 	}
-	defer roomForGarbage()()
 	stopProfile, err := profileCPU(flags.profile)
 	if err != nil {
 		return out.fatal(err)
@@ -54,6 +53,7 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) e
 	defer stopProfile()
 	ctx, release := interruptible(ctx, out)
 	defer release()
+	go roomForGarbage(ctx)
 	st, err := plan.OpenStore(ctx, flags.stateDir, flags.opts.Retry == nil)
 	if err != nil {
 		return out.fatal(err)

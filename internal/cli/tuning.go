@@ -1,26 +1,49 @@
 package cli
 
 import (
+	"context"
 	"os"
-	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
 	"runtime/pprof"
+	"time"
 )
 
-// gcHeadroom is the garbage that may gather between collections, beyond the
-// usual doubling of the heap. A crawl keeps little and drops a tree for each
-// page, so without it the collector runs every few pages.
-const gcHeadroom = 40 << 20
+const (
+	// gcHeadroom is the garbage that may gather between collections, beyond the
+	// usual doubling of the heap. A crawl keeps little and drops a tree for each
+	// page, so without it the collector runs every few pages.
+	gcHeadroom = 40 << 20
+	// leastHeap is the runtime's own floor, which it also multiplies by GOGC.
+	leastHeap   = 4 << 20
+	retuneEvery = 50 * time.Millisecond
+)
 
-// roomForGarbage holds a block that the collector counts but that is never
-// touched, and so takes no memory. Unlike a high GOGC, it does not multiply a
-// heap that is large already. A GOGC in the environment is left to decide alone.
-func roomForGarbage() (release func()) {
-	var block []byte
-	if os.Getenv("GOGC") == "" {
-		block = make([]byte, gcHeadroom)
+// roomForGarbage keeps GOGC at the value that leaves gcHeadroom, until ctx ends.
+// A fixed high value would multiply a heap that is large already. A GOGC in
+// the environment is left to decide alone.
+func roomForGarbage(ctx context.Context) {
+	if os.Getenv("GOGC") != "" {
+		return
 	}
-	return func() { runtime.KeepAlive(block) }
+	ticker := time.NewTicker(retuneEvery)
+	defer ticker.Stop()
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	for last := 0; ; {
+		metrics.Read(live)
+		if percent := gcPercent(live[0].Value.Uint64()); percent != last {
+			debug.SetGCPercent(percent)
+			last = percent
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
 }
+
+func gcPercent(live uint64) int { return 100 + int(100*gcHeadroom/max(live, leastHeap)) }
 
 // profileCPU writes a profile to path, if that is not empty, until stop is called.
 func profileCPU(path string) (stop func(), err error) {
