@@ -37,9 +37,20 @@ func openSQLite(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := pool.ExecContext(ctx, "SELECT count(*) FROM sqlite_schema"); err != nil {
+	if err := firstRead(ctx, pool); err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
 	return &DB{DB: pool, fenced: pool, Dialect: SQLite, Zone: time.UTC, MaxBytes: sqliteMaxBytes, MaxArgs: sqliteMaxArgs, label: path}, nil
+}
+
+// firstRead waits for others who are creating the file. SQLite does not apply
+// busy_timeout to the change of journal mode.
+func firstRead(ctx context.Context, pool *sql.DB) error {
+	for patience := time.Now().Add(10 * time.Second); ; time.Sleep(time.Millisecond) {
+		_, err := pool.ExecContext(ctx, "SELECT count(*) FROM sqlite_schema")
+		if !Transient(err) || time.Now().After(patience) {
+			return err
+		}
+	}
 }
