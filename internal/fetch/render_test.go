@@ -66,7 +66,7 @@ func TestRender(t *testing.T) {
 	useFakeDNS(c)
 	for name, test := range map[string]func(*testing.T, *Client){
 		"load more": rendersLoadMore, "scroll and fill": rendersScrollAndFill, "secrets": rendersWithSecrets,
-		"guard": rendersBehindTheGuard, "saved pages": rendersSavedPages, "failures": rendersFailures,
+		"guard": rendersBehindTheGuard, "saved pages": rendersSavedPages, "failures": rendersFailures, "timer": rendersAfterATimer,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -86,6 +86,14 @@ func rendersLoadMore(t *testing.T, c *Client) {
 	wantError(t, c, rendered(get(s.URL+"/flaky"), "li", click), Broken, "render failed", "status 503")
 }
 
+// A request that a timer makes takes a moment to be heard of, so the page must not count as quiet yet.
+func rendersAfterATimer(t *testing.T, c *Client) {
+	s := serve(t, routes{"/": htmlPage(`<body><script>
+		setTimeout(() => queueMicrotask(() => { document.body.innerHTML = "<p>quiet: " + (__crawlrun.state().still >= 900) }), 1000);
+		</script>`)})
+	wantHolds(t, mustDo(t, c, rendered(get(s.URL+"/"), "p")), "<p>quiet: false")
+}
+
 func rendersScrollAndFill(t *testing.T, c *Client) {
 	s := serve(t, routes{
 		"/":   htmlPage(`<form action=/go><input name=q><button>Go</button></form><script>alert("hello")</script>`),
@@ -95,7 +103,7 @@ func rendersScrollAndFill(t *testing.T, c *Client) {
 			onscroll = () => { if (n < 2) document.body.insertAdjacentHTML("beforeend", "<p style='height: 3000px'>row " + ++n) };
 			</script>`),
 	})
-	resp := mustDo(t, c, rendered(get(s.URL+"/"), "p", web.RenderStep{Fill: "input", With: `茶"`}, web.RenderStep{Click: "css=button"}, web.RenderStep{Scroll: 50}))
+	resp := mustDo(t, c, rendered(get(s.URL+"/"), "p + p", web.RenderStep{Fill: "input", With: `茶"`}, web.RenderStep{Click: "css=button"}, web.RenderStep{Scroll: 50}))
 	if wantHolds(t, resp, ">row 2<"); resp.URL != s.URL+"/results?q=%E8%8C%B6%22" {
 		t.Errorf("it ended at %s", resp.URL)
 	}
@@ -154,12 +162,12 @@ func rendersBehindTheGuard(t *testing.T, c *Client) {
 func rendersSavedPages(t *testing.T, c *Client) {
 	dir := savePages(t, map[string]string{
 		"site/index.html": `<body><script src=app.js></script>`,
-		"site/app.js":     `for (const name of ["data.txt", "../secret.txt"]) fetch(name).then((r) => r.text()).then((s) => document.body.append(s), () => document.body.append("refused"))`,
+		"site/app.js":     `for (const name of ["data.txt", "../secret.txt"]) fetch(name).then((r) => r.text()).catch(() => "refused").then((s) => document.body.append(s, document.createElement("hr")))`,
 		"site/data.txt":   "茶",
 		"secret.txt":      "secret",
 	})
 	start := web.FileURL(filepath.Join(dir, "site", "index.html"))
-	resp := mustDo(t, c, rendered(get(start), ""))
+	resp := mustDo(t, c, rendered(get(start), "hr + hr"))
 	if wantHolds(t, resp, "茶", "refused"); resp.URL != start {
 		t.Errorf("its URL is %s", resp.URL)
 	}

@@ -5,12 +5,16 @@
   new MutationObserver(() => { changed = now(); })
     .observe(document, { childList: true, subtree: true, characterData: true });
 
-  // A short timer is often how a page puts off its next change.
+  // A short timer is often how a page puts off its next change. Its end counts
+  // as one, since a request that it made has yet to be heard of.
   const timers = new Set();
   const { setTimeout: set, clearTimeout: clear } = window;
   window.setTimeout = (action, delay, ...args) => {
     if (typeof action !== "function" || delay > 2000) return set(action, delay, ...args);
-    const id = set(() => { timers.delete(id); action.apply(window, args); }, delay);
+    const id = set(() => {
+      timers.delete(id);
+      try { action.apply(window, args); } finally { changed = now(); }
+    }, delay);
     timers.add(id);
     return id;
   };
