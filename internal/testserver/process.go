@@ -33,7 +33,8 @@ func Program(t testing.TB, names ...string) string {
 	return ""
 }
 
-// FreePort returns a loopback port that nothing listens on.
+// FreePort returns a loopback port that nothing listens on. For about a minute,
+// the system gives it only to a server that asks for it by number.
 func FreePort(t testing.TB) int {
 	t.Helper()
 	port, err := LoopbackPort()
@@ -50,7 +51,17 @@ func LoopbackPort() (int, error) {
 		return 0, err
 	}
 	defer l.Close()
-	return l.Addr().(*net.TCPAddr).Port, nil
+	client, err := net.Dial("tcp", l.Addr().String())
+	if err != nil {
+		return 0, err
+	}
+	defer client.Close()
+	server, err := l.Accept()
+	if err != nil {
+		return 0, err
+	}
+	// The side that closes first stays in TIME_WAIT, which reserves its port.
+	return l.Addr().(*net.TCPAddr).Port, server.Close()
 }
 
 // Process is a server that can be killed and started again.
