@@ -153,8 +153,7 @@ func TestSentinelFailover(t *testing.T) {
 	replicaURL := "redis://:s3cret@" + replica.Addr()
 	standby := dial(t, replicaURL)
 	until(t, "the replica is linked", func() bool { return strings.Contains(standby.Info(t.Context()).Val(), "master_link_status:up") })
-	watcher := testserver.Sentinel(t, "main", master, "sentinel auth-pass main s3cret", "requirepass s3cr2",
-		"sentinel down-after-milliseconds main 1000", "sentinel failover-timeout main 3000")
+	watcher := testserver.Sentinel(t, "main", master, "sentinel auth-pass main s3cret", "requirepass s3cr2", "sentinel failover-timeout main 3000")
 	watcherURL := "redis://:s3cr2@" + watcher.Addr()
 	watching := dial(t, watcherURL)
 	until(t, "the Sentinel knows the replica", func() bool {
@@ -172,6 +171,8 @@ func TestSentinelFailover(t *testing.T) {
 	turn := c.Turn(0, storetest.Done(c.Claim(1)[0]))
 	until(t, "the replica has the lease", func() bool { return standby.HLen(t.Context(), "k:h_leases").Val() == 1 })
 	master.Kill()
+	// Set any sooner, this would let a busy machine start a failover of its own.
+	must(t, watching.Do(t.Context(), "sentinel", "set", "main", "down-after-milliseconds", "1000").Err())
 	patiently(t, func() error {
 		_, err := c.Store.Exchange(t.Context(), turn)
 		return err
