@@ -41,7 +41,7 @@ func newCache(spec *schema.Spec) (*cache, error) {
 }
 
 func (c *cache) holds(req *web.Request) bool {
-	return c != nil && req.CacheKey != "" && !isSaved(req.URL)
+	return c != nil && req.CacheKey != "" && !web.IsSaved(req.URL)
 }
 
 // path counts the steps in the browser, which change the page as much as its URL does.

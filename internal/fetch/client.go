@@ -122,7 +122,7 @@ func (c *Client) do(ctx context.Context, req *web.Request) (*web.Response, error
 
 // plain fetches without the browser.
 func (c *Client) plain(ctx context.Context, req *web.Request) (*web.Response, error) {
-	if isSaved(req.URL) {
+	if web.IsSaved(req.URL) {
 		return c.readSaved(req)
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeoutOf(req))

@@ -22,7 +22,7 @@ type probe struct {
 // Probe reports whether the request's origin answers at all, by asking for its
 // robots.txt.
 func (c *Client) Probe(ctx context.Context, req *web.Request, since time.Time) bool {
-	if isSaved(req.URL) {
+	if web.IsSaved(req.URL) {
 		return true
 	}
 	ask := robotsRequest(req, web.Origin(req.URL))
@@ -31,7 +31,7 @@ func (c *Client) Probe(ctx context.Context, req *web.Request, since time.Time) b
 
 // ProbePage reports whether a GET that worked before is still answered.
 func (c *Client) ProbePage(ctx context.Context, good *web.Request, since time.Time) bool {
-	return isSaved(good.URL) || c.probe(ctx, web.Origin(good.URL), good, since)
+	return web.IsSaved(good.URL) || c.probe(ctx, web.Origin(good.URL), good, since)
 }
 
 // probe shares an answer among callers for a second, but a yes counts only if it

@@ -50,7 +50,7 @@ func isHTML(doc *web.Response) bool {
 }
 
 func (c *Client) build(ctx context.Context, req *web.Request, doc *web.Response, encoding string) (*web.Response, error) {
-	v := &visit{client: c, req: req, saved: isSaved(doc.URL)}
+	v := &visit{client: c, req: req, saved: web.IsSaved(doc.URL)}
 	shown := *doc
 	shown.URL = v.toBrowser(doc.URL) + req.URL[len(web.WithoutFragment(req.URL)):]
 	shown.Header = doc.Header.Clone()

@@ -12,8 +12,6 @@ import (
 	"crawlrun/internal/web"
 )
 
-func isSaved(abs string) bool { return strings.HasPrefix(abs, "file:") }
-
 // readSaved reads a page from the folder that the crawl began in.
 func (c *Client) readSaved(req *web.Request) (*web.Response, error) {
 	start, startedSaved := web.FilePath(req.Start)

@@ -55,7 +55,7 @@ func (v *visit) isSpecCookie(p web.Pair) bool { return slices.Contains(specCooki
 func (v *visit) fetch(ctx context.Context, r browser.Request) (*web.Response, error) {
 	abs := v.fromBrowser(r.URL)
 	sub := &web.Request{URL: abs, Start: v.req.Start}
-	if v.saved && isSaved(abs) && !isSaved(r.URL) {
+	if v.saved && web.IsSaved(abs) && !web.IsSaved(r.URL) {
 		return v.client.readSaved(sub)
 	}
 	h := &hop{method: r.Method, url: abs, to: web.Split(abs), body: r.Body}
