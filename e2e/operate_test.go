@@ -146,6 +146,29 @@ alerts:
 	})
 }
 
+func TestCheckFailsUntilTheChangeIsAccepted(t *testing.T) {
+	onBothStores(t, func(t *testing.T, use func(*project) *project) {
+		site := pages(t, func(w http.ResponseWriter, r *http.Request, visit int) {
+			if r.URL.Path == "/3" && visit > 1 {
+				w.WriteHeader(http.StatusForbidden)
+			}
+			heading(w, r.URL.Path)
+		})
+		p := use(newProject(t, site.base, headingSpec+`checks: ['items.page >= previous["items"].page']`))
+		p.run(0, "run", "spec.yaml")
+		p.run(0, "accept", "spec.yaml").says("Nothing to accept")
+		p.run(3, "run", "spec.yaml").says("1 failed check", "crawlrun accept")
+		p.run(3, "run", "spec.yaml").says("1 failed check")
+		equal(t, "failed checks", len(p.status().FailedChecks), 1)
+
+		p.run(0, "accept", "spec.yaml").says("2 items")
+		equal(t, "failed checks once accepted", len(p.status().FailedChecks), 0)
+		p.run(3, "retry", "spec.yaml").says("with 1 failure")
+		p.run(0, "status", "spec.yaml").prints("; accepted")
+		p.run(3, "run", "spec.yaml").says("with 1 failure")
+	})
+}
+
 func TestAlertIsHeldBackAcrossRestarts(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, db *database, use func(*project) *project) {
 		site := testsite.New(testsite.Options{Books: 2})

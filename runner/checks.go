@@ -70,13 +70,18 @@ func (p *Plan) failedChecks(scope *eval.Scope, run runstate.Past, previous *runs
 	}
 	for _, c := range p.checks {
 		paths := figurePath.FindAllString(c.src.Value, -1)
-		if previous == nil && slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, previousName+".") }) {
+		compares := slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path+".", previousName+".") })
+		if compares && previous == nil {
 			continue
 		}
 		if holds, err := c.cond.Bool(scope); err != nil {
 			failed = append(failed, err.Error())
 		} else if !holds {
-			failed = append(failed, fmt.Sprintf("%s: `%s` does not hold: %s", c.src.Pos, c.src.Value, valuesOf(paths, figures)))
+			text := strings.TrimSuffix(fmt.Sprintf("%s: `%s` does not hold: %s", c.src.Pos, c.src.Value, valuesOf(paths, figures)), ": ")
+			if compares {
+				text += fmt.Sprintf(" (previous is the run of %s; if the change is right, `crawlrun accept` says so)", report.Time(previous.Started))
+			}
+			failed = append(failed, text)
 		}
 	}
 	return failed

@@ -93,13 +93,17 @@ func (s *shift) judge(ctx context.Context, snap store.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	var previous *runstate.Past
-	if i := slices.IndexFunc(history, func(p runstate.Past) bool { return p.ID != s.record.ID }); i >= 0 {
-		previous = &history[i]
-	}
 	past := runstate.Past{
 		ID: s.record.ID, Started: s.record.Started, Ended: s.record.Ended, Batch: s.record.Batch,
 		Counts: snap.Counts, Failed: runstate.Failed(snap),
+	}
+	if i := slices.IndexFunc(history, func(p runstate.Past) bool { return p.ID == past.ID }); i >= 0 {
+		past.Accepted = history[i].Accepted // the run was reopened
+		history = slices.Delete(history, i, i+1)
+	}
+	var previous *runstate.Past
+	if !past.Accepted {
+		previous = runstate.Baseline(history)
 	}
 	for _, check := range s.plan.failedChecks(s.scope(), past, previous) {
 		past.FailedChecks = append(past.FailedChecks, s.redact(check))

@@ -103,6 +103,7 @@ Exit codes: 0 done; 1 could not run, or stopped by a rule; 2 bad spec or usage;
 		a.statusCommand(),
 		a.failedCommand(),
 		a.retryCommand(),
+		a.acceptCommand(),
 		a.resetCommand(),
 		a.schemaCommand(),
 		a.versionCommand(),

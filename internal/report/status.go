@@ -103,6 +103,9 @@ func ReadStatus(ctx context.Context, st store.Store, spec *schema.Spec, shapes [
 	if s.History, err = runstate.History(ctx, st); err != nil {
 		return nil, err
 	}
+	if len(s.History) > 0 && s.History[0].ID == record.ID && s.History[0].Accepted {
+		s.FailedChecks = nil
+	}
 	if s.Tasks, err = record.LastTasks(ctx, st); err != nil {
 		return nil, err
 	}

@@ -110,6 +110,9 @@ func describePast(p runstate.Past) string {
 	if n := len(p.FailedChecks); n > 0 {
 		text += "; " + Plural(int64(n), "failed check")
 	}
+	if p.Accepted {
+		text += "; accepted"
+	}
 	return text
 }
 

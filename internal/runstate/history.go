@@ -26,6 +26,8 @@ type Past struct {
 	Counts       map[string]int64 `json:"counts"`
 	Failed       int64            `json:"failed"`
 	FailedChecks []string         `json:"failed_checks,omitempty"`
+	// Accepted says that an operator took the run's figures as right, though checks failed.
+	Accepted bool `json:"accepted,omitempty"`
 }
 
 // A run that is reopened and finishes again keeps its note, and its place in time.
@@ -40,7 +42,20 @@ func History(ctx context.Context, notes store.Notes) ([]Past, error) {
 	return runs, err
 }
 
-// Remember adds the run to the history, and forgets the oldest.
+// Baseline is the run of a history that the next is compared with: the last that
+// passed its checks or was accepted, else the first. So a fault that lasts does
+// not become the standard. It is nil if the history is empty.
+func Baseline(history []Past) *Past {
+	for i, p := range history {
+		if len(p.FailedChecks) == 0 || p.Accepted || i == len(history)-1 {
+			return &p
+		}
+	}
+	return nil
+}
+
+// Remember adds the latest run to the history, or rewrites it there. It forgets
+// the oldest, but never the one that this run is compared with.
 func (p Past) Remember(ctx context.Context, notes store.Notes) error {
 	p.Version = formatVersion
 	if err := notes.PutNote(ctx, p.note(), marshal(p), 0); err != nil {
@@ -48,7 +63,9 @@ func (p Past) Remember(ctx context.Context, notes store.Notes) error {
 	}
 	runs, err := History(ctx, notes)
 	for i := keptRuns; err == nil && i < len(runs); i++ {
-		err = notes.PutNote(ctx, runs[i].note(), nil, 0)
+		if runs[i].ID != Baseline(runs[1:]).ID {
+			err = notes.PutNote(ctx, runs[i].note(), nil, 0)
+		}
 	}
 	return err
 }
