@@ -28,14 +28,15 @@ type monitor struct {
 	*coordinator
 	pages, ended report.Meter
 
-	run       string
+	// opened is that of the run being measured.
+	opened    time.Time
 	done      int64
 	moved     time.Time
 	downSince time.Time
 }
 
 func (c *coordinator) monitor(ctx context.Context) {
-	m := &monitor{coordinator: c, pages: report.Meter{Window: rateWindow}, ended: report.Meter{Window: forecastWindow}}
+	m := &monitor{coordinator: c}
 	for sleep(ctx, monitorEvery) {
 		self := *c.presence.current().Coordinator
 		snap, err := c.store.Snapshot(ctx)
@@ -67,10 +68,15 @@ func (m *monitor) watchOutage(outage string) {
 }
 
 func (m *monitor) watchRun(ctx context.Context, snap store.Snapshot, record runstate.Record, self runstate.Coordinator) {
+	if !m.opened.Equal(record.Opened) {
+		// The time for which no run was open says nothing of this one's rate.
+		m.opened, m.moved = record.Opened, snap.Now
+		m.pages, m.ended = report.Meter{Window: rateWindow}, report.Meter{Window: forecastWindow}
+	}
 	progress := report.ProgressOf(snap, &m.pages)
 	done := progress.Pages + progress.Failed + runstate.Skipped.Total(snap.Counts)
-	if m.run != record.ID || m.done != done || snap.Idle() {
-		m.run, m.done, m.moved = record.ID, done, snap.Now
+	if m.done != done || snap.Idle() {
+		m.done, m.moved = done, snap.Now
 	}
 	finish, span := m.forecast(snap, self, done)
 	m.presence.coordinator(func(c *runstate.Coordinator) { c.Rate, c.Finish = progress.Rate, finish })
