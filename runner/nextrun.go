@@ -66,7 +66,7 @@ func (t *term) nextPlainRun(ctx context.Context, snap store.Snapshot, last runst
 		return t.carryOver(ctx, snap, last)
 	case early:
 		return last, t.idle(ctx, snap, fmt.Sprintf("the last run ended at %s, so by queue.min_interval the next is due at %s",
-			report.Time(last.FirstEnded.Local()), report.Time(due.Local())))
+			report.Time(last.FirstEnded), report.Time(due)))
 	case interval == 0 && last.ID != "" && last.ID == t.mine:
 		return last, t.idle(ctx, snap, "the run is over; with no queue.min_interval, no other will begin")
 	}

@@ -3,7 +3,9 @@ package runner
 import (
 	"context"
 	crand "crypto/rand"
+	"encoding/base64"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"time"
 
@@ -153,5 +155,15 @@ func (a *attempt) excerpt() string {
 		body = text.UTF8
 	}
 	text := a.redact(string(body[:min(len(body), 32*excerptSize)]))
+	// An error page may repeat the request's headers.
+	text = basicAuth.ReplaceAllStringFunc(text, func(header string) string {
+		plain, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(header, "Basic ")) // other words hold no secret
+		if a.redact(string(plain)) != string(plain) {
+			return "Basic [secret]"
+		}
+		return header
+	})
 	return strings.ToValidUTF8(text[:min(len(text), excerptSize)], "")
 }
+
+var basicAuth = regexp.MustCompile(`Basic [A-Za-z0-9+/]+=*`)

@@ -34,7 +34,7 @@ func (t *term) resume(ctx context.Context, snap store.Snapshot, record runstate.
 		return record, err
 	}
 	if record.ID != t.mine && snap.Run.Open {
-		t.log.Info("resuming the run", "started", report.Time(record.Started.Local()), "pages_done", snap.Counts[runstate.Pages], "pending", snap.Pending)
+		t.log.Info("resuming the run", "started", report.Time(record.Started), "pages_done", snap.Counts[runstate.Pages], "pending", snap.Pending)
 	}
 	t.retryFailed = t.retryFailed || t.retriesAtStart(snap, record)
 	record.Opened, record.Ended, record.FailedChecks = snap.Now, time.Time{}, nil
@@ -44,9 +44,9 @@ func (t *term) resume(ctx context.Context, snap store.Snapshot, record runstate.
 }
 
 func (t *term) checkResume(snap store.Snapshot, record runstate.Record) error {
-	const ways = "go back to what it had, or pass --fresh to abandon it and start again"
+	const ways = "go back to what it had, or abandon it and start again with `crawlrun run --fresh`"
 	if record.Definition != t.plan.Spec.Definition {
-		return errors.New("the last run is not over, and was started with another `start`, `tasks` or `vars` (--var counts): " + ways)
+		return errors.New("the last run has work left, and was started with another `start`, `tasks` or `vars` (--var counts): " + ways)
 	}
 	for parser, pending := range snap.Parsers {
 		if _, ok := t.plan.Spec.Parsers.Get(parser); !ok {
@@ -56,7 +56,7 @@ func (t *term) checkResume(snap store.Snapshot, record runstate.Record) error {
 	now := slices.Sorted(slices.Values(t.plan.Sinks.Names()))
 	before := slices.Sorted(slices.Values(record.Sinks))
 	if !slices.Equal(now, before) && (runstate.Items.Total(snap.Counts) > 0 || snap.Outbox > 0) {
-		return fmt.Errorf("the last run is not over, and writes to %s, not to %s: %s", strings.Join(before, ", "), strings.Join(now, ", "), ways)
+		return fmt.Errorf("the last run has work left, and writes to %s, not to %s: %s", strings.Join(before, ", "), strings.Join(now, ", "), ways)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,12 +40,15 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	logFlags       logFlags
 	// redact hides the secrets of the spec that was last loaded.
 	redact func(string) string
 }
 
 // Main runs one command line, and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	// net/http would print what a site sends out of turn, secrets and all.
+	log.SetOutput(io.Discard)
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, redact: func(s string) string { return s }}
 	root := a.rootCommand()
 	root.SetArgs(args)
@@ -63,13 +67,19 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	a.complain(err)
 	if _, usage := errors.AsType[usageError](err); usage || !parsed {
-		fmt.Fprintf(stderr, "See `%s --help`.\n", cmd.CommandPath())
+		if !a.logFlags.json {
+			fmt.Fprintf(stderr, "See `%s --help`.\n", cmd.CommandPath())
+		}
 		return exitUsage
 	}
 	return exitCouldNotRun
 }
 
 func (a *app) complain(err error) {
+	if a.logFlags.json {
+		a.newConsole().log.Error(err.Error())
+		return
+	}
 	lines := strings.Split(strings.TrimSpace(a.redact(err.Error())), "\n")
 	for i, line := range lines {
 		lines[i] = terminal.Safe(strings.TrimLeft(line, "\t"))

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"crawlrun/internal/report"
@@ -33,12 +35,25 @@ func (c closing) report(ctx context.Context, st *runner.Store) error {
 	case c.workerOnly || err != nil:
 		c.log.Info(headline)
 	case c.json:
-		c.log.Info(headline, slog.Any("items", summary.Items), slog.Any("counts", summary.Snapshot.Counts), slog.Int64("failed", runstate.Failed(summary.Snapshot)), slog.Any("failed_checks", summary.Record.FailedChecks))
+		c.logSummary(headline, summary)
 	default:
 		c.println(headline)
 		summary.Write(c.line)
 	}
 	return exit(code)
+}
+
+func (c closing) logSummary(headline string, summary *report.Summary) {
+	for _, check := range summary.Record.FailedChecks {
+		c.log.Error("a check failed: " + check)
+	}
+	snap := summary.Snapshot
+	var counts []slog.Attr
+	for _, name := range slices.Sorted(maps.Keys(snap.Counts)) {
+		counts = append(counts, slog.Int64(name, snap.Counts[name]))
+	}
+	c.log.Info(headline, "pages", snap.Counts[runstate.Pages], "items", runstate.Items.Total(snap.Counts), "queued", snap.Pending,
+		"failed", runstate.Failed(snap), "failed_checks", len(summary.Record.FailedChecks), slog.GroupAttrs("counts", counts...))
 }
 
 func (c closing) verdict(summary *report.Summary) (headline string, code int) {
@@ -59,7 +74,11 @@ func (c closing) verdict(summary *report.Summary) (headline string, code int) {
 	case len(summary.Record.FailedChecks) > 0:
 		return fmt.Sprintf("finished in %s with %s", took, report.Plural(int64(len(summary.Record.FailedChecks)), "failed check")), exitFailures
 	case failed > 0:
-		return fmt.Sprintf("finished in %s with %s; `crawlrun failed` lists them, and `crawlrun retry` runs them again", took, report.Plural(failed, "failure")), exitFailures
+		headline = fmt.Sprintf("finished in %s with %s; `crawlrun failed` lists them", took, report.Plural(failed, "failure"))
+		if summary.Retriable() {
+			headline += ", and `crawlrun retry` runs them again"
+		}
+		return headline, exitFailures
 	}
 	return "finished in " + took, exitDone
 }

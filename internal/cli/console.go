@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -21,11 +22,25 @@ const (
 	loggedEvery = 10 * time.Second
 )
 
-type logFlags struct{ format, level string }
+// logFlags are as their defaults in a command that does not have them.
+type logFlags struct {
+	json  bool
+	level slog.Level
+}
 
-func (f *logFlags) addLog(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.format, "log-format", "text", "write the log as text or json")
-	cmd.Flags().StringVar(&f.level, "log-level", "info", "log from this level up: debug, info, warn or error")
+func (f *logFlags) add(cmd *cobra.Command) {
+	cmd.Flags().Func("log-format", "write the log in this `FORMAT`: text (default) or json", func(format string) error {
+		if f.json = format == "json"; !f.json && format != "text" {
+			return errors.New("give text or json")
+		}
+		return nil
+	})
+	cmd.Flags().Func("log-level", "log from this `LEVEL` up: debug, info (default), warn or error", func(level string) error {
+		if f.level.UnmarshalText([]byte(level)) != nil {
+			return errors.New("give debug, info, warn or error")
+		}
+		return nil
+	})
 }
 
 // A console is standard error during a crawl.
@@ -36,34 +51,17 @@ type console struct {
 	redact func(string) string
 }
 
-func (a *app) newConsole(flags logFlags) (*console, error) {
-	var level slog.Level
-	if level.UnmarshalText([]byte(flags.level)) != nil {
-		return nil, usagef("--log-level is debug, info, warn or error, not %q", flags.level)
+func (a *app) newConsole() *console {
+	line := terminal.NewLine(a.stderr)
+	opts := terminal.Options{Level: a.logFlags.level, Redact: a.redact, Color: terminal.WantsColor(a.stderr), Dated: !line.Live()}
+	handler := terminal.NewHandler
+	if a.logFlags.json {
+		handler = terminal.NewJSONHandler
 	}
-	c := &console{line: terminal.NewLine(a.stderr), redact: a.redact}
-	opts := terminal.Options{Level: level, Redact: a.redact, Color: terminal.WantsColor(a.stderr)}
-	switch flags.format {
-	case "text":
-		c.log = slog.New(terminal.NewHandler(c.line, opts))
-	case "json":
-		c.log, c.json = slog.New(terminal.NewJSONHandler(c.line, opts)), true
-	default:
-		return nil, usagef("--log-format is text or json, not %q", flags.format)
-	}
-	return c, nil
+	return &console{line: line, log: slog.New(handler(line, opts)), json: a.logFlags.json, redact: a.redact}
 }
 
 func (c *console) println(text string) { fmt.Fprintln(c.line, terminal.Safe(c.redact(text))) }
-
-// fatal keeps a JSON log all JSON.
-func (c *console) fatal(err error) error {
-	if !c.json {
-		return err
-	}
-	c.log.Error(err.Error())
-	return exit(exitCouldNotRun)
-}
 
 // showProgress keeps a live line on a terminal, and elsewhere logs a line now and then.
 func (c *console) showProgress(ctx context.Context, st store.Inspector) (stop func()) {

@@ -16,7 +16,6 @@ const summaryTimeout = 3 * time.Second
 // crawlFlags are the flags that run and retry share.
 type crawlFlags struct {
 	specFlags
-	logFlags
 	listenFlag
 	profile string
 	output  string
@@ -29,7 +28,6 @@ func (f *crawlFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.profile, "cpu-profile", "", "write a CPU profile, for go tool pprof, to `FILE`")
 	f.addStore(cmd)
 	f.addDatabase(cmd)
-	f.addLog(cmd)
 	f.addListen(cmd)
 }
 
@@ -37,10 +35,7 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) e
 	if flags.opts.Concurrency < 0 {
 		return usagef("--concurrency cannot be negative")
 	}
-	out, err := a.newConsole(flags.logFlags)
-	if err != nil {
-		return err
-	}
+	out := a.newConsole()
 	if flags.output != "" {
 		if err := plan.SetOutput(flags.output); err != nil {
 			return usageError{err}
@@ -48,7 +43,7 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) e
 	}
 	stopProfile, err := profileCPU(flags.profile)
 	if err != nil {
-		return out.fatal(err)
+		return err
 	}
 	defer stopProfile()
 	ctx, release := interruptible(ctx, out)
@@ -56,18 +51,18 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) e
 	go roomForGarbage(ctx)
 	st, err := plan.OpenStore(ctx, flags.stateDir, flags.opts.Retry == nil)
 	if err != nil {
-		return out.fatal(err)
+		return err
 	}
 	defer st.Close()
 	if flags.opts.Retry != nil && flags.output == "" {
 		if err := useLastOutput(ctx, plan, st); err != nil {
-			return out.fatal(err)
+			return err
 		}
 	}
 
 	stopServing, err := flags.serve(plan, st, out.log)
 	if err != nil {
-		return out.fatal(err)
+		return err
 	}
 	defer stopServing()
 
@@ -80,7 +75,7 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) e
 
 	stopped, isStop := errors.AsType[*runner.StoppedError](err)
 	if err != nil && !isStop {
-		return out.fatal(err)
+		return err
 	}
 	if end == runner.Idle && !isStop {
 		return nil

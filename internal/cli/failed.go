@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crawlrun/internal/report"
+	"crawlrun/internal/terminal"
 	"crawlrun/runner"
 )
 
@@ -63,8 +63,7 @@ func (a *app) writeFailures(ctx context.Context, out io.Writer, st *runner.Store
 }
 
 func writeFailuresJSON(ctx context.Context, out io.Writer, st *runner.Store) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
+	encoder := terminal.NewJSONEncoder(out)
 	for f, err := range report.Failures(ctx, st) {
 		if err == nil {
 			err = encoder.Encode(f)

@@ -27,6 +27,7 @@ and tables. While the crawl is running, its coordinator takes them back instead.
 		},
 	}
 	flags.add(cmd)
+	a.logFlags.add(cmd)
 	cmd.Flags().BoolVar(&flags.opts.Retry.Permanent, "permanent", false, "also retry failures that a rule marked as permanent")
 	return cmd
 }

@@ -28,6 +28,7 @@ way, the same command goes on from where it stopped.`,
 		},
 	}
 	flags.add(cmd)
+	a.logFlags.add(cmd)
 	f := cmd.Flags()
 	f.StringVar(&role, "role", string(runner.RoleAll), "this process's part in a fleet: all, coordinator or worker")
 	f.BoolVar(&flags.opts.KeepAlive, "keep-alive", false, "stay, and wait for new rows and batches")

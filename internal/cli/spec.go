@@ -65,12 +65,27 @@ func (a *app) load(f *specFlags, path string, offline bool) (*runner.Plan, error
 	if err != nil {
 		return nil, err
 	}
-	diags.WriteText(a.stderr, terminal.WantsColor(a.stderr))
+	a.showFindings(diags)
 	if diags.Failed() {
 		return nil, exit(exitUsage)
 	}
 	a.redact = plan.Spec.Globals.Redact
 	return plan, nil
+}
+
+func (a *app) showFindings(diags *schema.Diagnostics) {
+	if !a.logFlags.json {
+		diags.WriteText(a.stderr, terminal.WantsColor(a.stderr))
+		return
+	}
+	log := a.newConsole().log
+	for _, d := range diags.List {
+		say := log.Error
+		if d.Warning {
+			say = log.Warn
+		}
+		say(d.Message, "at", d.Pos.String())
+	}
 }
 
 // oneSpec is the Args of a command that takes exactly one spec.

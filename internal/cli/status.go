@@ -2,11 +2,11 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/spf13/cobra"
 
 	"crawlrun/internal/report"
+	"crawlrun/internal/terminal"
 	"crawlrun/runner"
 )
 
@@ -30,7 +30,7 @@ func (a *app) statusCommand() *cobra.Command {
 				return err
 			}
 			if asJSON {
-				return json.NewEncoder(a.stdout).Encode(status)
+				return terminal.NewJSONEncoder(a.stdout).Encode(status)
 			}
 			status.Write(a.stdout)
 			return nil
@@ -50,10 +50,7 @@ func (a *app) statusCommand() *cobra.Command {
 
 // serveStatus serves until it is interrupted, which is its ordinary end.
 func (a *app) serveStatus(ctx context.Context, listen listenFlag, plan *runner.Plan, st *runner.Store) error {
-	out, err := a.newConsole(logFlags{format: "text", level: "info"})
-	if err != nil {
-		return err
-	}
+	out := a.newConsole()
 	ctx, release := interruptible(ctx, out)
 	defer release()
 	stop, err := listen.serve(plan, st, out.log)

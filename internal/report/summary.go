@@ -44,6 +44,13 @@ func Summarize(ctx context.Context, st store.Inspector, shapes []eval.Shape) (*S
 	return s, err
 }
 
+// Retriable is false if, by the first failure of each reason, a plain retry would take none.
+func (s *Summary) Retriable() bool {
+	return slices.ContainsFunc(s.failures, func(g Sampled) bool {
+		return g.Kind != store.FailedRow && (len(g.First) == 0 || !g.First[0].Permanent)
+	})
+}
+
 // Write prints the figures, a group to a line.
 func (s *Summary) Write(w io.Writer) {
 	r := newRows(w)

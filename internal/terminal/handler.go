@@ -19,6 +19,8 @@ type Options struct {
 	Redact func(string) string
 	// Color is for NewHandler only; see WantsColor.
 	Color bool
+	// Dated makes NewHandler write the day before the time, for logs that are kept.
+	Dated bool
 }
 
 func (o Options) withDefaults() Options {
@@ -74,7 +76,11 @@ func (h *handler) Handle(_ context.Context, r slog.Record) error {
 
 	var b strings.Builder
 	if !r.Time.IsZero() {
-		b.WriteString(h.paint(faint, r.Time.Format(time.TimeOnly)) + " ")
+		layout := time.TimeOnly
+		if h.opts.Dated {
+			layout = time.DateTime
+		}
+		b.WriteString(h.paint(faint, r.Time.Format(layout)) + " ")
 	}
 	level := r.Level.String()
 	b.WriteString(h.paint(levelColor(r.Level), level) + strings.Repeat(" ", max(1, 6-len(level))))

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
@@ -28,6 +29,13 @@ func NewJSONHandler(w io.Writer, opts Options) slog.Handler {
 	return slog.NewJSONHandler(jsonEscaper{w}, &slog.HandlerOptions{Level: opts.Level, ReplaceAttr: replace})
 }
 
+// NewJSONEncoder returns an encoder of JSON Lines that a terminal can be shown.
+func NewJSONEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(jsonEscaper{w})
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
 // isStamp reports whether a is the record's time or level, which log readers rely on.
 func isStamp(groups []string, a slog.Attr) bool {
 	_, isLevel := a.Value.Any().(slog.Level)
@@ -35,7 +43,7 @@ func isStamp(groups []string, a slog.Attr) bool {
 }
 
 // jsonEscaper escapes what JSON allows in a string but a terminal obeys.
-// slog hands it whole records of valid UTF-8.
+// It is handed whole records of valid UTF-8.
 type jsonEscaper struct{ w io.Writer }
 
 func (e jsonEscaper) Write(record []byte) (int, error) {
