@@ -45,6 +45,7 @@ type Globals struct {
 // hiding is worked out anew once another secret is known.
 type hiding struct {
 	redactor *strings.Replacer
+	escaped  []escaped
 	mask     *Mask
 }
 
@@ -106,10 +107,16 @@ func (g *Globals) Redact(s string) string {
 	if g == nil {
 		return s
 	}
-	if r := g.hidden().redactor; r != nil {
-		return r.Replace(s)
+	h := g.hidden()
+	if h.redactor == nil {
+		return s
 	}
-	return s
+	if mayBeEscaped(s) {
+		for _, e := range h.escaped {
+			s = e.hide(s)
+		}
+	}
+	return h.redactor.Replace(s)
 }
 
 // RedactError gives an error with a redacted message, whose cause can still be inspected.
@@ -144,7 +151,12 @@ func (g *Globals) hidden() *hiding {
 	for _, secret := range g.secrets {
 		all = append(all, spell("", secret)...)
 	}
-	h := &hiding{redactor: newRedactor(all)}
+	h := &hiding{redactor: newRedactor(longestFirst(all))}
+	for _, s := range all {
+		if s.form == 0 && Escape(s.text) != s.text {
+			h.escaped = append(h.escaped, newEscaped(s))
+		}
+	}
 	if len(carried) > 0 {
 		h.mask = &Mask{longestFirst(carried)}
 	}
@@ -157,11 +169,8 @@ func newRedactor(spellings []spelling) *strings.Replacer {
 		return nil
 	}
 	var pairs []string
-	for _, s := range longestFirst(spellings) {
-		label := "[secret]"
-		if s.name != "" {
-			label = "[env." + s.name + "]"
-		}
+	for _, s := range spellings {
+		label := s.label()
 		// A label stands for itself, so that redacting twice changes nothing.
 		pairs = append(pairs, s.text, label, label, label)
 	}

@@ -24,6 +24,7 @@ var forms = []func(string) string{
 	func(s string) string { b := appendJSONString(nil, s); return string(b[1 : len(b)-1]) },
 	html.EscapeString,
 	passwordOf,
+	func(s string) string { return strings.ReplaceAll(s, "/", `\/`) },
 }
 
 // passwordOf finds the part of a URL that relative links inherit without the rest.
@@ -60,6 +61,13 @@ type spelling struct {
 	name string
 	form int
 	text string
+}
+
+func (s spelling) label() string {
+	if s.name == "" {
+		return "[secret]"
+	}
+	return "[env." + s.name + "]"
 }
 
 func spell(name, value string) []spelling {

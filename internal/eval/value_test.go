@@ -123,6 +123,21 @@ func TestRedact(t *testing.T) {
 	}
 }
 
+func TestRedactWhateverTheEncoderEscapes(t *testing.T) {
+	g := globalsReading(t, Settings, `env.KEY`, map[string]string{"KEY": "ab/c+d&茶😀="})
+	for _, written := range []string{
+		`ab\/c+d&\u8336\ud83d\ude00=`, `ab/c\u002Bd\u0026\u8336\uD83D\uDE00=`, `ab\u002Fc+d\u0026茶😀\u003d`,
+		`ab\\\/c+d&\\u8336😀=`, `ab&#x2F;c&#43;d&amp;茶😀&#x3D;`,
+	} {
+		if got := g.Redact(`"Bearer ` + written + `\n"`); got != `"Bearer [env.KEY]\n"` {
+			t.Errorf("%s became %s", written, got)
+		}
+	}
+	if stored := globalsReading(t, Settings|NameURL, `env.A`, map[string]string{"A": "old/key"}).Mask().AppendValue(nil, `"old\/key"`); bytes.Contains(stored, []byte("old")) {
+		t.Errorf("stored %q", stored)
+	}
+}
+
 func TestMaskFollowsTheReadersEnvironment(t *testing.T) {
 	reading := func(env map[string]string) *Globals { return globalsReading(t, Settings|NameURL, `env.A + env.B`, env) }
 	holding := func(a string) any { return map[string]any{a: "x" + a + "bbbb" + url.QueryEscape(a) + a} }
