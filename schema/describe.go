@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 
@@ -51,20 +52,23 @@ func must[T any](v T, err error) T {
 // description is Markdown.
 func (k *key) description() string { return comments()[k.owner.Name()+"."+k.field.Name] }
 
-// rules says in words what the tags ask of a key in o.
-func (o *object) rules(k *key) string {
-	var said []string
-	for _, set := range o.choices {
-		names := suggest.Either(codeWords(keyNames(set)))
-		switch {
-		case len(set) == 1 && set[0] == k && k.required:
-			said = append(said, "Required.")
-		case k.one == "" || set[0].one != k.one:
-		case k.required:
-			said = append(said, "Give exactly one of "+names+".")
-		default:
-			said = append(said, "Give at most one of "+names+".")
-		}
+// choice says in words which keys of a set to give. It is empty for a set of one.
+func choice(set []*key) string {
+	switch names := suggest.Either(codeWords(keyNames(set))); {
+	case len(set) == 1:
+		return ""
+	case set[0].required:
+		return "Give exactly one of " + names + "."
+	default:
+		return "Give at most one of " + names + "."
+	}
+}
+
+// meaning is the description of a key in o, and what the tags ask of that key alone.
+func (o *object) meaning(k *key) string {
+	said := []string{k.description()}
+	if k.required && len(o.choiceOf(k)) == 1 {
+		said = append(said, "Required.")
 	}
 	if len(k.needs) > 0 {
 		said = append(said, "Needs "+suggest.Either(codeWords(k.needs))+".")
@@ -75,6 +79,16 @@ func (o *object) rules(k *key) string {
 		said = append(said, "At least "+k.min+".")
 	}
 	return strings.Join(said, " ")
+}
+
+// choiceOf gives the keys that exclude each other, of which k is one.
+func (o *object) choiceOf(k *key) []*key {
+	for _, set := range o.choices {
+		if slices.Contains(set, k) {
+			return set
+		}
+	}
+	return []*key{k}
 }
 
 // defaultText is Markdown, and empty if leaving the key out means nothing more.

@@ -135,7 +135,7 @@ func (o *object) property(k *key) rule {
 	if _, isRef := p["$ref"]; isRef {
 		p = rule{"allOf": []rule{p}} // draft 7 ignores whatever is beside a $ref
 	}
-	text := strings.TrimSpace(k.description() + " " + o.rules(k))
+	text := strings.TrimSpace(o.meaning(k) + " " + choice(o.choiceOf(k)))
 	if d := k.defaultText(); d != "" {
 		text += " Default: " + d + "."
 	}

@@ -105,6 +105,11 @@ func (o *object) writeSection(b *strings.Builder) {
 	if k := o.find(func(k *key) bool { return k.owner != o.typ }); k != nil {
 		notes = append(notes, "It also takes the keys of "+declare(k.owner, "").link()+".")
 	}
+	for _, set := range o.choices {
+		if len(set) > 1 && set[0].owner == o.typ {
+			notes = append(notes, choice(set))
+		}
+	}
 	if len(notes) > 0 {
 		b.WriteString(strings.Join(notes, " ") + "\n\n")
 	}
@@ -112,8 +117,7 @@ func (o *object) writeSection(b *strings.Builder) {
 	var examples strings.Builder
 	for _, k := range o.keys {
 		if k.owner == o.typ {
-			meaning := strings.TrimSpace(k.description() + " " + o.rules(k))
-			fmt.Fprintf(b, "| `%s` | %s | %s | %s |\n", k.name, typeName(k.field.Type, k), k.defaultText(), meaning)
+			fmt.Fprintf(b, "| `%s` | %s | %s | %s |\n", k.name, typeName(k.field.Type, k), k.defaultText(), o.meaning(k))
 			examples.WriteString(k.exampleBlock())
 		}
 	}
