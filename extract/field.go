@@ -25,7 +25,7 @@ func (p *page) field(f *field) (value any, err error) {
 		if n, ok, err = p.first(f.query); ok {
 			value, err = p.match(f, n)
 		} else if err == nil {
-			p.explain(f, "%s matched nothing", f.query)
+			p.explain(f, "%v", noMatch{f.query, p.row})
 		}
 	case len(f.fields) > 0:
 		value, err = p.match(f, p.row)
@@ -60,7 +60,7 @@ func (f *field) lacks(value any) bool {
 func (p *page) list(f *field) (any, error) {
 	nodes, err := p.all(f.query)
 	if len(nodes) == 0 && err == nil {
-		p.explain(f, "%s matched nothing", f.query)
+		p.explain(f, "%v", noMatch{f.query, p.row})
 	}
 	list := make([]any, 0, len(nodes))
 	for _, n := range nodes {

@@ -78,6 +78,11 @@ func TestFieldFailuresNameTheirCause(t *testing.T) {
 	}
 }
 
+func TestCSSOnAJSONRowIsExplained(t *testing.T) {
+	c := begin(t, "parsers: {p: {items: {i: {each: '$[*]', fields: {n: $.n, id: {select: id, required: true}}}}}}")
+	expect(t, "id", describe(c.read(`[{"id": 1, "n": 2}]`)), `retry [missing field] ..."id" matched nothing; the row is JSON...`)
+}
+
 func TestText(t *testing.T) {
 	title := "items: {i: {fields: {t: p}}}"
 	readPages(t, "", []pageCase{

@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/selector"
@@ -51,6 +52,9 @@ func (c *compiler) compileFollow(f *follow, at setting) {
 	f.when = c.diags.Cond(src.When, at.names)
 	at.names.Always = at.names.Always && !src.When.IsSet()
 	f.match = c.compilePattern(src.Match)
+	if strings.HasPrefix(src.Match.Value, "^/") {
+		c.diags.Warnf(src.Match.Pos, "`match` reads the whole URL, from https:// on, so this matches no link; remove the ^")
+	}
 	f.route = c.queuedRoute(src.Pos, func() route { return c.compileRoute(src.Select, src.URL, src.Request, f.parser, at) })
 	f.with = c.compileFields(src.With, at.child("with"))
 	for _, w := range f.with {

@@ -18,6 +18,8 @@ type query struct {
 	chain selector.Chain
 }
 
+const forValue = "for its value, write `expr: %s` in a field, or `url: ${{ %[1]s }}` in a follow"
+
 // compileQuery gives nil for a key that is left out.
 func (c *compiler) compileQuery(src schema.Chain, at setting) *query {
 	if len(src) == 0 {
@@ -28,8 +30,15 @@ func (c *compiler) compileQuery(src schema.Chain, at setting) *query {
 	c.uses |= eval.NameSelectors
 	for i, step := range src {
 		s, err := selector.Compile(step.Value)
-		if err != nil {
+		switch isValue := i == 0 && at.names.Resembles(step.Value); {
+		case isValue && err == nil:
+			c.diags.Warnf(step.Pos, "this is taken as a CSS selector; "+forValue+", or begin it with css= to keep the selector", step.Value)
+		case isValue:
+			c.diags.Errorf(step.Pos, "this is no selector; "+forValue, step.Value)
+		case err != nil:
 			c.reportIn(step.Text, err)
+		}
+		if err != nil {
 			s = new(selector.Selector)
 		}
 		if s.Absolute && i == 0 && at.inRow {
@@ -87,6 +96,22 @@ func (q *query) String() string {
 	return fmt.Sprintf("%q", steps)
 }
 
+// noMatch is why a query found nothing in a row, put in words only if it is shown.
+type noMatch struct {
+	query *query
+	row   selector.Node
+}
+
+func (m noMatch) String() string {
+	q, row := m.query, m.row
+	if first := q.chain[0]; row.IsJSON() && !first.JSON && !first.Regex {
+		if value, _ := row.Value(); !isText(value) {
+			return q.String() + " matched nothing; the row is JSON, so write a JSONPath, as in $.name"
+		}
+	}
+	return q.String() + " matched nothing"
+}
+
 func line(pos schema.Pos) string { return fmt.Sprintf("%s:%d", pos.File, pos.Line) }
 
 // outcome is what has come of a query on one page.
@@ -142,6 +167,11 @@ func (p *page) inRows(q *query, do func() error) error {
 	}
 	p.row = outer
 	return err
+}
+
+func isText(value any) bool {
+	_, ok := value.(string)
+	return ok
 }
 
 func isList(value any) bool {

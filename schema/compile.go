@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"regexp"
 	"strings"
 
 	"crawlrun/internal/eval"
@@ -77,7 +78,19 @@ func (d *Diagnostics) Cond(src Expr, names eval.Names) *eval.Expr {
 
 // Template compiles text with placeholders.
 func (d *Diagnostics) Template(src Template, names eval.Names) *eval.Template {
-	return compileText(d, src.Text, names, eval.CompileTemplate)
+	t := compileText(d, src.Text, names, eval.CompileTemplate)
+	if t == nil {
+		return nil
+	}
+	if src.isBare() && len(t.Parts) == 1 && names.Resembles(src.Value) {
+		d.Warnf(src.Pos, "this is taken as text; for its value, write ${{ %s }}, or put it in quotes to keep the text", clip(src.Value))
+	}
+	for _, part := range t.Parts {
+		if at, text := part.ForeignPlaceholder(); text != "" {
+			d.Warnf(src.At(at), "%s is taken as text; a placeholder is written ${{ %s }}", clip(text), clip(strings.Trim(text, "${} ")))
+		}
+	}
+	return t
 }
 
 // SQL compiles a statement.
@@ -133,11 +146,24 @@ func (d *Diagnostics) For(src Map[Node], names eval.Names) *eval.Combinations {
 
 func (d *Diagnostics) axis(src Node, names eval.Names) eval.Axis {
 	switch {
+	case src.Kind == NodeString && dashedRange.MatchString(src.Text.Value):
+		d.Errorf(src.Text.Pos, "this is a subtraction; write a range as %s", dashedRange.ReplaceAllString(src.Text.Value, "$1..$2"))
+		return eval.Axis{}
 	case src.Kind == NodeString && !strings.HasPrefix(src.Text.Value, "${{"):
 		return compileText(d, src.Text, names, eval.CompileAxis)
 	case src.Kind == NodeMap || src.Kind == NodeLiteral:
 		d.Errorf(src.Text.Pos, "a `for` value is a list, a range such as 1..50, or an expression that gives one")
 		return eval.Axis{}
 	}
+	for _, element := range src.List {
+		if element.Text.isBare() && plainRange.MatchString(element.Text.Value) {
+			d.Warnf(element.Text.Pos, "in a list, this is one piece of text; for the range, leave out the list and write %s", element.Text.Value)
+		}
+	}
 	return eval.Axis{List: d.Node(src, names)}
 }
+
+var (
+	plainRange  = regexp.MustCompile(`^\d+\.\.[\w.]+$`)
+	dashedRange = regexp.MustCompile(`^(\d+) *- *(\d+)$`)
+)

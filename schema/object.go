@@ -118,6 +118,9 @@ func (o *object) advise(name string) (meant, fix string) {
 	if own := foreignKeys[name]; o.key(own) != nil {
 		return own, fmt.Sprintf("here it is called %q", own)
 	}
+	if (name == "attr" || name == "attribute") && o.key("select") != nil {
+		return "", "put the attribute in the selector, as in img::attr(src)"
+	}
 	var under, elsewhere []string
 	for _, k := range o.keys {
 		inner, steps := unwrap(k.field.Type)

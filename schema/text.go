@@ -17,6 +17,9 @@ type Text struct {
 // IsSet reports whether the spec holds the text.
 func (t Text) IsSet() bool { return t.Pos.Line > 0 }
 
+// isBare reports whether the text is written with no quotes, and not as a block.
+func (t Text) isBare() bool { return t.origin != nil && t.origin.style == 0 }
+
 // At is the place in the file of a byte offset into Value. For text that was
 // filled in from vars or env, it is the start of the text.
 func (t Text) At(offset int) Pos {

@@ -36,6 +36,8 @@ var syntaxFixes = []struct{ start, fix string }{
 	{`unexpected "="`, "to compare, write =="},
 	{`unexpected "is"`, "to compare, write == or !=, as in value != nil"},
 	{`unexpected "if"`, "write a choice as condition ? this : that"},
+	{`unexpected "AND"`, "write and, in lower case"},
+	{`unexpected "OR"`, "write or, in lower case"},
 	{"unexpected end", "finish the expression, or close its brackets"},
 	{"literal not terminated", "close the quotes"},
 	{"unrecognized character", "outside quotes, write brackets, quotes and commas in their ASCII forms"},
@@ -44,9 +46,11 @@ var syntaxFixes = []struct{ start, fix string }{
 }
 
 var (
-	unexpectedToken = regexp.MustCompile(`^unexpected token \w+\((".*")\)`)
-	bareSelector    = regexp.MustCompile(`^\s*(\.[\pL_]|\.?//|\$[.\[])`)
-	percentage      = regexp.MustCompile(`\d\s*%\s*$`)
+	unexpectedToken  = regexp.MustCompile(`^unexpected token \w+\((".*")\)`)
+	bareSelector     = regexp.MustCompile(`^\s*(\.[\pL_]|\.?//|\$[.\[])`)
+	unquotedSelector = regexp.MustCompile(`\b(exists|texts?|form_of)\(\s*[.#/$]`)
+	tuple            = regexp.MustCompile(`\bin\s*\([^()]*,`)
+	percentage       = regexp.MustCompile(`\d\s*%\s*$`)
 )
 
 // explainSyntax adds the fix to a message of expr-lang's about source.
@@ -56,6 +60,10 @@ func explainSyntax(message, source string) string {
 	switch {
 	case bareSelector.MatchString(source):
 		return `an expression is needed here, not a selector; put it inside exists("...") or text("...")`
+	case unquotedSelector.MatchString(source):
+		return message + `; put the selector in quotes, as in exists(".captcha")`
+	case tuple.MatchString(source) && strings.HasPrefix(message, `unexpected ","`):
+		return message + "; a list has square brackets, as in status in [403, 429]"
 	case percentage.MatchString(source):
 		return "% is the remainder; write a share as a fraction, such as 0.95"
 	}

@@ -1,6 +1,8 @@
 package request
 
 import (
+	"regexp"
+
 	"crawlrun/internal/eval"
 	"crawlrun/schema"
 )
@@ -30,6 +32,8 @@ func (c *compilation) template(src schema.Template) *eval.Template {
 	return t
 }
 
+var shellVariable = regexp.MustCompile(`\$\{([A-Z][A-Z0-9_]*)\}`)
+
 // parts compiles text to one slot for each literal and placeholder.
 func (c *compilation) parts(src schema.Template) (parts []slot, whole bool) {
 	t := c.template(src)
@@ -37,6 +41,9 @@ func (c *compilation) parts(src schema.Template) (parts []slot, whole bool) {
 		return nil, false
 	}
 	for _, p := range t.Parts {
+		if m := shellVariable.FindStringSubmatchIndex(p.Text); m != nil {
+			c.diags.Warnf(src.At(p.Offset+m[0]), "%s is sent as it is written; for the environment variable, write ${{ env.%s }}", p.Text[m[0]:m[1]], p.Text[m[2]:m[3]])
+		}
 		s := slot{raw: true, value: p.Text}
 		if p.Expr != nil {
 			s = c.placeholder(p.Expr, src.Text)

@@ -70,6 +70,8 @@ func formNames(form *schema.Node) []string {
 	return nil
 }
 
+var jsonText = regexp.MustCompile(`^\s*[{\[]`)
+
 func (t *Template) compileBody(c *compilation) {
 	switch src := t.src; {
 	case src.Form != nil && src.Form.Kind == schema.NodeMap:
@@ -78,6 +80,9 @@ func (t *Template) compileBody(c *compilation) {
 	case src.Form != nil:
 		t.bodyKind, t.body = formBody, []slot{c.formExpression(src.Form.Text)}
 	case src.JSON != nil:
+		if text := src.JSON.Text; src.JSON.Kind == schema.NodeString && jsonText.MatchString(text.Value) {
+			c.diags.Warnf(text.Pos, "this is text, so it is sent as one JSON string; write it as a YAML map or list, or use `body` with a Content-Type header")
+		}
 		t.bodyKind, t.body = jsonBody, []slot{c.value(*src.JSON)}
 	case src.Body.IsSet():
 		t.bodyKind, t.body = textBody, []slot{c.text(src.Body)}
@@ -109,7 +114,7 @@ func (t Template) withURL(url schema.Template, names eval.Names, diags *schema.D
 	if c.uses&eval.NameRequest != 0 {
 		diags.Errorf(url.Pos, "a url cannot read request; put this value in query, below the entries that it reads")
 	}
-	if at := formatField.FindStringIndex(url.Value); at != nil && !strings.Contains(url.Value, "${{") {
+	if at := formatField.FindStringIndex(url.Value); at != nil && !strings.Contains(url.Value, "${{") && !warnedOf(url) {
 		diags.Warnf(url.At(at[0]), "%s is sent as it is written; a placeholder looks like ${{ task.page }}, and a real brace is %%7B", url.Value[at[0]:at[1]])
 	}
 	t.uses |= c.uses
@@ -117,8 +122,14 @@ func (t Template) withURL(url schema.Template, names eval.Names, diags *schema.D
 	return &t
 }
 
-// formatField is a placeholder as Python writes it.
-var formatField = regexp.MustCompile(`\$?\{[\w.]*\}`)
+// formatField is a placeholder as Python or Jinja writes it.
+var formatField = regexp.MustCompile(`\$?\{[\w.]*\}|\{\{ *[\w.]+ *\}\}`)
+
+// warnedOf reports whether compiling the text has warned of its braces already.
+func warnedOf(src schema.Template) bool {
+	_, text := eval.Part{Text: src.Value}.ForeignPlaceholder()
+	return text != "" || shellVariable.MatchString(src.Value)
+}
 
 // Uses is the set of names that the request reads.
 func (t *Template) Uses() eval.Name { return t.uses }

@@ -126,6 +126,8 @@ func nthTest(m []string) test {
 var (
 	unknownPseudo = regexp.MustCompile(`unknown pseudoclass or pseudoelement :(\S+)`)
 	digitFirst    = regexp.MustCompile(`[.#]\d`)
+	atAttribute   = regexp.MustCompile(`@([\w-]+)$`)
+	position      = regexp.MustCompile(`\[\d+\]`)
 	bareValue     = regexp.MustCompile(`\[[\w-]+[~|^$*]?=[^"'\]]+\]`)
 )
 
@@ -134,6 +136,10 @@ func explainCSS(source string, err error) error {
 	switch {
 	case m == nil && bareValue.MatchString(source):
 		return fmt.Errorf(`%q cannot be read; put the attribute's value in quotes, as in [name="value"]`, source)
+	case m == nil && atAttribute.MatchString(source):
+		return fmt.Errorf("%q cannot be read; for the attribute, write %s", source, atAttribute.ReplaceAllString(source, "::attr($1)"))
+	case m == nil && position.MatchString(source):
+		return fmt.Errorf("%q cannot be read; for a position, write :nth-of-type(2), or XPath that begins with .//", source)
 	case m == nil && digitFirst.MatchString(source):
 		return fmt.Errorf(`%q cannot be read, since a name cannot begin with a digit; match the attribute, as in [class~="2col"] or [id="2col"]`, source)
 	case m == nil:
