@@ -88,8 +88,10 @@ func (f *batch) side(name string, crawl func(context.Context, string) (sample, e
 
 func (f *batch) serverCosts(ctx context.Context) ([]cost, error) {
 	trips, cpu, redisErr := f.redis.usage(ctx)
-	statements, sqlErr := f.sql.statements(ctx)
-	return []cost{{"Redis round trips", trips}, {"SQL statements", statements}, {"Redis CPU, µs", cpu * 1e6}}, errors.Join(redisErr, sqlErr)
+	statements, busy, sqlErr := f.sql.usage(ctx)
+	return []cost{
+		{"Redis round trips", trips}, {"SQL statements", statements}, {"Redis CPU, µs", cpu * 1e6}, {"time in MariaDB, µs", busy * 1e6},
+	}, errors.Join(redisErr, sqlErr)
 }
 
 func (f *batch) process(dir string, args ...string) command {

@@ -40,7 +40,7 @@ func (b *bench) startMariaDB(ctx context.Context) (*sqlServer, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, err := b.start(ctx, command{argv: append([]string{program}, args...)})
+	server, err := b.start(ctx, command{argv: slices.Concat([]string{program}, args, []string{"--userstat"})})
 	if err != nil {
 		return nil, err
 	}
@@ -74,10 +74,12 @@ func (s *sqlServer) reset(ctx context.Context, p batchProfile, right rows) error
 	return nil
 }
 
-// statements is how many clients have sent so far, BEGIN and COMMIT included.
-func (s *sqlServer) statements(ctx context.Context) (n float64, err error) {
-	err = s.db.QueryRowContext(ctx, "show global status like 'Questions'").Scan(new(string), &n)
-	return n, err
+// usage is how many statements clients have sent so far, BEGIN and COMMIT
+// included, and the seconds that those took, syncs included.
+func (s *sqlServer) usage(ctx context.Context) (statements, busy float64, err error) {
+	err = s.db.QueryRowContext(ctx, `select variable_value, (select sum(busy_time) from information_schema.user_statistics)
+		from information_schema.global_status where variable_name = 'QUESTIONS'`).Scan(&statements, &busy)
+	return statements, busy, err
 }
 
 func (s *sqlServer) items(ctx context.Context, p batchProfile) rows {
