@@ -28,7 +28,7 @@ func TestJSONLogIsAllJSON(t *testing.T) {
 		fmt.Fprint(conn, "HTTP/1.1 503 Busy\r\nContent-Length: 1\r\n\r\n-stray")
 	})
 	p := newProject(t, site.base, headingSpec+"checks: [items.page > 3]\n")
-	p.write("bad.yaml", "extends: [spec.yaml]\nstrat: 1\n")
+	p.write("bad.yaml", "extends: [spec.yaml]\nbogus: 1\n")
 	for _, c := range []struct {
 		args string
 		code int
