@@ -53,7 +53,7 @@ type common struct {
 func compileCommon(src schema.Map[schema.Template], names eval.Names, diags *schema.Diagnostics, check func(name, value string) error) (all []common) {
 	for _, e := range src {
 		checkLiteral(e, diags, check)
-		t := diags.Template(e.Value, names)
+		t := compileSent(e.Value, names, diags)
 		c := common{value: slot{kind: textPiece, name: e.Name.Value}, reads: t.Reads()}
 		if t != nil {
 			for _, p := range t.Parts {

@@ -27,12 +27,26 @@ type compilation struct {
 }
 
 func (c *compilation) template(src schema.Template) *eval.Template {
-	t := c.diags.Template(src, c.names)
+	t := compileSent(src, c.names, c.diags)
 	c.uses |= t.Uses()
 	return t
 }
 
 var shellVariable = regexp.MustCompile(`\$\{([A-Z][A-Z0-9_]*)\}`)
+
+// compileSent compiles text that goes to a site, where no shell will read it.
+func compileSent(src schema.Template, names eval.Names, diags *schema.Diagnostics) *eval.Template {
+	t := diags.Template(src, names)
+	if t == nil {
+		return nil
+	}
+	for _, p := range t.Parts {
+		if m := shellVariable.FindStringSubmatchIndex(p.Text); m != nil {
+			diags.Warnf(src.At(p.Offset+m[0]), "%s is sent as it is written; for the environment variable, write ${{ env.%s }}", p.Text[m[0]:m[1]], p.Text[m[2]:m[3]])
+		}
+	}
+	return t
+}
 
 // parts compiles text to one slot for each literal and placeholder.
 func (c *compilation) parts(src schema.Template) (parts []slot, whole bool) {
@@ -41,9 +55,6 @@ func (c *compilation) parts(src schema.Template) (parts []slot, whole bool) {
 		return nil, false
 	}
 	for _, p := range t.Parts {
-		if m := shellVariable.FindStringSubmatchIndex(p.Text); m != nil {
-			c.diags.Warnf(src.At(p.Offset+m[0]), "%s is sent as it is written; for the environment variable, write ${{ env.%s }}", p.Text[m[0]:m[1]], p.Text[m[2]:m[3]])
-		}
 		s := slot{raw: true, value: p.Text}
 		if p.Expr != nil {
 			s = c.placeholder(p.Expr, src.Text)

@@ -24,3 +24,6 @@ parsers:
         sort: by ${vars.sort}
         field: "page.after"
         format: page.html
+http:
+  cookies:
+    id: ${SESSION_ID}
