@@ -183,6 +183,20 @@ func TestTestsWriteOnlyTheirOwnFiles(t *testing.T) {
 	equal(t, "data.json", p.read("in/data.json"), `{"mine": true}`)
 }
 
+func TestInheritedTestsLeaveTheBaseAlone(t *testing.T) {
+	t.Parallel()
+	site := pages(t, func(w http.ResponseWriter, r *http.Request, _ int) { fmt.Fprintf(w, "<h1>%s</h1>", r.URL.Path) })
+	p := newProject(t, site.base, "vars: {lang: en}\nstart: BASE/${{ vars.lang }}\nparsers: {p: {items: {i: {fields: {path: h1}}}}}\ntests: [{name: home}]")
+	p.run(0, "test", "spec.yaml", "--record")
+	before := p.everything("tests")
+	p.write("shops/de.yaml", "extends: ../spec.yaml\nvars: {lang: de}")
+	p.run(0, "test", "shops/de.yaml")
+	p.run(3, "test", "shops/de.yaml", "--record").says("recorded shops/tests/de/home.", `expected "/en", got "/de"`)
+	p.run(0, "test", "shops/de.yaml", "--update").says("see shops/tests/de/home.expect.json")
+	p.run(0, "test", "spec.yaml", "shops/de.yaml").says("2 passed")
+	equal(t, "the base's files", p.everything("tests"), before)
+}
+
 func TestRecordingFollowsRedirectsAndSurvivesAnOutage(t *testing.T) {
 	t.Parallel()
 	site := pages(t, func(w http.ResponseWriter, r *http.Request, visit int) {

@@ -8,22 +8,14 @@ package spectest
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"crawlrun/internal/eval"
-	"crawlrun/internal/suggest"
 	"crawlrun/internal/trial"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
-
-const expectSuffix = ".expect.json"
-
-// extensions are those of a recording whose test names no file.
-var extensions = []string{".html", ".json", ".xml", ".txt"}
 
 // A testCase is one compiled test.
 type testCase struct {
@@ -31,8 +23,9 @@ type testCase struct {
 	name         string
 	url          *eval.Template
 	task, parent *eval.Tree
-	// dir is the folder of the spec that holds the test. The other paths are relative to it.
-	dir, stem, expect string
+	// base is the files of the spec that holds the test. A spec that extends that
+	// one reads them until it has its own, and writes only its own.
+	own, base *files
 }
 
 // Check reports the mistakes in a spec's tests. It reads no file.
@@ -42,16 +35,14 @@ func compile(spec *schema.Spec, diags *schema.Diagnostics) (cases []*testCase) {
 	names := spec.Names(eval.Settings)
 	owners := map[string]schema.Pos{}
 	for _, src := range spec.Tests {
-		c := &testCase{src: src, dir: spec.DirOf(src.Pos), url: diags.Template(src.URL, names)}
+		c := &testCase{src: src, url: diags.Template(src.URL, names)}
 		c.task, c.parent = compileMap(src.Task, names, diags), compileMap(src.Parent, names, diags)
-		if _, ok := spec.Parsers.Get(src.Parser.Value); !ok && src.Parser.IsSet() {
-			diags.Errorf(src.Parser.Pos, "there is no parser %q; %s", src.Parser.Value, suggest.Hint(src.Parser.Value, spec.Parsers.Names()))
-		}
+		spec.CheckParser(src.Parser, diags)
 		c.locate(spec, diags)
 		// Some file systems ignore case.
-		key := strings.ToLower(c.path(c.expect))
+		key := strings.ToLower(c.own.path(c.own.expect))
 		if first, taken := owners[key]; taken {
-			diags.Errorf(src.Pos, "this test and the one at line %d would share %s; give it a `name` or an `expect` of its own", first.Line, c.expect)
+			diags.Errorf(src.Pos, "this test and the one at line %d would share %s; give it a `name` or an `expect` of its own", first.Line, c.own.expect)
 		}
 		owners[key] = src.Pos
 		cases = append(cases, c)
@@ -70,49 +61,37 @@ func compileMap(src schema.Map[schema.Node], names eval.Names, diags *schema.Dia
 func (c *testCase) locate(spec *schema.Spec, diags *schema.Diagnostics) {
 	src := c.src
 	c.name = cmp.Or(src.Name.Value, stemOf(src.File.Value), src.Parser.Value, "start")
-	c.stem = filepath.Join("tests", slug(stemOf(cmp.Or(src.Pos.File, spec.Path))), slug(c.name))
-	c.expect = filepath.Clean(cmp.Or(src.Expect.Value, c.stem+expectSuffix))
+	holder := cmp.Or(src.Pos.File, spec.Path)
+	c.base = newFiles(holder, spec.DirOf(src.Pos), c.name, src.File.Value, src.Expect.Value)
+	if c.own = c.base; holder != spec.Path {
+		name := stemOf(strings.TrimSuffix(c.base.expect, expectSuffix) + ".json")
+		c.own = newFiles(spec.Path, spec.Dir, name, "", "")
+	}
 	for _, path := range []schema.Text{src.File, src.Expect} {
 		if filepath.IsAbs(path.Value) {
 			diags.Errorf(path.Pos, "a test with this path would pass on one machine only; write it relative to the spec, as in tests/%s", filepath.Base(path.Value))
 		}
 	}
-	if src.File.IsSet() && filepath.Clean(src.File.Value) == c.expect {
+	if src.File.IsSet() && filepath.Clean(src.File.Value) == c.base.expect {
 		diags.Errorf(src.File.Pos, "the saved response and `expect` are the same file; end the name of `expect` in %s", expectSuffix)
 	}
 }
 
-func stemOf(path string) string {
-	_, name := filepath.Split(path)
-	return strings.TrimSuffix(name, filepath.Ext(name))
-}
-
-// slug keeps the letters and digits of a name, so that it is one harmless file name.
-func slug(name string) string {
-	const longest = 60
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
-	runes := []rune(strings.Join(words, "-"))
-	return cmp.Or(string(runes[:min(len(runes), longest)]), "test")
-}
-
-func (c *testCase) path(name string) string { return filepath.Join(c.dir, name) }
-
-// file gives the saved response, and whether it is there.
-func (c *testCase) file() (name string, found bool) {
-	if name = c.src.File.Value; name != "" {
-		return filepath.Clean(name), exists(c.path(name))
+// response finds the saved response, and says whether it is there.
+func (c *testCase) response() (in *files, name string, found bool) {
+	if name, found = c.own.response(); found {
+		return c.own, name, true
 	}
-	for _, ext := range extensions {
-		if exists(c.path(c.stem + ext)) {
-			return c.stem + ext, true
-		}
-	}
-	return c.stem + extensions[0], false
+	name, found = c.base.response()
+	return c.base, name, found
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// expecting gives the files whose expectation counts.
+func (c *testCase) expecting() *files {
+	if !exists(c.own.path(c.own.expect)) && exists(c.base.path(c.base.expect)) {
+		return c.base
+	}
+	return c.own
 }
 
 // target works out which page the test is about, with no file.
@@ -134,28 +113,4 @@ func (c *testCase) target(spec *schema.Spec) (trial.Target, error) {
 		return to, fmt.Errorf("the test's url (line %d) must begin with https:// or http://; name a saved page with `file`", c.src.URL.Pos.Line)
 	}
 	return to, nil
-}
-
-// write puts a file in the spec's folder, whole. No link leads it out of there.
-func (c *testCase) write(name string, data []byte) error {
-	if !filepath.IsLocal(name) {
-		return fmt.Errorf("%s is outside the spec's folder, where crawlrun writes nothing for tests; name a path inside it", name)
-	}
-	root, err := os.OpenRoot(c.dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	part := name + ".part"
-	if err = root.MkdirAll(filepath.Dir(name), 0o777); err == nil {
-		err = root.WriteFile(part, data, 0o666)
-	}
-	if err == nil {
-		err = root.Rename(part, name)
-	}
-	if err != nil {
-		_ = root.Remove(part) // it may not be there
-		return fmt.Errorf("cannot write %s: %w", name, err)
-	}
-	return nil
 }

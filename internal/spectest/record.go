@@ -2,10 +2,12 @@ package spectest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -32,9 +34,9 @@ func NewRecorder(plan *runner.Plan, version string) *Recorder {
 // Record saves the page of one test, and says what it did.
 func (r *Recorder) Record(ctx context.Context, index int) (string, error) {
 	c := r.cases[index]
-	old, found := c.file()
-	if found && !trial.IsRecording(c.path(old)) {
-		return fmt.Sprintf("kept %s, which was saved by hand; delete it to record it", c.shown(old)), nil
+	in, old, found := c.response()
+	if found && !trial.IsRecording(in.path(old)) {
+		return fmt.Sprintf("kept %s, which was saved by hand; delete it to record it", in.shown(old)), nil
 	}
 	to, err := c.target(r.trial.Spec)
 	if err != nil {
@@ -54,20 +56,17 @@ func (r *Recorder) Record(ctx context.Context, index int) (string, error) {
 		return "", fmt.Errorf("cannot fetch %s: %w", req.URL(), err)
 	}
 	if found && fetch.Passing(resp.Status) {
-		return "", fmt.Errorf("%s answered with status %d, so %s was kept; try again later", req.URL(), resp.Status, c.shown(old))
+		return "", fmt.Errorf("%s answered with status %d, so %s was kept; try again later", req.URL(), resp.Status, in.shown(old))
 	}
 	body, meta := r.trial.Recording(req, resp)
-	name := old
-	if !c.src.File.IsSet() {
-		name = c.stem + extensionOf(resp)
-	}
-	if err := c.keep(name, body, meta); err != nil {
+	name := filepath.Clean(cmp.Or(c.own.named, c.own.stem+extensionOf(resp)))
+	if err := c.own.keep(name, body, meta); err != nil {
 		return "", err
 	}
-	if found && name != old {
-		err = errors.Join(os.Remove(c.path(old)), os.Remove(c.path(old)+trial.MetaSuffix))
+	if found && in == c.own && name != old {
+		err = errors.Join(os.Remove(in.path(old)), os.Remove(in.path(old)+trial.MetaSuffix))
 	}
-	did := fmt.Sprintf("recorded %s from %s %s (status %d)", c.shown(name), req.Method(), req.URL(), resp.Status)
+	did := fmt.Sprintf("recorded %s from %s %s (status %d)", c.own.shown(name), req.Method(), req.URL(), resp.Status)
 	if !bytes.Equal(body, resp.Body) {
 		did += ", with its secrets hidden"
 	}
@@ -75,11 +74,11 @@ func (r *Recorder) Record(ctx context.Context, index int) (string, error) {
 }
 
 // keep writes the body last, so that none is ever taken for one saved by hand.
-func (c *testCase) keep(name string, body, meta []byte) error {
-	if err := c.write(name+trial.MetaSuffix, meta); err != nil {
+func (f *files) keep(name string, body, meta []byte) error {
+	if err := f.write(name+trial.MetaSuffix, meta); err != nil {
 		return err
 	}
-	return c.write(name, body)
+	return f.write(name, body)
 }
 
 func extensionOf(resp *web.Response) string {

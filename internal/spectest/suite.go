@@ -107,7 +107,7 @@ type Result struct {
 	Differences []string
 	// Notes say why the page failed, or why fields were missing.
 	Notes []string
-	// Expect is the expectation's path, and Written says that it now holds the outcome.
+	// Expect is where the expectation is written, and Written says that it now holds the outcome.
 	Expect  string
 	Written bool
 }
@@ -120,15 +120,16 @@ func (s *Suite) Run(ctx context.Context, index int, write Write) (Result, error)
 		return Result{}, err
 	}
 	got := trial.JSON(s.trial.Outcome(page))
-	result := Result{Gave: page.Summary(), Notes: page.Notes(), Expect: c.shown(c.expect)}
-	want, err := readExpectation(c.path(c.expect))
+	result := Result{Gave: page.Summary(), Notes: page.Notes(), Expect: c.own.shown(c.own.expect)}
+	in := c.expecting()
+	want, err := readExpectation(in.path(in.expect))
 	switch missing := errors.Is(err, errNoExpectation); {
 	case missing && write == Never:
 		return result, fmt.Errorf("%s is not there yet; write it with --update, then read it", result.Expect)
 	case missing:
 		result.Written = true
 	case err != nil:
-		return result, fmt.Errorf("cannot use %s: %w; mend it, or delete it and use --update", result.Expect, err)
+		return result, fmt.Errorf("cannot use %s: %w; mend it, or delete it and use --update", in.shown(in.expect), err)
 	default:
 		if result.Differences, err = differences(want, got); err != nil {
 			return result, err
@@ -136,21 +137,21 @@ func (s *Suite) Run(ctx context.Context, index int, write Write) (Result, error)
 		result.Written = write == IfDifferent && len(result.Differences) > 0
 	}
 	if result.Written {
-		return result, c.write(c.expect, got)
+		return result, c.own.write(c.own.expect, got)
 	}
 	return result, nil
 }
 
 func (s *Suite) parse(ctx context.Context, c *testCase) (page trial.Page, err error) {
-	name, found := c.file()
+	in, name, found := c.response()
 	if !found {
-		return page, fmt.Errorf("the saved response %s is not there; fetch it with --record, or save the page there yourself", c.shown(name))
+		return page, fmt.Errorf("the saved response %s is not there; fetch it with --record, or save the page there yourself", in.shown(name))
 	}
 	to, err := c.target(s.trial.Spec)
 	if err != nil {
 		return page, err
 	}
-	to.File = c.path(name)
+	to.File = in.path(name)
 	req, err := s.trial.Request(ctx, to)
 	if err == nil {
 		req, err = s.rooted(req)
@@ -178,9 +179,4 @@ func (s *Suite) rooted(req *request.Request) (*request.Request, error) {
 	moved, err := req.At(root(req.Target()))
 	moved.Start = root(req.Start)
 	return moved, err
-}
-
-// shown gives a path as the user would type it.
-func (c *testCase) shown(name string) string {
-	return filepath.Join(filepath.Dir(c.src.Pos.File), name)
 }

@@ -171,7 +171,7 @@ func (t *Trial) followTo(parser string) schema.Follow {
 // entryFor finds the first start entry for a parser, or gives -1.
 func (t *Trial) entryFor(parser string) int {
 	return slices.IndexFunc(t.Spec.Start, func(s schema.Start) bool {
-		return cmp.Or(s.Parse.Value, t.Spec.Parsers[0].Name.Value) == parser
+		return t.Spec.ParserOf(s) == parser
 	})
 }
 

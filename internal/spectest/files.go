@@ -1,0 +1,87 @@
+package spectest
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+)
+
+const expectSuffix = ".expect.json"
+
+// extensions are those of a recording whose test names no file.
+var extensions = []string{".html", ".json", ".xml", ".txt"}
+
+// files says where one spec keeps the response and the expectation of a test.
+type files struct {
+	// spec is its path as the user would type it, and dir its folder, made absolute.
+	spec, dir string
+	// These are relative to dir. A response that is not named is stem and an extension.
+	stem, named, expect string
+}
+
+func newFiles(spec, dir, test, named, expect string) *files {
+	stem := filepath.Join("tests", slug(stemOf(spec)), slug(test))
+	return &files{spec: spec, dir: dir, stem: stem, named: named, expect: filepath.Clean(cmp.Or(expect, stem+expectSuffix))}
+}
+
+func stemOf(path string) string {
+	_, name := filepath.Split(path)
+	return strings.TrimSuffix(name, filepath.Ext(name))
+}
+
+// slug keeps the letters and digits of a name, so that it is one harmless file name.
+func slug(name string) string {
+	const longest = 60
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
+	runes := []rune(strings.Join(words, "-"))
+	return cmp.Or(string(runes[:min(len(runes), longest)]), "test")
+}
+
+func (f *files) path(name string) string { return filepath.Join(f.dir, name) }
+
+// shown gives a path as the user would type it.
+func (f *files) shown(name string) string { return filepath.Join(filepath.Dir(f.spec), name) }
+
+func (f *files) response() (name string, found bool) {
+	if f.named != "" {
+		return filepath.Clean(f.named), exists(f.path(f.named))
+	}
+	for _, ext := range extensions {
+		if exists(f.path(f.stem + ext)) {
+			return f.stem + ext, true
+		}
+	}
+	return f.stem + extensions[0], false
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// write puts a file in the spec's folder, whole. No link leads it out of there.
+func (f *files) write(name string, data []byte) error {
+	if !filepath.IsLocal(name) {
+		return fmt.Errorf("%s is outside the spec's folder, where crawlrun writes nothing for tests; name a path inside it", name)
+	}
+	root, err := os.OpenRoot(f.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	part := name + ".part"
+	if err = root.MkdirAll(filepath.Dir(name), 0o777); err == nil {
+		err = root.WriteFile(part, data, 0o666)
+	}
+	if err == nil {
+		err = root.Rename(part, name)
+	}
+	if err != nil {
+		_ = root.Remove(part) // it may not be there
+		return fmt.Errorf("cannot write %s: %w", name, err)
+	}
+	return nil
+}
