@@ -171,6 +171,9 @@ func checkSegments(text string, values []pathValue) error {
 		if v.offset == 1 && strings.HasPrefix(text, "//") {
 			return v.errorf("the value is empty, so what follows it would be read as a host")
 		}
+		if segment == "" {
+			return v.errorf("the value is empty, which would lead to another path; if that is meant, wrap it in raw()")
+		}
 	}
 	return nil
 }

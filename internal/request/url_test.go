@@ -53,6 +53,7 @@ func TestValuesThatWouldChangeAURLAreRefused(t *testing.T) {
 		want     string
 	}{
 		{"/p/${{ page.v }}/x", "..", "another path"},
+		{"/p/${{ page.v }}", "", "another path"},
 		{"/p/.${{ page.v }}", ".", "another path"},
 		{"/${{ page.v }}/other.test", "", "read as a host"},
 		{"/p/${{ page.v }}", nil, "books.yaml:3:41: in `page.v`: the value is null"},
