@@ -39,6 +39,15 @@ func newEscaped(s spelling) escaped {
 	return escaped{s, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern.String()) })}
 }
 
+func hideEscaped(s string, secrets []escaped) string {
+	if mayBeEscaped(s) {
+		for _, e := range secrets {
+			s = e.hide(s)
+		}
+	}
+	return s
+}
+
 // mayBeEscaped keeps the patterns, which are slow, away from URLs and most messages.
 func mayBeEscaped(s string) bool {
 	return strings.Contains(s, `\`) || strings.Contains(s, "&") && strings.Contains(s, ";")

@@ -111,12 +111,13 @@ func (g *Globals) Redact(s string) string {
 	if h.redactor == nil {
 		return s
 	}
-	if mayBeEscaped(s) {
-		for _, e := range h.escaped {
-			s = e.hide(s)
-		}
-	}
-	return h.redactor.Replace(s)
+	return h.redactor.Replace(hideEscaped(s, h.escaped))
+}
+
+// HoldsEscaped reports whether text that a Mask wrote still has a secret, in a
+// spelling that no Reader could put back.
+func (g *Globals) HoldsEscaped(masked string) bool {
+	return g != nil && hideEscaped(masked, g.hidden().escaped) != masked
 }
 
 // RedactError gives an error with a redacted message, whose cause can still be inspected.

@@ -104,7 +104,9 @@ func (c *cache) store(req *web.Request, resp *web.Response) error {
 		return nil
 	}
 	entry, err := c.encode(req, resp)
-	if err == nil {
+	if err == nil && c.globals.HoldsEscaped(string(entry)) {
+		err = os.RemoveAll(c.path(req)) // an older answer must not be replayed in its place
+	} else if err == nil {
 		err = replaceFile(c.path(req), entry)
 	}
 	if err != nil {

@@ -74,17 +74,34 @@ func TestFreshReplacesABlockPageAndDamageIsFetchedAgain(t *testing.T) {
 	wantBody(t, c, req, "page again")
 }
 
-func TestCacheHoldsNoSecrets(t *testing.T) {
-	const body = `<a href="/next?key=hunter2">`
-	s := serve(t, routes{"/": redirectTo("/in?key=hunter2"), "/in": reply(200, body, "Set-Cookie", "sid=session7", "Link", "</?key=hunter2>")})
-	dir := t.TempDir()
-	c := newClient(t, cacheIn(dir), func(s *schema.Spec) {
-		s.Globals = eval.NewGlobals(nil, func(string) (string, bool) { return "hunter2", true })
+// withKey makes a spec whose requests read env.KEY.
+func withKey(t *testing.T, value string) func(*schema.Spec) {
+	return func(s *schema.Spec) {
+		s.Globals = eval.NewGlobals(nil, func(string) (string, bool) { return value, true })
 		var diags schema.Diagnostics
 		if diags.Expr(schema.Expr{Text: schema.Text{Value: "env.KEY", Pos: schema.Pos{Line: 1}}}, s.Names(eval.NameTask|eval.NameEnv)); diags.Failed() {
 			t.Fatal(diags.List)
 		}
-	})
+	}
+}
+
+func TestAPageWithASecretThatCannotBeMaskedIsNotCached(t *testing.T) {
+	const body = `{"key": "hunter2\u003d"}`
+	s := serve(t, routes{"/escaped": reply(200, body), "/plain": reply(200, `{"key": "hunter2=", "note": "\n"}`)})
+	dir := t.TempDir()
+	c := newClient(t, cacheIn(dir), withKey(t, "hunter2="))
+	wantBody(t, c, get(s.URL+"/escaped"), body)
+	mustDo(t, c, get(s.URL+"/plain"))
+	if len(entries(t, dir)) != 1 || !c.Cached(get(s.URL+"/plain")) {
+		t.Errorf("the cache holds %v, want the plain page alone", entries(t, dir))
+	}
+}
+
+func TestCacheHoldsNoSecrets(t *testing.T) {
+	const body = `<a href="/next?key=hunter2">`
+	s := serve(t, routes{"/": redirectTo("/in?key=hunter2"), "/in": reply(200, body, "Set-Cookie", "sid=session7", "Link", "</?key=hunter2>")})
+	dir := t.TempDir()
+	c := newClient(t, cacheIn(dir), withKey(t, "hunter2"))
 	req := get(s.URL + "/?key=hunter2")
 	req.Header = http.Header{"X-Token": {"token9"}}
 	mustDo(t, c, req)
