@@ -10,7 +10,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -118,8 +121,10 @@ func (b *Browser) find() (string, error) {
 
 // start leaves --no-sandbox to chromedp, which passes it only as root.
 func (b *Browser) start(ctx context.Context, path string) (*process, error) {
+	var unprepared error
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path),
+		chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) { unprepared = writePreferences(cmd.Args) }),
 		chromedp.DisableGPU,
 		chromedp.WindowSize(1366, 900),
 		// What slips past interception, such as a WebSocket or a popup, finds no host, not even an address.
@@ -141,9 +146,25 @@ func (b *Browser) start(ctx context.Context, path string) (*process, error) {
 	ctx, done := context.WithTimeout(ctx, startLimit)
 	defer done()
 	defer context.AfterFunc(ctx, p.stop)()
-	if err := chromedp.Do(root); err != nil {
+	err := chromedp.Do(root)
+	if err = errors.Join(err, unprepared); err != nil {
 		p.stop()
 		return nil, err
 	}
 	return p, nil
+}
+
+// preferences has what no flag can set. Without it, a name that is not found makes
+// Chromium test the system's DNS and Google's, past the resolver rules and any proxy.
+const preferences = `{"alternate_error_pages": {"enabled": false}}`
+
+// writePreferences fills the temporary profile that chromedp has named in args.
+func writePreferences(args []string) error {
+	for _, arg := range args {
+		if dir, ok := strings.CutPrefix(arg, "--user-data-dir="); ok {
+			dir = filepath.Join(dir, "Default")
+			return errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "Preferences"), []byte(preferences), 0o600))
+		}
+	}
+	return errors.New("it was given no profile folder")
 }

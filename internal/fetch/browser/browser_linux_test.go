@@ -63,6 +63,22 @@ func TestRestartsAfterACrash(t *testing.T) {
 	}
 }
 
+// This asks Chromium for the setting, since provoking a probe could send it.
+func TestDNSProbesAreOff(t *testing.T) {
+	t.Parallel()
+	p, err := newBrowser(t).process(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := chromedp.Do(p.ctx, chromedp.Navigate("chrome://prefs-internals")); err != nil {
+		t.Fatal(err)
+	}
+	on, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("JSON.parse(document.body.innerText).alternate_error_pages.enabled.value"))
+	if on || err != nil {
+		t.Errorf("alternate_error_pages is %v, %v", on, err)
+	}
+}
+
 func TestEndsWithAKilledProcess(t *testing.T) {
 	t.Parallel()
 	const asChild = "CRAWLRUN_TEST_BROWSER_OWNER"
