@@ -86,12 +86,21 @@ func rendersLoadMore(t *testing.T, c *Client) {
 	wantError(t, c, rendered(get(s.URL+"/flaky"), "li", click), Broken, "render failed", "status 503")
 }
 
-// A request that a timer makes takes a moment to be heard of, so the page must not count as quiet yet.
+// The page itself must say that it is at work, since its requests are heard of late on a busy machine.
 func rendersAfterATimer(t *testing.T, c *Client) {
 	s := serve(t, routes{"/": htmlPage(`<body><script>
-		setTimeout(() => queueMicrotask(() => { document.body.innerHTML = "<p>quiet: " + (__crawlrun.state().still >= 900) }), 1000);
+		const note = (what, holds) => document.body.insertAdjacentHTML("beforeend", "<p>" + what + " " + holds);
+		const ask = async (what, request) => {
+			await new Promise((done) => setTimeout(done, 600));
+			note("timer", __crawlrun.state().still < 600);
+			const answer = request();
+			note(what, __crawlrun.state().idle === 0);
+			await answer;
+		};
+		const xhr = () => new Promise((done) => { const r = new XMLHttpRequest(); r.onload = done; r.open("GET", "/b"); r.send() });
+		ask("fetch", () => fetch("/a")).then(() => ask("xhr", xhr)).then(() => note("end", true));
 		</script>`)})
-	wantHolds(t, mustDo(t, c, rendered(get(s.URL+"/"), "p")), "<p>quiet: false")
+	wantHolds(t, mustDo(t, c, rendered(get(s.URL+"/"), "")), "<p>timer true</p><p>fetch true</p><p>timer true</p><p>xhr true</p><p>end true</p>")
 }
 
 func rendersScrollAndFill(t *testing.T, c *Client) {

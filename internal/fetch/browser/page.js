@@ -20,6 +20,26 @@
   };
   window.clearTimeout = (id) => { timers.delete(id); clear(id); };
 
+  // On a busy machine, loading and requests last much longer here than they seem to from outside.
+  let open = 0, active = now();
+  document.addEventListener("readystatechange", () => { active = now(); });
+  const watch = (promise) => {
+    const end = () => { open--; active = now(); };
+    open++;
+    promise.then(end, end);
+    return promise;
+  };
+  for (const [owner, name] of [[window, "fetch"], ...["text", "json", "arrayBuffer"].map((read) => [Response.prototype, read])]) {
+    const original = owner[name];
+    owner[name] = function (...args) { return watch(original.apply(this, args)); };
+  }
+  const { send } = XMLHttpRequest.prototype;
+  XMLHttpRequest.prototype.send = function (...args) {
+    const ended = new Promise((end) => this.addEventListener("loadend", end, { once: true }));
+    send.apply(this, args);
+    watch(ended);
+  };
+
   const find = ({ css, xpath }) => {
     try {
       if (css !== undefined) return [...document.querySelectorAll(css)];
@@ -39,7 +59,11 @@
   const extent = () => `${scrollers().map((el) => el.scrollHeight)} ${document.querySelectorAll("*").length}`;
 
   Object.defineProperty(window, "__crawlrun", { value: {
-    state: () => ({ loaded: document.readyState !== "loading", still: timers.size ? 0 : now() - changed }),
+    state: () => ({
+      loaded: document.readyState !== "loading",
+      still: timers.size ? 0 : now() - changed,
+      idle: open || document.readyState !== "complete" ? 0 : now() - active,
+    }),
     exists: (target) => find(target).length > 0,
     click(target) {
       const el = usable(target);

@@ -106,10 +106,11 @@ func (t *tab) settle(ctx context.Context) error {
 		state, err := call[struct {
 			Loaded bool    `json:"loaded"`
 			Still  float64 `json:"still"`
+			Idle   float64 `json:"idle"`
 		}](ctx, "state")
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		idle := time.Since(t.lastActivity)
+		idle := min(time.Since(t.lastActivity), time.Duration(state.Idle)*time.Millisecond)
 		still := time.Duration(state.Still)*time.Millisecond >= quietFor
 		settled := t.pending == 0 && idle >= quietFor && (still || idle >= maxRestless)
 		return state.Loaded && (settled || t.owed == 0 && time.Since(began) >= patience), err
