@@ -143,7 +143,7 @@ func (f *file) begin() error {
 		return err
 	}
 	if size > 0 {
-		if err := f.encoder.adopt(f.out); err != nil {
+		if err := f.encoder.adopt(f.out, appendRemedy); err != nil {
 			return err
 		}
 	}

@@ -120,6 +120,14 @@ func TestFileChangedDuringTheRun(t *testing.T) {
 	wantError(t, c.openError(), "deleted")
 }
 
+func TestResumeCannotAddAColumn(t *testing.T) {
+	c := newCrawl(t, t.TempDir(), toFile("a.csv"))
+	c.run(notes(1)...)
+	c.shapes = []eval.Shape{shape("note", "n:int", "text:string", "more")}
+	wantError(t, c.openError(), `no column "more"`, "--fresh")
+	c.wantFile("a.csv", "n,text\n1,x\n")
+}
+
 func TestResumeNeedsTheCheckpoint(t *testing.T) {
 	c := newCrawl(t, t.TempDir(), toFile("a.csv"))
 	check(c.open().Close())

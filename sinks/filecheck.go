@@ -54,5 +54,5 @@ func (f *file) checkAppend() error {
 	if last, err := readCheckpoint(f.sink, f.opts); err != nil || last.pending != nil && last.at.End == 0 {
 		return err
 	}
-	return newEncoder(f.sink, f.encoder.format).adopt(old)
+	return newEncoder(f.sink, f.encoder.format).adopt(old, appendRemedy)
 }

@@ -114,9 +114,15 @@ func isFormula(text string) bool {
 // maxHeader bounds what is read of a file that is no CSV at all.
 const maxHeader = 1 << 20
 
+// A resume would refuse a file that was moved away.
+const (
+	appendRemedy = "move the file away, or make the spec's fields match it"
+	resumeRemedy = "take that field out until this run has finished, or start over with --fresh"
+)
+
 // adopt takes on the column order and line ends of an existing file. Columns
-// that the spec lacks stay empty.
-func (e *encoder) adopt(file io.ReaderAt) error {
+// that the spec lacks stay empty. remedy is the advice if the file lacks one.
+func (e *encoder) adopt(file io.ReaderAt, remedy string) error {
 	if e.format == jsonLines {
 		return nil
 	}
@@ -131,7 +137,7 @@ func (e *encoder) adopt(file io.ReaderAt) error {
 	header, _ := reader.Read()
 	for _, name := range columnNames(e.sink.columns()) {
 		if !slices.Contains(header, name) {
-			return fmt.Errorf("its first line, %.200q, has no column %q; move the file away, or make the spec's fields match it", bytes.TrimSpace(line), name)
+			return fmt.Errorf("its first line, %.200q, has no column %q; %s", bytes.TrimSpace(line), name, remedy)
 		}
 	}
 	e.columns = header

@@ -50,7 +50,7 @@ func (f *file) resume() error {
 	if f.state.at.End == 0 {
 		return nil
 	}
-	return f.encoder.adopt(f.out)
+	return f.encoder.adopt(f.out, resumeRemedy)
 }
 
 // startRun first cuts the torn row that an abandoned run may have left.
