@@ -1,5 +1,5 @@
 // Package sqldb connects to the user's MySQL, MariaDB or SQLite database, and
-// holds all that differs between them.
+// holds most of what differs between them.
 //
 // Sessions are strict: a value that does not fit is an error. Integers and
 // decimals keep their value both ways. Datetimes are written and read as wall

@@ -42,32 +42,12 @@ func (p *Plan) Open(ctx context.Context, db *sqldb.DB, fence *sqldb.Fence, opts 
 
 func (p *Plan) missingTable(ctx context.Context, db *sqldb.DB) error {
 	name, fix := p.tasks.Table.Value, fmt.Sprintf("create it, with at least (%s int primary key, %s int default 0)", p.tasks.ID, p.tasks.State)
-	query := "SELECT name FROM sqlite_schema WHERE type = 'table'"
-	if db.Dialect == sqldb.MySQL {
-		query = "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()"
-	}
 	// The names serve only as a hint, so the message stands without them.
-	names, _ := readNames(ctx, db, query)
+	names, _ := db.TableNames(ctx)
 	if nearest, ok := suggest.Nearest(name, names); ok {
 		fix = fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return fmt.Errorf("%s: %s has no table %q; %s", p.tasks.Table.Pos, db, name, fix)
-}
-
-func readNames(ctx context.Context, db *sqldb.DB, query string, args ...any) (names []string, err error) {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var name string
-		if err := rows.Scan(&name); err != nil {
-			return nil, err
-		}
-		names = append(names, name)
-	}
-	return names, rows.Err()
 }
 
 func (t *Table) missingColumn(pos schema.Pos, name, use string) error {
@@ -210,12 +190,7 @@ func (t *Table) findAdvice(ctx context.Context) error {
 	if tasks.OrderBy.Value == "" {
 		return nil
 	}
-	query := "SELECT coalesce(i.name, '') FROM pragma_index_list(?) l, pragma_index_info(l.name) i, pragma_index_info(l.name) later WHERE later.seqno = i.seqno + 1"
-	if t.db.Dialect == sqldb.MySQL {
-		query = `SELECT COALESCE(i.column_name, '') FROM information_schema.statistics i JOIN information_schema.statistics later USING (table_schema, table_name, index_name)
-			WHERE table_schema = DATABASE() AND table_name = ? AND later.seq_in_index = i.seq_in_index + 1`
-	}
-	leading, err := readNames(ctx, t.db, query, t.info.Name)
+	leading, err := t.db.LeadingColumns(ctx, t.info.Name)
 	if !slices.ContainsFunc(leading, func(name string) bool { return strings.EqualFold(name, tasks.State) }) {
 		t.advice = fmt.Sprintf("with order_by, each refill reads all of %s; if it is large, run: create index %[1]s_order on %[1]s (%s, %s)",
 			t.info.Name, tasks.State, tasks.OrderBy.Value)
