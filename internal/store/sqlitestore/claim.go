@@ -100,7 +100,8 @@ func (t *tx) candidates(want, free int) []*candidate {
 		if n <= 0 {
 			return
 		}
-		for r := range t.query(`SELECT * FROM hosts WHERE line = ? ORDER BY rank`, line) {
+		// With a bare ?, SQLite would plan this statement anew for each value.
+		for r := range t.query(`SELECT * FROM hosts WHERE line = +? ORDER BY rank`, line) {
 			h := scanHost(r)
 			if t.hostsByID[h.id] != nil {
 				continue
