@@ -26,8 +26,9 @@ type Request struct {
 	Host string
 	// Priority orders claims, lowest first, across all hosts that may be asked.
 	// Within a host, equal priorities go in order of arrival; hosts of equal
-	// priority take turns. A request that is retried or released keeps its
-	// place. Priority lies between 0 and MaxPriority.
+	// priority take turns, those with fewer leases first. A request that is
+	// retried or released keeps its place.
+	// Priority lies between 0 and MaxPriority.
 	Priority int
 	Parser   string
 	// Mark decides whether the request is dropped. For a request of a task, the

@@ -11,7 +11,7 @@ import (
 const (
 	// lineBusy hosts have no ready request, or no free slot.
 	lineBusy = iota
-	// lineOpen hosts may be asked now. They rank by priority, then by turn.
+	// lineOpen hosts may be asked now. They rank by priority, then by leases held, then by turn.
 	lineOpen
 	// linePaced is lineOpen for hosts with a gap of their own.
 	linePaced
@@ -120,7 +120,7 @@ func (t *tx) place(h *host) (line, rank int64) {
 	return lineOpen, h.order()
 }
 
-func (h *host) order() int64 { return h.head<<48 | h.turn }
+func (h *host) order() int64 { return h.head<<48 + min(h.leased, 31)<<33 + h.turn }
 
 // room is how many more leases the host may have.
 func (t *tx) room(h *host) int64 {

@@ -55,6 +55,17 @@ var queueTests = map[string]func(*Crawl){
 		c.equal("one at a time", names(leases), "y3 x4 y4 x5")
 	},
 
+	"a slow host does not gather the leases that a quick one gives back": func(c *Crawl) {
+		c.know("slow", "quick")
+		c.Add(slices.Concat(on("slow", 0, "s1 s2 s3"), on("quick", 0, "q1 q2 q3 q4"))...)
+		leases := c.Claim(2)
+		c.equal("at first", names(leases), "s1 q1")
+		for _, want := range []string{"q2", "q3", "q4", "s2"} {
+			leases = c.Claim(1, Done(leases[len(leases)-1]))
+			c.equal("next", names(leases), want)
+		}
+	},
+
 	"a turn sent again acts once": func(c *Crawl) {
 		c.Add(Requests("a b")...)
 		outcome := Done(c.Claim(1)[0], Requests("c d")...)

@@ -41,8 +41,8 @@ local function sendToBack(h)
   h.turn = turn
 end
 
--- The product stays below 2^53, so it is exact.
-local function order(h) return h.head * 2 ^ 39 + h.turn end
+-- order is by priority, then by leases held, then by turn. It stays below 2^53, so it is exact.
+local function order(h) return h.head * 2 ^ 39 + math.min(h.leased, 31) * 2 ^ 33 + h.turn end
 
 local function readyScore(h, priority) return priority - h.lane * NO_HEAD end
 
