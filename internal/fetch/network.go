@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"time"
 
 	"crawlrun/internal/fetch/proxy"
@@ -85,10 +84,7 @@ func specPath(spec *schema.Spec, setting schema.Setting) (string, error) {
 	if err != nil || path == "" {
 		return "", err
 	}
-	if filepath.IsAbs(path) {
-		return path, nil
-	}
-	return filepath.Join(spec.DirOf(setting.Pos), path), nil
+	return spec.PathAt(setting.Pos, path), nil
 }
 
 func (n *network) close() {
