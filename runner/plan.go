@@ -3,10 +3,8 @@ package runner
 import (
 	"context"
 	"errors"
-	"net/url"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"crawlrun/extract"
 	"crawlrun/internal/alert"
@@ -88,21 +86,12 @@ func (p *Plan) hidePasswords() {
 	if url, err := p.Spec.Database.Get(); err == nil {
 		secrets = append(secrets, sqldb.Secrets(url)...)
 	}
-	if address, err := p.Spec.Queue.Redis.Get(); err == nil {
-		secrets = append(secrets, redisPasswords(address)...)
+	if url, err := p.Spec.Queue.Redis.Get(); err == nil {
+		secrets = append(secrets, redisstore.Secrets(url)...)
 	}
 	for _, secret := range secrets {
 		p.Spec.Globals.AddSecret(secret)
 	}
-}
-
-func redisPasswords(address string) []string {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil {
-		return nil
-	}
-	password, _ := u.User.Password()
-	return []string{password, u.Query().Get("sentinel_password")}
 }
 
 // SetOutput sends every item to one file, or to standard output for "-", in

@@ -24,6 +24,8 @@ const (
 	cluster  = "cluster"
 )
 
+const sentinelPassword = "sentinel_password"
+
 // server is what a Redis URL says.
 type server struct {
 	mode    string
@@ -50,6 +52,16 @@ func CheckURL(url string) error {
 		return nil
 	}
 	return err
+}
+
+// Secrets lists the passwords in a Redis URL, even in one that CheckURL refuses.
+func Secrets(raw string) []string {
+	u, err := url.Parse(strings.TrimSpace(raw))
+	if err != nil {
+		return nil
+	}
+	password, _ := u.User.Password()
+	return []string{password, u.Query().Get(sentinelPassword)}
 }
 
 // parseURL never quotes the URL in an error: a password that was not escaped
@@ -100,7 +112,7 @@ func (s *server) readQuery(raw string, secure bool) error {
 		legal = append(legal, "addr")
 	}
 	if s.mode == sentinel {
-		legal = append(legal, "sentinel_username", "sentinel_password")
+		legal = append(legal, "sentinel_username", sentinelPassword)
 	}
 	if secure {
 		legal = append(legal, "ca_file", "cert_file", "key_file")
@@ -114,7 +126,7 @@ func (s *server) readQuery(raw string, secure bool) error {
 		return fmt.Errorf("the Redis URL has an option that its scheme does not take (it takes: %s)", cmp.Or(strings.Join(legal, ", "), "none"))
 	}
 	s.options.Addrs = append(s.options.Addrs, query["addr"]...)
-	s.options.SentinelUsername, s.options.SentinelPassword = query.Get("sentinel_username"), query.Get("sentinel_password")
+	s.options.SentinelUsername, s.options.SentinelPassword = query.Get("sentinel_username"), query.Get(sentinelPassword)
 	if secure {
 		s.options.TLSConfig, err = tlsConfig(query.Get("ca_file"), query.Get("cert_file"), query.Get("key_file"))
 	}
