@@ -13,10 +13,10 @@ import (
 	"sync"
 	"testing"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/testserver"
 	"crawlrun/internal/testsite"
+	"crawlrun/internal/value"
 )
 
 // A project is a user's folder, with spec.yaml in it.
@@ -129,7 +129,7 @@ func (d *database) rows(query string) (lines []string) {
 		must(d.t, err)
 		var cells []string
 		for _, name := range scanner.Names {
-			cells = append(cells, eval.Text(row[name]))
+			cells = append(cells, value.Text(row[name]))
 		}
 		lines = append(lines, strings.Join(cells, "|"))
 	}

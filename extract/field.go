@@ -9,6 +9,7 @@ import (
 	"crawlrun/internal/convert"
 	"crawlrun/internal/eval"
 	"crawlrun/internal/selector"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -76,7 +77,7 @@ func (p *page) list(f *field) (any, error) {
 }
 
 // match takes one match through the field's steps.
-func (p *page) match(f *field, n selector.Node) (value any, err error) {
+func (p *page) match(f *field, n selector.Node) (val any, err error) {
 	switch {
 	case n.IsJSON() && !n.Exists():
 		p.explain(f, "the JSON value is null")
@@ -84,27 +85,27 @@ func (p *page) match(f *field, n selector.Node) (value any, err error) {
 	case len(f.fields) > 0:
 		return p.object(f, n)
 	case n.IsJSON():
-		value, err = n.Value()
+		val, err = n.Value()
 	case f.src.Type == schema.URL:
-		value, err = n.Link()
+		val, err = n.Link()
 	case f.src.Type == schema.JSON:
-		value, err = n.Source()
+		val, err = n.Source()
 	default:
-		value, err = n.Value()
+		val, err = n.Value()
 	}
 	if err != nil {
 		return nil, f.failure("unreadable page", err)
 	}
-	p.record(value)
+	p.record(val)
 	if f.pattern != nil {
-		part, ok := f.pattern.Pick(eval.Text(value))
+		part, ok := f.pattern.Pick(value.Text(val))
 		if !ok {
-			p.explain(f, "regex `%s` does not match %s", f.src.Regex.Value, p.quote(value))
+			p.explain(f, "regex `%s` does not match %s", f.src.Regex.Value, p.quote(val))
 			return nil, nil
 		}
-		value = part
+		val = part
 	}
-	return p.refine(f, value, n)
+	return p.refine(f, val, n)
 }
 
 // refine applies expr and type to a value that came from n.
@@ -155,28 +156,28 @@ func (p *page) urlValue(value any, n selector.Node) (any, error) {
 	return p.resolve(link, n)
 }
 
-func (f *field) convert(value any, now time.Time) (any, error) {
+func (f *field) convert(val any, now time.Time) (any, error) {
 	switch f.src.Type {
 	case schema.String:
-		return eval.Text(value), nil
+		return value.Text(val), nil
 	case schema.Int:
-		return f.locale.Int(value)
+		return f.locale.Int(val)
 	case schema.Float:
-		return f.locale.Float(value)
+		return f.locale.Float(val)
 	case schema.Decimal:
-		return f.locale.Decimal(value)
+		return f.locale.Decimal(val)
 	case schema.Bool:
-		return convert.Bool(value)
+		return convert.Bool(val)
 	case schema.Date:
-		return f.dates.Date(value, now)
+		return f.dates.Date(val, now)
 	case schema.Datetime:
-		return f.dates.Time(value, now)
+		return f.dates.Time(val, now)
 	case schema.JSON:
-		if text, ok := value.(string); ok {
-			return eval.ParseJSON([]byte(text))
+		if text, ok := val.(string); ok {
+			return value.ParseJSON([]byte(text))
 		}
 	}
-	return value, nil
+	return val, nil
 }
 
 // defaultValue has the field's type, so that a column never mixes two.

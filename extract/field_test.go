@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 const teaPage = `<base href="../lib/"><h1> Green  tea </h1><b class=price>$1,299.00</b><b class=de>1.299,5 €</b><i class=blank></i>
@@ -117,7 +117,7 @@ func TestResultsDoNotAliasTheBody(t *testing.T) {
 		c := begin(t, "parsers: {p: {items: {i: {fields: {"+fields+"}}}}}")
 		in := c.input(http.StatusOK, body)
 		r := c.Parse(in)
-		before := eval.Text(eval.Object(r.Items[0].Fields))
+		before := value.Text(value.Object(r.Items[0].Fields))
 		clear(in.Response.Body)
 		expect(t, body, describe(r), before)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/selector"
+	"crawlrun/internal/value"
 )
 
 // object reads nested fields from a match. If none of their selectors finds
@@ -23,7 +24,7 @@ func (p *page) object(f *field, n selector.Node) (any, error) {
 		p.explain(f, "none of its fields' selectors matched")
 		return nil, nil
 	}
-	return eval.Object(stored(f.fields, values)), p.checkRequired(f.fields, values)
+	return value.Object(stored(f.fields, values)), p.checkRequired(f.fields, values)
 }
 
 func anySelects(fields []*field) bool {
@@ -43,7 +44,7 @@ func (p *page) isVacant(fields []*field) bool {
 
 // readFields adds to values until it has those of the first n fields. Each
 // sees those before it, and behind them the fields of what it is inside.
-func (p *page) readFields(fields []*field, values []eval.Field, n int) ([]eval.Field, error) {
+func (p *page) readFields(fields []*field, values []value.Field, n int) ([]value.Field, error) {
 	outer, hits := p.scope.Item, p.hits
 	defer func() { p.scope.Item = outer }()
 	values = slices.Grow(values, len(fields)-len(values))
@@ -51,7 +52,7 @@ func (p *page) readFields(fields []*field, values []eval.Field, n int) ([]eval.F
 		if p.scope.Item = values; len(outer) > 0 && f.uses&eval.NameItem != 0 {
 			p.scope.Item = slices.Concat(values, outer)
 		}
-		value, err := p.field(f)
+		val, err := p.field(f)
 		if err != nil && f.query == nil && p.hits == hits && p.isVacant(f.group) {
 			// A heading row is no item, so what is computed from its nulls does not matter.
 			err = nil
@@ -59,17 +60,17 @@ func (p *page) readFields(fields []*field, values []eval.Field, n int) ([]eval.F
 		if err = p.readOn(err); err != nil {
 			return nil, err
 		}
-		values = append(values, eval.Field{Name: f.name, Value: value})
+		values = append(values, value.Field{Name: f.name, Value: val})
 	}
 	return values, nil
 }
 
 // stored leaves out the hidden fields.
-func stored(fields []*field, values []eval.Field) []eval.Field {
+func stored(fields []*field, values []value.Field) []value.Field {
 	if !slices.ContainsFunc(fields, func(f *field) bool { return f.src.Hidden }) {
 		return values
 	}
-	kept := make([]eval.Field, 0, len(values))
+	kept := make([]value.Field, 0, len(values))
 	for i, f := range fields {
 		if !f.src.Hidden {
 			kept = append(kept, values[i])
@@ -78,7 +79,7 @@ func stored(fields []*field, values []eval.Field) []eval.Field {
 	return kept
 }
 
-func (p *page) checkRequired(fields []*field, values []eval.Field) error {
+func (p *page) checkRequired(fields []*field, values []value.Field) error {
 	for i, f := range fields {
 		if f.lacks(values[i].Value) {
 			return p.missing(f)

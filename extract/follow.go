@@ -7,6 +7,7 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/selector"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -151,7 +152,7 @@ func (p *page) followLinks(f *follow, links []string) error {
 	return err
 }
 
-func (p *page) followLink(f *follow, link string, with []eval.Field) error {
+func (p *page) followLink(f *follow, link string, with []value.Field) error {
 	from := p.from(&f.route, link)
 	from.Parser, from.Priority, from.With = f.parser, f.src.Priority, with
 	made, err := f.template.Follow(&p.scope, from)

@@ -6,6 +6,7 @@ import (
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -70,7 +71,7 @@ func (p *page) item(it *item) error {
 		return err
 	}
 	p.found = p.found || it.looks() || !p.parser.looks
-	p.result.Items = append(p.result.Items, Item{eval.Item{Name: it.name.Value, Fields: stored(it.fields, values)}, p.mark(it, values)})
+	p.result.Items = append(p.result.Items, Item{value.Item{Name: it.name.Value, Fields: stored(it.fields, values)}, p.mark(it, values)})
 	p.scope.Item = values
 	err = p.follow(it.follows)
 	p.scope.Item = nil
@@ -78,7 +79,7 @@ func (p *page) item(it *item) error {
 }
 
 // itemFields gives nil if the row holds no item, or one that its condition turns down.
-func (p *page) itemFields(it *item) ([]eval.Field, error) {
+func (p *page) itemFields(it *item) ([]value.Field, error) {
 	hits := p.hits
 	values, err := p.readFields(it.fields, nil, it.beforeWhen)
 	if err != nil {
@@ -109,7 +110,7 @@ func (p *page) itemFields(it *item) ([]eval.Field, error) {
 }
 
 // readNothing reports whether some fields read the page, and all of those are null.
-func (it *item) readNothing(values []eval.Field) bool {
+func (it *item) readNothing(values []value.Field) bool {
 	for i, f := range it.fields {
 		if f.looks() && values[i].Value != nil {
 			return false
@@ -128,14 +129,14 @@ func (p *page) turnedDownRow(wasThere bool) {
 	}
 }
 
-func (p *page) mark(it *item, values []eval.Field) dedup.Mark {
+func (p *page) mark(it *item, values []value.Field) dedup.Mark {
 	scope := p.spec.Dedup.Items
 	if scope.Kind == schema.ScopeNone {
 		return dedup.Mark{}
 	}
 	compared := make([]byte, 0, 256)
 	for _, i := range it.compared {
-		compared = eval.AppendValue(compared, values[i].Value)
+		compared = value.AppendValue(compared, values[i].Value)
 	}
 	key := dedup.Of(it.kind, compared)
 	if scope.Kind == schema.ScopeRun {

@@ -8,6 +8,7 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/request"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -48,7 +49,7 @@ func (c *compiler) compileLogin() *login {
 
 // Login makes the requests of the spec's login through do. An error from do
 // is wrapped. The session's Secrets are added to those that the spec redacts.
-func (p *Program) Login(ctx context.Context, run eval.Run, do func(context.Context, *web.Request) (*web.Response, error)) (Session, error) {
+func (p *Program) Login(ctx context.Context, run value.Run, do func(context.Context, *web.Request) (*web.Response, error)) (Session, error) {
 	session := Session{Values: map[string]any{}}
 	var last *page
 	for i, step := range p.login.steps {
@@ -58,7 +59,7 @@ func (p *Program) Login(ctx context.Context, run eval.Run, do func(context.Conte
 			err = last.readStep(&session, i == len(p.login.steps)-1)
 		}
 		if err != nil {
-			return Session{}, p.spec.Globals.RedactError(fmt.Errorf("login step %d (%s): %w", i+1, line(step.pos), err))
+			return Session{}, p.spec.Secrets().RedactError(fmt.Errorf("login step %d (%s): %w", i+1, line(step.pos), err))
 		}
 	}
 	return session, nil
@@ -93,11 +94,11 @@ func (p *page) readStep(session *Session, isLast bool) error {
 	}
 	fieldsErr := p.readPageFields()
 	for i, f := range p.parser.page {
-		session.Values[f.name] = eval.Plain(p.fields[i].value)
+		session.Values[f.name] = value.Plain(p.fields[i].value)
 	}
 	session.Jar = p.in.Response.Jar
 	for _, secret := range session.Secrets() {
-		p.spec.Globals.AddSecret(secret)
+		p.spec.Secrets().Add(secret)
 	}
 	holds, err := ok.Bool(&p.scope)
 	switch {

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"testing"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
@@ -28,7 +28,7 @@ func TestLogin(t *testing.T) {
 	var sent []*web.Request
 	logIn := func(statuses [2]int, answer string) (Session, error) {
 		sent = nil
-		return c.Login(t.Context(), eval.Run{}, func(_ context.Context, r *web.Request) (*web.Response, error) {
+		return c.Login(t.Context(), value.Run{}, func(_ context.Context, r *web.Request) (*web.Response, error) {
 			body := []string{"<form><input type=hidden name=csrf value=c1>", answer}[len(sent)]
 			jar := r.Jar.Set(r.URL, []string{fmt.Sprintf("step%d=1", len(sent))}, now)
 			sent = append(sent, r)
@@ -57,7 +57,7 @@ func TestLogin(t *testing.T) {
 	expect(t, "no form", fmt.Sprint(err), "login step 1 (spec.yaml:3): status 404 Not Found...")
 
 	down := errors.New("no route with " + token)
-	_, err = c.Login(t.Context(), eval.Run{}, func(context.Context, *web.Request) (*web.Response, error) { return nil, down })
+	_, err = c.Login(t.Context(), value.Run{}, func(context.Context, *web.Request) (*web.Response, error) { return nil, down })
 	if expect(t, "down", fmt.Sprint(err), "...no route with [env.TOKEN]"); !errors.Is(err, down) {
 		t.Error("the cause is lost")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/selector"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
@@ -100,9 +101,9 @@ func (p *page) count(counter string, n int) {
 }
 
 // record adds to what the next page is compared with.
-func (p *page) record(value any) {
+func (p *page) record(val any) {
 	if p.recording {
-		p.seen = eval.AppendValue(p.seen, value)
+		p.seen = value.AppendValue(p.seen, val)
 	}
 }
 

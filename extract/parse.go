@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
 	"crawlrun/internal/selector"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -43,7 +44,7 @@ func (p *Program) redact(text string) string {
 	if text == "" {
 		return ""
 	}
-	return p.spec.Globals.Redact(text)
+	return p.spec.Secrets().Redact(text)
 }
 
 // extract reads a page that the rules have accepted.
@@ -99,7 +100,7 @@ func (p *page) failed(err error) Result {
 			r.Action = schema.ThenFail
 		}
 	}
-	_, unset := errors.AsType[*eval.UnsetError](err)
+	_, unset := errors.AsType[*secret.UnsetError](err)
 	switch {
 	case errors.Is(err, selector.ErrTooDeep):
 		r.Action, r.Reason = schema.ThenFail, "page nested too deeply"
@@ -142,9 +143,9 @@ func (p *page) nothingFound() error {
 }
 
 // quote shows a value in a message. Secrets go before it is cut, so that none is left in part.
-func (p *Program) quote(value any) string {
+func (p *Program) quote(val any) string {
 	const shown = 80
-	text := p.redact(eval.Text(value))
+	text := p.redact(value.Text(val))
 	if len(text) > shown {
 		return fmt.Sprintf("%q...", strings.ToValidUTF8(text[:shown], ""))
 	}

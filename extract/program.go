@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"crawlrun/internal/dedup"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/request"
 	"crawlrun/internal/selector"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -29,7 +29,7 @@ type Program struct {
 	// queries holds the selectors of the spec's keys, by their id.
 	queries []*query
 
-	shapes        []eval.Shape
+	shapes        []value.Shape
 	taskColumns   [][]schema.Text
 	updateColumns []schema.Text
 }
@@ -42,7 +42,7 @@ type Input struct {
 	// Error is the text of this attempt's failure, or else of the one before.
 	Error   string
 	Attempt int
-	Run     eval.Run
+	Run     value.Run
 	Session map[string]any
 	Now     time.Time
 	Trace   bool
@@ -62,7 +62,7 @@ type Result struct {
 
 	Items  []Item
 	Follow []*request.Request
-	Update []eval.Field
+	Update []value.Field
 	// SavePath is absolute.
 	SavePath string
 	Counts   map[string]int64
@@ -72,12 +72,12 @@ type Result struct {
 
 // Item is a record, and the mark by which a store knows a repeat of it.
 type Item struct {
-	eval.Item
+	value.Item
 	Mark dedup.Mark
 }
 
 // Shapes describes the items, once for each parser that emits them.
-func (p *Program) Shapes() []eval.Shape { return p.shapes }
+func (p *Program) Shapes() []value.Shape { return p.shapes }
 
 // TaskColumns lists the columns that parsers need in the rows of a start entry.
 func (p *Program) TaskColumns(entry int) []schema.Text { return p.taskColumns[entry] }

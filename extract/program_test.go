@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/request"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -86,7 +86,7 @@ func describe(r Result) string {
 		parts = append(parts, strings.TrimSpace(f.Parser+"<"+strings.TrimPrefix(f.URL(), "https://shop.example")+" "+f.Body())+">")
 	}
 	if len(r.Update) > 0 {
-		parts = append(parts, "update "+eval.Text(eval.Object(r.Update)))
+		parts = append(parts, "update "+value.Text(value.Object(r.Update)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Counts)) {
 		parts = append(parts, fmt.Sprintf("%s=%d", name, r.Counts[name]))

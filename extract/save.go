@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -80,11 +81,11 @@ func (p *page) pathPart(part eval.Part) (string, error) {
 	if part.Expr == nil {
 		return part.Text, nil
 	}
-	value, err := part.Expr.Eval(&p.scope)
+	val, err := part.Expr.Eval(&p.scope)
 	if err != nil {
 		return "", err
 	}
-	text := eval.Text(value)
+	text := value.Text(val)
 	if text == "" {
 		return "", part.Expr.Errorf("the value is empty, so files would overwrite one another; give it a default with ??")
 	}

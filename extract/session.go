@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
@@ -18,7 +18,7 @@ const sessionFormat = 1
 
 // Append adds the session's binary form to b.
 func (s Session) Append(b []byte) []byte {
-	return s.Jar.Append(eval.AppendValue(append(b, sessionFormat), s.Values))
+	return s.Jar.Append(value.AppendValue(append(b, sessionFormat), s.Values))
 }
 
 // ReadSession reads what Append wrote.
@@ -26,7 +26,7 @@ func ReadSession(b []byte) (s Session, err error) {
 	if len(b) == 0 || b[0] != sessionFormat {
 		return s, errors.New("the stored login is from another version of crawlrun; use one version for all workers")
 	}
-	values, b, err := eval.ReadValue(b[1:])
+	values, b, err := value.ReadValue(b[1:])
 	if err == nil {
 		s.Values, _ = values.(map[string]any)
 		s.Jar, _, err = web.ReadJar(b)

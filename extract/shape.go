@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -21,10 +21,10 @@ func (c *compiler) describeItems() {
 	}
 	for _, it := range all {
 		namesakes := byName[it.name.Value]
-		shape := eval.Shape{Name: it.name.Value, Key: c.compileKey(it, namesakes)}
+		shape := value.Shape{Name: it.name.Value, Key: c.compileKey(it, namesakes)}
 		for _, f := range it.fields {
 			if !f.src.Hidden {
-				shape.Columns = append(shape.Columns, eval.Column{Name: f.name, Type: string(c.sharedType(it, f, namesakes))})
+				shape.Columns = append(shape.Columns, value.Column{Name: f.name, Type: string(c.sharedType(it, f, namesakes))})
 			}
 		}
 		if len(shape.Columns) == 0 && len(it.fields) > 0 {

@@ -3,9 +3,9 @@ package extract
 import (
 	"slices"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/request"
 	"crawlrun/internal/selector"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -18,7 +18,7 @@ type Trace struct {
 	Rules []RuleTrace
 	// Selectors has those that were run, in order of first use.
 	Selectors []*SelectorTrace
-	Page      []eval.Field
+	Page      []value.Field
 	// Missing says why fields had no value, and Dropped why rows gave no item.
 	Missing, Dropped []*Absence
 	LeftOut          []LeftOut
@@ -123,9 +123,9 @@ func (t *Trace) selector(p *Program, q *query, row selector.Node, found bool) {
 	}
 }
 
-func (t *Trace) pageField(name string, value any) {
+func (t *Trace) pageField(name string, val any) {
 	if t != nil {
-		t.Page = append(t.Page, eval.Field{Name: name, Value: value})
+		t.Page = append(t.Page, value.Field{Name: name, Value: val})
 	}
 }
 

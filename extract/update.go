@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -45,9 +46,9 @@ func (p *page) applyUpdates() error {
 		holds, err := u.when.Bool(&p.scope)
 		p.found = p.found || holds && u.when != nil
 		for i := 0; holds && i < len(u.set) && err == nil; i++ {
-			column := eval.Field{Name: u.set[i].Name}
+			column := value.Field{Name: u.set[i].Name}
 			column.Value, err = u.set[i].Tree.Eval(&p.scope)
-			earlier := func(f eval.Field) bool { return f.Name == column.Name }
+			earlier := func(f value.Field) bool { return f.Name == column.Name }
 			p.result.Update = append(slices.DeleteFunc(p.result.Update, earlier), column)
 		}
 		if err != nil {

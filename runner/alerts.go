@@ -38,7 +38,7 @@ type alerter struct {
 func newAlerter(ctx context.Context, p *process) (a *alerter, err error) {
 	a = &alerter{process: p, ctx: ctx, quiet: map[string]time.Time{}}
 	if p.plan.Spec.Alerts != nil {
-		a.sender, err = alert.New(p.plan.Spec.Alerts, p.plan.Spec.Globals)
+		a.sender, err = alert.New(p.plan.Spec.Alerts, p.plan.Spec.Secrets())
 	}
 	return a, err
 }

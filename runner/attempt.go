@@ -12,12 +12,13 @@ import (
 	"time"
 
 	"crawlrun/extract"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/fetch"
 	"crawlrun/internal/pace"
 	"crawlrun/internal/request"
 	"crawlrun/internal/runstate"
+	"crawlrun/internal/secret"
 	"crawlrun/internal/store"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -74,9 +75,9 @@ type claim struct {
 type attempt struct {
 	*crawler
 	claim
-	run     eval.Run
+	run     value.Run
 	lease   store.Lease
-	final   store.Final
+	final   store.LastingMark
 	req     *request.Request
 	session *session
 	wire    *web.Request
@@ -136,7 +137,7 @@ func (a *attempt) crawl(ctx context.Context) attempted {
 		return a.loginFailed(ctx, err)
 	}
 	if err := a.prepare(); err != nil {
-		if _, unset := errors.AsType[*eval.UnsetError](err); unset {
+		if _, unset := errors.AsType[*secret.UnsetError](err); unset {
 			return a.abort(err)
 		}
 		return a.fail("bad request", err.Error(), false)

@@ -11,6 +11,7 @@ import (
 	"crawlrun/internal/eval"
 	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -22,7 +23,7 @@ type check struct {
 	cond *eval.Expr
 }
 
-func compileChecks(spec *schema.Spec, shapes []eval.Shape, diags *schema.Diagnostics) []check {
+func compileChecks(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics) []check {
 	figures := membersOf(figuresOf(shapes, runstate.Past{}))
 	names := spec.Names(eval.Crawl)
 	names.Locals = maps.Clone(figures)
@@ -35,7 +36,7 @@ func compileChecks(spec *schema.Spec, shapes []eval.Shape, diags *schema.Diagnos
 }
 
 // figuresOf is what checks read of a run.
-func figuresOf(shapes []eval.Shape, run runstate.Past) map[string]any {
+func figuresOf(shapes []value.Shape, run runstate.Past) map[string]any {
 	items, fill := map[string]any{}, map[string]any{}
 	for _, item := range report.Items(shapes, run.Counts) {
 		rates := map[string]any{}
@@ -65,8 +66,8 @@ func (p *Plan) failedChecks(scope *eval.Scope, run runstate.Past, previous *runs
 	if previous != nil {
 		figures[previousName] = figuresOf(p.Program.Shapes(), *previous)
 	}
-	for name, value := range figures {
-		scope.Locals = append(scope.Locals, eval.Field{Name: name, Value: value})
+	for name, val := range figures {
+		scope.Locals = append(scope.Locals, value.Field{Name: name, Value: val})
 	}
 	for _, c := range p.checks {
 		paths := figurePath.FindAllString(c.src.Value, -1)

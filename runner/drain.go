@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
+	"crawlrun/internal/value"
 	"crawlrun/sinks"
 )
 
@@ -27,7 +27,7 @@ func (s *shift) drainIsDue(snap store.Snapshot) bool {
 type page struct {
 	envelope
 	task   string
-	finals []store.Final
+	finals []store.LastingMark
 	// rejected marks the items that some sink refused.
 	rejected map[int]bool
 }
@@ -86,11 +86,11 @@ func (s *shift) storeItems(ctx context.Context, entries []store.Entry) (store.Ac
 	stored := tally{}
 	for i, p := range pages {
 		if p.rejected == nil {
-			ack.Final = appendFinal(ack.Final, p.final)
+			ack.Marks = appendFinal(ack.Marks, p.final)
 		}
 		for j, item := range group[i].Items {
 			if !p.rejected[j] {
-				ack.Final = appendFinal(ack.Final, p.finals[j])
+				ack.Marks = appendFinal(ack.Marks, p.finals[j])
 				stored.add(item)
 			}
 		}
@@ -100,8 +100,8 @@ func (s *shift) storeItems(ctx context.Context, entries []store.Entry) (store.Ac
 }
 
 func unpack(entry store.Entry) (p page, out sinks.Entry, err error) {
-	p = page{task: entry.Task, finals: make([]store.Final, len(entry.Items))}
-	out = sinks.Entry{ID: entry.ID, Items: make([]eval.Item, len(entry.Items))}
+	p = page{task: entry.Task, finals: make([]store.LastingMark, len(entry.Items))}
+	out = sinks.Entry{ID: entry.ID, Items: make([]value.Item, len(entry.Items))}
 	if len(entry.Meta) > 0 {
 		if p.envelope, _, err = openEnvelope(entry.Meta); err != nil {
 			return p, out, err
@@ -117,7 +117,7 @@ func unpack(entry store.Entry) (p page, out sinks.Entry, err error) {
 	return p, out, nil
 }
 
-func (s *shift) reject(p *page, item eval.Item, r sinks.Rejection) store.Rejection {
+func (s *shift) reject(p *page, item value.Item, r sinks.Rejection) store.Rejection {
 	if p.rejected == nil {
 		p.rejected = map[int]bool{}
 	}
@@ -128,7 +128,7 @@ func (s *shift) reject(p *page, item eval.Item, r sinks.Rejection) store.Rejecti
 	return store.Rejection{Failure: failure, Payload: packItem(envelope{final: p.finals[r.Item], label: r.Sink}, item)}
 }
 
-func appendFinal(finals []store.Final, f store.Final) []store.Final {
+func appendFinal(finals []store.LastingMark, f store.LastingMark) []store.LastingMark {
 	if f.Key.IsZero() {
 		return finals
 	}
@@ -138,7 +138,7 @@ func appendFinal(finals []store.Final, f store.Final) []store.Final {
 // A tally counts stored items, under an empty field name, and their fields that have a value.
 type tally map[[2]string]int64
 
-func (t tally) add(item eval.Item) {
+func (t tally) add(item value.Item) {
 	t[[2]string{item.Name}]++
 	for _, f := range item.Fields {
 		if list, isList := f.Value.([]any); f.Value != nil && f.Value != "" && (!isList || len(list) > 0) {

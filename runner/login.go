@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"crawlrun/extract"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/fetch"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
@@ -52,7 +52,7 @@ type login struct {
 
 var noSession = &session{}
 
-func (l *login) current(ctx context.Context, run eval.Run, opened time.Time) (*session, error) {
+func (l *login) current(ctx context.Context, run value.Run, opened time.Time) (*session, error) {
 	if l.plan.Spec.Login == nil {
 		return noSession, nil
 	}
@@ -67,7 +67,7 @@ func (l *login) current(ctx context.Context, run eval.Run, opened time.Time) (*s
 
 // renew gives a session other than stale: another worker's if there is one,
 // else a new one.
-func (l *login) renew(ctx context.Context, run eval.Run, opened time.Time, stale *session) (*session, error) {
+func (l *login) renew(ctx context.Context, run value.Run, opened time.Time, stale *session) (*session, error) {
 	asked := time.Now()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -95,7 +95,7 @@ func (l *login) renew(ctx context.Context, run eval.Run, opened time.Time, stale
 	return s, err
 }
 
-func (l *login) shareOrLogIn(ctx context.Context, run eval.Run, stale *session) (*session, error) {
+func (l *login) shareOrLogIn(ctx context.Context, run value.Run, stale *session) (*session, error) {
 	me := []byte(l.id)
 	for locked := false; ; {
 		note, err := readNote(ctx, l.store, sessionNote)
@@ -105,7 +105,7 @@ func (l *login) shareOrLogIn(ctx context.Context, run eval.Run, stale *session) 
 		if rest, ok := bytes.CutPrefix(note, []byte(run.ID)); ok && !bytes.Equal(note, stale.note) {
 			shared, err := extract.ReadSession(rest[min(len(rest), nonceSize):])
 			for _, secret := range shared.Secrets() {
-				l.plan.Spec.Globals.AddSecret(secret)
+				l.plan.Spec.Secrets().Add(secret)
 			}
 			return &session{Session: shared, run: run.ID, note: note}, err
 		}
@@ -143,7 +143,7 @@ func (l *login) holdLock(ctx context.Context, me []byte) (unlock func()) {
 // even when the site gives the same cookie again.
 const nonceSize = 8
 
-func (l *login) logIn(ctx context.Context, run eval.Run) (*session, error) {
+func (l *login) logIn(ctx context.Context, run value.Run) (*session, error) {
 	made, err := l.plan.Program.Login(ctx, run, func(ctx context.Context, req *web.Request) (*web.Response, error) {
 		req.CacheKey = "" // a login from the cache would have no cookies
 		resp, err := l.client.Do(ctx, req)

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/internal/tasktable"
+	"crawlrun/internal/value"
 )
 
 // nextRun resumes, reopens or begins a run, or says with errIdle or
@@ -168,7 +168,7 @@ func (t *term) preflight(ctx context.Context, record runstate.Record) error {
 	if err := t.sources.check(ctx, record.Values()); err != nil {
 		return err
 	}
-	return t.plan.Sinks.Check(ctx, t.sinkOptions(eval.Run{}))
+	return t.plan.Sinks.Check(ctx, t.sinkOptions(value.Run{}))
 }
 
 func batchOf(b tasktable.Batch) *runstate.Batch {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"crawlrun/extract"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/fetch"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -58,15 +58,15 @@ func (a *attempt) accept(r extract.Result) attempted {
 	out.Counts[runstate.Pages]++
 	out.Children = a.plan.queued(r.Follow)
 	if len(r.Update) > 0 {
-		out.Update = eval.AppendItem(nil, eval.Item{Fields: r.Update})
+		out.Update = value.AppendItem(nil, value.Item{Fields: r.Update})
 	}
 	if len(r.Items) > 0 || !a.final.Key.IsZero() {
-		page := &store.Page{Meta: envelope{final: a.final, label: a.req.URL()}.appendTo(nil), Items: make([]store.Item, len(r.Items))}
+		page := &store.Output{Meta: envelope{final: a.final, label: a.req.URL()}.appendTo(nil), Items: make([]store.Item, len(r.Items))}
 		_, _ = crand.Read(page.ID[:]) // it cannot fail
 		for i, item := range r.Items {
 			page.Items[i] = store.Item{Mark: item.Mark, Payload: packItem(envelope{final: finalOf(item.Mark)}, item.Item)}
 		}
-		out.Page = page
+		out.Output = page
 	}
 	return out
 }

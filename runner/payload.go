@@ -6,16 +6,16 @@ import (
 	"time"
 
 	"crawlrun/internal/dedup"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/request"
 	"crawlrun/internal/store"
+	"crawlrun/internal/value"
 )
 
 // An envelope wraps each request, page and item that the runner hands to the
 // store, so that its lasting mark reaches the coordinator, which makes the
 // mark final once the items are stored.
 type envelope struct {
-	final store.Final
+	final store.LastingMark
 	// label is a page's URL, or the one sink that a requeued item is for.
 	label string
 }
@@ -24,7 +24,7 @@ const envelopeVersion = 1
 
 var errPayload = errors.New("the store holds an entry that this version of crawlrun cannot read")
 
-func finalOf(m dedup.Mark) store.Final { return store.Final{Key: m.Lasting, TTL: m.TTL} }
+func finalOf(m dedup.Mark) store.LastingMark { return store.LastingMark{Key: m.Lasting, TTL: m.TTL} }
 
 func (e envelope) appendTo(b []byte) []byte {
 	b = append(b, envelopeVersion)
@@ -47,7 +47,7 @@ func openEnvelope(b []byte) (e envelope, content []byte, err error) {
 		if len(b) < keySize+ttlSize {
 			return e, nil, errPayload
 		}
-		e.final = store.Final{Key: dedup.Key(b), TTL: time.Duration(binary.BigEndian.Uint64(b[keySize:]))}
+		e.final = store.LastingMark{Key: dedup.Key(b), TTL: time.Duration(binary.BigEndian.Uint64(b[keySize:]))}
 		b = b[keySize+ttlSize:]
 	}
 	size, n := binary.Uvarint(b)
@@ -70,15 +70,15 @@ func (p *Plan) queued(requests []*request.Request) []store.Request {
 	return queued
 }
 
-func packItem(e envelope, item eval.Item) []byte {
-	return eval.AppendItem(e.appendTo(make([]byte, 0, 256)), item)
+func packItem(e envelope, item value.Item) []byte {
+	return value.AppendItem(e.appendTo(make([]byte, 0, 256)), item)
 }
 
-func unpackItem(b []byte) (envelope, eval.Item, error) {
+func unpackItem(b []byte) (envelope, value.Item, error) {
 	e, content, err := openEnvelope(b)
 	if err != nil {
-		return e, eval.Item{}, err
+		return e, value.Item{}, err
 	}
-	item, _, err := eval.ReadItem(content)
+	item, _, err := value.ReadItem(content)
 	return e, item, err
 }

@@ -16,7 +16,7 @@ func TestEnvelopesRoundTripAndCutOnesAreRefused(t *testing.T) {
 	for i := range 500 {
 		want := envelope{label: strings.Repeat("é", random.IntN(200))}
 		if i%2 == 0 {
-			want.final = store.Final{Key: dedup.Of([]byte{byte(i)}), TTL: time.Duration(random.Int64())}
+			want.final = store.LastingMark{Key: dedup.Of([]byte{byte(i)}), TTL: time.Duration(random.Int64())}
 		}
 		head := want.appendTo(nil)
 		got, content, err := openEnvelope(append(bytes.Clone(head), "content"...))

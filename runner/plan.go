@@ -90,7 +90,7 @@ func (p *Plan) hidePasswords() {
 		secrets = append(secrets, redisstore.Secrets(url)...)
 	}
 	for _, secret := range secrets {
-		p.Spec.Globals.AddSecret(secret)
+		p.Spec.Secrets().Add(secret)
 	}
 }
 

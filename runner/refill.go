@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/request"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/seed"
 	"crawlrun/internal/store"
+	"crawlrun/internal/value"
 )
 
 // starvedFactor is how far past refill_below the queue may be filled while its
@@ -109,9 +109,9 @@ func (s *shift) queueRows(ctx context.Context, entry int, batch seed.Batch) erro
 		}
 		switch {
 		case err != nil:
-			seeds = append(seeds, store.Seed{Once: row.Once, Failure: s.rowFailure("unusable row", err.Error(), row.Where, row.Values)})
+			seeds = append(seeds, store.Seed{RowKey: row.RowKey, Failure: s.rowFailure("unusable row", err.Error(), row.Where, row.Values)})
 		case len(requests) > 0:
-			seeds = append(seeds, store.Seed{Once: row.Once, Requests: s.plan.queued(requests)})
+			seeds = append(seeds, store.Seed{RowKey: row.RowKey, Requests: s.plan.queued(requests)})
 		}
 	}
 	now := place{Position: batch.Position, Done: batch.State == seed.Done}
@@ -150,7 +150,7 @@ func (s *shift) seed(ctx context.Context, seeds []store.Seed) error {
 func (s *shift) rowFailure(reason, message, where string, row map[string]any) *store.Failure {
 	detail := runstate.Detail{Time: time.Now(), Row: where}
 	if row != nil {
-		detail.Values = s.redact(string(eval.AppendJSON(nil, row)))
+		detail.Values = s.redact(string(value.AppendJSON(nil, row)))
 	}
 	failure := store.Failure{Reason: reason, Message: s.redact(message), Detail: detail.Bytes()}
 	s.failures.report(failure, "row", where)

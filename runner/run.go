@@ -175,7 +175,7 @@ func (p *process) coordinateAndWork(ctx context.Context) error {
 	return err
 }
 
-func (p *process) redact(text string) string { return p.plan.Spec.Globals.Redact(text) }
+func (p *process) redact(text string) string { return p.plan.Spec.Secrets().Redact(text) }
 
 func (p *process) snapshot(ctx context.Context) (snap store.Snapshot, err error) {
 	err = patiently(ctx, p.log, func() error {

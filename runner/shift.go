@@ -9,6 +9,7 @@ import (
 	"crawlrun/internal/eval"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
+	"crawlrun/internal/value"
 	"crawlrun/sinks"
 )
 
@@ -23,7 +24,7 @@ const (
 type shift struct {
 	*term
 	record runstate.Record
-	run    eval.Run
+	run    value.Run
 	sinks  *sinks.Set
 
 	// places has the place that each start entry has reached.

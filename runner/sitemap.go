@@ -4,13 +4,13 @@ import (
 	"context"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/fetch"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
 // fetchSitemap keeps to the host's gap and the retry policy, outside the queue.
-func (s *sourceSet) fetchSitemap(ctx context.Context, entry int, url string, run eval.Run) (*web.Response, error) {
+func (s *sourceSet) fetchSitemap(ctx context.Context, entry int, url string, run value.Run) (*web.Response, error) {
 	policy := s.plan.Spec.Retry
 	for try := 0; ; try++ {
 		resp, gap, err := s.trySitemap(ctx, entry, url, run, try > 0)
@@ -31,7 +31,7 @@ func (s *sourceSet) fetchSitemap(ctx context.Context, entry int, url string, run
 }
 
 // trySitemap also returns how long the host should be left alone afterwards.
-func (s *sourceSet) trySitemap(ctx context.Context, entry int, url string, run eval.Run, fresh bool) (resp *web.Response, gap time.Duration, err error) {
+func (s *sourceSet) trySitemap(ctx context.Context, entry int, url string, run value.Run, fresh bool) (resp *web.Response, gap time.Duration, err error) {
 	req, err := s.sitemapRequest(ctx, entry, url, run)
 	if err != nil {
 		return nil, 0, err
@@ -48,7 +48,7 @@ func (s *sourceSet) trySitemap(ctx context.Context, entry int, url string, run e
 }
 
 // sitemapRequest gives a sitemap that an index names no more trust than a link.
-func (s *sourceSet) sitemapRequest(ctx context.Context, entry int, url string, run eval.Run) (*web.Request, error) {
+func (s *sourceSet) sitemapRequest(ctx context.Context, entry int, url string, run value.Run) (*web.Request, error) {
 	r, err := s.plan.Requests.Direct(url, "", nil)
 	if err != nil {
 		return nil, err

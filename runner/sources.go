@@ -5,9 +5,9 @@ import (
 	"context"
 	"sync"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/seed"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
@@ -46,7 +46,7 @@ func (s *sourceSet) close() {
 }
 
 // check finds what is wrong with a source before the last run is replaced.
-func (s *sourceSet) check(ctx context.Context, run eval.Run) error {
+func (s *sourceSet) check(ctx context.Context, run value.Run) error {
 	for entry := range s.plan.Spec.Start {
 		if !s.plan.Sources.FromTasks(entry) {
 			if err := s.plan.Sources.Check(ctx, entry, s.options(entry, run)); err != nil {
@@ -57,7 +57,7 @@ func (s *sourceSet) check(ctx context.Context, run eval.Run) error {
 	return nil
 }
 
-func (s *sourceSet) reader(ctx context.Context, entry int, position []byte, run eval.Run) (*reader, error) {
+func (s *sourceSet) reader(ctx context.Context, entry int, position []byte, run value.Run) (*reader, error) {
 	if r := s.readers[entry]; r != nil {
 		return r, nil
 	}
@@ -72,7 +72,7 @@ func (s *sourceSet) reader(ctx context.Context, entry int, position []byte, run 
 	return r, nil
 }
 
-func (s *sourceSet) options(entry int, run eval.Run) seed.Options {
+func (s *sourceSet) options(entry int, run value.Run) seed.Options {
 	return seed.Options{
 		Run: run, Stdin: s.opts.Stdin, SpoolDir: s.store.StateDir, Columns: s.plan.columnsOf(entry),
 		DB: s.database, Redis: s.store.client,

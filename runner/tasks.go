@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"crawlrun/internal/dedup"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/internal/tasktable"
+	"crawlrun/internal/value"
 )
 
 var errNoEntry = errors.New("no entry of `start` takes this row: every `when` is false")
@@ -57,7 +57,7 @@ func (s *shift) takeTasks(ctx context.Context, idle bool) (fed bool, err error) 
 func (s *shift) queueTasks(ctx context.Context, tasks []tasktable.Task) error {
 	seeds := make([]store.Seed, len(tasks))
 	for i, task := range tasks {
-		seed := store.Seed{Task: task.ID, Row: eval.AppendValue(nil, task.Row)}
+		seed := store.Seed{Task: task.ID, Row: value.AppendValue(nil, task.Row)}
 		var err error
 		if seed.Requests, err = s.routeTask(task.Row); err != nil {
 			seed.Failure = s.rowFailure("unusable row", err.Error(), s.taskName(task.ID), task.Row)
@@ -118,7 +118,7 @@ func (s *shift) endTasks(ctx context.Context, entries []store.Entry, rejected []
 	var seeds []store.Seed
 	for _, r := range refusals {
 		where := s.taskName(r.ID)
-		seeds = append(seeds, store.Seed{Once: dedup.Of([]byte(where)), Failure: s.rowFailure("task update refused", r.Message, where, nil)})
+		seeds = append(seeds, store.Seed{RowKey: dedup.Of([]byte(where)), Failure: s.rowFailure("task update refused", r.Message, where, nil)})
 	}
 	for chunk := range slices.Chunk(seeds, store.MaxSeeds) {
 		if err := s.seed(ctx, chunk); err != nil {
@@ -131,13 +131,13 @@ func (s *shift) endTasks(ctx context.Context, entries []store.Entry, rejected []
 func endingOf(entry store.Entry) (tasktable.Ending, error) {
 	end := entry.End
 	ending := tasktable.Ending{ID: entry.Task, Failed: end.Failed, Permanent: end.Permanent, Error: end.Error}
-	row, _, err := eval.ReadValue(end.Row)
+	row, _, err := value.ReadValue(end.Row)
 	if err != nil {
 		return ending, err
 	}
 	ending.Row, _ = row.(map[string]any)
 	for _, payload := range end.Updates {
-		update, _, err := eval.ReadItem(payload)
+		update, _, err := value.ReadItem(payload)
 		if err != nil {
 			return ending, err
 		}

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/store"
 	"crawlrun/internal/store/redisstore"
 	"crawlrun/internal/tasktable"
+	"crawlrun/internal/value"
 	"crawlrun/sinks"
 )
 
@@ -97,7 +97,7 @@ func (t *term) setRun(ctx context.Context, record runstate.Record) error {
 	return t.write(ctx, func() error { return t.leader.SetRun(ctx, record.Run(t.plan.Spec.Hash)) })
 }
 
-func (t *term) sinkOptions(run eval.Run) sinks.Options {
+func (t *term) sinkOptions(run value.Run) sinks.Options {
 	return sinks.Options{
 		Name: t.plan.Spec.Name, StateDir: t.store.StateDir, Run: run,
 		BuildsOn: t.plan.buildsOn(), Stdout: t.opts.Stdout, Lease: t.plan.Spec.Queue.Lease,

@@ -11,7 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // digest hashes the values of vars, and the chosen top-level keys as they are
@@ -25,7 +25,7 @@ func digest(root *node, vars map[string]any, chosen func(key string) bool) strin
 		}
 	}
 	h := sha256.New()
-	h.Write(eval.AppendValue(nil, vars))
+	h.Write(value.AppendValue(nil, vars))
 	writeCanonical(h, part, specType, false)
 	return hex.EncodeToString(h.Sum(nil)[:16])
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 const (
@@ -64,7 +64,7 @@ func refused(t *testing.T, src string, opts Options, want string) {
 	}
 }
 
-func value(t *testing.T, s Setting) string {
+func valueOf(t *testing.T, s Setting) string {
 	t.Helper()
 	v, err := s.Get()
 	if err != nil {
@@ -124,7 +124,7 @@ start: [{url: ["https://books.example/"]}]
 	equal(t, "hash", short.Hash, long.Hash)
 	p := short.Parsers[0].Value
 	equal(t, "url", short.Start[0].URL[0].Value, "https://books.example/")
-	equal(t, "proxy", value(t, short.HTTP.Proxy.URLs[0]), "http://proxy.example:3128")
+	equal(t, "proxy", valueOf(t, short.HTTP.Proxy.URLs[0]), "http://proxy.example:3128")
 	equal(t, "proxy scheme", short.HTTP.Proxy.Scheme, "http")
 	equal(t, "second link's chain", p.Follow[1].Select[1].Value, "a")
 	equal(t, "render: false", p.Next.Render.Off, true)
@@ -169,7 +169,7 @@ start:
 		equal(t, "text in query", query.Text.Value, want)
 		equal(t, "text in headers", s.Start[0].Headers[i].Value.Value, want)
 	}
-	equal(t, "json", string(eval.AppendJSON(nil, nodeValue(*s.Start[0].JSON, func(t Text) any { return t.Value }))),
+	equal(t, "json", string(value.AppendJSON(nil, nodeValue(*s.Start[0].JSON, func(t Text) any { return t.Value }))),
 		`{"big":123456789012345678901,"day":"2024-01-02","flag":null,"hex":"0x1F","id":9007199254740993,"ok":"no","on":true,"q":"7","s":"8","v":1.10,"zip":"01234"}`)
 }
 

@@ -10,15 +10,15 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/value"
 )
 
 var number = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?$`)
 
 // literal gives the null, bool or exact number that a scalar stands for. These
 // are written as in JSON; 007, 0x1F, no and 2024-01-02 are all text.
-func literal(n *node) (value any, ok bool) {
+func literal(n *node) (val any, ok bool) {
 	s := n.text.Value
 	switch {
 	case n.kind != yaml.ScalarNode || !n.plain:
@@ -33,7 +33,7 @@ func literal(n *node) (value any, ok bool) {
 	if i, err := strconv.Atoi(s); err == nil {
 		return i, true
 	}
-	d, err := eval.ParseDecimal(s)
+	d, err := value.ParseDecimal(s)
 	return d, err == nil
 }
 

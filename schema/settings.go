@@ -8,6 +8,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
+	"crawlrun/internal/value"
 )
 
 // errReported stands for a mistake that is already in the diagnostics.
@@ -24,8 +26,8 @@ func (l *loader) evaluate(t Text, names eval.Names) (any, error) {
 		l.mistakes++
 		return nil, errReported
 	}
-	value, err := template.Eval(&eval.Scope{})
-	if unset, ok := errors.AsType[*eval.UnsetError](err); ok {
+	val, err := template.Eval(&eval.Scope{})
+	if unset, ok := errors.AsType[*secret.UnsetError](err); ok {
 		return nil, unset
 	}
 	if err != nil {
@@ -37,10 +39,10 @@ func (l *loader) evaluate(t Text, names eval.Names) (any, error) {
 		l.errorf(t.Pos, "%s", message)
 		return nil, errReported
 	}
-	if !l.spend(t, len(eval.Text(value))) {
+	if !l.spend(t, len(value.Text(val))) {
 		return nil, errReported
 	}
-	return value, nil
+	return val, nil
 }
 
 // canRead is false if a var has a mistake of its own, or is too much to copy again.
@@ -81,17 +83,17 @@ func (l *loader) readsCrawl(t Text) bool {
 
 // evaluateText is evaluate for a key that takes one value.
 func (l *loader) evaluateText(t Text) (string, error) {
-	value, err := l.evaluate(t, l.settingNames())
-	switch value.(type) {
-	case []any, map[string]any, eval.Object:
+	val, err := l.evaluate(t, l.settingNames())
+	switch val.(type) {
+	case []any, map[string]any, value.Object:
 		l.errorf(t.Pos, "one value is needed here, but %s gives several; pick one of them", quote(t.Value))
 		return "", errReported
 	}
-	return eval.Text(value), err
+	return value.Text(val), err
 }
 
 func isUnset(err error) bool {
-	_, ok := errors.AsType[*eval.UnsetError](err)
+	_, ok := errors.AsType[*secret.UnsetError](err)
 	return ok
 }
 
@@ -137,15 +139,15 @@ func (l *loader) spread(n *node) *node {
 	if n.kind != yaml.ScalarNode || !hasPlaceholder(n.text.Value) || openPlaceholder(n.text.Value) {
 		return n
 	}
-	value, _ := l.evaluate(n.text, l.settingNames())
-	values, ok := value.([]any)
+	val, _ := l.evaluate(n.text, l.settingNames())
+	values, ok := val.([]any)
 	if !ok {
 		return n
 	}
 	list := &node{kind: yaml.SequenceNode, text: n.text}
 	for _, v := range values {
 		item := &node{kind: yaml.ScalarNode, text: n.text, filled: true}
-		item.text.Value = eval.Text(v)
+		item.text.Value = value.Text(v)
 		list.items = append(list.items, item)
 	}
 	return list

@@ -6,7 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
+	"crawlrun/internal/value"
 )
 
 func TestSettingsOfEveryType(t *testing.T) {
@@ -45,7 +46,7 @@ parsers:
 	equal(t, "an empty depth", s.HTTP.MaxDepth, nil)
 	equal(t, "allow", s.HTTP.Allow, []string{"a.example", "b.example"})
 	equal(t, "delay", s.HTTP.Delay, Span{time.Second, 2 * time.Second})
-	equal(t, "text from env is not evaluated", value(t, s.HTTP.UserAgent[0]), "${{ vars.width }}")
+	equal(t, "text from env is not evaluated", valueOf(t, s.HTTP.UserAgent[0]), "${{ vars.width }}")
 	field := s.Parsers[0].Value.Page[0].Value
 	equal(t, "selector", field.Select[0].Value, ".book b")
 	equal(t, "type", field.Type, Int)
@@ -54,7 +55,7 @@ parsers:
 func TestUnsetVariableFailsOnlyWhoeverAsks(t *testing.T) {
 	s := parse(t, minimal+"database: ${{ env.DB }}\nqueue:\n  redis: ${{ env.REDIS ?? '' }}")
 	_, err := s.Database.Get()
-	if _, unset := errors.AsType[*eval.UnsetError](err); !unset || !s.Database.IsSet() || !strings.HasPrefix(err.Error(), "books.yaml:3:11: ") {
+	if _, unset := errors.AsType[*secret.UnsetError](err); !unset || !s.Database.IsSet() || !strings.HasPrefix(err.Error(), "books.yaml:3:11: ") {
 		t.Errorf("database: %v", err)
 	}
 	equal(t, "redis is set", s.Queue.Redis.IsSet(), false)
@@ -80,7 +81,7 @@ tasks:
 func TestValuesFromEnvAreSecret(t *testing.T) {
 	opts := Options{LookupEnv: environment("DB", "sqlite:hidden.db")}
 	s := parseWith(t, minimal+"database: ${{ env.DB }}", opts)
-	equal(t, "in a log", s.Globals.Redact("cannot open sqlite:hidden.db"), "cannot open [env.DB]")
+	equal(t, "in a log", s.Secrets().Redact("cannot open sqlite:hidden.db"), "cannot open [env.DB]")
 	for _, setting := range []string{"${{ env.DB }}", "${{ int(env.DB[3:]) }}", "${{ [env.DB] }}", "${{ upper(env.DB) }}"} {
 		_, diags := Parse("books.yaml", []byte(minimal+"http:\n  per_host: "+setting+"\n  delay: "+setting), opts)
 		if got := report(diags); len(diags.List) != 2 || strings.Contains(strings.ToLower(got), "hidden") {
@@ -94,7 +95,7 @@ func TestOverridesKeepTheDeclaredType(t *testing.T) {
 	s := parseWith(t, src, Options{LookupEnv: environment(), Vars: map[string]string{
 		"n": "21", "d": "1.10", "b": "true", "s": "007", "l": "[x, 2]", "m": `{"k": [1]}`, "e": "${{ vars.n }}",
 	}})
-	equal(t, "vars", string(eval.AppendJSON(nil, s.Globals.Vars)),
+	equal(t, "vars", string(value.AppendJSON(nil, s.Globals.Vars)),
 		`{"b":true,"d":1.10,"e":"${{ vars.n }}","l":["x",2],"m":{"k":[1]},"n":21,"s":"007","twice":42}`)
 	for name, want := range map[string]string{
 		"n": "takes a whole number", "d": "takes a number", "b": "takes true or false",

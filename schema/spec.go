@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
 )
 
 // Spec is one crawl.
@@ -116,3 +117,6 @@ type Test struct {
 	// What the page must give, as JSON: its verdict, items, links and updates. `--update` writes it.
 	Expect Text `key:"expect" implied:"tests/<spec>/<test>.expect.json" example:"tests/book.json"`
 }
+
+// Secrets is what must be kept out of this spec's messages and stored data.
+func (s *Spec) Secrets() *secret.Set { return &s.Globals.Secrets }

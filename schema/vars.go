@@ -10,6 +10,7 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/value"
 )
 
 // allVars is the member of a read that takes vars as a whole.
@@ -27,13 +28,13 @@ func (l *loader) loadVars(root *node) {
 	l.spec.Globals = eval.NewGlobals(values, l.opts.LookupEnv)
 	for _, v := range declared {
 		before := l.mistakes
-		value := nodeValue(v.Value, l.varText)
+		val := nodeValue(v.Value, l.varText)
 		if given, ok := l.opts.Vars[v.Name.Value]; ok {
-			value = l.override(v.Name, value, given)
+			val = l.override(v.Name, val, given)
 		}
-		values[v.Name.Value] = value
+		values[v.Name.Value] = val
 		if l.mistakes == before {
-			size := len(eval.Text(value))
+			size := len(value.Text(val))
 			l.varSizes[v.Name.Value] = size
 			l.varSizes[allVars] += size
 		}
@@ -97,27 +98,27 @@ func nodeValue(n Node, text func(Text) any) any {
 // override reads the text of a --var as the type of the var's own value.
 func (l *loader) override(name Text, declared any, given string) any {
 	var want string
-	var value any
+	var val any
 	var ok bool
 	switch declared.(type) {
 	case int:
-		value, _ = eval.ParseNumber(given)
-		_, ok = value.(int)
+		val, _ = value.ParseNumber(given)
+		_, ok = val.(int)
 		want = "a whole number"
-	case eval.Decimal, float64:
-		d, err := eval.ParseDecimal(given)
-		value, ok, want = d, err == nil, "a number"
+	case value.Decimal, float64:
+		d, err := value.ParseDecimal(given)
+		val, ok, want = d, err == nil, "a number"
 	case bool:
-		value, _ = literal(&node{kind: yaml.ScalarNode, plain: true, text: Text{Value: given}})
-		_, ok = value.(bool)
+		val, _ = literal(&node{kind: yaml.ScalarNode, plain: true, text: Text{Value: given}})
+		_, ok = val.(bool)
 		want = "true or false"
 	case []any:
-		value = flowValue(given)
-		_, ok = value.([]any)
+		val = flowValue(given)
+		_, ok = val.([]any)
 		want = "a list, written as [a, b]"
 	case map[string]any:
-		value = flowValue(given)
-		_, ok = value.(map[string]any)
+		val = flowValue(given)
+		_, ok = val.(map[string]any)
 		want = "a map, written as {a: 1}"
 	default:
 		return given
@@ -126,7 +127,7 @@ func (l *loader) override(name Text, declared any, given string) any {
 		l.errorf(name.Pos, "--var %s cannot be %s; as declared here, it takes %s", clip(name.Value), quote(given), want)
 		return declared
 	}
-	return value
+	return val
 }
 
 // flowValue reads YAML from the command line. It is nil if that has a mistake.

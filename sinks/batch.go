@@ -5,8 +5,8 @@ import (
 	"database/sql"
 	"slices"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 )
 
 // place is an item's index in its entry, and the entry's in its group.
@@ -30,7 +30,7 @@ type bucket struct {
 	places []place
 }
 
-func (b *batch) add(ctx context.Context, tx *sql.Tx, item eval.Item, at place) error {
+func (b *batch) add(ctx context.Context, tx *sql.Tx, item value.Item, at place) error {
 	l := b.table.layoutOf(item)
 	row, refused := l.row(b.table.db, item)
 	if refused != nil {
@@ -45,8 +45,8 @@ func (b *batch) add(ctx context.Context, tx *sql.Tx, item eval.Item, at place) e
 	if key := b.table.sink.key(); len(key) > 0 && len(b.buckets) > 1 {
 		b.key = b.key[:0]
 		for _, name := range key {
-			value, _ := item.Get(name)
-			b.key = append(append(b.key, eval.Text(value)...), 0)
+			val, _ := item.Get(name)
+			b.key = append(append(b.key, value.Text(val)...), 0)
 		}
 		if b.lastBucket[string(b.key)] > i {
 			if err := b.flush(ctx, tx); err != nil {

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
 // Compile checks a spec's sinks against the items that its parsers emit.
 // A spec with no sinks writes to standard output.
-func Compile(spec *schema.Spec, shapes []eval.Shape, diags *schema.Diagnostics) *Plan {
+func Compile(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics) *Plan {
 	c := compiler{spec: spec, diags: diags, items: itemNames(shapes), Plan: &Plan{shapes: shapes, dir: spec.Dir}}
 	if len(spec.Sinks) == 0 {
 		c.sinks = []*sink{newSink(stdoutName, c.items, shapes)}

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -23,9 +23,9 @@ func overwriting(s schema.Sink, names ...string) schema.Sink {
 }
 
 func TestMistakesInSinks(t *testing.T) {
-	one, two := []eval.Shape{author}, []eval.Shape{note, author}
+	one, two := []value.Shape{author}, []value.Shape{note, author}
 	for _, c := range []struct {
-		shapes []eval.Shape
+		shapes []value.Shape
 		sinks  []schema.Sink
 		want   string
 	}{
@@ -39,13 +39,13 @@ func TestMistakesInSinks(t *testing.T) {
 		{one, []schema.Sink{toFile("a.csv", "aut_hor")}, `did you mean "author"`},
 		{one, []schema.Sink{overwriting(toTable("a"), "borm")}, `did you mean "born"`},
 		{one, []schema.Sink{overwriting(toTable("a"), "name")}, "is in the key"},
-		{[]eval.Shape{note}, []schema.Sink{overwriting(toTable("a"))}, "has no key"},
+		{[]value.Shape{note}, []schema.Sink{overwriting(toTable("a"))}, "has no key"},
 		{two, []schema.Sink{toFile("a.jsonl")}, "say which"},
 		{two, []schema.Sink{toFile("a.jsonl", "note")}, `no sink takes the item "author"`},
 		{two, []schema.Sink{toFile("a.csv", "note", "author")}, "give each a file"},
 		{two, []schema.Sink{toTable("a", "note", "author")}, "different keys"},
-		{[]eval.Shape{shape("a", "id", "ID")}, []schema.Sink{toTable("a")}, "one column"},
-		{[]eval.Shape{note, shape("a", "_item")}, nil, "rename it"},
+		{[]value.Shape{shape("a", "id", "ID")}, []schema.Sink{toTable("a")}, "one column"},
+		{[]value.Shape{note, shape("a", "_item")}, nil, "rename it"},
 		{nil, []schema.Sink{toTable("a")}, "no parser has items"},
 	} {
 		var diags schema.Diagnostics
@@ -109,12 +109,12 @@ func TestOutputFlag(t *testing.T) {
 func TestPathsAreTemplates(t *testing.T) {
 	c := newCrawl(t, t.TempDir(), toFile("${{ vars.out }}"), toFile("${{ env.REGION }}/${{ run.id }}-${{ batch.id }}.TSV"))
 	c.spec.Tasks = &schema.Tasks{Batch: &schema.Batch{}}
-	c.opts.Run = eval.Run{}
+	c.opts.Run = value.Run{}
 	check(c.plan().Check(t.Context(), c.opts))
 	if left := must(os.ReadDir(c.spec.Dir)); len(left) > 0 {
 		t.Errorf("Check left %v", left)
 	}
-	c.opts.Run = eval.Run{ID: "r", HasBatch: true, BatchID: 7, BatchDate: time.Now()}
+	c.opts.Run = value.Run{ID: "r", HasBatch: true, BatchID: 7, BatchDate: time.Now()}
 	c.run(notes(1)...)
 	c.wantFile("a.csv", "n,text\n1,x\n")
 	c.wantFile("eu/r-7.TSV", "n\ttext\n1\tx\n")

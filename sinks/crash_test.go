@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"crawlrun/internal/dedup"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/testserver"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -160,7 +160,7 @@ func TestRecordsStayBounded(t *testing.T) {
 	c.run(notes(compactAfter, head-1)...)
 	c.wantOnce(db, head)
 
-	c.opts.Run = eval.Run{ID: "second"}
+	c.opts.Run = value.Run{ID: "second"}
 	c.run(notes(0)...)
 	c.wantRows(db, "SELECT run FROM crawlrun_applied", "second")
 }
@@ -174,11 +174,11 @@ func BenchmarkWrite(b *testing.B) {
 			if name == "mysql" {
 				spec.Database = schema.Fixed(testserver.MySQL(b).NewDatabase(b))
 			}
-			plan := Compile(spec, []eval.Shape{product}, &schema.Diagnostics{})
+			plan := Compile(spec, []value.Shape{product}, &schema.Diagnostics{})
 			if name != "mysql" {
 				plan = must(plan.WithOutput(filepath.Join(spec.Dir, name)))
 			}
-			set := must(plan.Open(b.Context(), Options{Name: "shop", StateDir: spec.Dir, Run: eval.Run{ID: "r"}}))
+			set := must(plan.Open(b.Context(), Options{Name: "shop", StateDir: spec.Dir, Run: value.Run{ID: "r"}}))
 			defer set.Close()
 			var entries []Entry
 			price := number("1299.50")

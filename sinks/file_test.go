@@ -8,15 +8,15 @@ import (
 	"testing"
 	"time"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 func TestCSVCells(t *testing.T) {
 	c := newCrawl(t, t.TempDir(), toFile("a.csv"))
 	one := shape("one", "v")
-	c.shapes = []eval.Shape{one}
+	c.shapes = []value.Shape{one}
 	want := "v\n"
-	var items []eval.Item
+	var items []value.Item
 	for _, cell := range []struct {
 		value any
 		want  string
@@ -24,8 +24,8 @@ func TestCSVCells(t *testing.T) {
 		{9007199254740993, "9007199254740993"}, {number("-1299.00"), "-1299.00"}, {-5, "-5"}, {"-5.5", "-5.5"}, {"-", "-"},
 		{"=1+1", "'=1+1"}, {"-2+3", "'-2+3"}, {"+x", "'+x"}, {"@SUM(A1)", "'@SUM(A1)"}, {"\t=1", "'\t=1"}, {"a=b", "a=b"},
 		{nil, `""`}, {true, "true"}, {"a,\"b\"\r\nc", "\"a,\"\"b\"\"\r\nc\""},
-		{[]any{"a", 1}, `"[""a"",1]"`}, {eval.Object{{Name: "k", Value: nil}}, `"{""k"":null}"`},
-		{eval.DateOf(time.Date(2031, 5, 6, 0, 0, 0, 0, time.UTC)), "2031-05-06"},
+		{[]any{"a", 1}, `"[""a"",1]"`}, {value.Object{{Name: "k", Value: nil}}, `"{""k"":null}"`},
+		{value.DateOf(time.Date(2031, 5, 6, 0, 0, 0, 0, time.UTC)), "2031-05-06"},
 	} {
 		items, want = append(items, item(one, cell.value)), want+cell.want+"\n"
 	}
@@ -35,7 +35,7 @@ func TestCSVCells(t *testing.T) {
 
 func TestCSVHasTheColumnsOfEveryParser(t *testing.T) {
 	c := newCrawl(t, t.TempDir(), toFile("a.csv"))
-	c.shapes = []eval.Shape{shape("p", "*id", "title"), shape("p", "price", "*id")}
+	c.shapes = []value.Shape{shape("p", "*id", "title"), shape("p", "price", "*id")}
 	c.run(entry(1, item(c.shapes[0], 1, "tea"), item(c.shapes[1], 5, 1)))
 	c.wantFile("a.csv", "id,title,price\n1,tea,\n1,,5\n")
 }
@@ -123,7 +123,7 @@ func TestFileChangedDuringTheRun(t *testing.T) {
 func TestResumeCannotAddAColumn(t *testing.T) {
 	c := newCrawl(t, t.TempDir(), toFile("a.csv"))
 	c.run(notes(1)...)
-	c.shapes = []eval.Shape{shape("note", "n:int", "text:string", "more")}
+	c.shapes = []value.Shape{shape("note", "n:int", "text:string", "more")}
 	wantError(t, c.openError(), `no column "more"`, "--fresh")
 	c.wantFile("a.csv", "n,text\n1,x\n")
 }

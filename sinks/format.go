@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // format is a file's separator of cells, or jsonLines.
@@ -58,9 +58,9 @@ func (e *encoder) appendEntry(b []byte, entry Entry) []byte {
 	return b
 }
 
-func (e *encoder) appendObject(b []byte, item eval.Item) []byte {
+func (e *encoder) appendObject(b []byte, item value.Item) []byte {
 	if len(e.sink.items) > 1 {
-		item.Fields = append([]eval.Field{{Name: itemMember, Value: item.Name}}, item.Fields...)
+		item.Fields = append([]value.Field{{Name: itemMember, Value: item.Name}}, item.Fields...)
 	}
 	return append(item.AppendJSON(b), '\n')
 }
@@ -90,17 +90,17 @@ func (e *encoder) appendRow(b []byte, cellAt func(int) string) []byte {
 }
 
 // cell is the text of an item's field, which is most often at position i.
-func cell(item eval.Item, i int, name string) string {
-	var value any
+func cell(item value.Item, i int, name string) string {
+	var val any
 	if i < len(item.Fields) && item.Fields[i].Name == name {
-		value = item.Fields[i].Value
+		val = item.Fields[i].Value
 	} else {
-		value, _ = item.Get(name)
+		val, _ = item.Get(name)
 	}
-	if text, ok := value.(string); ok && isFormula(text) {
+	if text, ok := val.(string); ok && isFormula(text) {
 		return "'" + text
 	}
-	return eval.Text(value)
+	return value.Text(val)
 }
 
 // signedNumber is a sign that a spreadsheet has nothing to run after.

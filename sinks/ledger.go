@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"slices"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 	partBytes = 64 << 10
 )
 
-var ledgerColumns = []eval.Column{
+var ledgerColumns = []value.Column{
 	{Name: "crawl", Type: "string"}, {Name: "sink", Type: "string"}, {Name: "seq", Type: "int"}, {Name: "part", Type: "int"},
 	{Name: "run", Type: "string"}, {Name: "record", Type: sqldb.Bytes},
 }

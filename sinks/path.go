@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -22,7 +23,7 @@ func (p *filePath) readsRun() bool {
 	return p.template != nil && p.template.Uses()&(eval.NameRun|eval.NameBatch) != 0
 }
 
-func (p *filePath) render(dir string, run eval.Run) (string, error) {
+func (p *filePath) render(dir string, run value.Run) (string, error) {
 	if p.template == nil {
 		return p.fixed, nil
 	}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -17,7 +17,7 @@ import (
 type Plan struct {
 	sinks []*sink
 	// shapes are all of the spec's, and dir is its folder.
-	shapes []eval.Shape
+	shapes []value.Shape
 	dir    string
 }
 
@@ -25,7 +25,7 @@ type Plan struct {
 type sink struct {
 	name   string
 	items  []string
-	shapes []eval.Shape
+	shapes []value.Shape
 	// dir is what relative paths start from.
 	dir string
 
@@ -38,26 +38,26 @@ type sink struct {
 	overwrite *[]string
 }
 
-func newSink(name string, items []string, shapes []eval.Shape) *sink {
-	others := func(s eval.Shape) bool { return !slices.Contains(items, s.Name) }
+func newSink(name string, items []string, shapes []value.Shape) *sink {
+	others := func(s value.Shape) bool { return !slices.Contains(items, s.Name) }
 	return &sink{name: name, items: items, shapes: slices.DeleteFunc(slices.Clone(shapes), others)}
 }
 
-func (s *sink) takes(e Entry, item eval.Item) bool {
+func (s *sink) takes(e Entry, item value.Item) bool {
 	return (e.Only == "" || e.Only == s.name) && slices.Contains(s.items, item.Name)
 }
 
 // wants reports whether the sink takes any of an entry's items.
 func (s *sink) wants(e Entry) bool {
-	return slices.ContainsFunc(e.Items, func(item eval.Item) bool { return s.takes(e, item) })
+	return slices.ContainsFunc(e.Items, func(item value.Item) bool { return s.takes(e, item) })
 }
 
 // columns merges the sink's shapes. A column that they type differently has no type.
-func (s *sink) columns() []eval.Column {
-	var all []eval.Column
+func (s *sink) columns() []value.Column {
+	var all []value.Column
 	for _, shape := range s.shapes {
 		for _, c := range shape.Columns {
-			i := slices.IndexFunc(all, func(x eval.Column) bool { return x.Name == c.Name })
+			i := slices.IndexFunc(all, func(x value.Column) bool { return x.Name == c.Name })
 			if i < 0 {
 				all = append(all, c)
 			} else if all[i].Type != c.Type {
@@ -70,7 +70,7 @@ func (s *sink) columns() []eval.Column {
 
 func (s *sink) key() []string { return s.shapes[0].Key }
 
-func columnNames(columns []eval.Column) []string {
+func columnNames(columns []value.Column) []string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
 		names[i] = c.Name
@@ -78,7 +78,7 @@ func columnNames(columns []eval.Column) []string {
 	return names
 }
 
-func itemNames(shapes []eval.Shape) []string {
+func itemNames(shapes []value.Shape) []string {
 	var names []string
 	for _, s := range shapes {
 		if !slices.Contains(names, s.Name) {

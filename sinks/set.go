@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"crawlrun/internal/dedup"
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // Options says which run a Plan's sinks are opened for.
@@ -24,7 +24,7 @@ type Options struct {
 	// Name is the crawl's, and StateDir is where files' checkpoints are kept.
 	Name, StateDir string
 	// Run resumes if it has the ID of the last one, finished or not.
-	Run eval.Run
+	Run value.Run
 	// BuildsOn makes a new run append to files that do not set append.
 	BuildsOn bool
 	// Stored says that entries of this run have left the outbox, so that a sink
@@ -39,7 +39,7 @@ type Options struct {
 type Entry struct {
 	// ID is never used for other items.
 	ID    dedup.Key
-	Items []eval.Item
+	Items []value.Item
 	// Only, if set, names the one sink that takes the items.
 	Only string
 }

@@ -12,6 +12,7 @@ import (
 	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/testserver"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -56,12 +57,12 @@ func toTable(name string, items ...string) schema.Sink {
 }
 
 // shape reads fields such as "*id:int", where a star marks the key.
-func shape(name string, fields ...string) eval.Shape {
-	s := eval.Shape{Name: name}
+func shape(name string, fields ...string) value.Shape {
+	s := value.Shape{Name: name}
 	for _, field := range fields {
 		field, inKey := strings.CutPrefix(field, "*")
 		name, kind, _ := strings.Cut(field, ":")
-		s.Columns = append(s.Columns, eval.Column{Name: name, Type: kind})
+		s.Columns = append(s.Columns, value.Column{Name: name, Type: kind})
 		if inKey {
 			s.Key = append(s.Key, name)
 		}
@@ -69,19 +70,19 @@ func shape(name string, fields ...string) eval.Shape {
 	return s
 }
 
-func item(s eval.Shape, values ...any) eval.Item {
-	it := eval.Item{Name: s.Name}
+func item(s value.Shape, values ...any) value.Item {
+	it := value.Item{Name: s.Name}
 	for i, v := range values {
-		it.Fields = append(it.Fields, eval.Field{Name: s.Columns[i].Name, Value: v})
+		it.Fields = append(it.Fields, value.Field{Name: s.Columns[i].Name, Value: v})
 	}
 	return it
 }
 
-func entry(n int, items ...eval.Item) Entry {
+func entry(n int, items ...value.Item) Entry {
 	return Entry{ID: dedup.Of(fmt.Append(nil, n)), Items: items}
 }
 
-func number(digits string) eval.Decimal { return must(eval.ParseDecimal(digits)) }
+func number(digits string) value.Decimal { return must(value.ParseDecimal(digits)) }
 
 // note is the item of most tests. It has no key, so a repeat would show.
 var note = shape("note", "n:int", "text:string")
@@ -98,7 +99,7 @@ func notes(numbers ...int) []Entry {
 type crawl struct {
 	*testing.T
 	spec   *schema.Spec
-	shapes []eval.Shape
+	shapes []value.Shape
 	opts   Options
 }
 
@@ -107,8 +108,8 @@ func newCrawl(t *testing.T, dir string, sinks ...schema.Sink) *crawl {
 	return &crawl{
 		T:      t,
 		spec:   &schema.Spec{Name: "shop", Dir: dir, Sinks: sinks, Globals: eval.NewGlobals(map[string]any{"out": "a.csv"}, env)},
-		shapes: []eval.Shape{note},
-		opts:   Options{Name: "shop", StateDir: filepath.Join(dir, "state"), Run: eval.Run{ID: "first"}},
+		shapes: []value.Shape{note},
+		opts:   Options{Name: "shop", StateDir: filepath.Join(dir, "state"), Run: value.Run{ID: "first"}},
 	}
 }
 
@@ -195,7 +196,7 @@ func rows(db *sqldb.DB, query string) string {
 		row := must(scanner.Row())
 		var cells []string
 		for _, name := range scanner.Names {
-			cells = append(cells, eval.Text(row[name]))
+			cells = append(cells, value.Text(row[name]))
 		}
 		lines = append(lines, strings.Join(cells, "|"))
 	}

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 )
 
 // table is an open table sink.
@@ -91,9 +91,9 @@ func (t *table) store(ctx context.Context, tx *sql.Tx, entries []Entry) error {
 	return t.record(ctx, tx, b.group)
 }
 
-func (t *table) layoutOf(item eval.Item) *layout {
+func (t *table) layoutOf(item value.Item) *layout {
 	for _, l := range t.layouts {
-		if slices.EqualFunc(l.fields, item.Fields, func(name string, f eval.Field) bool { return name == f.Name }) {
+		if slices.EqualFunc(l.fields, item.Fields, func(name string, f value.Field) bool { return name == f.Name }) {
 			return l
 		}
 	}
@@ -115,7 +115,7 @@ func (t *table) layoutOf(item eval.Item) *layout {
 }
 
 // row turns an item into its statement's arguments.
-func (l *layout) row(db *sqldb.DB, item eval.Item) ([]any, *sqldb.Refusal) {
+func (l *layout) row(db *sqldb.DB, item value.Item) ([]any, *sqldb.Refusal) {
 	if l.unfit != nil {
 		return nil, l.unfit
 	}

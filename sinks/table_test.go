@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/testserver"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -27,11 +27,11 @@ func (c *crawl) wantRejected(got []Rejection, want ...string) {
 func TestCreatedTableLosesNothing(t *testing.T) {
 	onBoth(t, func(c *crawl, db *sqldb.DB) {
 		s := shape("p", "*id:int", "price:decimal", "any", "tags:json")
-		c.shapes = []eval.Shape{s}
+		c.shapes = []value.Shape{s}
 		c.wantRejected(c.run(entry(1,
 			item(s, 9007199254740993, number("100.25"), 9007199254740993, []any{"茶😀", number("1.10")}),
 			item(s, 9007199254740992, number("9.50"), "007", nil),
-			item(s, 1, nil, number("0.12345678901234567890123"), eval.Object{{Name: "a", Value: true}}),
+			item(s, 1, nil, number("0.12345678901234567890123"), value.Object{{Name: "a", Value: true}}),
 		)))
 		c.wantRows(db, "SELECT id, `any`, tags FROM t ORDER BY price",
 			`1|0.12345678901234567890123|{"a":true}; 9007199254740992|007|; 9007199254740993|9007199254740993|["茶😀",1.10]`)
@@ -41,7 +41,7 @@ func TestCreatedTableLosesNothing(t *testing.T) {
 
 func TestKeysCompareBytes(t *testing.T) {
 	onBoth(t, func(c *crawl, db *sqldb.DB) {
-		c.shapes = []eval.Shape{author}
+		c.shapes = []value.Shape{author}
 		c.wantRejected(c.run(entry(1, item(author, "aB1", 0), item(author, "Ab1", 2), item(author, "aB1 ", 3), item(author, "aB1", 1))))
 		c.wantRows(db, "SELECT * FROM t ORDER BY born", "aB1|1; Ab1|2; aB1 |3")
 	})
@@ -50,7 +50,7 @@ func TestKeysCompareBytes(t *testing.T) {
 func TestCollisionIsNeverAnOverwrite(t *testing.T) {
 	for _, overwrite := range []schema.Sink{toTable("t"), overwriting(toTable("t"))} {
 		onBoth(t, func(c *crawl, db *sqldb.DB) {
-			c.shapes, c.spec.Sinks = []eval.Shape{author}, []schema.Sink{overwrite}
+			c.shapes, c.spec.Sinks = []value.Shape{author}, []schema.Sink{overwrite}
 			must(db.Exec(map[sqldb.Dialect]string{
 				sqldb.SQLite: "CREATE TABLE t (name TEXT COLLATE NOCASE PRIMARY KEY, born INT UNIQUE ON CONFLICT REPLACE)",
 				sqldb.MySQL:  "CREATE TABLE t (name VARCHAR(9) COLLATE utf8mb4_general_ci PRIMARY KEY, born INT UNIQUE)",
@@ -65,7 +65,7 @@ func TestCollisionIsNeverAnOverwrite(t *testing.T) {
 func TestEachParserUpsertsItsOwnFieldsInOrder(t *testing.T) {
 	onBoth(t, func(c *crawl, db *sqldb.DB) {
 		list, detail := shape("p", "*id:int", "title", "price:int"), shape("p", "*id:int", "price:int", "stock:int")
-		c.shapes = []eval.Shape{list, detail}
+		c.shapes = []value.Shape{list, detail}
 		c.run(entry(1, item(list, 1, "tea", 10), item(detail, 2, 20, 5), item(detail, 1, 11, 7), item(list, 2, "pot", 21), item(detail, 3, 30, 0)))
 		c.wantRows(db, "SELECT * FROM t ORDER BY id", "1|tea|11|7; 2|pot|21|5; 3||30|0")
 
@@ -79,7 +79,7 @@ func TestEachParserUpsertsItsOwnFieldsInOrder(t *testing.T) {
 
 func TestExistingTableIsChecked(t *testing.T) {
 	onBoth(t, func(c *crawl, db *sqldb.DB) {
-		c.shapes = []eval.Shape{author}
+		c.shapes = []value.Shape{author}
 		check(c.plan().Check(c.Context(), c.opts))
 		if _, err := db.Table(c.Context(), "t"); !errors.Is(err, sqldb.ErrNoTable) {
 			c.Fatalf("Check made the table: %v", err)
@@ -132,7 +132,7 @@ func TestManyRowsAndManyRejections(t *testing.T) {
 			fields, values = append(fields, fmt.Sprint("c", i, ":int")), append(values, i)
 		}
 		wide := shape("wide", fields...)
-		c.shapes = []eval.Shape{wide}
+		c.shapes = []value.Shape{wide}
 		e := entry(1)
 		for n := range 5000 {
 			if values[0] = n; n >= 4000 {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/value"
 )
 
 // databases gives the tables of one database the same connections.
@@ -94,8 +94,8 @@ func (s *sink) faultsOf(t *sqldb.Table) (faults []string) {
 		fault("it has no unique index on the key; run CREATE UNIQUE INDEX %s_key ON %s (%s)", t.Name, t.Name, strings.Join(key, ", "))
 	}
 	for _, c := range t.Columns {
-		lacks := func(shape eval.Shape) bool {
-			return !slices.ContainsFunc(shape.Columns, func(f eval.Column) bool { return strings.EqualFold(f.Name, c.Name) })
+		lacks := func(shape value.Shape) bool {
+			return !slices.ContainsFunc(shape.Columns, func(f value.Column) bool { return strings.EqualFold(f.Name, c.Name) })
 		}
 		if c.NotNull && !c.Filled && !c.Generated && slices.ContainsFunc(s.shapes, lacks) {
 			fault("its column %q is NOT NULL with no default, and not every parser of the item fills it; add the field, or give the column a default", c.Name)

@@ -15,7 +15,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
 	"crawlrun/internal/terminal"
 )
 
@@ -70,7 +70,7 @@ type postponed struct {
 // Sender sends to all of a spec's channels. It is safe for concurrent use.
 type Sender struct {
 	channels []namedChannel
-	globals  *eval.Globals
+	secrets  *secret.Set
 
 	backoff, attemptLimit time.Duration
 }
@@ -139,7 +139,7 @@ func (s *Sender) attempt(ctx context.Context, deliver delivery) error {
 // clean removes secrets before it escapes or cuts, which would hide them from the search.
 func (s *Sender) clean(a Alert) Alert {
 	a.Spec, a.Kind, a.Title = s.line(a.Spec, maxTitle), s.line(a.Kind, maxTitle), s.line(a.Title, maxTitle)
-	lines := strings.Split(cut(s.globals.Redact(a.Text), maxText), "\n")
+	lines := strings.Split(cut(s.secrets.Redact(a.Text), maxText), "\n")
 	for i, line := range lines {
 		lines[i] = terminal.Safe(line)
 	}
@@ -151,7 +151,7 @@ func (s *Sender) clean(a Alert) Alert {
 }
 
 func (s *Sender) line(text string, limit int) string {
-	return cut(terminal.Safe(s.globals.Redact(text)), limit)
+	return cut(terminal.Safe(s.secrets.Redact(text)), limit)
 }
 
 const ellipsis = "…"

@@ -17,7 +17,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
 	"crawlrun/schema"
 )
 
@@ -77,13 +77,9 @@ func answer(status int, body string, header ...string) http.HandlerFunc {
 	}
 }
 
-func newGlobals() *eval.Globals {
-	return eval.NewGlobals(nil, func(string) (string, bool) { return "", false })
-}
-
 func sender(t *testing.T, channels ...schema.Channel) *Sender {
 	t.Helper()
-	s, err := New(&schema.Alerts{To: channels}, newGlobals())
+	s, err := New(&schema.Alerts{To: channels}, new(secret.Set))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -222,7 +218,7 @@ func TestTimeTaken(t *testing.T) {
 		sendLimit:        func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() },
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			s, _ := New(nil, newGlobals())
+			s, _ := New(nil, new(secret.Set))
 			s.channels = []namedChannel{{deliver, "test"}}
 			start := time.Now()
 			if err := s.Send(t.Context(), sample); err == nil || time.Since(start) != want {

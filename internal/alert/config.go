@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
 	"crawlrun/schema"
 )
 
@@ -17,10 +17,10 @@ func Check(spec *schema.Spec, diags *schema.Diagnostics) {
 	}
 }
 
-// New returns a Sender for alerts, which may be nil, and tells globals the
+// New returns a Sender for alerts, which may be nil, and tells secrets the
 // channels' secrets. It makes no connection.
-func New(alerts *schema.Alerts, globals *eval.Globals) (*Sender, error) {
-	s := &Sender{globals: globals, backoff: firstBackoff, attemptLimit: attemptLimit}
+func New(alerts *schema.Alerts, secrets *secret.Set) (*Sender, error) {
+	s := &Sender{secrets: secrets, backoff: firstBackoff, attemptLimit: attemptLimit}
 	if alerts == nil {
 		return s, nil
 	}
@@ -36,7 +36,7 @@ func New(alerts *schema.Alerts, globals *eval.Globals) (*Sender, error) {
 	for _, c := range s.channels {
 		for _, secret := range c.secrets() {
 			if secret != "" {
-				globals.AddSecret(secret)
+				secrets.Add(secret)
 			}
 		}
 	}

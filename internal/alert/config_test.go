@@ -57,13 +57,13 @@ func TestOnlyNewNeedsTheSecrets(t *testing.T) {
 	if len(diags.List) > 0 {
 		t.Fatal(diags.List)
 	}
-	_, err := New(spec.Alerts, spec.Globals)
+	_, err := New(spec.Alerts, spec.Secrets())
 	wantError(t, err, "SLACK_URL is not set")
 }
 
 func TestNewRefusesABadValue(t *testing.T) {
 	spec, _ := load("wecom: TOKEN")
-	_, err := New(spec.Alerts, spec.Globals)
+	_, err := New(spec.Alerts, spec.Secrets())
 	wantError(t, err, `spec.yaml:5:14: "wecom" is not a web address`)
 }
 

@@ -69,7 +69,7 @@ func (a *app) load(f *specFlags, path string, offline bool) (*runner.Plan, error
 	if diags.Failed() {
 		return nil, exit(exitUsage)
 	}
-	a.redact = plan.Spec.Globals.Redact
+	a.redact = plan.Spec.Secrets().Redact
 	return plan, nil
 }
 

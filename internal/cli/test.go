@@ -91,7 +91,7 @@ func (t *tester) spec(ctx context.Context, path string) error {
 		if err != nil {
 			return err
 		}
-		t.redact = func(s string) string { return plan.Spec.Globals.Redact(live.Spec.Globals.Redact(s)) }
+		t.redact = func(s string) string { return plan.Spec.Secrets().Redact(live.Spec.Secrets().Redact(s)) }
 		recorder = spectest.NewRecorder(live, version())
 		defer recorder.Close()
 	}

@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/suggest"
 	"crawlrun/internal/terminal"
 	"crawlrun/internal/trial"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -173,7 +173,7 @@ func valuesOf(flag string, args []string, typed bool) (map[string]any, error) {
 	values := map[string]any{}
 	for _, arg := range args {
 		if strings.HasPrefix(strings.TrimSpace(arg), "{") {
-			object, err := eval.ParseJSON([]byte(arg))
+			object, err := value.ParseJSON([]byte(arg))
 			if err != nil {
 				return nil, usagef(`%s is not JSON (%w); write it as '{"id": 7}', or as id=7`, flag, err)
 			}
@@ -185,7 +185,7 @@ func valuesOf(flag string, args []string, typed bool) (map[string]any, error) {
 			return nil, usagef("%s takes NAME=VALUE or a JSON object, not %q", flag, arg)
 		}
 		values[name] = text
-		if number, err := eval.ParseNumber(text); typed && err == nil && eval.Text(number) == text {
+		if number, err := value.ParseNumber(text); typed && err == nil && value.Text(number) == text {
 			values[name] = number
 		}
 	}

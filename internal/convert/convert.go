@@ -8,12 +8,12 @@ import (
 	"errors"
 	"strings"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // Bool reads a truth value.
-func Bool(value any) (bool, error) {
-	switch strings.ToLower(strings.TrimSpace(eval.Text(value))) {
+func Bool(val any) (bool, error) {
+	switch strings.ToLower(strings.TrimSpace(value.Text(val))) {
 	case "true", "yes", "y", "on", "1", "是":
 		return true, nil
 	case "false", "no", "n", "off", "0", "否":

@@ -9,7 +9,7 @@ import (
 	"time"
 	_ "time/tzdata" // zones must work on a machine that has none installed
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // Dates says how a field's dates are written. ISO 8601 and RFC 822 are read
@@ -31,28 +31,28 @@ func NewZone(name string) (*time.Location, error) {
 }
 
 // Date reads a day.
-func (d Dates) Date(value any, now time.Time) (eval.Date, error) {
-	t, err := d.Time(value, now)
+func (d Dates) Date(val any, now time.Time) (value.Date, error) {
+	t, err := d.Time(val, now)
 	if d.Zone != nil {
 		t = t.In(d.Zone)
 	}
-	return eval.DateOf(t), err
+	return value.DateOf(t), err
 }
 
 // Time reads an instant. Relative text counts from now.
-func (d Dates) Time(value any, now time.Time) (time.Time, error) {
+func (d Dates) Time(val any, now time.Time) (time.Time, error) {
 	zone := d.Zone
 	if zone == nil {
 		zone = time.UTC
 	}
-	switch v := value.(type) {
+	switch v := val.(type) {
 	case time.Time:
 		return v, nil
-	case eval.Date:
+	case value.Date:
 		year, month, day := v.Time().Date()
 		return time.Date(year, month, day, 0, 0, 0, 0, zone), nil
 	}
-	text := plain(eval.Text(value))
+	text := plain(value.Text(val))
 	err := errNoMatch
 	for _, formats := range [...][]Format{d.Formats, standardFormats} {
 		for _, format := range formats {

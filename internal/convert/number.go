@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // Limits that keep a number's digits few.
@@ -50,22 +50,22 @@ func (l Locale) Float(value any) (float64, error) {
 }
 
 // Decimal reads a number and keeps all its digits.
-func (l Locale) Decimal(value any) (eval.Decimal, error) {
-	digits, err := l.digits(value)
+func (l Locale) Decimal(val any) (value.Decimal, error) {
+	digits, err := l.digits(val)
 	if err != nil {
-		return eval.Decimal{}, err
+		return value.Decimal{}, err
 	}
-	return eval.ParseDecimal(digits)
+	return value.ParseDecimal(digits)
 }
 
 // digits gives a value as an optional minus, digits, and an optional fraction.
-func (l Locale) digits(value any) (string, error) {
-	switch v := value.(type) {
+func (l Locale) digits(val any) (string, error) {
+	switch v := val.(type) {
 	case string:
 		return l.parse(v)
-	case int, float64, eval.Decimal:
+	case int, float64, value.Decimal:
 		// A value that is already a number was written in no locale.
-		return English.parse(eval.Text(v))
+		return English.parse(value.Text(v))
 	}
 	return "", errors.New("it is neither text nor a number")
 }

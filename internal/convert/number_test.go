@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 func locale(t testing.TB, name string) Locale {
@@ -61,7 +61,7 @@ func TestIntFloatAndBool(t *testing.T) {
 		got, err := English.Int(text)
 		expect(t, text, got, err, want)
 	}
-	price, _ := eval.ParseDecimal("1.299")
+	price, _ := value.ParseDecimal("1.299")
 	for value, want := range map[any]string{price: "1.299", 7: "7", 0.25: "0.25", "1.299": "1299", true: "!neither", "1e400": "!too large"} {
 		got, err := locale(t, "de").Float(value)
 		expect(t, value, got, err, want)

@@ -5,10 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/report"
 	"crawlrun/internal/store"
 	"crawlrun/internal/terminal"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -23,11 +23,11 @@ const (
 type Crawl struct {
 	Store  store.Store
 	Spec   *schema.Spec
-	Shapes []eval.Shape
+	Shapes []value.Shape
 }
 
 // text makes any text fit to show.
-func (c Crawl) text(s string) string { return terminal.Safe(c.Spec.Globals.Redact(s)) }
+func (c Crawl) text(s string) string { return terminal.Safe(c.Spec.Secrets().Redact(s)) }
 
 // A watcher reads the store for all clients.
 type watcher struct {

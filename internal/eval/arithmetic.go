@@ -8,6 +8,8 @@ import (
 
 	"github.com/expr-lang/expr/vm/runtime"
 	"github.com/shopspring/decimal"
+
+	"crawlrun/internal/value"
 )
 
 const (
@@ -67,20 +69,20 @@ func exact(v any) decimal.Decimal {
 	case float64:
 		return decimal.NewFromFloat(v)
 	}
-	return decimal.RequireFromString(v.(Decimal).String())
+	return decimal.RequireFromString(v.(value.Decimal).String())
 }
 
 // fromExact gives an int for a number with no places that fits, else a Decimal.
 func fromExact(d decimal.Decimal) (any, error) {
-	return ParseNumber(d.StringFixed(max(-d.Exponent(), 0)))
+	return value.ParseNumber(d.StringFixed(max(-d.Exponent(), 0)))
 }
 
 func toFloat(v any) float64 {
 	switch v := v.(type) {
 	case int:
 		return float64(v)
-	case Decimal:
-		return v.float()
+	case value.Decimal:
+		return v.Float()
 	}
 	return v.(float64)
 }
@@ -97,8 +99,8 @@ func asInt(v any) (int, bool) {
 	switch v := v.(type) {
 	case int:
 		return v, true
-	case Decimal:
-		return v.whole()
+	case value.Decimal:
+		return v.Int()
 	case float64:
 		return int(v), v == math.Trunc(v) && math.Abs(v) < 1<<63
 	}
@@ -162,9 +164,9 @@ func divide(a, b any) (any, error) {
 	leadingZeros := max(y.NumDigits()+int(y.Exponent())-x.NumDigits()-int(x.Exponent()), 0)
 	q := x.DivRound(y, max(places, quotientDigits+int32(leadingZeros)))
 	if q.Equal(q.Round(places)) {
-		return ParseNumber(q.StringFixed(places))
+		return value.ParseNumber(q.StringFixed(places))
 	}
-	return ParseNumber(q.String())
+	return value.ParseNumber(q.String())
 }
 
 func remainder(a, b any) (any, error) {
@@ -186,7 +188,7 @@ func power(a, b any) (any, error) {
 		return nil, misfit("**", a, b)
 	}
 	n, whole := b.(int)
-	if !whole || inexact(a, b) || n > maxDigits || n < -maxDigits {
+	if !whole || inexact(a, b) || n > value.MaxDigits || n < -value.MaxDigits {
 		return finite(math.Pow(toFloat(a), toFloat(b)))
 	}
 	var result any = 1
@@ -224,8 +226,8 @@ func onTimes(op string, a, b any) (any, error) {
 	case op == "-" && ySpan && (xSpan || kindOf(a) == kindTime):
 		return onTimes("+", a, -y)
 	case op == "+" && ySpan && (xSpan || kindOf(a) == kindTime):
-		if d, ok := a.(Date); ok && y%(24*time.Hour) == 0 {
-			return DateOf(d.Time().Add(y)), nil
+		if d, ok := a.(value.Date); ok && y%(24*time.Hour) == 0 {
+			return value.DateOf(d.Time().Add(y)), nil
 		} else if ok {
 			a = d.Time()
 		}
@@ -242,7 +244,7 @@ func misfit(op string, a, b any) error {
 	case kindOf(a) == kindTime || kindOf(b) == kindTime:
 		fix = `move a time by duration("24h"), or write it with string()`
 	}
-	return fmt.Errorf("cannot use %s on %s and %s; %s", op, Describe(a), Describe(b), fix)
+	return fmt.Errorf("cannot use %s on %s and %s; %s", op, value.Describe(a), value.Describe(b), fix)
 }
 
 // rangeOf gives the first number of a..b, and how many there are.
@@ -251,7 +253,7 @@ func rangeOf(a, b any) (from, count int, err error) {
 	to, okTo := asInt(b)
 	switch {
 	case !okFrom || !okTo:
-		return 0, 0, fmt.Errorf("a range needs whole numbers, not %s and %s; use int() or ceil()", Describe(a), Describe(b))
+		return 0, 0, fmt.Errorf("a range needs whole numbers, not %s and %s; use int() or ceil()", value.Describe(a), value.Describe(b))
 	case to < from:
 		return from, 0, nil
 	case to-from+1 <= 0:

@@ -8,6 +8,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/value"
 )
 
 // calleeOf is the name of the function that is called, or "" for a method.
@@ -140,7 +141,7 @@ func (c *compilation) method(n *ast.CallNode, callee *ast.MemberNode) ast.Node {
 		return c.errorf(callee.Property, "only times and durations have methods, such as Format and Unix; write a function as upper(x), or x | upper()")
 	}
 	receiver := c.apply(func(v any) (any, error) {
-		if d, ok := v.(Date); ok {
+		if d, ok := v.(value.Date); ok {
 			return d.Time(), nil
 		}
 		return v, nil

@@ -6,6 +6,8 @@ import (
 	"math"
 
 	"github.com/expr-lang/expr/ast"
+
+	"crawlrun/internal/value"
 )
 
 // Combinations is a compiled `for`.
@@ -93,7 +95,7 @@ func (a Axis) open(s *Scope) (span, error) {
 	v, err := a.List.Eval(s)
 	list, ok := v.([]any)
 	if err == nil && !ok && v != nil {
-		err = fmt.Errorf("for.%s is %s; it must be a list, or a range such as 1..50", a.Name, Describe(v))
+		err = fmt.Errorf("for.%s is %s; it must be a list, or a range such as 1..50", a.Name, value.Describe(v))
 	}
 	return span{name: a.Name, list: list, count: len(list)}, err
 }
@@ -118,14 +120,14 @@ func (a Axis) openRange(s *Scope) (span, error) {
 func (g *Grid) Len() int { return g.size }
 
 // At gives a combination, counting from 0. The last name changes fastest.
-func (g *Grid) At(index int) []Field {
-	fields := make([]Field, len(g.axes))
+func (g *Grid) At(index int) []value.Field {
+	fields := make([]value.Field, len(g.axes))
 	for i := len(g.axes) - 1; i >= 0; i-- {
 		a := g.axes[i]
 		if n := index % a.count; a.list != nil {
-			fields[i] = Field{a.name, a.list[n]}
+			fields[i] = value.Field{Name: a.name, Value: a.list[n]}
 		} else {
-			fields[i] = Field{a.name, a.from + n}
+			fields[i] = value.Field{Name: a.name, Value: a.from + n}
 		}
 		index /= a.count
 	}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"reflect"
 	"time"
+
+	"crawlrun/internal/value"
 )
 
 // kind is a family of values that compare with each other.
@@ -24,9 +26,9 @@ func kindOf(v any) kind {
 	switch v.(type) {
 	case string:
 		return kindText
-	case int, float64, Decimal:
+	case int, float64, value.Decimal:
 		return kindNumber
-	case Date, time.Time:
+	case value.Date, time.Time:
 		return kindTime
 	}
 	return kindOther
@@ -56,7 +58,7 @@ func order(a, b any) (int, error) {
 	case kindOf(a) == kindTime || kindOf(b) == kindTime:
 		fix = `write a date as date("2026-01-31"), or give the field a type`
 	}
-	return 0, fmt.Errorf("cannot compare %s with %s; %s", Describe(a), Describe(b), fix)
+	return 0, fmt.Errorf("cannot compare %s with %s; %s", value.Describe(a), value.Describe(b), fix)
 }
 
 func orderNumbers(a, b any) int {
@@ -78,7 +80,7 @@ func isFinite(v any) bool {
 
 // asTime takes a date as its start in the zone of the time that it meets.
 func asTime(v, other any) time.Time {
-	d, ok := v.(Date)
+	d, ok := v.(value.Date)
 	if !ok {
 		return v.(time.Time)
 	}
@@ -126,7 +128,7 @@ func equalLists(a, b []any) (bool, error) {
 }
 
 func flatPairs(m map[string]any) []any {
-	fields, _ := Fields(m)
+	fields, _ := value.Fields(m)
 	flat := make([]any, 0, 2*len(fields))
 	for _, f := range fields {
 		flat = append(flat, f.Name, f.Value)
@@ -145,11 +147,11 @@ func within(needle, haystack any) (bool, error) {
 	}
 	m, ok := asMap(haystack)
 	if !ok {
-		return false, fmt.Errorf("`in` needs a list or an object, not %s; for part of a text, write: text contains part", Describe(haystack))
+		return false, fmt.Errorf("`in` needs a list or an object, not %s; for part of a text, write: text contains part", value.Describe(haystack))
 	}
 	name, ok := needle.(string)
 	if !ok && needle != nil {
-		return false, fmt.Errorf("an object's keys are text, not %s; convert it with string()", Describe(needle))
+		return false, fmt.Errorf("an object's keys are text, not %s; convert it with string()", value.Describe(needle))
 	}
 	_, found := m[name]
 	return found && ok, nil

@@ -13,6 +13,8 @@ import (
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
+
+	"crawlrun/internal/value"
 )
 
 const (
@@ -127,7 +129,7 @@ func (c *compilation) inScope(at ast.Node, fn func(s *Scope, args []any) (any, e
 	return c.call(at, func(args []any) (any, error) {
 		last := len(args) - 1
 		v, err := fn(args[last].(*Scope), args[:last])
-		return Plain(v), err
+		return value.Plain(v), err
 	}, append(args, &ast.IdentifierNode{Value: "$env"})...)
 }
 

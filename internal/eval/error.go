@@ -50,7 +50,7 @@ func (e *Expr) failure(err error) *Error {
 var (
 	fetchFromNil = regexp.MustCompile(`^cannot fetch (.*) from <nil>$`)
 	conversion   = regexp.MustCompile(`^interface conversion: interface \{\} is (.*), not (.*)$`)
-	goTypes      = strings.NewReplacer("eval.Decimal", "decimal", "eval.Date", "date", "time.Time", "datetime", "<nil>", "nil",
+	goTypes      = strings.NewReplacer("value.Decimal", "decimal", "value.Date", "date", "time.Time", "datetime", "<nil>", "nil",
 		"map[string]interface {}", "object", "[]interface {}", "list", "float64", "float")
 )
 

@@ -6,10 +6,13 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"crawlrun/internal/secret"
+	"crawlrun/internal/value"
 )
 
-func dec(s string) Decimal {
-	d, err := ParseDecimal(s)
+func dec(s string) value.Decimal {
+	d, err := value.ParseDecimal(s)
 	if err != nil {
 		panic(err)
 	}
@@ -55,17 +58,17 @@ func testScope() *Scope {
 	now := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
 	return &Scope{
 		Now: now, URL: "http://books.test/s?q=red+tea&p=2&odd=5%#x", Status: 200, PageNo: 2, Doc: shelf{},
-		Run:     Run{ID: "r1", BatchID: 7, BatchDate: time.Date(2026, 3, 4, 0, 0, 0, 0, time.FixedZone("", 8*3600))},
+		Run:     value.Run{ID: "r1", BatchID: 7, BatchDate: time.Date(2026, 3, 4, 0, 0, 0, 0, time.FixedZone("", 8*3600))},
 		Headers: http.Header{"Content-Type": {"text/html"}, "Vary": {"a", "b"}},
 		Task:    map[string]any{"id": 9007199254740993, "code": "12", "age": "1h"},
 		Session: map[string]any{"token": "tk"},
-		Locals:  []Field{{"n", 3}},
+		Locals:  []value.Field{{Name: "n", Value: 3}},
 		Page:    func(string) (any, error) { return 41, nil },
 		Body:    func() (string, error) { return "hello", nil },
-		Item: []Field{
-			{"price", dec("1299.00")}, {"id", 7}, {"day", DateOf(now)}, {"gone", nil}, {"weight", 0.1},
-			{"seller", Object{{"name", "Ink"}, {"city", "Oslo"}}},
-			{"offers", []any{Object{{"p", dec("2.50")}}, Object{{"p", 1}}}},
+		Item: []value.Field{
+			{Name: "price", Value: dec("1299.00")}, {Name: "id", Value: 7}, {Name: "day", Value: value.DateOf(now)}, {Name: "gone", Value: nil}, {Name: "weight", Value: 0.1},
+			{Name: "seller", Value: value.Object{{Name: "name", Value: "Ink"}, {Name: "city", Value: "Oslo"}}},
+			{Name: "offers", Value: []any{value.Object{{Name: "p", Value: dec("2.50")}}, value.Object{{Name: "p", Value: 1}}}},
 		},
 	}
 }
@@ -124,7 +127,7 @@ func TestResults(t *testing.T) {
 	for _, c := range results {
 		t.Run(c[0], func(t *testing.T) {
 			v, err := mustExpr(t, c[0]).Eval(testScope())
-			if got := string(AppendJSON(nil, v)); err != nil || got != c[1] {
+			if got := string(value.AppendJSON(nil, v)); err != nil || got != c[1] {
 				t.Errorf("got %s, %v; want %s", got, err, c[1])
 			}
 		})
@@ -163,7 +166,7 @@ func TestFailuresInARun(t *testing.T) {
 func TestUnsetVariableIsRecognisable(t *testing.T) {
 	for _, source := range []string{`env.NONE`, `"a" + env.NONE`} {
 		_, err := mustExpr(t, source).Eval(testScope())
-		if unset, ok := errors.AsType[*UnsetError](err); !ok || unset.Name != "NONE" {
+		if unset, ok := errors.AsType[*secret.UnsetError](err); !ok || unset.Name != "NONE" {
 			t.Errorf("%s: got %v", source, err)
 		}
 	}

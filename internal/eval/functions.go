@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/expr-lang/expr/builtin"
+
+	"crawlrun/internal/value"
 )
 
 // function is one that crawlrun adds to expr-lang, or puts in place of one that
@@ -50,12 +52,12 @@ var functions = map[string]function{
 	"sort":    {`sort(list) or sort(list, "desc")`, 1, 2, kindOther, sortList},
 	"uniq":    {"uniq(list)", 1, 1, kindOther, uniq},
 	"join":    {"join(list) or join(list, separator)", 1, 2, kindText, join},
-	"keys":    {"keys(object)", 1, 1, kindOther, eachField(func(f Field) any { return f.Name })},
-	"values":  {"values(object)", 1, 1, kindOther, eachField(func(f Field) any { return f.Value })},
-	"toPairs": {"toPairs(object)", 1, 1, kindOther, eachField(func(f Field) any { return []any{f.Name, f.Value} })},
+	"keys":    {"keys(object)", 1, 1, kindOther, eachField(func(f value.Field) any { return f.Name })},
+	"values":  {"values(object)", 1, 1, kindOther, eachField(func(f value.Field) any { return f.Value })},
+	"toPairs": {"toPairs(object)", 1, 1, kindOther, eachField(func(f value.Field) any { return []any{f.Name, f.Value} })},
 
-	"string":   {"string(x)", 1, 1, kindText, func(args []any) (any, error) { return Text(normal(args[0])), nil }},
-	"toJSON":   {"toJSON(x)", 1, 1, kindText, func(args []any) (any, error) { return string(AppendJSON(nil, normal(args[0]))), nil }},
+	"string":   {"string(x)", 1, 1, kindText, func(args []any) (any, error) { return value.Text(normal(args[0])), nil }},
+	"toJSON":   {"toJSON(x)", 1, 1, kindText, func(args []any) (any, error) { return string(value.AppendJSON(nil, normal(args[0]))), nil }},
 	"fromJSON": {"fromJSON(text)", 1, 1, kindOther, fromJSON},
 	"type":     {"type(x)", 1, 1, kindText, typeName},
 	"date":     {"date(text), with a layout and a zone if needed", 1, 3, kindTime, date},
@@ -63,11 +65,11 @@ var functions = map[string]function{
 }
 
 // pageFunctions put a selector to the page.
-var pageFunctions = map[string]func(p Page, selector string) (any, error){
-	"exists":  func(p Page, selector string) (any, error) { return p.Exists(selector) },
-	"text":    func(p Page, selector string) (any, error) { return p.Text(selector) },
-	"texts":   func(p Page, selector string) (any, error) { return p.Texts(selector) },
-	"form_of": func(p Page, selector string) (any, error) { return p.FormOf(selector) },
+var pageFunctions = map[string]func(p Document, selector string) (any, error){
+	"exists":  func(p Document, selector string) (any, error) { return p.Exists(selector) },
+	"text":    func(p Document, selector string) (any, error) { return p.Text(selector) },
+	"texts":   func(p Document, selector string) (any, error) { return p.Texts(selector) },
+	"form_of": func(p Document, selector string) (any, error) { return p.FormOf(selector) },
 }
 
 func functionNames() []string {
@@ -78,7 +80,7 @@ func functionNames() []string {
 }
 
 func needs(want string, got any) error {
-	return fmt.Errorf("it needs %s, not %s", want, Describe(got))
+	return fmt.Errorf("it needs %s, not %s", want, value.Describe(got))
 }
 
 // param reads a URL's query parameter. A URL that lacks it gives null.
@@ -90,16 +92,18 @@ func param(args []any) (any, error) {
 	link, _, _ = strings.Cut(link, "#")
 	_, query, _ := strings.Cut(link, "?")
 	for pair := range strings.SplitSeq(query, "&") {
-		if name, value, _ := strings.Cut(pair, "="); pair != "" && Unescape(name) == Text(args[1]) {
-			return Unescape(value), nil
+		if name, text, _ := strings.Cut(pair, "="); pair != "" && Unescape(name) == value.Text(args[1]) {
+			return Unescape(text), nil
 		}
 	}
 	return nil, nil
 }
 
+var percentEscape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
+
 // Unescape decodes part of a query. As in a browser, a stray "%" stands for itself.
 func Unescape(s string) string {
-	return anyEscape.ReplaceAllStringFunc(strings.ReplaceAll(s, "+", " "), func(escaped string) string {
+	return percentEscape.ReplaceAllStringFunc(strings.ReplaceAll(s, "+", " "), func(escaped string) string {
 		c, _ := url.PathUnescape(escaped)
 		return c
 	})
@@ -113,7 +117,7 @@ func digest(hash func(in []string) []byte) func([]any) (any, error) {
 			if kindOf(arg) == kindOther {
 				return nil, needs("text", arg)
 			}
-			in[i] = Text(arg)
+			in[i] = value.Text(arg)
 		}
 		return hex.EncodeToString(hash(in)), nil
 	}
@@ -130,14 +134,14 @@ func fromJSON(args []any) (any, error) {
 	if !ok {
 		return nil, needs("text", args[0])
 	}
-	return ParseJSON([]byte(text))
+	return value.ParseJSON([]byte(text))
 }
 
 func typeName(args []any) (any, error) {
 	switch args[0].(type) {
-	case Decimal:
+	case value.Decimal:
 		return "decimal", nil
-	case Date:
+	case value.Date:
 		return "date", nil
 	case time.Time:
 		return "datetime", nil

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"crawlrun/internal/value"
 )
 
 func listArgument(v any) ([]any, error) {
@@ -20,7 +22,7 @@ func sorted(v any, direction []any, key func(any) any) ([]any, error) {
 	list, err := listArgument(v)
 	sign := 1
 	if len(direction) > 0 {
-		if sign = map[string]int{"asc": 1, "desc": -1}[Text(direction[0])]; sign == 0 {
+		if sign = map[string]int{"asc": 1, "desc": -1}[value.Text(direction[0])]; sign == 0 {
 			return nil, needs(`"asc" or "desc"`, direction[0])
 		}
 	}
@@ -63,23 +65,23 @@ func identity(v any) string {
 	if t, ok := v.(time.Time); ok {
 		v = t.UTC()
 	} else if checkNumber(v) == nil {
-		v = Decimal{exact(v).String()}
+		v, _ = value.ParseDecimal(exact(v).String())
 	}
-	return string(AppendValue(nil, normal(v)))
+	return string(value.AppendValue(nil, normal(v)))
 }
 
 func join(args []any) (any, error) {
 	list, err := listArgument(args[0])
 	separator := ""
 	if len(args) == 2 {
-		separator = Text(args[1])
+		separator = value.Text(args[1])
 	}
 	var out strings.Builder
 	for i, v := range list {
 		if i > 0 {
 			out.WriteString(separator)
 		}
-		if out.WriteString(Text(normal(v))); out.Len() > maxText {
+		if out.WriteString(value.Text(normal(v))); out.Len() > maxText {
 			return nil, errLongText
 		}
 	}
@@ -87,13 +89,13 @@ func join(args []any) (any, error) {
 }
 
 // eachField goes by name, so that a signature over an object never varies.
-func eachField(pick func(Field) any) func([]any) (any, error) {
+func eachField(pick func(value.Field) any) func([]any) (any, error) {
 	return func(args []any) (any, error) {
 		m, ok := asMap(args[0])
 		if !ok {
 			return nil, needs("an object", args[0])
 		}
-		fields, _ := Fields(m)
+		fields, _ := value.Fields(m)
 		list := make([]any, len(fields))
 		for i, f := range fields {
 			list[i] = pick(f)

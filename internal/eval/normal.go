@@ -4,45 +4,15 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	"crawlrun/internal/value"
 )
-
-// Plain turns Objects into the maps that expr-lang can read. Objects come only
-// from nested fields, so a list holds either them or none, and a map none.
-func Plain(v any) any {
-	switch v := v.(type) {
-	case Object:
-		m := make(map[string]any, len(v))
-		for _, f := range v {
-			m[f.Name] = Plain(f.Value)
-		}
-		return m
-	case []any:
-		if holdsObjects(v) {
-			list := make([]any, len(v))
-			for i, element := range v {
-				list[i] = Plain(element)
-			}
-			return list
-		}
-	}
-	return v
-}
-
-func holdsObjects(list []any) bool {
-	for _, element := range list {
-		if element != nil {
-			_, ok := element.(Object)
-			return ok
-		}
-	}
-	return false
-}
 
 // normal turns what expr-lang or a Go method gave into a value. A duration
 // stays one, since times are moved by it.
 func normal(v any) any {
 	switch v.(type) {
-	case nil, bool, string, int, float64, Decimal, Date, time.Time, time.Duration, Object:
+	case nil, bool, string, int, float64, value.Decimal, value.Date, time.Time, time.Duration, value.Object:
 		return v
 	}
 	switch r := reflect.ValueOf(v); {
@@ -59,7 +29,7 @@ func normal(v any) any {
 	case r.Kind() == reflect.Map:
 		m := make(map[string]any, r.Len())
 		for entry := r.MapRange(); entry.Next(); {
-			m[Text(entry.Key().Interface())] = normal(entry.Value().Interface())
+			m[value.Text(entry.Key().Interface())] = normal(entry.Value().Interface())
 		}
 		return m
 	}
@@ -80,7 +50,7 @@ func asMap(v any) (map[string]any, bool) {
 	if m, ok := v.(map[string]any); ok {
 		return m, true
 	}
-	m, ok := Plain(normal(v)).(map[string]any)
+	m, ok := value.Plain(normal(v)).(map[string]any)
 	return m, ok
 }
 
@@ -88,7 +58,7 @@ func asMap(v any) (map[string]any, bool) {
 func truth(v any) (bool, error) {
 	holds, ok := v.(bool)
 	if !ok && v != nil {
-		return false, fmt.Errorf("a condition must be true or false, not %s; compare it, as in x != nil", Describe(v))
+		return false, fmt.Errorf("a condition must be true or false, not %s; compare it, as in x != nil", value.Describe(v))
 	}
 	return holds, nil
 }

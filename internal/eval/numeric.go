@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+
+	"crawlrun/internal/value"
 )
 
 // number reads the argument of int or float, which may be text.
 func number(v any) (any, error) {
 	switch v := v.(type) {
 	case string:
-		n, err := ParseNumber(strings.TrimSpace(v))
+		n, err := value.ParseNumber(strings.TrimSpace(v))
 		if err != nil {
 			return nil, needs("plain digits (a field's type reads units and grouping)", v)
 		}
@@ -36,9 +38,9 @@ func toInt(args []any) (any, error) {
 	if _, done := v.(int); done || err != nil {
 		return v, err
 	}
-	n, err := ParseNumber(exact(v).Truncate(0).String())
+	n, err := value.ParseNumber(exact(v).Truncate(0).String())
 	if _, fits := n.(int); !fits || err != nil {
-		return nil, fmt.Errorf("%s does not fit 64 bits", Describe(v))
+		return nil, fmt.Errorf("%s does not fit 64 bits", value.Describe(v))
 	}
 	return n, nil
 }
@@ -80,7 +82,7 @@ func round(args []any) (any, error) {
 	places := 0
 	if len(args) == 2 {
 		var ok bool
-		if places, ok = asInt(args[1]); !ok || places > maxDigits || places < -maxDigits {
+		if places, ok = asInt(args[1]); !ok || places > value.MaxDigits || places < -value.MaxDigits {
 			return nil, needs("a small whole number of places", args[1])
 		}
 	}

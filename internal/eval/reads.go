@@ -2,11 +2,14 @@ package eval
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/expr-lang/expr/ast"
 
+	"crawlrun/internal/secret"
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/value"
 )
 
 // rootOf is the name of the language that a node is, unless another hides it.
@@ -42,7 +45,7 @@ func (c *compilation) readName(id *ast.IdentifierNode) getter {
 	word := id.Value
 	if _, local := c.names.Locals[word]; local {
 		c.reads = append(c.reads, Read{NameLocal, word, c.offset(id)})
-		return func(s *Scope) (any, error) { return memberOf(Object(s.Locals), word), nil }
+		return func(s *Scope) (any, error) { return memberOf(value.Object(s.Locals), word), nil }
 	}
 	switch r, known := roots[word]; {
 	case !known:
@@ -116,7 +119,7 @@ func (c *compilation) readMember(r root, owner string, property *ast.StringNode,
 	case NameEnv:
 		return c.readEnv(property, optional)
 	case NameHeaders:
-		c.names.Globals.nameHeader(property.Value)
+		c.names.Globals.note(&c.names.Globals.headers, http.CanonicalHeaderKey(property.Value))
 	case NameRequest:
 		c.checkMember(0, owner, property, []string{"form", "query"})
 	}
@@ -126,8 +129,8 @@ func (c *compilation) readMember(r root, owner string, property *ast.StringNode,
 func (c *compilation) readEnv(property *ast.StringNode, optional bool) getter {
 	g, name := c.names.Globals, property.Value
 	if c.captured == nil {
-		g.nameEnv(name, c.names.Has&(NameURL|NameTask|NameRequest) != 0)
-	} else if !g.isNamed(name) {
+		g.Secrets.AddEnv(name, c.names.Has&(NameURL|NameTask|NameRequest) != 0)
+	} else if !g.Secrets.HasEnv(name) {
 		c.errorf(property, "the spec no longer reads env.%s", name)
 	}
 	if !optional {
@@ -137,13 +140,13 @@ func (c *compilation) readEnv(property *ast.StringNode, optional bool) getter {
 		}
 	}
 	return func(*Scope) (any, error) {
-		switch value, set := g.env(name); {
+		switch value, set := g.Secrets.Env(name); {
 		case set:
 			return value, nil
 		case optional:
 			return nil, nil
 		}
-		return nil, &UnsetError{name}
+		return nil, &secret.UnsetError{Name: name}
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
+
+	"crawlrun/internal/value"
 )
 
 func (c *compilation) rewriteAll(nodes []ast.Node) []ast.Node {
@@ -65,7 +67,7 @@ func (c *compilation) rewrite(node ast.Node) ast.Node {
 func (c *compilation) decimalLiteral(n *ast.FloatNode) ast.Node {
 	at := n.Location()
 	digits := c.source[byteOffset(c.source, at.From):byteOffset(c.source, at.To)]
-	d, err := ParseDecimal(strings.ReplaceAll(digits, "_", ""))
+	d, err := value.ParseDecimal(strings.ReplaceAll(digits, "_", ""))
 	if err != nil {
 		return c.errorf(n, "%v", err)
 	}
@@ -145,7 +147,7 @@ func (c *compilation) optional(node ast.Node) ast.Node {
 }
 
 func (c *compilation) headerName(node ast.Node) ast.Node {
-	return c.apply(func(v any) (any, error) { return strings.ToLower(Text(v)), nil }, node, c.rewrite(node))
+	return c.apply(func(v any) (any, error) { return strings.ToLower(value.Text(v)), nil }, node, c.rewrite(node))
 }
 
 func (c *compilation) member(n *ast.MemberNode) ast.Node {

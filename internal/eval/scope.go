@@ -6,18 +6,20 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"crawlrun/internal/value"
 )
 
 // Scope holds the values behind the names, other than vars and env. What is
 // left out reads as null, zero or empty.
 type Scope struct {
-	Run Run
+	Run value.Run
 	// Now is what now() gives. If it is zero, the clock is read.
 	Now                   time.Time
 	Task, Parent, Session map[string]any
 	// Page gives one of the parser's page fields, when it is first needed.
 	Page         func(name string) (any, error)
-	Item, Locals []Field
+	Item, Locals []value.Field
 	Value        any
 
 	URL, Error                     string
@@ -25,7 +27,7 @@ type Scope struct {
 	Headers                        http.Header
 	// Body is called only if an expression reads it.
 	Body func() (string, error)
-	Doc  Page
+	Doc  Document
 
 	// Query and Form are the entries of the request being made.
 	Query, Form map[string]any
@@ -33,8 +35,8 @@ type Scope struct {
 	captured []any
 }
 
-// Page answers selectors, on the current row or else the whole page.
-type Page interface {
+// Document answers selectors, on the current row or else the whole page.
+type Document interface {
 	Exists(selector string) (bool, error)
 	// Text gives nil if nothing matches.
 	Text(selector string) (any, error)
@@ -67,7 +69,7 @@ var roots = map[string]root{
 	"task":    {name: NameTask, only: "in what descends from a start row", get: func(s *Scope) any { return s.Task }},
 	"parent":  {name: NameParent, only: "in a parser that a follow with `with` leads to", get: func(s *Scope) any { return s.Parent }},
 	"session": {name: NameSession, only: "in the requests and parsers of a spec that has a login", get: func(s *Scope) any { return s.Session }},
-	"item":    {name: NameItem, only: "in an item's when, in a follow that is under the item, and in a field, which sees the fields above it", get: func(s *Scope) any { return Object(s.Item) }},
+	"item":    {name: NameItem, only: "in an item's when, in a follow that is under the item, and in a field, which sees the fields above it", get: func(s *Scope) any { return value.Object(s.Item) }},
 	"value":   {name: NameValue, only: "in the expr of a field that has a select", get: func(s *Scope) any { return s.Value }},
 	"url":     {name: NameURL, kind: kindText, only: withResponse, get: func(s *Scope) any { return s.URL }},
 	"error":   {name: NameError, kind: kindText, only: withResponse + ", and in on_failed", get: func(s *Scope) any { return s.Error }},
@@ -79,10 +81,10 @@ var roots = map[string]root{
 		return map[string]any{"query": s.Query, "form": s.Form}
 	}},
 	"run": {name: NameRun, only: "during a run, not in a setting", get: func(s *Scope) any {
-		return Object{{"id", s.Run.ID}, {"started", s.Run.Started}}
+		return value.Object{{Name: "id", Value: s.Run.ID}, {Name: "started", Value: s.Run.Started}}
 	}},
 	"batch": {name: NameBatch, only: "during the run of a spec that has tasks.batch", get: func(s *Scope) any {
-		return Object{{"date", s.Run.BatchDate}, {"id", s.Run.BatchID}}
+		return value.Object{{Name: "date", Value: s.Run.BatchDate}, {Name: "id", Value: s.Run.BatchID}}
 	}},
 }
 
@@ -109,7 +111,7 @@ func (r root) member(n *Names, name string) getter {
 	case NameHeaders:
 		return func(s *Scope) (any, error) { return header(s.Headers, name), nil }
 	case NameItem:
-		return func(s *Scope) (any, error) { return memberOf(Object(s.Item), name), nil }
+		return func(s *Scope) (any, error) { return memberOf(value.Object(s.Item), name), nil }
 	}
 	whole := r.whole(n)
 	return func(s *Scope) (any, error) {
@@ -119,7 +121,7 @@ func (r root) member(n *Names, name string) getter {
 }
 
 func memberOf(v any, name string) any {
-	if o, ok := v.(Object); ok {
+	if o, ok := v.(value.Object); ok {
 		member, _ := o.Get(name)
 		return member
 	}
@@ -142,13 +144,13 @@ func pageField(s *Scope, name string) (any, error) {
 }
 
 func allPageFields(s *Scope, names []string) (any, error) {
-	fields := make(Object, len(names))
+	fields := make(value.Object, len(names))
 	for i, name := range names {
 		v, err := pageField(s, name)
 		if err != nil {
 			return nil, err
 		}
-		fields[i] = Field{name, v}
+		fields[i] = value.Field{Name: name, Value: v}
 	}
 	return fields, nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/expr-lang/expr/ast"
+
+	"crawlrun/internal/value"
 )
 
 // Split is an expression cut in two. Its largest parts that read the page, or
@@ -86,8 +88,8 @@ func (s *Split) Capture(scope *Scope) []any {
 	values := make([]any, len(s.parts))
 	for i, part := range s.parts {
 		v, err := part.get(scope)
-		if values[i] = Plain(v); err != nil {
-			values[i] = Object{{"error", errors.Unwrap(part.failure(err).Err).Error()}}
+		if values[i] = value.Plain(v); err != nil {
+			values[i] = value.Object{{Name: "error", Value: errors.Unwrap(part.failure(err).Err).Error()}}
 		}
 	}
 	return values
@@ -102,10 +104,10 @@ func (s *Split) Finish(scope *Scope, captured []any) (any, error) {
 
 func (s *Scope) capturedValue(i int) (any, error) {
 	if i >= len(s.captured) {
-		return nil, errDamaged
+		return nil, value.ErrDamaged
 	}
-	if failure, ok := s.captured[i].(Object); ok {
-		return nil, errors.New(Text(memberOf(failure, "error")))
+	if failure, ok := s.captured[i].(value.Object); ok {
+		return nil, errors.New(value.Text(memberOf(failure, "error")))
 	}
 	return s.captured[i], nil
 }

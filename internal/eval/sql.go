@@ -1,6 +1,10 @@
 package eval
 
-import "strings"
+import (
+	"strings"
+
+	"crawlrun/internal/value"
+)
 
 // SQL is a statement whose placeholders are bound, never written into it.
 type SQL struct{ template *Template }
@@ -81,7 +85,7 @@ func (q *SQL) Bind(s *Scope) (query string, args []any, err error) {
 		case err != nil:
 			return "", nil, err
 		case p.Raw:
-			out.WriteString(Text(v))
+			out.WriteString(value.Text(v))
 		case !isList:
 			out.WriteString("?")
 			args = append(args, v)

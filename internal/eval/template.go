@@ -1,6 +1,10 @@
 package eval
 
-import "strings"
+import (
+	"strings"
+
+	"crawlrun/internal/value"
+)
 
 const opener, closer = "${{", "}}"
 
@@ -102,7 +106,7 @@ func (t *Template) Render(s *Scope) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		out.WriteString(Text(v))
+		out.WriteString(value.Text(v))
 	}
 	return out.String(), nil
 }

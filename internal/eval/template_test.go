@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"crawlrun/internal/value"
 )
 
 func TestTemplates(t *testing.T) {
@@ -25,7 +27,7 @@ func TestTemplates(t *testing.T) {
 		if errs != nil {
 			t.Fatalf("%s: %v", source, errs)
 		}
-		if v, err := template.Eval(testScope()); err != nil || string(AppendJSON(nil, v)) != want {
+		if v, err := template.Eval(testScope()); err != nil || string(value.AppendJSON(nil, v)) != want {
 			t.Errorf("%s: got %v, %v; want %s", source, v, err, want)
 		}
 	}
@@ -99,7 +101,7 @@ func inTwoSteps(e *Expr) (v any, captured []any, err error) {
 	if errs != nil {
 		return nil, nil, errs[0]
 	}
-	stored, _, err := ReadValue(AppendValue(nil, split.Capture(testScope())))
+	stored, _, err := value.ReadValue(value.AppendValue(nil, split.Capture(testScope())))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -115,7 +117,7 @@ func TestSplitGivesTheSameResults(t *testing.T) {
 	for _, c := range results {
 		for _, source := range []string{c[0], "[env.KEY, (" + c[0] + ")][1]"} {
 			v, _, err := inTwoSteps(mustExpr(t, source))
-			if got := string(AppendJSON(nil, v)); err != nil || got != c[1] {
+			if got := string(value.AppendJSON(nil, v)); err != nil || got != c[1] {
 				t.Errorf("%s: got %s, %v; want %s", source, got, err, c[1])
 			}
 		}
@@ -139,8 +141,8 @@ func TestSplitCapturesJustEnough(t *testing.T) {
 			t.Fatal(err)
 		}
 		v, captured, err := inTwoSteps(e)
-		if err != nil || Text(captured) != want || Text(v) != Text(whole) {
-			t.Errorf("%s: captured %s and gave %v, %v; want %s and %v", source, Text(captured), v, err, want, whole)
+		if err != nil || value.Text(captured) != want || value.Text(v) != value.Text(whole) {
+			t.Errorf("%s: captured %s and gave %v, %v; want %s and %v", source, value.Text(captured), v, err, want, whole)
 		}
 	}
 	for source, want := range map[string]string{`text(env.KEY)`: "when the page is gone", `item.gone.x + env.KEY`: "cannot read x from null"} {
@@ -169,7 +171,7 @@ func FuzzTemplate(f *testing.F) {
 				continue
 			}
 			whole, err := p.Expr.Eval(testScope())
-			if v, _, failed := inTwoSteps(p.Expr); err == nil && failed == nil && Text(Plain(whole)) != Text(v) {
+			if v, _, failed := inTwoSteps(p.Expr); err == nil && failed == nil && value.Text(value.Plain(whole)) != value.Text(v) {
 				t.Errorf("whole, it gives %v; split, %v", whole, v)
 			}
 		}

@@ -1,5 +1,7 @@
 package eval
 
+import "crawlrun/internal/value"
+
 // Tree is a value of the user's own shape, with templates for its strings. It
 // is a Template, a List, a Map or else its Literal.
 type Tree struct {
@@ -44,7 +46,7 @@ func (t *Tree) Eval(s *Scope) (_ any, err error) {
 
 func (t *Tree) evalPlain(s *Scope) (any, error) {
 	v, err := t.Eval(s)
-	return Plain(v), err
+	return value.Plain(v), err
 }
 
 // reads lists each use of a name. An offset is into the string that holds it.

@@ -13,7 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -29,7 +30,7 @@ var cookieHeaders = []string{"Set-Cookie", "Set-Cookie2", "Authorization"}
 // repeats an env value, the entry names the variable. The nil cache holds nothing.
 type cache struct {
 	dir     string
-	globals *eval.Globals
+	secrets *secret.Set
 }
 
 func newCache(spec *schema.Spec) (*cache, error) {
@@ -37,7 +38,7 @@ func newCache(spec *schema.Spec) (*cache, error) {
 	if dir == "" {
 		return nil, err
 	}
-	return &cache{dir: dir, globals: spec.Globals}, nil
+	return &cache{dir: dir, secrets: spec.Secrets()}, nil
 }
 
 func (c *cache) holds(req *web.Request) bool {
@@ -50,7 +51,7 @@ func (c *cache) path(req *web.Request) string {
 	if r := req.Render; r != nil {
 		key = append(key, "\x00render"...)
 		for _, s := range r.Steps {
-			key = fmt.Appendf(key, "%q %d %d %q %q", s.Click, s.Times, s.Scroll, s.Fill, c.globals.Redact(s.With))
+			key = fmt.Appendf(key, "%q %d %d %q %q", s.Click, s.Times, s.Scroll, s.Fill, c.secrets.Redact(s.With))
 		}
 	}
 	sum := sha256.Sum256(key)
@@ -83,7 +84,7 @@ func (c *cache) load(req *web.Request) *web.Response {
 	if !ok || end < 0 || crc32.ChecksumIEEE(entry[:end]) != binary.BigEndian.Uint32(entry[end:]) {
 		return nil
 	}
-	r := eval.Reader{Rest: entry[:end], Globals: c.globals}
+	r := value.Reader{Rest: entry[:end], Reveal: c.secrets.Reveal}
 	flags := []byte(r.Take(3))
 	resp := &web.Response{Status: int(binary.BigEndian.Uint16(flags)), Rendered: flags[2] == 1, URL: r.Text(), Header: http.Header{}, Jar: req.Jar}
 	resp.Body = []byte(r.Text())
@@ -104,7 +105,7 @@ func (c *cache) store(req *web.Request, resp *web.Response) error {
 		return nil
 	}
 	entry, err := c.encode(req, resp)
-	if err == nil && c.globals.HoldsEscaped(string(entry)) {
+	if err == nil && c.secrets.HoldsEscaped(string(entry)) {
 		err = os.RemoveAll(c.path(req)) // an older answer must not be replayed in its place
 	} else if err == nil {
 		err = replaceFile(c.path(req), entry)
@@ -132,7 +133,7 @@ func (c *cache) encode(req *web.Request, resp *web.Response) ([]byte, error) {
 	if resp.Rendered {
 		rendered = 1
 	}
-	mask := c.globals.Mask()
+	mask := c.secrets.Mask()
 	b := append(binary.BigEndian.AppendUint16([]byte(cacheVersion), uint16(resp.Status)), rendered)
 	b = mask.AppendString(mask.AppendString(b, final), string(body))
 	for name, values := range resp.Header {

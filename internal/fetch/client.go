@@ -60,7 +60,7 @@ func New(spec *schema.Spec, opts Options) (*Client, error) {
 	c := &Client{
 		timeout:    spec.HTTP.Timeout,
 		maxBody:    int64(spec.HTTP.MaxBody),
-		redact:     spec.Globals.Redact,
+		redact:     spec.Secrets().Redact,
 		obeyRobots: spec.HTTP.Robots,
 		rules:      newMemo[string, robots.Rules](life, robotsBudget),
 		probes:     newMemo[string, probe](life, probeBudget),

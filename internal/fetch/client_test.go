@@ -171,7 +171,7 @@ func TestTLS(t *testing.T) {
 }
 
 func TestFailuresAreNamed(t *testing.T) {
-	c := newClient(t, func(s *schema.Spec) { s.Globals.AddSecret("hunter2") })
+	c := newClient(t, func(s *schema.Spec) { s.Secrets().Add("hunter2") })
 	closed := serve(t, nil)
 	closed.Close()
 	if e := wantError(t, c, get(closed.URL+"/?key=abc"), Unreachable, "connection refused", web.Host(closed.URL)); strings.Contains(e.Err.Error(), "abc") {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/runstate"
+	"crawlrun/internal/value"
 )
 
 // ItemFigures counts the stored items of one name.
@@ -22,7 +22,7 @@ type Fill struct {
 }
 
 // Items reads the figures of each item from a run's counters, in the spec's order.
-func Items(shapes []eval.Shape, counts map[string]int64) []ItemFigures {
+func Items(shapes []value.Shape, counts map[string]int64) []ItemFigures {
 	items := []ItemFigures{}
 	for _, shape := range shapes {
 		i := slices.IndexFunc(items, func(f ItemFigures) bool { return f.Name == shape.Name })

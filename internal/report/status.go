@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/pace"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -82,7 +82,7 @@ type Host struct {
 }
 
 // ReadStatus looks at a store, and changes nothing.
-func ReadStatus(ctx context.Context, st store.Store, spec *schema.Spec, shapes []eval.Shape) (*Status, error) {
+func ReadStatus(ctx context.Context, st store.Store, spec *schema.Spec, shapes []value.Shape) (*Status, error) {
 	snap, err := st.Snapshot(ctx)
 	if err != nil {
 		return nil, err

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
+	"crawlrun/internal/value"
 )
 
 const (
@@ -31,7 +31,7 @@ type Summary struct {
 }
 
 // Summarize reads the figures of the store's run.
-func Summarize(ctx context.Context, st store.Inspector, shapes []eval.Shape) (*Summary, error) {
+func Summarize(ctx context.Context, st store.Inspector, shapes []value.Shape) (*Summary, error) {
 	snap, err := st.Snapshot(ctx)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
 	"crawlrun/internal/store"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
@@ -14,7 +15,7 @@ import (
 // is compiled, it is safe for concurrent use.
 type Builder struct {
 	spec             *schema.Spec
-	globals          *eval.Globals
+	secrets          *secret.Set
 	headers, cookies []common
 	// columns are the task columns that headers and cookies read.
 	columns []schema.Text
@@ -30,10 +31,7 @@ type Builder struct {
 
 // Compile checks the spec's http.headers, http.cookies and http.encoding.
 func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Builder {
-	b := &Builder{spec: spec, globals: spec.Globals, byTask: map[string]bool{}}
-	if b.globals == nil {
-		b.globals = new(eval.Globals)
-	}
+	b := &Builder{spec: spec, secrets: spec.Secrets(), byTask: map[string]bool{}}
 	names := spec.Names(eval.Crawl | eval.NameSession | eval.NameTask | eval.NameRequest)
 	names.Open, names.Always = eval.NameRequest, true
 	b.columns = diags.TaskColumns(func() {
@@ -101,5 +99,5 @@ func (b *Builder) Direct(url, parser string, task map[string]any) (*Request, err
 }
 
 func (b *Builder) newRequest(parser string, priority int) *Request {
-	return &Request{Parser: parser, Priority: priority, PageNo: 1, Encoding: b.spec.HTTP.Encoding.Value, globals: b.globals}
+	return &Request{Parser: parser, Priority: priority, PageNo: 1, Encoding: b.spec.HTTP.Encoding.Value, secrets: b.secrets}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
@@ -73,7 +74,7 @@ func (r *Request) composeBody(w *wire, how resolver) (err error) {
 		return err
 	case jsonBody:
 		v, err := r.body[0].eval(w.scope, how)
-		w.body, w.contentType = string(eval.AppendJSON(nil, v)), "application/json"
+		w.body, w.contentType = string(value.AppendJSON(nil, v)), "application/json"
 		return err
 	case textBody:
 		w.body, err = r.body[0].text(w.scope, how)
@@ -117,7 +118,7 @@ func appendPairs(pairs []web.Pair, e piece, v any) (_ []web.Pair, sent any, err 
 		if element == nil {
 			return nil, nil, e.null()
 		}
-		text := eval.Text(element)
+		text := value.Text(element)
 		pairs, values[i] = append(pairs, web.Pair{Name: e.name, Value: text}), text
 	}
 	if isList {
@@ -128,9 +129,9 @@ func appendPairs(pairs []web.Pair, e piece, v any) (_ []web.Pair, sent any, err 
 
 // formEntries reads the value of a form that is one expression.
 func formEntries(p piece, v any) ([]piece, error) {
-	fields, ok := eval.Fields(v)
+	fields, ok := value.Fields(v)
 	if !ok {
-		return nil, p.errorf("a form must be a map, not %s", eval.Describe(v))
+		return nil, p.errorf("a form must be a map, not %s", value.Describe(v))
 	}
 	return fixedEntries(fields), nil
 }

@@ -7,16 +7,17 @@ import (
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
 // maxPieceDepth is far beyond what a spec can nest.
-const maxPieceDepth = 2 * eval.MaxDepth
+const maxPieceDepth = 2 * value.MaxDepth
 
 var errDamaged = errors.New("it is damaged")
 
 type reader struct {
-	eval.Reader
+	value.Reader
 	builder *Builder
 }
 
@@ -25,7 +26,7 @@ func (b *Builder) Decode(payload []byte) (*Request, error) {
 	if len(payload) == 0 || payload[0] != version {
 		return nil, errors.New("the stored request has a format that this version of crawlrun does not know; use the version that queued it, or --fresh")
 	}
-	in := reader{eval.Reader{Rest: payload[1:], Globals: b.globals}, b}
+	in := reader{value.Reader{Rest: payload[1:], Reveal: b.secrets.Reveal}, b}
 	r := in.request()
 	if len(in.Rest) > 0 || r.bodyKind < noBody || r.bodyKind > textBody || r.bodyKind > formBody && len(r.body) != 1 {
 		in.Fail(errDamaged)
@@ -40,7 +41,7 @@ func (in *reader) request() *Request {
 	has := in.Int()
 	r := &Request{
 		Priority: in.Int(), Depth: in.Int(), PageNo: in.Int(),
-		Parser: in.Text(), Start: in.Text(), target: in.Text(), globals: in.Globals,
+		Parser: in.Text(), Start: in.Text(), target: in.Text(), secrets: in.builder.secrets,
 	}
 	r.address = r.target
 	if has&hasTask != 0 {
@@ -110,7 +111,7 @@ func (in *reader) late(p *piece) {
 	split, known := in.builder.revived.Load(source)
 	if !known {
 		var err error
-		if split, err = eval.ReviveSplit(source, in.Globals); err != nil {
+		if split, err = eval.ReviveSplit(source, in.builder.spec.Globals); err != nil {
 			in.Fail(err)
 			return
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -101,7 +102,7 @@ func merged(old, change piece) piece {
 		return change
 	}
 	members := old.inner
-	if fields, ok := eval.Fields(old.value); ok {
+	if fields, ok := value.Fields(old.value); ok {
 		members = fixedEntries(fields)
 	} else if old.kind != objectPiece {
 		return change
@@ -110,7 +111,7 @@ func merged(old, change piece) piece {
 	return change
 }
 
-func fixedEntries(fields eval.Object) []piece {
+func fixedEntries(fields value.Object) []piece {
 	entries := make([]piece, len(fields))
 	for i, f := range fields {
 		entries[i] = piece{name: f.Name, value: f.Value}

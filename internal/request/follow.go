@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
@@ -21,7 +22,7 @@ type From struct {
 	// The rest is only for Follow. With holds the follow's own values.
 	Parser   string
 	Priority int
-	With     []eval.Field
+	With     []value.Field
 }
 
 // Follow makes a request that begins a new line of pages.
@@ -36,7 +37,7 @@ func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 		r.Parent = make(map[string]any, len(inherited)+len(from.With))
 		maps.Copy(r.Parent, inherited)
 		for _, f := range from.With {
-			r.Parent[f.Name] = eval.Plain(f.Value)
+			r.Parent[f.Name] = value.Plain(f.Value)
 		}
 	}
 	id, err := t.complete(r, scope, from, web.IsSaved(from.Base))
@@ -85,7 +86,7 @@ func (t *Template) complete(r *Request, scope *eval.Scope, from From, filesAllow
 	if err := t.fill(r, scope); err != nil {
 		return identity{}, err
 	}
-	how := newSketch(r.globals)
+	how := newSketch(r.secrets)
 	w, err := r.compose(scope, how)
 	if err != nil {
 		return identity{}, err
@@ -111,7 +112,7 @@ func (t *Template) locate(r *Request, scope *eval.Scope, from From) error {
 		// A URL that is one value is most likely a link of the page.
 		encoding = cmp.Or(encoding, from.PageEncoding)
 	}
-	abs, err := buildURL(parts, from.Base, encoding, scope, newSketch(r.globals))
+	abs, err := buildURL(parts, from.Base, encoding, scope, newSketch(r.secrets))
 	if r.address, r.urlParts = abs, nil; uses(parts...) != 0 {
 		r.address, r.urlParts = from.Base, parts
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -68,7 +69,7 @@ func load(t testing.TB, yaml string, env ...string) *process {
 
 func (p *process) start(row values) *Request {
 	p.Helper()
-	requests, err := p.starts.Requests(0, row, eval.Run{})
+	requests, err := p.starts.Requests(0, row, value.Run{})
 	if err != nil {
 		p.Fatal(err)
 	}
@@ -87,7 +88,7 @@ func (p *process) stored(r *Request) *Request {
 
 func (p *process) send(r *Request) *web.Request {
 	p.Helper()
-	out, err := p.Prepare(p.stored(r), noon, eval.Run{}, values{"token": "tk-1"})
+	out, err := p.Prepare(p.stored(r), noon, value.Run{}, values{"token": "tk-1"})
 	if err != nil {
 		p.Fatal(err)
 	}
@@ -102,7 +103,7 @@ func (p *process) from(r *Request, link string) From {
 	return From{Request: p.stored(r), Base: r.Target(), Link: link, Parser: "list"}
 }
 
-func (p *process) follow(i int, r *Request, link string, page values, with ...eval.Field) *Request {
+func (p *process) follow(i int, r *Request, link string, page values, with ...value.Field) *Request {
 	p.Helper()
 	from := p.from(r, link)
 	from.With = with

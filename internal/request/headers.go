@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -83,7 +84,7 @@ func commonPairs(all []common, scope *eval.Scope, check func(name, value string)
 		if err != nil {
 			return nil, err
 		}
-		pair := web.Pair{Name: p.name, Value: strings.TrimSpace(eval.Text(p.value))}
+		pair := web.Pair{Name: p.name, Value: strings.TrimSpace(value.Text(p.value))}
 		if err := check(pair.Name, pair.Value); err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -30,7 +31,7 @@ type chain struct {
 
 // identify fingerprints a sketch of the request. Values from env go in only as references.
 func (r *Request) identify(w wire, how *sketch) identity {
-	mask := r.globals.Mask()
+	mask := r.secrets.Mask()
 	b := make([]byte, 0, 192)
 	for _, s := range slices.Concat([]string{r.Parser, r.Method(), web.Normalize(w.url), w.body}, w.fills) {
 		b = mask.AppendString(b, s)
@@ -43,9 +44,9 @@ func (r *Request) withHeaders(id identity, scope *eval.Scope) (identity, error) 
 	if len(r.headers) == 0 {
 		return id, nil
 	}
-	how := newSketch(r.globals)
+	how := newSketch(r.secrets)
 	headers, err := piece{kind: objectPiece, inner: r.headers}.eval(scope, how)
-	return identity(dedup.Of(id[:], r.globals.Mask().AppendValue(nil, headers), how.inputs)), err
+	return identity(dedup.Of(id[:], r.secrets.Mask().AppendValue(nil, headers), how.inputs)), err
 }
 
 func (id identity) with(carried dedup.Key) dedup.Key {
@@ -57,13 +58,13 @@ func (id identity) with(carried dedup.Key) dedup.Key {
 
 // carried fingerprints what would be lost if r were dropped for another request
 // to the same place.
-func (b *Builder) carried(r *Request, with []eval.Field) dedup.Key {
+func (b *Builder) carried(r *Request, with []value.Field) dedup.Key {
 	var task, own []byte
 	if len(r.Task) > 0 && (b.allByTask || b.byTask[r.Parser]) {
-		task = b.globals.Mask().AppendValue(nil, r.Task)
+		task = b.secrets.Mask().AppendValue(nil, r.Task)
 	}
 	if len(with) > 0 {
-		own = b.globals.Mask().AppendValue(nil, eval.Plain(eval.Object(with)))
+		own = b.secrets.Mask().AppendValue(nil, value.Plain(value.Object(with)))
 	}
 	if task == nil && own == nil {
 		return dedup.Key{}
@@ -72,7 +73,7 @@ func (b *Builder) carried(r *Request, with []eval.Field) dedup.Key {
 }
 
 // markFirst marks a request that is not a next page.
-func (b *Builder) markFirst(r *Request, id identity, with []eval.Field, scope schema.Scope) {
+func (b *Builder) markFirst(r *Request, id identity, with []value.Field, scope schema.Scope) {
 	parser, _ := b.spec.Parsers.Get(r.Parser)
 	carried := b.carried(r, with)
 	r.Dropped = droppedDuplicate

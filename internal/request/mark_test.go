@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"crawlrun/internal/dedup"
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // seen applies marks by the rule that dedup.Mark states for one run.
@@ -46,7 +46,7 @@ func TestWhatCountsAsADuplicate(t *testing.T) {
 	want(t, "bodies", admitted(10, func(i int) *Request { return p.follow(2, up, "", values{"n": i % 5}) }), 5)
 	want(t, "headers", admitted(10, func(i int) *Request { return p.follow(3, up, author, values{"n": i}) }), 1)
 	want(t, "with", admitted(100, func(i int) *Request {
-		return p.follow(0, up, fmt.Sprint(author, i%50), nil, eval.Field{Name: "quote", Value: i})
+		return p.follow(0, up, fmt.Sprint(author, i%50), nil, value.Field{Name: "quote", Value: i})
 	}), 100)
 	want(t, "start rows", admitted(3, func(int) *Request { return p.start(nil) }), 3)
 	want(t, "counter", p.Queued(p.follow(0, up, author, nil)).Dropped, "left out:duplicate request")
@@ -64,11 +64,11 @@ func TestLastingMarks(t *testing.T) {
 		parsers: {list: {follow: [a], next: a}}`)
 	up := p.start(nil)
 	want(t, "start", up.Mark, dedup.Mark{Run: up.Mark.Run, Always: true})
-	own, _ := p.starts.Requests(1, nil, eval.Run{})
+	own, _ := p.starts.Requests(1, nil, value.Run{})
 	want(t, "a start with its own dedup", own[0].Mark, dedup.Mark{Run: own[0].Mark.Run, Lasting: own[0].Mark.Run})
 
-	a := p.follow(0, up, "http://books.test/b", nil, eval.Field{Name: "n", Value: 1})
-	b := p.follow(0, up, "http://books.test/b", nil, eval.Field{Name: "n", Value: 2})
+	a := p.follow(0, up, "http://books.test/b", nil, value.Field{Name: "n", Value: 1})
+	b := p.follow(0, up, "http://books.test/b", nil, value.Field{Name: "n", Value: 2})
 	if a.Mark.Run == b.Mark.Run || a.Mark.Lasting != b.Mark.Lasting || a.Mark.Lasting.IsZero() || a.Mark.TTL != 7*24*time.Hour {
 		t.Errorf("got %v and %v", a.Mark, b.Mark)
 	}

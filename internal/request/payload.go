@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 
 	"crawlrun/internal/dedup"
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
@@ -24,7 +24,7 @@ const (
 
 type writer struct {
 	b    []byte
-	mask *eval.Mask
+	mask value.Mask
 }
 
 func (w *writer) ints(numbers ...int) {
@@ -40,7 +40,7 @@ func (w *writer) texts(texts ...string) {
 }
 
 // name writes the spec's own text, which must not change with a variable's value.
-func (w *writer) name(s string) { w.b = (*eval.Mask)(nil).AppendString(w.b, s) }
+func (w *writer) name(s string) { w.b = (value.Mask)(nil).AppendString(w.b, s) }
 
 func (w *writer) count(n int) { w.b = binary.AppendUvarint(w.b, uint64(n)) }
 func (w *writer) value(v any) { w.b = w.mask.AppendValue(w.b, v) }
@@ -61,7 +61,7 @@ func (r *Request) sections() int {
 }
 
 func (b *Builder) encode(r *Request) []byte {
-	w := writer{b: make([]byte, 1, 64+len(r.target)+len(r.Start)), mask: b.globals.Mask()}
+	w := writer{b: make([]byte, 1, 64+len(r.target)+len(r.Start)), mask: b.secrets.Mask()}
 	w.b[0] = version
 	has := r.sections()
 	w.ints(has, r.Priority, r.Depth, r.PageNo)

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
+	"crawlrun/internal/value"
 )
 
 // pieceKind is stored, so the numbers never change.
@@ -56,11 +58,11 @@ const unknown = "~"
 // sketch gives values that are the same at every attempt, and notes what the
 // unknown ones were made from.
 type sketch struct {
-	globals *eval.Globals
+	secrets *secret.Set
 	inputs  []byte
 }
 
-func newSketch(g *eval.Globals) *sketch { return &sketch{globals: g} }
+func newSketch(g *secret.Set) *sketch { return &sketch{secrets: g} }
 
 func (s *sketch) resolve(p piece, scope *eval.Scope, located bool) (any, error) {
 	if located {
@@ -70,12 +72,12 @@ func (s *sketch) resolve(p piece, scope *eval.Scope, located bool) (any, error) 
 	// that a link which echoes it is known for the same request.
 	if p.split.IsEnv {
 		v, _ := p.split.Finish(scope, nil)
-		if text := eval.Text(v); isASCII(text) && s.globals.Redact(text) != text {
+		if text := value.Text(v); isASCII(text) && s.secrets.Redact(text) != text {
 			return text, nil
 		}
 	}
-	s.inputs = eval.AppendValue(s.inputs, p.split.Rest().Source())
-	s.inputs = s.globals.Mask().AppendValue(s.inputs, p.captured)
+	s.inputs = value.AppendValue(s.inputs, p.split.Rest().Source())
+	s.inputs = s.secrets.Mask().AppendValue(s.inputs, p.captured)
 	return unknown, nil
 }
 
@@ -105,7 +107,7 @@ func (p piece) eval(scope *eval.Scope, how resolver) (_ any, err error) {
 		}
 		return list, nil
 	case objectPiece:
-		fields := make(eval.Object, len(p.inner))
+		fields := make(value.Object, len(p.inner))
 		for i, member := range p.inner {
 			fields[i].Name = member.name
 			if fields[i].Value, err = member.eval(scope, how); err != nil {
@@ -123,7 +125,7 @@ func (p piece) text(scope *eval.Scope, how resolver) (string, error) {
 	if err == nil && v == nil {
 		err = p.null()
 	}
-	return eval.Text(v), err
+	return value.Text(v), err
 }
 
 func (p piece) null() error {

@@ -7,15 +7,16 @@ import (
 	"time"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
 // Prepare works out a request for one attempt. The same inputs give the same
 // error, so there is no use in retrying one.
-func (b *Builder) Prepare(r *Request, now time.Time, run eval.Run, session map[string]any) (*web.Request, error) {
+func (b *Builder) Prepare(r *Request, now time.Time, run value.Run, session map[string]any) (*web.Request, error) {
 	out, err := b.prepare(r, &eval.Scope{Now: now, Run: run, Session: session, Task: r.Task})
 	if err != nil {
-		return nil, b.globals.RedactError(err)
+		return nil, b.secrets.RedactError(err)
 	}
 	return out, nil
 }
@@ -80,7 +81,7 @@ func (b *Builder) checkDestination(r *Request, out *web.Request) error {
 
 // cacheKey leaves out the parser, so that a parser can be renamed or split.
 func (r *Request) cacheKey(scope *eval.Scope) (string, error) {
-	how := newSketch(r.globals)
+	how := newSketch(r.secrets)
 	w, err := r.compose(scope, how)
 	if err != nil {
 		return "", err

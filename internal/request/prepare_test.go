@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
@@ -61,7 +63,7 @@ func TestSignedRequestIsFreshAtEachAttempt(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, at := range []time.Time{noon, noon.Add(time.Hour)} {
-		out, err := worker.Prepare(back, at, eval.Run{}, nil)
+		out, err := worker.Prepare(back, at, value.Run{}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -89,7 +91,7 @@ func TestEnvNeverReachesTheQueue(t *testing.T) {
 	first := p.start(nil)
 	link := "http://me:" + password + "@books.test/other?key=" + url.QueryEscape(key)
 	from := p.from(first, link)
-	from.Jar, from.With = web.Jar{{Name: "k", Value: key, Domain: "books.test", Path: "/"}}, []eval.Field{{Name: "seen", Value: []any{"a " + key}}}
+	from.Jar, from.With = web.Jar{{Name: "k", Value: key, Domain: "books.test", Path: "/"}}, []value.Field{{Name: "seen", Value: []any{"a " + key}}}
 	echo, err := p.follows[0].Follow(new(eval.Scope), from)
 	if err != nil {
 		t.Fatal(err)
@@ -105,7 +107,7 @@ func TestEnvNeverReachesTheQueue(t *testing.T) {
 	want(t, "header", p.send(first).Header.Get("X-Key"), key)
 	want(t, "link", p.send(echo).URL, link)
 	want(t, "cookie", p.send(echo).Jar[0], from.Jar[0])
-	want(t, "parent", eval.Text(p.stored(echo).Parent["seen"]), `["a `+key+`"]`)
+	want(t, "parent", value.Text(p.stored(echo).Parent["seen"]), `["a `+key+`"]`)
 	want(t, "a link back to the start", p.follow(0, first, p.send(first).URL, nil).Mark.Run, first.Mark.Run)
 }
 
@@ -114,8 +116,8 @@ func TestOnlyWorkersNeedAKey(t *testing.T) {
 	coordinator := load(t, spec)
 	r := coordinator.start(nil)
 	want(t, "url", load(t, spec, "KEY=k").send(r).URL, "http://books.test/?key=k")
-	_, err := coordinator.Prepare(r, noon, eval.Run{}, nil)
-	if _, ok := errors.AsType[*eval.UnsetError](err); !ok {
+	_, err := coordinator.Prepare(r, noon, value.Run{}, nil)
+	if _, ok := errors.AsType[*secret.UnsetError](err); !ok {
 		t.Errorf("got %v", err)
 	}
 }
@@ -142,7 +144,7 @@ func TestTrustedOrigins(t *testing.T) {
 	child := p.follow(0, p.start(values{"url": "http://row.test:81/a"}), "http://elsewhere.test/", nil)
 	want(t, "from a row", fmt.Sprint(p.send(child).Trusted), "[https://maps.test https://api.books.test http://row.test:81]")
 
-	listed, _ := p.starts.Requests(1, values{"url": "http://elsewhere.test/"}, eval.Run{})
+	listed, _ := p.starts.Requests(1, values{"url": "http://elsewhere.test/"}, value.Run{})
 	out := p.send(listed[0])
 	want(t, "a sitemap's row is trusted", slices.Contains(out.Trusted, "http://elsewhere.test"), false)
 	want(t, "start", out.Start, "https://maps.test/")
@@ -156,7 +158,7 @@ func TestPageCannotChooseWhereASecretGoes(t *testing.T) {
 	for _, link := range []string{"http://www.books.test/", "http://pay.test/"} {
 		want(t, "url", p.send(p.follow(0, p.start(nil), link, nil)).URL, link+"?key=k-one")
 	}
-	_, err := p.Prepare(p.follow(0, p.start(nil), "http://elsewhere.test/", nil), noon, eval.Run{}, nil)
+	_, err := p.Prepare(p.follow(0, p.start(nil), "http://elsewhere.test/", nil), noon, value.Run{}, nil)
 	wantError(t, err, "add elsewhere.test to http.allow")
 }
 
@@ -173,11 +175,11 @@ func TestHeadersAndCookies(t *testing.T) {
 	want(t, "columns", len(p.starts.NeedsColumns(0)), 2)
 
 	step, _ := p.Direct("http://books.test/in", "", nil)
-	out, _ = p.Prepare(step, noon, eval.Run{}, nil)
+	out, _ = p.Prepare(step, noon, value.Run{}, nil)
 	want(t, "before there is a session", fmt.Sprint(out.Header, out.SpecCookies), "map[X-A:[spec] X-Zip:[01234]] []")
 
 	for part, row := range map[string]values{"line break": {"city": "x", "a": "1\r\nX-B: 2"}, "holds a ;": {"city": "x; admin=1", "a": "1"}} {
-		_, err := p.Prepare(p.start(row), noon, eval.Run{}, nil)
+		_, err := p.Prepare(p.start(row), noon, value.Run{}, nil)
 		wantError(t, err, part)
 	}
 }
@@ -227,7 +229,7 @@ func FuzzDecode(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if out, err := p.Prepare(r, noon, eval.Run{}, nil); out == nil && err == nil {
+		if out, err := p.Prepare(r, noon, value.Run{}, nil); out == nil && err == nil {
 			t.Error("neither a request nor an error")
 		}
 	})
@@ -244,7 +246,7 @@ func BenchmarkLinkThroughTheQueue(b *testing.B) {
 		}
 		payload := p.Queued(r).Payload
 		r, _ = p.Decode(payload)
-		if _, err := p.Prepare(r, noon, eval.Run{}, nil); err != nil {
+		if _, err := p.Prepare(r, noon, value.Run{}, nil); err != nil {
 			b.Fatal(err)
 		}
 	}

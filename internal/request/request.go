@@ -13,6 +13,7 @@ import (
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
 	"crawlrun/internal/web"
 )
 
@@ -47,7 +48,7 @@ type Request struct {
 	timeout time.Duration
 	render  *render
 	chain   chain
-	globals *eval.Globals
+	secrets *secret.Set
 }
 
 type bodyKind int
@@ -78,18 +79,18 @@ func (r *Request) Method() string {
 func (r *Request) Target() string { return r.target }
 
 // URL is Target for logs and failures, with no value from env.
-func (r *Request) URL() string { return r.globals.Redact(r.target) }
+func (r *Request) URL() string { return r.secrets.Redact(r.target) }
 
 // Host is host[:port], or "file" for a saved page. It holds no value from env.
-func (r *Request) Host() string { return r.globals.Redact(web.Host(r.target)) }
+func (r *Request) Host() string { return r.secrets.Redact(web.Host(r.target)) }
 
 // Body is the body for showing, written as URL is.
 func (r *Request) Body() string {
-	w, err := r.compose(new(eval.Scope), newSketch(r.globals))
+	w, err := r.compose(new(eval.Scope), newSketch(r.secrets))
 	if err != nil {
 		return unknown
 	}
-	return r.globals.Redact(w.body)
+	return r.secrets.Redact(w.body)
 }
 
 // startOf is as much of a URL as decides where its chain may go.
@@ -105,7 +106,7 @@ func startOf(abs string) string {
 func (r *Request) At(abs string) (*Request, error) {
 	moved := new(*r)
 	moved.address, moved.urlParts, moved.query = abs, nil, keepUnlessNamed(r.query, abs)
-	w, err := moved.compose(new(eval.Scope), newSketch(r.globals))
+	w, err := moved.compose(new(eval.Scope), newSketch(r.secrets))
 	moved.target, moved.Start = w.url, startOf(abs)
 	return moved, err
 }

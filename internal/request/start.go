@@ -5,6 +5,7 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -96,10 +97,10 @@ func checkColumns(spec *schema.Spec, e startEntry, diags *schema.Diagnostics) {
 
 // Requests makes the requests of one row. There are none if the entry's `when`
 // does not hold. An error means that the row is unusable.
-func (s *Starts) Requests(entry int, row map[string]any, run eval.Run) ([]*Request, error) {
+func (s *Starts) Requests(entry int, row map[string]any, run value.Run) ([]*Request, error) {
 	requests, err := s.requests(&s.entries[entry], &eval.Scope{Run: run, Task: row})
 	if err != nil {
-		return nil, s.builder.globals.RedactError(err)
+		return nil, s.builder.secrets.RedactError(err)
 	}
 	return requests, nil
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 func TestMistakesAtLoad(t *testing.T) {
@@ -38,12 +38,12 @@ func TestRows(t *testing.T) {
 	want(t, "columns", len(p.starts.NeedsColumns(0)), 2)
 	want(t, "url", p.start(values{"kind": 1, "url": " HTTP://Books.test/1 "}).URL(), "http://books.test/1")
 
-	if requests, err := p.starts.Requests(0, values{"kind": 2}, eval.Run{}); requests != nil || err != nil {
+	if requests, err := p.starts.Requests(0, values{"kind": 2}, value.Run{}); requests != nil || err != nil {
 		t.Errorf("a row that `when` leaves out gave %v, %v", requests, err)
 	}
-	_, err := p.starts.Requests(0, values{"kind": 1, "url": nil}, eval.Run{})
+	_, err := p.starts.Requests(0, values{"kind": 1, "url": nil}, value.Run{})
 	wantError(t, err, "`task.url`: the value is null")
-	_, err = p.starts.Requests(0, values{"kind": "1"}, eval.Run{})
+	_, err = p.starts.Requests(0, values{"kind": "1"}, value.Run{})
 	wantError(t, err, "cannot compare")
 
 	fixed := load(t, "start: [{file: a.csv, url: '${{ env.BASE }}/${{ task.id }}'}]", "BASE=http://books.test:81")
@@ -53,8 +53,8 @@ func TestRows(t *testing.T) {
 
 func TestWithIsAddedToWhatWasInherited(t *testing.T) {
 	p := load(t, "start: [http://books.test/]")
-	child := p.follow(0, p.start(nil), "http://books.test/a", nil, eval.Field{Name: "a", Value: 1}, eval.Field{Name: "b", Value: 1})
-	grandchild := p.stored(p.follow(0, child, "http://books.test/b", nil, eval.Field{Name: "b", Value: 2}))
-	want(t, "parent", eval.Text(grandchild.Parent), `{"a":1,"b":2}`)
+	child := p.follow(0, p.start(nil), "http://books.test/a", nil, value.Field{Name: "a", Value: 1}, value.Field{Name: "b", Value: 1})
+	grandchild := p.stored(p.follow(0, child, "http://books.test/b", nil, value.Field{Name: "b", Value: 2}))
+	want(t, "parent", value.Text(grandchild.Parent), `{"a":1,"b":2}`)
 	want(t, "depth", grandchild.Depth, 2)
 }

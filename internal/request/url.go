@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
@@ -75,7 +77,7 @@ func buildURL(parts []piece, base, encoding string, scope *eval.Scope, how resol
 				err = p.errorf("the value holds a character that the encoding %s does not have", encoding)
 			}
 		default:
-			if value = eval.Escape(value); where == inPath {
+			if value = secret.Escape(value); where == inPath {
 				segments = append(segments, pathValue{p, len(text)})
 			}
 		}
@@ -89,7 +91,7 @@ func buildURL(parts []piece, base, encoding string, scope *eval.Scope, how resol
 	}
 	abs, err := web.Resolve(base, text, encoding)
 	if err != nil {
-		return "", fmt.Errorf("cannot use %s as a URL: %w", eval.Describe(text), err)
+		return "", fmt.Errorf("cannot use %s as a URL: %w", value.Describe(text), err)
 	}
 	return abs, nil
 }
@@ -104,10 +106,10 @@ func urlValue(p piece, scope *eval.Scope, how resolver, located bool) (_ string,
 	switch v.(type) {
 	case nil:
 		return "", p.null()
-	case []any, map[string]any, eval.Object:
-		return "", p.errorf("a URL cannot hold %s; use join() or toJSON(), or query, which repeats a key for a list", eval.Describe(v))
+	case []any, map[string]any, value.Object:
+		return "", p.errorf("a URL cannot hold %s; use join() or toJSON(), or query, which repeats a key for a list", value.Describe(v))
 	}
-	return eval.Text(v), nil
+	return value.Text(v), nil
 }
 
 // literalAfter is the text that the spec writes after a placeholder, with an x
@@ -131,24 +133,24 @@ var (
 
 // encodeAuthority lets a value be a user name, a password, a port, a whole host
 // or some of its labels. It cannot end the host early, or lengthen its last label.
-func encodeAuthority(p piece, value, before, after string) (string, error) {
+func encodeAuthority(p piece, val, before, after string) (string, error) {
 	if end := strings.IndexAny(after, `/?#\`); end >= 0 {
 		after = after[:end]
 	}
 	if strings.Contains(after, "@") {
-		return eval.Escape(value), nil
+		return secret.Escape(val), nil
 	}
 	before = before[strings.LastIndexByte(before, '@')+1:]
 	last := after == "" || after[0] == ':'
 	switch {
-	case before == "" && last && hostPort.MatchString(value):
-		return value, nil
+	case before == "" && last && hostPort.MatchString(val):
+		return val, nil
 	case last && before != "" && !strings.HasSuffix(before, ".") && !strings.HasSuffix(before, ":"):
 		return "", p.errorf("this value would become part of the host or port; put a / before it or, if it is a whole path, wrap it in raw()")
-	case !hostText.MatchString(value):
-		return "", p.errorf("%s cannot be part of a host", eval.Describe(value))
+	case !hostText.MatchString(val):
+		return "", p.errorf("%s cannot be part of a host", value.Describe(val))
 	}
-	return value, nil
+	return val, nil
 }
 
 // pathValue is a placeholder in a URL's path.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 func followURL(t *testing.T, template string) func(v any) (*Request, error) {
@@ -97,7 +97,7 @@ func TestAnyValueComesBackFromItsPlace(t *testing.T) {
 
 func TestOnlyTheSpecNamesFiles(t *testing.T) {
 	p := load(t, "vars: {dir: ../old}\nstart: [{url: [./site/a b.html, site/b, c.html, '${{ vars.dir }}/d.html']}]")
-	requests, _ := p.starts.Requests(0, nil, eval.Run{})
+	requests, _ := p.starts.Requests(0, nil, value.Run{})
 	for i, path := range []string{"/specs/site/a%20b.html", "/specs/site/b", "/specs/c.html", "/old/d.html"} {
 		want(t, "url", p.send(requests[i]).URL, "file://"+path)
 		want(t, "host", requests[i].Host(), "file")
@@ -106,7 +106,7 @@ func TestOnlyTheSpecNamesFiles(t *testing.T) {
 
 	rows := load(t, "start: [{file: seeds.csv}]")
 	for _, url := range []string{"file:///specs/c.html", "FILE:/specs/c.html", "./c.html", "/specs/c.html"} {
-		if _, err := rows.starts.Requests(0, values{"url": url}, eval.Run{}); err == nil {
+		if _, err := rows.starts.Requests(0, values{"url": url}, value.Run{}); err == nil {
 			t.Errorf("a row named %s", url)
 		}
 	}

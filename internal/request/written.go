@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -27,10 +29,10 @@ func written(parts []slot) (text string, whole bool) {
 				return text, false
 			}
 		}
-		if where, _ := placeAfter(text); i > 0 && !s.raw && where == inAuthority && !hostPort.MatchString(eval.Text(v)) {
-			v = eval.Escape(eval.Text(v))
+		if where, _ := placeAfter(text); i > 0 && !s.raw && where == inAuthority && !hostPort.MatchString(value.Text(v)) {
+			v = secret.Escape(value.Text(v))
 		}
-		text += eval.Text(v)
+		text += value.Text(v)
 	}
 	return text, true
 }

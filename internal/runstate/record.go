@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/store"
+	"crawlrun/internal/value"
 )
 
 const formatVersion = 1
@@ -70,8 +70,8 @@ func (r Record) Run(specHash string) store.Run {
 }
 
 // Values is what expressions read as run and batch.
-func (r Record) Values() eval.Run {
-	run := eval.Run{ID: r.ID, Started: r.Started}
+func (r Record) Values() value.Run {
+	run := value.Run{ID: r.ID, Started: r.Started}
 	if r.Batch != nil {
 		run.HasBatch, run.BatchID, run.BatchDate = true, r.Batch.ID, r.Batch.Date
 	}

@@ -7,6 +7,7 @@ import (
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -45,7 +46,7 @@ func (s *gridSource) position() position {
 		return position{}
 	}
 	size := binary.AppendUvarint(nil, uint64(s.grid.Len()))
-	return position{uint64(s.next), dedup.Of(size, eval.AppendValue(nil, s.row(0)), eval.AppendValue(nil, s.row(s.next-1)))}
+	return position{uint64(s.next), dedup.Of(size, value.AppendValue(nil, s.row(0)), value.AppendValue(nil, s.row(s.next-1)))}
 }
 
 func (s *gridSource) Next(_ context.Context, limit int) (batch Batch, _ error) {

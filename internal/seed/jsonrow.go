@@ -7,7 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -42,7 +42,7 @@ func jsonObject(text string) (map[string]any, error) {
 	if !utf8.ValidString(text) {
 		return nil, errors.New("the row is not UTF-8")
 	}
-	value, err := eval.ParseJSON([]byte(text))
+	value, err := value.ParseJSON([]byte(text))
 	if err != nil {
 		return nil, fmt.Errorf("the row is not valid JSON (%w)", err)
 	}

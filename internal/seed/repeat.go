@@ -8,7 +8,7 @@ import (
 
 // repeater runs a query again and again, and is Dry after each pass: only the
 // coordinator knows when no more can come. It needs no position: after a restart
-// it gives the rows again, and the store skips them by their Once.
+// it gives the rows again, and the store skips them by their RowKey.
 type repeater struct {
 	query query
 	seen  *tally

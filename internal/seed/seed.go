@@ -2,7 +2,7 @@
 //
 // Invariants:
 //   - A source that is opened at a Batch's Position gives every row after that
-//     Batch. It gives an earlier row again only with the Once that it had.
+//     Batch. It gives an earlier row again only with the RowKey that it had.
 //   - Identical rows are separate rows, except under repeat.
 //   - A source never ends short in silence: it gives every row, an unusable Row
 //     in the place of what it could not read, or an error.
@@ -16,8 +16,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"crawlrun/internal/dedup"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -55,8 +55,8 @@ const (
 // Row is one task.
 type Row struct {
 	Values map[string]any
-	// Once, if not zero, is the same whenever the source gives this row.
-	Once dedup.Key
+	// RowKey, if not zero, is the same whenever the source gives this row.
+	RowKey dedup.Key
 	// Where places the row for a message, as in "seeds.csv:12".
 	Where string
 	// Err says why the row is unusable.
@@ -65,7 +65,7 @@ type Row struct {
 
 // Options is what sources need from the run. Each asks only for its own part.
 type Options struct {
-	Run   eval.Run
+	Run   value.Run
 	Stdin io.Reader
 	// SpoolDir holds a query's rows while they are handed out.
 	SpoolDir string

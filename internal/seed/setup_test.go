@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"crawlrun/internal/dedup"
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -88,8 +88,8 @@ func (c *crawl) open() Source {
 
 func (c *crawl) store(batch Batch) {
 	for _, row := range batch.Rows {
-		if row.Once.IsZero() || !c.once[row.Once] {
-			c.once[row.Once], c.rows = true, append(c.rows, row)
+		if row.RowKey.IsZero() || !c.once[row.RowKey] {
+			c.once[row.RowKey], c.rows = true, append(c.rows, row)
 		}
 	}
 	c.position = batch.Position
@@ -141,7 +141,7 @@ func (c *crawl) want(want ...string) {
 	for _, row := range c.rows {
 		var cells []string
 		for _, column := range c.opts.Columns {
-			cells = append(cells, eval.Text(row.Values[column.Value]))
+			cells = append(cells, value.Text(row.Values[column.Value]))
 		}
 		if row.Err != nil {
 			cells = []string{"!"}

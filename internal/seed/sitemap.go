@@ -36,7 +36,7 @@ type sitemapReader struct {
 }
 
 func (p *Plan) newSitemapReader(entry int, root string, opts Options) *sitemapReader {
-	r := &sitemapReader{root: root, fetch: opts.Fetch, redact: p.spec.Globals.Redact, visited: map[dedup.Key]bool{}, tally: newTally(entry)}
+	r := &sitemapReader{root: root, fetch: opts.Fetch, redact: p.spec.Secrets().Redact, visited: map[dedup.Key]bool{}, tally: newTally(entry)}
 	if !looksLikeURL(root) {
 		path := p.spec.PathAt(p.entries[entry].Sitemap.Pos, root)
 		r.root, r.folder = web.FileURL(path), filepath.Dir(path)
@@ -92,7 +92,7 @@ func (r *sitemapReader) rowOf(s *sitemap, e sitemapEntry) (row Row, err error) {
 			row.Values[lastmodColumn] = e.lastmod
 		}
 	}
-	row.Once, _, err = r.name([]byte(content))
+	row.RowKey, _, err = r.name([]byte(content))
 	return row, err
 }
 

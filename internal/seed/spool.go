@@ -10,7 +10,7 @@ import (
 	"os"
 	"strconv"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // spool holds a query's whole result on disk, so that the connection is free
@@ -51,7 +51,7 @@ func spoolFailed(err error) error {
 func (s *spool) fill(ctx context.Context, q query) error {
 	out := bufio.NewWriter(s.file)
 	err := q.run(ctx, false, func(row map[string]any) error {
-		s.buf = eval.AppendValue(s.buf[:0], row)
+		s.buf = value.AppendValue(s.buf[:0], row)
 		if _, err := out.Write(append(binary.AppendUvarint(out.AvailableBuffer(), uint64(len(s.buf))), s.buf...)); err != nil {
 			return spoolFailed(err)
 		}
@@ -79,14 +79,14 @@ func (s *spool) next(names *tally) (row Row, first bool, err error) {
 	if _, err := io.ReadFull(s.in, s.buf); err != nil {
 		return Row{}, false, spoolFailed(err)
 	}
-	value, _, err := eval.ReadValue(s.buf)
+	value, _, err := value.ReadValue(s.buf)
 	if err != nil {
 		return Row{}, false, spoolFailed(err)
 	}
 	s.given++
 	row.Where = s.where + strconv.Itoa(s.given)
 	row.Values, _ = value.(map[string]any)
-	row.Once, first, err = names.name(s.buf)
+	row.RowKey, first, err = names.name(s.buf)
 	return row, first, err
 }
 

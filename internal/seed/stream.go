@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"crawlrun/internal/dedup"
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // reader gives a source's rows from the first, and then io.EOF.
@@ -52,7 +52,7 @@ type stream struct {
 	saved position
 	// ordered names a source whose rows are known only by their order, so that
 	// it must be refused if they have changed. Any other starts again, and the
-	// store skips by their Once the rows that it has had.
+	// store skips by their RowKey the rows that it has had.
 	ordered string
 
 	rows reader
@@ -91,10 +91,10 @@ func (s *stream) step(ctx context.Context) (Row, error) {
 	if err != nil {
 		return Row{}, err
 	}
-	if row.Once.IsZero() {
-		s.buf = eval.AppendValue(s.buf[:0], row.Values)
+	if row.RowKey.IsZero() {
+		s.buf = value.AppendValue(s.buf[:0], row.Values)
 	} else {
-		s.buf = append(s.buf[:0], row.Once[:]...)
+		s.buf = append(s.buf[:0], row.RowKey[:]...)
 	}
 	s.at = position{rows: s.at.rows + 1, digest: dedup.Of(s.at.digest[:], s.buf)}
 	return row, nil

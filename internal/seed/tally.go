@@ -28,7 +28,7 @@ func newTally(entry int) *tally {
 	return &tally{entry: binary.AppendUvarint(nil, uint64(entry)), memory: map[dedup.Key]uint64{}}
 }
 
-// name gives the Once of a row, and says whether it is the first of its kind.
+// name gives the RowKey of a row, and says whether it is the first of its kind.
 func (t *tally) name(content []byte) (once dedup.Key, first bool, err error) {
 	n, err := t.count(dedup.Of(content))
 	if err != nil {

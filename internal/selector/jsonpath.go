@@ -13,7 +13,7 @@ import (
 	"github.com/theory/jsonpath"
 	"github.com/theory/jsonpath/spec"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // ErrNotJSON is wrapped by the error for text that JSONPath cannot read.
@@ -29,7 +29,7 @@ func parseJSON(data []byte) (any, error) {
 			text = text[len(call) : len(text)-1]
 		}
 	}
-	value, err := eval.ParseJSON(text)
+	value, err := value.ParseJSON(text)
 	switch {
 	case err == nil:
 		return value, nil
@@ -178,11 +178,11 @@ func members(value any) []any {
 
 // forFilter copies a value with the number types that the library compares.
 // Two int64s are the one pair that it tests for equality without rounding.
-func forFilter(value any) any {
-	switch v := value.(type) {
+func forFilter(val any) any {
+	switch v := val.(type) {
 	case int:
 		return int64(v)
-	case eval.Decimal:
+	case value.Decimal:
 		return json.Number(v.String())
 	case []any:
 		list := make([]any, len(v))
@@ -197,5 +197,5 @@ func forFilter(value any) any {
 		}
 		return object
 	}
-	return value
+	return val
 }

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // Node is a match: the page, a part of a tree, a JSON value or a piece of text.
@@ -49,7 +49,7 @@ func (n Node) Text() (string, error) {
 	case inTree:
 		return n.tree.text(n.ref), nil
 	}
-	return eval.Text(n.value), nil
+	return value.Text(n.value), nil
 }
 
 // Source is the text with its white space kept, for reading as JSON or markup.

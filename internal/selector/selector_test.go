@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 func page(text string) Node {
@@ -33,11 +33,11 @@ func texts(t testing.TB, nodes []Node) string {
 	t.Helper()
 	var out []string
 	for _, n := range nodes {
-		value, err := n.Value()
+		val, err := n.Value()
 		if err != nil {
 			t.Fatal(err)
 		}
-		out = append(out, eval.Text(value))
+		out = append(out, value.Text(val))
 	}
 	return strings.Join(out, "|")
 }
@@ -185,8 +185,8 @@ func TestForm(t *testing.T) {
 <select name=s><option>one<option value=2 selected>two</select><select name=d><option> first </select>
 <textarea name=note>a  b</textarea><input name=off disabled><input type=submit name=go value=Go></form>`))
 	values, err := form.Form()
-	if want := `{"csrf":" t ","d":"first","note":"a  b","s":"2","tag":["a","on"],"user":""}`; err != nil || eval.Text(values) != want {
-		t.Errorf("got %s, %v", eval.Text(values), err)
+	if want := `{"csrf":" t ","d":"first","note":"a  b","s":"2","tag":["a","on"],"user":""}`; err != nil || value.Text(values) != want {
+		t.Errorf("got %s, %v", value.Text(values), err)
 	}
 }
 

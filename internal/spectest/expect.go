@@ -10,8 +10,8 @@ import (
 	"os"
 	"slices"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/trial"
+	"crawlrun/internal/value"
 )
 
 // The most differences that are listed, and characters of a value that are shown.
@@ -31,7 +31,7 @@ func readExpectation(path string) (map[string]any, error) {
 	if data = bytes.TrimSpace(trial.TrimBOM(data)); len(data) == 0 {
 		return nil, errNoExpectation
 	}
-	value, err := eval.ParseJSON(data)
+	value, err := value.ParseJSON(data)
 	if err != nil {
 		return nil, fmt.Errorf("it is not JSON (%w)", err)
 	}
@@ -46,7 +46,7 @@ func readExpectation(path string) (map[string]any, error) {
 
 // differences has a line for each value of an outcome that is not as expected.
 func differences(want map[string]any, outcome []byte) ([]string, error) {
-	value, err := eval.ParseJSON(outcome)
+	value, err := value.ParseJSON(outcome)
 	if err != nil {
 		return nil, err
 	}
@@ -129,12 +129,12 @@ func element(list []any, i int) any {
 
 // sameNumber takes 12.5 for 12.50, since tools that format JSON do.
 func sameNumber(a, b any) bool {
-	x, ok := new(big.Rat).SetString(string(eval.AppendJSON(nil, a)))
-	y, alsoOK := new(big.Rat).SetString(string(eval.AppendJSON(nil, b)))
+	x, ok := new(big.Rat).SetString(string(value.AppendJSON(nil, a)))
+	y, alsoOK := new(big.Rat).SetString(string(value.AppendJSON(nil, b)))
 	return ok && alsoOK && x.Cmp(y) == 0
 }
 
-func written(value any) []rune { return []rune(string(eval.AppendJSON(nil, value))) }
+func written(val any) []rune { return []rune(string(value.AppendJSON(nil, val))) }
 
 func commonStart(a, b any) (n int) {
 	x, y := written(a), written(b)

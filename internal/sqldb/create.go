@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // Bytes is a column type beside the spec's field types, for the runner's own records.
@@ -41,7 +41,7 @@ const (
 // Create makes a table unless it exists, with a primary key that compares
 // bytes. It needs no right to create tables when the table is there. In MySQL
 // it must not run inside a transaction.
-func (db *DB) Create(ctx context.Context, name string, columns []eval.Column, key []string) error {
+func (db *DB) Create(ctx context.Context, name string, columns []value.Column, key []string) error {
 	if _, err := db.Table(ctx, name); !errors.Is(err, ErrNoTable) {
 		return err
 	}
@@ -71,7 +71,7 @@ func (db *DB) Create(ctx context.Context, name string, columns []eval.Column, ke
 
 // keyText is the type of a MySQL key's text columns, which share the room that
 // its other columns leave. utf8mb4_bin would not do: it ignores trailing spaces.
-func (db *DB) keyText(columns []eval.Column, key []string) string {
+func (db *DB) keyText(columns []value.Column, key []string) string {
 	room, texts := keyCharacters, 0
 	for _, c := range columns {
 		switch {

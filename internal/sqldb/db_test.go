@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/testserver"
+	"crawlrun/internal/value"
 )
 
 func must[T any](value T, err error) T {
@@ -131,10 +131,10 @@ func TestValuesAreExactBothWays(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
 		db := open(t, url, Options{})
 		at := time.Date(2031, 5, 6, 7, 8, 9, 123456000, time.FixedZone("", -3*3600))
-		values := []any{9007199254740993, must(eval.ParseDecimal("12345678901234567.89")), 0.1, "it's \\ ?\x00 茶😀", eval.DateOf(at), at, nil}
-		var columns []eval.Column
+		values := []any{9007199254740993, must(value.ParseDecimal("12345678901234567.89")), 0.1, "it's \\ ?\x00 茶😀", value.DateOf(at), at, nil}
+		var columns []value.Column
 		for i, kind := range []string{"int", "decimal", "float", "string", "date", "datetime", ""} {
-			columns = append(columns, eval.Column{Name: fmt.Sprintf("c`? %d", i), Type: kind})
+			columns = append(columns, value.Column{Name: fmt.Sprintf("c`? %d", i), Type: kind})
 		}
 		if err := db.Create(t.Context(), "select", columns, nil); err != nil {
 			t.Fatal(err)
@@ -146,8 +146,8 @@ func TestValuesAreExactBothWays(t *testing.T) {
 			switch want := want.(type) {
 			case time.Time:
 				same = want.Equal(got.(time.Time))
-			case eval.Decimal:
-				same = strings.TrimRight(eval.Text(got), "0") == want.String()
+			case value.Decimal:
+				same = strings.TrimRight(value.Text(got), "0") == want.String()
 			default:
 				same = got == want
 			}
@@ -163,7 +163,7 @@ func TestMySQLTypesAreRead(t *testing.T) {
 	run(t, db, "CREATE TABLE t (big BIGINT UNSIGNED, small TINYINT(1), f FLOAT, price DECIMAL(8,2), b BIT(1), y YEAR)")
 	run(t, db, "INSERT INTO t VALUES (18446744073709551615, 2, 1.1, 1299, 1, 2031)")
 	const want = `{"b":1,"big":18446744073709551615,"f":1.1,"price":1299.00,"small":2,"y":2031}`
-	if got := eval.Text(query(t, db, "SELECT * FROM t")[0]); got != want {
+	if got := value.Text(query(t, db, "SELECT * FROM t")[0]); got != want {
 		t.Errorf("got %s", got)
 	}
 }

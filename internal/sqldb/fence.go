@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 const (
@@ -27,7 +27,7 @@ type Fence struct {
 // Fence raises the epoch of name. It waits for the earlier holder's open
 // transaction, which a server ends once it has been idle for the lease.
 func (db *DB) Fence(ctx context.Context, name string) (*Fence, error) {
-	columns := []eval.Column{{Name: "name", Type: "string"}, {Name: "format", Type: "int"}, {Name: "epoch", Type: "int"}}
+	columns := []value.Column{{Name: "name", Type: "string"}, {Name: "format", Type: "int"}, {Name: "epoch", Type: "int"}}
 	if err := db.Create(ctx, epochTable, columns, []string{"name"}); err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // columnKind groups column types by what they do to a value.
@@ -88,29 +88,29 @@ func (db *DB) Fit(c Column, value any) (any, error) {
 	return db.Arg(value), nil
 }
 
-func (c Column) refuse(value any, why string) error {
-	return &Refusal{reasonValue, fmt.Sprintf("%.60q %s in the column %s %s", eval.Text(value), why, c.Name, c.Type)}
+func (c Column) refuse(val any, why string) error {
+	return &Refusal{reasonValue, fmt.Sprintf("%.60q %s in the column %s %s", value.Text(val), why, c.Name, c.Type)}
 }
 
-func (db *DB) fitText(c Column, value any) (any, error) {
+func (db *DB) fitText(c Column, val any) (any, error) {
 	var text string
-	switch v := value.(type) {
+	switch v := val.(type) {
 	case string:
 		text = v
 	case time.Time:
 		text = v.In(db.Zone).Format(datetimeLayout)
 	default:
-		text = eval.Text(v)
+		text = value.Text(v)
 	}
 	if c.length >= 0 && len(text) > c.length && utf8.RuneCountInString(text) > c.length {
-		return nil, c.refuse(value, "is too long to be stored")
+		return nil, c.refuse(val, "is too long to be stored")
 	}
 	return text, nil
 }
 
-func (db *DB) fitNumber(c Column, value any) (any, error) {
+func (db *DB) fitNumber(c Column, val any) (any, error) {
 	var digits string
-	switch v := value.(type) {
+	switch v := val.(type) {
 	case int:
 		if c.kind == kindExact || c.kind == kindNumeric {
 			return int64(v), nil
@@ -118,20 +118,20 @@ func (db *DB) fitNumber(c Column, value any) (any, error) {
 		digits = strconv.Itoa(v)
 	case float64:
 		digits = strconv.FormatFloat(v, 'f', -1, 64)
-	case eval.Decimal:
+	case value.Decimal:
 		digits = v.String()
 	case string:
 		digits = strings.TrimSpace(v)
 	default:
-		return db.Arg(value), nil
+		return db.Arg(val), nil
 	}
 	number, ok := parseNumber(digits)
 	if !ok && !numberText.MatchString(digits) {
 		// MySQL refuses such text, and SQLite keeps it as text.
-		return db.Arg(value), nil
+		return db.Arg(val), nil
 	}
 	if !ok || c.scale >= 0 && !number.Truncate(int32(c.scale)).Equal(number) {
-		return nil, c.refuse(value, "would be rounded")
+		return nil, c.refuse(val, "would be rounded")
 	}
 	bits := 64
 	switch {
@@ -144,7 +144,7 @@ func (db *DB) fitNumber(c Column, value any) (any, error) {
 	}
 	f, exact := asFloat(digits, bits)
 	if !exact {
-		return nil, c.refuse(value, "would be rounded")
+		return nil, c.refuse(val, "would be rounded")
 	}
 	return f, nil
 }
@@ -174,14 +174,14 @@ func asFloat(digits string, bits int) (f float64, exact bool) {
 }
 
 // fitDate takes a datetime only at its own midnight.
-func fitDate(c Column, value any) (any, error) {
-	text := eval.Text(value)
-	if t, ok := value.(time.Time); ok {
+func fitDate(c Column, val any) (any, error) {
+	text := value.Text(val)
+	if t, ok := val.(time.Time); ok {
 		text = t.Format(datetimeLayout)
 	}
 	if i := strings.IndexAny(text, " T"); i > 0 {
 		if strings.ContainsAny(text[i:], "123456789") {
-			return nil, c.refuse(value, "would lose its time of day")
+			return nil, c.refuse(val, "would lose its time of day")
 		}
 		text = text[:i]
 	}
@@ -189,27 +189,27 @@ func fitDate(c Column, value any) (any, error) {
 }
 
 // fitJSON takes text that is JSON for the value that it spells.
-func fitJSON(c Column, value any) (any, error) {
-	if text, ok := value.(string); ok {
-		if parsed, err := eval.ParseJSON([]byte(text)); err == nil {
-			value = parsed
+func fitJSON(c Column, val any) (any, error) {
+	if text, ok := val.(string); ok {
+		if parsed, err := value.ParseJSON([]byte(text)); err == nil {
+			val = parsed
 		}
 	}
-	if rounded(value) {
-		return nil, c.refuse(value, "has a number that would be rounded")
+	if rounded(val) {
+		return nil, c.refuse(val, "has a number that would be rounded")
 	}
-	return string(eval.AppendJSON(nil, value)), nil
+	return string(value.AppendJSON(nil, val)), nil
 }
 
 // rounded reports whether MySQL's JSON type, which has only integers and doubles, would change a number in value.
-func rounded(value any) bool {
-	switch v := value.(type) {
-	case eval.Decimal:
+func rounded(val any) bool {
+	switch v := val.(type) {
+	case value.Decimal:
 		_, exact := asFloat(v.String(), 64)
 		return !exact
 	case []any:
 		return slices.ContainsFunc(v, rounded)
 	}
-	fields, _ := eval.Fields(value)
-	return slices.ContainsFunc(fields, func(f eval.Field) bool { return rounded(f.Value) })
+	fields, _ := value.Fields(val)
+	return slices.ContainsFunc(fields, func(f value.Field) bool { return rounded(f.Value) })
 }

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/testserver"
+	"crawlrun/internal/value"
 )
 
 type fitCase struct {
@@ -26,7 +26,7 @@ func checkFit(t *testing.T, db *DB, cases []fitCase) {
 		}
 		var stored string
 		if err == nil {
-			stored = eval.Text(query(t, db, "SELECT c FROM t")[0]["c"])
+			stored = value.Text(query(t, db, "SELECT c FROM t")[0]["c"])
 		} else if Refused(err) == nil {
 			t.Errorf("%v into %s: %v is no refusal", c.value, c.column, err)
 		}
@@ -37,7 +37,7 @@ func checkFit(t *testing.T, db *DB, cases []fitCase) {
 	}
 }
 
-func number(digits string) eval.Decimal { return must(eval.ParseDecimal(digits)) }
+func number(digits string) value.Decimal { return must(value.ParseDecimal(digits)) }
 
 func TestMySQLRoundsNothingAway(t *testing.T) {
 	midnight := time.Date(2031, 5, 6, 0, 0, 0, 0, time.FixedZone("", 8*3600))
@@ -60,7 +60,7 @@ func TestMySQLRoundsNothingAway(t *testing.T) {
 		{"VARCHAR(3)", "abc  ", ""},
 		{"VARCHAR(3)", "茶茶茶", "茶茶茶"},
 		{"VARCHAR(20)", number("1299.00"), "1299.00"},
-		{"TEXT", eval.Object{{Name: "b", Value: 1}, {Name: "a", Value: nil}}, `{"b":1,"a":null}`},
+		{"TEXT", value.Object{{Name: "b", Value: 1}, {Name: "a", Value: nil}}, `{"b":1,"a":null}`},
 		{"ENUM('a')", "b", ""},
 		{"DATE", midnight, "2031-05-06"},
 		{"DATE", midnight.Add(time.Hour), ""},

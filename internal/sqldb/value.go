@@ -8,30 +8,30 @@ import (
 	"strings"
 	"time"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 const datetimeLayout = "2006-01-02 15:04:05.999999"
 
 // Arg turns a user's value into an argument of a statement. Lists and objects
 // become JSON. Where the column is known, Fit also guards against rounding.
-func (db *DB) Arg(value any) any {
-	switch v := value.(type) {
+func (db *DB) Arg(val any) any {
+	switch v := val.(type) {
 	case int:
 		return int64(v)
-	case eval.Decimal:
+	case value.Decimal:
 		if db.Dialect == SQLite {
 			return sqliteNumber(v.String())
 		}
 		return v.String()
-	case eval.Date:
+	case value.Date:
 		return v.String()
 	case time.Time:
 		return v.In(db.Zone).Format(datetimeLayout)
-	case []any, map[string]any, eval.Object:
-		return string(eval.AppendJSON(nil, v))
+	case []any, map[string]any, value.Object:
+		return string(value.AppendJSON(nil, v))
 	}
-	return value
+	return val
 }
 
 // Args applies Arg to each value.
@@ -102,7 +102,7 @@ func (s *Scanner) value(raw any, columnType string) (any, error) {
 		return int(v), nil
 	case uint64:
 		if v > math.MaxInt64 {
-			return eval.ParseDecimal(strconv.FormatUint(v, 10))
+			return value.ParseDecimal(strconv.FormatUint(v, 10))
 		}
 		return int(v), nil
 	case float32:
@@ -124,7 +124,7 @@ func timeValue(t time.Time, columnType string) any {
 		// MySQL's 0000-00-00 stands for no date.
 		return nil
 	case columnType == "DATE":
-		return eval.DateOf(t)
+		return value.DateOf(t)
 	}
 	return t
 }
@@ -134,9 +134,9 @@ func timeValue(t time.Time, columnType string) any {
 func mysqlValue(raw []byte, columnType string) (any, error) {
 	switch columnType {
 	case "DECIMAL":
-		return eval.ParseDecimal(string(raw))
+		return value.ParseDecimal(string(raw))
 	case "BIGINT":
-		return eval.ParseNumber(string(raw))
+		return value.ParseNumber(string(raw))
 	case "BIT":
 		var n int
 		for _, b := range raw {

@@ -28,7 +28,7 @@ type Leader interface {
 	SetRun(ctx context.Context, run Run) error
 	// NewRound lets a run that has gone idle see everything afresh: the run marks
 	// of requests and items go, and the lasting marks so far count as those of an
-	// earlier run. Once keys, tasks' marks, failures and counters stay. While
+	// earlier run. RowKey keys, tasks' marks, failures and counters stay. While
 	// anything is pending or in the outbox it does nothing.
 	NewRound(ctx context.Context) error
 	// Requeue tries failures again: requests go back to the queue with no
@@ -68,7 +68,7 @@ type Seeder interface {
 	// Seed adds at most MaxSeeds seeds, and records where seeding stands.
 	// step must be one more than Snapshot.SeedStep. The last step, sent again,
 	// changes nothing and gets the same answer; any other is ErrDeposed.
-	// added counts the seeds that were not skipped for their Once or Task.
+	// added counts the seeds that were not skipped for their RowKey or Task.
 	Seed(ctx context.Context, step int64, seeds []Seed, position []byte) (added int, err error)
 }
 
@@ -77,8 +77,8 @@ const MaxSeeds = 1000
 
 // Seed is one start row.
 type Seed struct {
-	// Once, if not zero, skips the seed when this run has had it before.
-	Once dedup.Key
+	// RowKey, if not zero, skips the seed when this run has had it before.
+	RowKey dedup.Key
 	// Task is the id of a task table row, or empty. The store knows a task from
 	// here until its TaskEnd is acknowledged, and skips a seed for one that it
 	// knows. A task that ended as failed keeps its row, updates and marks for
@@ -107,7 +107,7 @@ type Entry struct {
 	// Seq is the store's handle on the entry.
 	Seq string
 
-	// ID, Meta and Items are those of a Page, less the items that were dropped.
+	// ID, Meta and Items are those of an Output, less the items that were dropped.
 	// For a requeued item, ID is fresh and Meta is nil.
 	ID    dedup.Key
 	Task  string
@@ -134,15 +134,15 @@ type TaskEnd struct {
 // Ack is what came of a group of entries.
 type Ack struct {
 	Seqs []string
-	// Final makes lasting marks final, as marks of this run.
-	Final []Final
+	// Marks are stored as marks of this run.
+	Marks []LastingMark
 	// Rejected joins the failed set, and fails its tasks, before any task ends here.
 	Rejected []Rejection
 	Counts   map[string]int64
 }
 
-// Final is a lasting mark. A zero TTL is for ever.
-type Final struct {
+// LastingMark tells later runs that a page or an item has been stored. A zero TTL is for ever.
+type LastingMark struct {
 	Key dedup.Key
 	TTL time.Duration
 }

@@ -136,8 +136,8 @@ type Outcome struct {
 	// a store may then take several turns to pass them through their marks, and
 	// meanwhile counts them all as pending and hands out nothing.
 	Children []Request
-	// Page, if not nil, is appended to the outbox, even if no item is left.
-	Page *Page
+	// Output, if not nil, is appended to the outbox, even if no item is left.
+	Output *Output
 	// Update, if not nil, is added to the updates of the request's task,
 	// whatever the Ending.
 	Update []byte
@@ -149,8 +149,8 @@ type Outcome struct {
 	Failure Failure
 }
 
-// Page is what one response gave for the sinks.
-type Page struct {
+// Output is what one response gave for the sinks.
+type Output struct {
 	// ID is random, so it is never reused even if the store is rolled back.
 	ID dedup.Key
 	// Meta is the runner's own.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // Batch is one round over the table. Without `batch` it is zero.
@@ -78,14 +79,14 @@ func (t *Table) Reopen(ctx context.Context) (Batch, error) {
 
 // Resume adopts the batch of a run, whether or not it is done. It reports false
 // if a later batch has begun.
-func (t *Table) Resume(ctx context.Context, run eval.Run) (bool, error) {
+func (t *Table) Resume(ctx context.Context, run value.Run) (bool, error) {
 	if _, err := t.load(ctx); err != nil || !t.isCurrent(run) {
 		return false, err
 	}
 	return true, t.adopt(ctx)
 }
 
-func (t *Table) isCurrent(run eval.Run) bool {
+func (t *Table) isCurrent(run value.Run) bool {
 	return t.records == nil || t.batch.id != 0 && t.batch.id == run.BatchID && !t.batch.resetting
 }
 
@@ -126,10 +127,10 @@ func (t *Table) bindWhere() (err error) {
 }
 
 func (t *Table) bind(q *eval.SQL) (statement, error) {
-	return t.bindFor(q, eval.Run{BatchID: t.batch.id, BatchDate: t.public().Date, HasBatch: t.plan.tasks.Batch != nil})
+	return t.bindFor(q, value.Run{BatchID: t.batch.id, BatchDate: t.public().Date, HasBatch: t.plan.tasks.Batch != nil})
 }
 
-func (t *Table) bindFor(q *eval.SQL, run eval.Run) (statement, error) {
+func (t *Table) bindFor(q *eval.SQL, run value.Run) (statement, error) {
 	text, args, err := q.Bind(&eval.Scope{Run: run})
 	return statement{text, t.db.Args(args)}, err
 }

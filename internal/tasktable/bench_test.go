@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"testing"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/testserver"
+	"crawlrun/internal/value"
 )
 
 var benchRows = flag.Int("rows", 1_000_000, "rows in the benchmark's task table")
@@ -73,7 +73,7 @@ func benchmarkRefill(b *testing.B, url string) {
 			endings[i].ID, endings[i].Row = tasks[i].ID, tasks[i].Row
 		}
 		for b.Loop() {
-			must(table.End(ctx, eval.Run{}, endings))
+			must(table.End(ctx, value.Run{}, endings))
 		}
 	})
 }

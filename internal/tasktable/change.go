@@ -10,6 +10,7 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 )
 
 // assignment is a column, as the table spells it, and an argument for it.
@@ -62,11 +63,11 @@ func (c *change) size() int {
 // group works out the changes of endings that share an instant.
 type group struct {
 	*Table
-	run eval.Run
+	run value.Run
 	at  time.Time
 }
 
-func (t *Table) newGroup(run eval.Run) group { return group{t, run, time.Now()} }
+func (t *Table) newGroup(run value.Run) group { return group{t, run, time.Now()} }
 
 // fill works out a change, giving way if its values are wrong.
 func (g group) fill(c *change) {
@@ -85,7 +86,7 @@ func (g group) giveWay(c *change, why string) bool {
 		return false
 	}
 	if c.asks++; c.refused == "" {
-		c.refused = g.plan.globals.Redact("the task's row could not be updated: " + why)
+		c.refused = g.plan.secrets.Redact("the task's row could not be updated: " + why)
 	}
 	g.fill(c)
 	return true
@@ -126,7 +127,7 @@ func (g group) assignAll(c *change) error {
 // assignUpdates passes over values that later ones replace, since those need not fit.
 func (g group) assignUpdates(c *change) error {
 	for i, u := range c.ending.Updates {
-		if slices.ContainsFunc(c.ending.Updates[i+1:], func(f eval.Field) bool { return strings.EqualFold(f.Name, u.Name) }) {
+		if slices.ContainsFunc(c.ending.Updates[i+1:], func(f value.Field) bool { return strings.EqualFold(f.Name, u.Name) }) {
 			continue
 		}
 		if err := g.assign(c, u.Name, u.Value, false); err != nil {
@@ -142,7 +143,7 @@ func (g group) assignUpdates(c *change) error {
 func (g group) errorText(c *change) string {
 	text := c.refused
 	if c.ending.Failed {
-		text = g.plan.globals.Redact(c.ending.Error)
+		text = g.plan.secrets.Redact(c.ending.Error)
 	}
 	if c.asks == askPlainFailure {
 		return strings.Map(func(r rune) rune {
@@ -176,10 +177,10 @@ func (t *Table) assign(c *change, name string, value any, mayCut bool) (err erro
 }
 
 // endState refuses the states that would have the task taken again, for ever.
-func endState(value any) (int, error) {
-	state, err := strconv.Atoi(eval.Text(value))
+func endState(val any) (int, error) {
+	state, err := strconv.Atoi(value.Text(val))
 	if err != nil || state == stateTodo || state == stateDoing {
-		return stateFailed, fmt.Errorf("a task cannot end in state %s; use a whole number other than 0 and 2", describe(value))
+		return stateFailed, fmt.Errorf("a task cannot end in state %s; use a whole number other than 0 and 2", describe(val))
 	}
 	return state, nil
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 )
 
 // Ending is what came of a task.
@@ -19,7 +19,7 @@ type Ending struct {
 	Failed, Permanent bool
 	Error             string
 	// Updates are in order, and later ones win.
-	Updates []eval.Field
+	Updates []value.Field
 }
 
 // Refusal is a task that was ended as failed because a value for its row was wrong.
@@ -28,7 +28,7 @@ type Refusal struct{ ID, Message string }
 // End writes a group of endings and the counts in one transaction. It passes
 // over those of another batch, rows that are gone, and rows that someone else
 // has put at -1.
-func (t *Table) End(ctx context.Context, run eval.Run, endings []Ending) ([]Refusal, error) {
+func (t *Table) End(ctx context.Context, run value.Run, endings []Ending) ([]Refusal, error) {
 	if !t.loaded {
 		if _, err := t.load(ctx); err != nil {
 			return nil, err
@@ -92,7 +92,7 @@ func (g group) end(ctx context.Context, tx *sql.Tx, endings []Ending) ([]*change
 	}
 	listed := map[string]bool{}
 	for _, id := range listedIDs {
-		listed[eval.Text(id)] = true
+		listed[value.Text(id)] = true
 	}
 	var changes []*change
 	for i, e := range endings {
@@ -119,7 +119,7 @@ func (t *Table) statesOf(ctx context.Context, tx *sql.Tx, ids []any) (map[string
 	rows, err := t.query(ctx, tx, t.among(ids).between("SELECT "+t.id+" AS id, "+t.state+" AS state FROM "+t.name+" WHERE ", lock))
 	states := make(map[string]int, len(rows))
 	for _, row := range rows {
-		states[eval.Text(row["id"])] = stateOf(row["state"])
+		states[value.Text(row["id"])] = stateOf(row["state"])
 	}
 	return states, err
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/testserver"
+	"crawlrun/internal/value"
 )
 
 func TestUpdatesFollowOnDoneAndOnFailed(t *testing.T) {
@@ -171,7 +171,7 @@ func (s *site) updatesSoFar() (n int) {
 func TestBatchDateInSettings(t *testing.T) {
 	onBoth(t, func(s *site) {
 		s.exec("create table job (id int primary key, state int default 0, batch datetime, seen datetime, price decimal(6,2))", "insert into job (id) values (1), (2)")
-		price, err := eval.ParseDecimal("12.25")
+		price, err := value.ParseDecimal("12.25")
 		s.must(err)
 		s.start("table: job\non_done:\n  batch: ${{ batch.date }}\n  seen: ${{ now() }}\nbatch: {every: 1d}").open().
 			finish("1 2", outcomes{"1": updating("price", price), "2": updating("price", 3)})

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"crawlrun/internal/dedup"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 )
 
 // The list has every row that the runner put at -1, for all task tables of a
@@ -22,7 +22,7 @@ const (
 )
 
 func createList(ctx context.Context, db *sqldb.DB) error {
-	columns := []eval.Column{
+	columns := []value.Column{
 		{Name: "task_state", Type: "string"}, {Name: "digest", Type: "string"}, {Name: "format", Type: "int"},
 		{Name: "task_id", Type: sqldb.Bytes}, {Name: "again", Type: "int"},
 	}
@@ -35,7 +35,7 @@ func (t *Table) owner() string {
 }
 
 func digestOf(id any) string {
-	key := dedup.Of(eval.AppendValue(nil, id))
+	key := dedup.Of(value.AppendValue(nil, id))
 	return hex.EncodeToString(key[:])
 }
 
@@ -52,11 +52,11 @@ func (t *Table) readList(ctx context.Context, q sqldb.Querier, from statement) (
 	rows, err := t.query(ctx, q, from.between("SELECT digest, format, task_id", ""))
 	for _, row := range rows {
 		stored, _ := row["task_id"].(string)
-		id, _, err := eval.ReadValue([]byte(stored))
+		id, _, err := value.ReadValue([]byte(stored))
 		if err != nil || intOf(row["format"]) != listFormat {
 			return nil, "", fmt.Errorf("%s in %s was written by another version of crawlrun; use that version", listTable, t.db)
 		}
-		ids, last = append(ids, id), eval.Text(row["digest"])
+		ids, last = append(ids, id), value.Text(row["digest"])
 	}
 	return ids, last, err
 }
@@ -77,7 +77,7 @@ func (t *Table) relist(ctx context.Context, tx *sql.Tx, changes []*change) error
 	for _, c := range changes {
 		if c.state == stateFailed {
 			values = append(values, "(?, ?, ?, ?, ?)")
-			args = append(args, t.owner(), digestOf(c.id), listFormat, eval.AppendValue(nil, c.id), c.again)
+			args = append(args, t.owner(), digestOf(c.id), listFormat, value.AppendValue(nil, c.id), c.again)
 		} else if c.listed {
 			mended = append(mended, c.id)
 		}
@@ -127,5 +127,5 @@ func (t *Table) reviveSome(ctx context.Context, tx *sql.Tx, ids []any) error {
 	if err != nil {
 		return err
 	}
-	return t.unlist(ctx, tx, slices.DeleteFunc(slices.Clone(ids), func(id any) bool { return states[eval.Text(id)] == stateFailed }))
+	return t.unlist(ctx, tx, slices.DeleteFunc(slices.Clone(ids), func(id any) bool { return states[value.Text(id)] == stateFailed }))
 }

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 )
 
 // Peek reads the row with this id or, for "", the first n rows that `where`
 // takes, in whatever state. It changes and creates nothing.
-func (p *Plan) Peek(ctx context.Context, db *sqldb.DB, run eval.Run, id string, n int) ([]map[string]any, error) {
+func (p *Plan) Peek(ctx context.Context, db *sqldb.DB, run value.Run, id string, n int) ([]map[string]any, error) {
 	t := &Table{plan: p, db: db, name: db.Quote(p.tasks.Table.Value), id: db.Quote(p.tasks.ID)}
 	which := statement{t.id + " = ?", []any{id}}
 	if id == "" {
@@ -28,6 +28,6 @@ func (p *Plan) Peek(ctx context.Context, db *sqldb.DB, run eval.Run, id string, 
 	// MySQL takes the text 7x for the number 7.
 	return slices.DeleteFunc(rows, func(row map[string]any) bool {
 		number, isNumber := row[p.tasks.ID].(int)
-		return id != "" && isNumber && eval.Text(number) != id
+		return id != "" && isNumber && value.Text(number) != id
 	}), nil
 }

@@ -6,13 +6,14 @@ import (
 	_ "time/tzdata" // zones must not depend on the machine
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
 	"crawlrun/schema"
 )
 
 // Plan is a spec's compiled `tasks`.
 type Plan struct {
 	tasks   *schema.Tasks
-	globals *eval.Globals
+	secrets *secret.Set
 	refill  int
 
 	where, add       *eval.SQL
@@ -40,7 +41,7 @@ func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Plan {
 	// Rows are added and chosen before there is a run, so the SQL cannot read one.
 	const inSQL = eval.NameVars | eval.NameEnv | eval.NameNow | eval.NameBatch
 	const atEnd = inSQL | eval.NameRun | eval.NameTask
-	p := &Plan{tasks: tasks, globals: spec.Globals, refill: spec.Queue.Refill}
+	p := &Plan{tasks: tasks, secrets: spec.Secrets(), refill: spec.Queue.Refill}
 	p.where, p.add = diags.SQL(tasks.Where, spec.Names(inSQL)), diags.SQL(tasks.Add, spec.Names(inSQL))
 	p.read = diags.TaskColumns(func() {
 		p.onDone = p.compileSettings(tasks.OnDone, spec.Names(atEnd), diags)

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/testserver"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -134,7 +134,7 @@ func (s *site) tryStart(tasks string, opts Options) (*Table, error) {
 type coordinator struct {
 	*site
 	table *Table
-	run   eval.Run
+	run   value.Run
 }
 
 // start takes over. Windows are tiny, so that every test crosses them.
@@ -161,7 +161,7 @@ func (c *coordinator) open() *coordinator {
 	}
 	batch, err := c.table.Open(c.Context())
 	c.must(err)
-	c.run = eval.Run{BatchID: batch.ID, BatchDate: batch.Date, HasBatch: batch.ID != 0}
+	c.run = value.Run{BatchID: batch.ID, BatchDate: batch.Date, HasBatch: batch.ID != 0}
 	return c
 }
 
@@ -198,7 +198,7 @@ var (
 
 func updating(pairs ...any) (e Ending) {
 	for i := 0; i < len(pairs); i += 2 {
-		e.Updates = append(e.Updates, eval.Field{Name: pairs[i].(string), Value: pairs[i+1]})
+		e.Updates = append(e.Updates, value.Field{Name: pairs[i].(string), Value: pairs[i+1]})
 	}
 	return e
 }

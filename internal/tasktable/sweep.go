@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // count sweeps unless the counts are known.
@@ -78,12 +78,12 @@ func (t *Table) describeStrays(odd map[string]int64) string {
 		t.info.Name, strings.Join(parts, ", "))
 }
 
-func describe(value any) string {
-	switch v := value.(type) {
+func describe(val any) string {
+	switch v := val.(type) {
 	case nil:
 		return "NULL"
 	case string:
 		return fmt.Sprintf("%.20q", v)
 	}
-	return eval.Text(value)
+	return value.Text(val)
 }

@@ -15,8 +15,8 @@ import (
 	"database/sql"
 	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -154,7 +154,7 @@ func (t *Table) query(ctx context.Context, q sqldb.Querier, s statement) ([]map[
 func (t *Table) tasksOf(rows []map[string]any) []Task {
 	tasks := make([]Task, len(rows))
 	for i, row := range rows {
-		tasks[i] = Task{ID: eval.Text(row[t.idColumn]), Row: row}
+		tasks[i] = Task{ID: value.Text(row[t.idColumn]), Row: row}
 	}
 	return tasks
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 )
 
 const (
@@ -38,7 +38,7 @@ type walk struct {
 
 // idArg keeps an id beyond int64 a number: as text, MySQL may compare it as a double.
 func (t *Table) idArg(id any) any {
-	if d, ok := id.(eval.Decimal); ok {
+	if d, ok := id.(value.Decimal); ok {
 		if n, err := strconv.ParseUint(d.String(), 10, 64); err == nil {
 			return n
 		}

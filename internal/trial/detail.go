@@ -2,18 +2,18 @@ package trial
 
 import (
 	"crawlrun/extract"
-	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 )
 
 // Detail is Outcome with the request, the response, and how the page was read.
-func (t *Trial) Detail(p Tried) eval.Object {
+func (t *Trial) Detail(p Tried) value.Object {
 	req, trace := p.Request, p.Trace
 	return append(t.Outcome(p.Page), t.Hide(object(
 		"message", p.Message,
 		"parser", req.Parser,
 		"request", object("url", req.URL(), "method", req.Method(), "body", req.Body(), "task", req.Task, "parent", req.Parent),
 		"status", p.Response.Status,
-		"page", eval.Object(trace.Page),
+		"page", value.Object(trace.Page),
 		"rules", listOf(trace.Rules, func(r extract.RuleTrace) any {
 			return object("at", r.Pos.String(), "when", r.When, "then", string(r.Then), "matched", r.Matched, "error", r.Error)
 		}),
@@ -24,7 +24,7 @@ func (t *Trial) Detail(p Tried) eval.Object {
 		"dropped", listOf(trace.Dropped, absenceDetail),
 		"left_out", listOf(trace.LeftOut, func(l extract.LeftOut) any { return object("url", l.URL, "why", l.Reason) }),
 		"paging", trace.Paging,
-	)).(eval.Object)...)
+	)).(value.Object)...)
 }
 
 func stepDetail(s extract.StepTrace) any {

@@ -74,7 +74,7 @@ func (t *Trial) hideCookies(wire *web.Request, resp *web.Response) {
 		met.Jar = append(met.Jar, web.Cookie{Value: cookie.Value})
 	}
 	for _, secret := range met.Secrets() {
-		t.Spec.Globals.AddSecret(secret)
+		t.Spec.Secrets().Add(secret)
 	}
 }
 

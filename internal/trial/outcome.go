@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"crawlrun/extract"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/request"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -20,7 +20,7 @@ const OutcomeVersion = 1
 
 // Outcome is what a page gave, in the form of a test's expectation. It holds no
 // line number, so that editing a spec elsewhere leaves it as it was.
-func (t *Trial) Outcome(p Page) eval.Object {
+func (t *Trial) Outcome(p Page) value.Object {
 	out := object("version", OutcomeVersion, "verdict", string(p.Action), "rule", nil)
 	if rule := p.rule(); rule != nil {
 		out[len(out)-1].Value = rule.When
@@ -28,11 +28,11 @@ func (t *Trial) Outcome(p Page) eval.Object {
 	if p.Action != schema.ThenAccept {
 		out = append(out, object("reason", p.Reason)...)
 	}
-	out = append(out, object("items", itemsByName(p.Items), "links", links(p.Follow), "updates", eval.Object(p.Update))...)
+	out = append(out, object("items", itemsByName(p.Items), "links", links(p.Follow), "updates", value.Object(p.Update))...)
 	if p.SavePath != "" {
 		out = append(out, object("save", t.savePath(p))...)
 	}
-	return t.Hide(out).(eval.Object)
+	return t.Hide(out).(value.Object)
 }
 
 func (p Page) rule() *extract.RuleTrace {
@@ -50,13 +50,13 @@ func (t *Trial) savePath(p Page) string {
 	return ".../" + filepath.Base(p.SavePath)
 }
 
-func itemsByName(items []extract.Item) (byName eval.Object) {
+func itemsByName(items []extract.Item) (byName value.Object) {
 	for _, item := range items {
-		i := slices.IndexFunc(byName, func(f eval.Field) bool { return f.Name == item.Name })
+		i := slices.IndexFunc(byName, func(f value.Field) bool { return f.Name == item.Name })
 		if i < 0 {
-			i, byName = len(byName), append(byName, eval.Field{Name: item.Name, Value: []any{}})
+			i, byName = len(byName), append(byName, value.Field{Name: item.Name, Value: []any{}})
 		}
-		byName[i].Value = append(byName[i].Value.([]any), eval.Object(item.Fields))
+		byName[i].Value = append(byName[i].Value.([]any), value.Object(item.Fields))
 	}
 	return byName
 }
@@ -77,18 +77,18 @@ func links(requests []*request.Request) []any {
 }
 
 // object takes names and values in turn.
-func object(pairs ...any) (o eval.Object) {
+func object(pairs ...any) (o value.Object) {
 	for pair := range slices.Chunk(pairs, 2) {
-		o = append(o, eval.Field{Name: pair[0].(string), Value: pair[1]})
+		o = append(o, value.Field{Name: pair[0].(string), Value: pair[1]})
 	}
 	return o
 }
 
 // JSON writes a value over several lines, with escapes for what cannot be seen
 // or could steer a terminal.
-func JSON(value any) []byte {
+func JSON(val any) []byte {
 	var indented bytes.Buffer
-	_ = json.Indent(&indented, eval.AppendJSON(nil, value), "", "  ") // it is JSON
+	_ = json.Indent(&indented, value.AppendJSON(nil, val), "", "  ") // it is JSON
 	var out []byte
 	for _, r := range indented.String() {
 		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {

@@ -39,7 +39,7 @@ var contentTypes = map[string]string{".html": "text/html", ".htm": "text/html", 
 // Recording gives the two files that keep a response. They hold no secret, and
 // only the headers that the spec reads.
 func (t *Trial) Recording(req *request.Request, resp *web.Response) (body, metadata []byte) {
-	redact := t.Spec.Globals.Redact
+	redact := t.Spec.Secrets().Redact
 	m := meta{Version: metaVersion, Recorded: true, Status: resp.Status, Headers: map[string]string{}, Rendered: resp.Rendered}
 	asked := web.WithoutFragment(req.Target())
 	// A request with late values differs from its own answer's URL in those alone.

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"crawlrun/extract"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/request"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -41,7 +41,7 @@ type view struct {
 
 // Show tells people how a page was read. The verdict comes last, where the eye rests.
 func (t *Trial) Show(p Tried, style Style) string {
-	v := &view{Trial: t, sheet: sheet{color: style.Color, redact: t.Spec.Globals.Redact}, page: p, all: style.All}
+	v := &view{Trial: t, sheet: sheet{color: style.Color, redact: t.Spec.Secrets().Redact}, page: p, all: style.All}
 	items, links := p.read()
 	v.heading()
 	v.rules()
@@ -66,8 +66,8 @@ func (v *view) most(n int) int {
 	return n
 }
 
-func (v *view) value(value any) string {
-	return cut(string(eval.AppendJSON(nil, v.Hide(value))), v.most(shownValue))
+func (v *view) value(val any) string {
+	return cut(string(value.AppendJSON(nil, v.Hide(val))), v.most(shownValue))
 }
 
 func (v *view) labelled(label, text string) { v.row(cell{label, bold}, cell{text: text}) }
@@ -177,7 +177,7 @@ func (v *view) selectors() {
 	v.section("Selectors")
 }
 
-func (v *view) fields(fields []eval.Field) {
+func (v *view) fields(fields []value.Field) {
 	for _, f := range fields {
 		value := cell{text: v.value(f.Value)}
 		if f.Value == nil {
@@ -198,7 +198,7 @@ func (v *view) items(items []extract.Item) {
 		rows := kind.Value.([]any)
 		shown := min(len(rows), v.most(shownItems))
 		for i, row := range rows[:shown] {
-			v.fields(row.(eval.Object))
+			v.fields(row.(value.Object))
 			if i == shown-1 {
 				v.more(len(rows) - shown)
 			}

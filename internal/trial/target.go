@@ -11,6 +11,7 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/request"
+	"crawlrun/internal/secret"
 	"crawlrun/internal/seed"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
@@ -36,7 +37,7 @@ func (t *Trial) Request(ctx context.Context, to Target) (*request.Request, error
 		to.URL = addressOf(to.File, starts, own)
 	}
 	req, err := t.request(to, own)
-	switch _, unset := errors.AsType[*eval.UnsetError](noStart); {
+	switch _, unset := errors.AsType[*secret.UnsetError](noStart); {
 	case err != nil:
 		return nil, err
 	case req == nil && unset:

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"crawlrun/extract"
-	"crawlrun/internal/eval"
 	"crawlrun/internal/request"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/runner"
 )
@@ -18,14 +18,14 @@ import (
 // Trial is a spec, and what a run would give its expressions.
 type Trial struct {
 	*runner.Plan
-	run eval.Run
+	run value.Run
 	// Session is what the login left, once there has been one.
 	Session extract.Session
 }
 
 // New makes a Trial of a run that has this id, and that begins and stays at now.
 func New(plan *runner.Plan, id string, now time.Time) *Trial {
-	t := &Trial{Plan: plan, run: eval.Run{ID: id, Started: now}}
+	t := &Trial{Plan: plan, run: value.Run{ID: id, Started: now}}
 	if tasks := plan.Spec.Tasks; tasks != nil && tasks.Batch != nil {
 		zone, _ := time.LoadLocation(tasks.Batch.Zone.Value) // it was checked at load, and "" is UTC
 		t.run.HasBatch, t.run.BatchID, t.run.BatchDate = true, 1, now.In(zone).Truncate(time.Second)
@@ -48,24 +48,24 @@ func (t *Trial) Parse(req *request.Request, resp *web.Response) Page {
 }
 
 // Hide gives a value with no secret in it, at any depth.
-func (t *Trial) Hide(value any) any {
-	if fields, ok := eval.Fields(value); ok {
-		hidden := make(eval.Object, len(fields))
+func (t *Trial) Hide(val any) any {
+	if fields, ok := value.Fields(val); ok {
+		hidden := make(value.Object, len(fields))
 		for i, f := range fields {
-			hidden[i] = eval.Field{Name: t.Spec.Globals.Redact(f.Name), Value: t.Hide(f.Value)}
+			hidden[i] = value.Field{Name: t.Spec.Secrets().Redact(f.Name), Value: t.Hide(f.Value)}
 		}
 		return hidden
 	}
-	if list, ok := value.([]any); ok {
+	if list, ok := val.([]any); ok {
 		hidden := make([]any, len(list))
 		for i, element := range list {
 			hidden[i] = t.Hide(element)
 		}
 		return hidden
 	}
-	text := eval.Text(value)
-	if hidden := t.Spec.Globals.Redact(text); hidden != text {
+	text := value.Text(val)
+	if hidden := t.Spec.Secrets().Redact(text); hidden != text {
 		return hidden
 	}
-	return value
+	return val
 }

@@ -81,7 +81,7 @@ func (s *redisStore) packOutcomes(ctx context.Context, p *packer, outcomes []sto
 			head("fail", 1).failure(&o.Failure)
 		default:
 			if n, left := room.fit(o.Children); n == len(o.Children) {
-				head("done", 2).page(o.Page).requests(o.Children)
+				head("done", 2).page(o.Output).requests(o.Children)
 				room = left
 				continue
 			}
@@ -89,7 +89,7 @@ func (s *redisStore) packOutcomes(ctx context.Context, p *packer, outcomes []sto
 			if err != nil {
 				return err
 			}
-			head("done", 4).page(o.Page).requests(nil).int(pieces).counts(parsersOf(o.Children))
+			head("done", 4).page(o.Output).requests(nil).int(pieces).counts(parsersOf(o.Children))
 		}
 	}
 	return nil
@@ -120,7 +120,7 @@ func parsersOf(requests []store.Request) map[string]int64 {
 }
 
 // page writes false, or {start of the stored page, list of {mark..., part}}.
-func (p *packer) page(page *store.Page) *packer {
+func (p *packer) page(page *store.Output) *packer {
 	if page == nil {
 		return p.bool(false)
 	}

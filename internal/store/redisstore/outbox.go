@@ -43,8 +43,8 @@ func (l *leader) Ack(ctx context.Context, ack store.Ack) error {
 	for _, seq := range ack.Seqs {
 		p.text(seq)
 	}
-	p.list(2 * len(ack.Final))
-	for _, final := range ack.Final {
+	p.list(2 * len(ack.Marks))
+	for _, final := range ack.Marks {
 		p.bytes(final.Key[:]).duration(final.TTL)
 	}
 	p.list(len(ack.Rejected))

@@ -297,7 +297,7 @@ func TestAFinishedCrawlLeavesNothingBehind(t *testing.T) {
 	c.Drain()
 	var ack store.Ack
 	for i := range store.UpkeepStep + 1 {
-		ack.Final = append(ack.Final, store.Final{Key: dedup.Of(fmt.Append(nil, i)), TTL: time.Second})
+		ack.Marks = append(ack.Marks, store.LastingMark{Key: dedup.Of(fmt.Append(nil, i)), TTL: time.Second})
 	}
 	must(t, c.Leader.Ack(t.Context(), ack))
 	must(t, c.Store.PutNote(t.Context(), "note", []byte("value"), time.Second))

@@ -155,8 +155,8 @@ func (t *tx) commit(o *store.Outcome) bool {
 		t.addFailure(f)
 	case store.Done:
 		t.offer(o.Children, k)
-		if o.Page != nil {
-			t.addPage(o.Page, taskName)
+		if o.Output != nil {
+			t.addPage(o.Output, taskName)
 		}
 	}
 	t.exec(`DELETE FROM requests WHERE id = ?`, id)

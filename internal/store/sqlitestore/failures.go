@@ -155,5 +155,5 @@ func (t *tx) tryAgain(f store.Failure, k *task) {
 	}
 	var id dedup.Key
 	rand.Read(id[:])
-	t.addPage(&store.Page{ID: id, Items: []store.Item{{Payload: request.Payload}}}, f.Task)
+	t.addPage(&store.Output{ID: id, Items: []store.Item{{Payload: request.Payload}}}, f.Task)
 }

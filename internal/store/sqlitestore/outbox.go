@@ -15,7 +15,7 @@ func (t *tx) addEntry(taskName string, page []byte) (seq int64) {
 	return seq
 }
 
-func (t *tx) addPage(p *store.Page, taskName string) {
+func (t *tx) addPage(p *store.Output, taskName string) {
 	page := store.AppendPageHead(make([]byte, 0, 512), p.ID, p.Meta)
 	for _, item := range p.Items {
 		if t.admit(runScope, item.Mark) {
@@ -78,7 +78,7 @@ func (l *leader) Ack(ctx context.Context, ack store.Ack) error {
 			return
 		}
 		t.count(ack.Counts)
-		for _, final := range ack.Final {
+		for _, final := range ack.Marks {
 			t.exec(`REPLACE INTO lasting VALUES (?, (SELECT number FROM run), ?)`, final.Key[:], t.expiry(final.TTL))
 		}
 		for _, rejection := range ack.Rejected {

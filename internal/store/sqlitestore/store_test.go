@@ -91,7 +91,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	s := c.Store.(*sqliteStore)
 	c.Add(storetest.Requests("a")...)
 	outcome := storetest.Done(c.Claim(1)[0], storetest.Requests("b")...)
-	outcome.Page.Meta = make([]byte, 1<<20)
+	outcome.Output.Meta = make([]byte, 1<<20)
 	turn := c.Turn(0, outcome)
 
 	s.conn.exec(`PRAGMA max_page_count = 100`)
@@ -147,7 +147,7 @@ func TestUpkeepLeavesNothingBehind(t *testing.T) {
 	for i := range requests {
 		key := dedup.Of([]byte(strconv.Itoa(i)))
 		requests[i] = store.Request{Host: strconv.Itoa(i % 50), Mark: dedup.Mark{Run: key, TTL: time.Second}}
-		ack.Final = append(ack.Final, store.Final{Key: key, TTL: time.Second})
+		ack.Marks = append(ack.Marks, store.LastingMark{Key: key, TTL: time.Second})
 	}
 	must(t, c.Leader.Ack(t.Context(), ack))
 	must(t, c.Leader.Begin(t.Context(), store.Run{ID: "next"}))

@@ -95,7 +95,7 @@ func (l *leader) Seed(ctx context.Context, step int64, seeds []store.Seed, posit
 // seed reports whether the seed was taken.
 func (t *tx) seed(s *store.Seed) bool {
 	k := t.task(s.Task)
-	if known := k != nil && (k.open > 0 || k.ending != 0); known || !t.admit(onceScope, dedup.Mark{Run: s.Once}) {
+	if known := k != nil && (k.open > 0 || k.ending != 0); known || !t.admit(onceScope, dedup.Mark{Run: s.RowKey}) {
 		return false
 	}
 	if k != nil {

@@ -207,8 +207,8 @@ func seen(word string) store.Request { return marked(word, dedup.Mark{Run: key(w
 
 // Done ends a lease with a page that has one item, the request's payload.
 func Done(l store.Lease, children ...store.Request) store.Outcome {
-	page := &store.Page{ID: dedup.Of(l.Payload), Items: []store.Item{{Payload: l.Payload}}}
-	return store.Outcome{Ticket: l.Ticket, Children: children, Page: page}
+	page := &store.Output{ID: dedup.Of(l.Payload), Items: []store.Item{{Payload: l.Payload}}}
+	return store.Outcome{Ticket: l.Ticket, Children: children, Output: page}
 }
 
 func failed(l store.Lease, permanent bool) store.Outcome {

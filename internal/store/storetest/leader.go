@@ -71,7 +71,7 @@ var leaderTests = map[string]func(*Crawl){
 	},
 
 	"seeding goes step by step": func(c *Crawl) {
-		row := store.Seed{Once: key("a"), Requests: []store.Request{seen("a")}}
+		row := store.Seed{RowKey: key("a"), Requests: []store.Request{seen("a")}}
 		seed := func(step int64, position string) (int, error) {
 			return c.Leader.Seed(c.Context(), step, []store.Seed{row, row, {Requests: Requests("b")}}, []byte(position))
 		}
@@ -151,7 +151,7 @@ func (c *Crawl) isDeposed(l store.Leader) {
 func (c *Crawl) fill() store.Lease {
 	c.finalise("lasting mark", 0)
 	c.begin("filled")
-	c.Seed(store.Seed{Once: key("once"), Requests: []store.Request{seen("marked"), seen("marked")}}, taskOf("a b c"))
+	c.Seed(store.Seed{RowKey: key("once"), Requests: []store.Request{seen("marked"), seen("marked")}}, taskOf("a b c"))
 	leases := c.Claim(4)
 	c.Claim(0, Done(leases[0]), failed(leases[1], false), store.Outcome{Ticket: leases[2].Ticket, Ending: store.Retry, Delay: time.Hour})
 	c.Add(on("paused", 0, "waiting")...)
@@ -180,7 +180,7 @@ func (c *Crawl) left() map[string]bool {
 	note("note", c.notes("") != "")
 	c.step = snap.SeedStep
 	note("task", c.Seed(store.Seed{Task: "t"}) == 0)
-	note("once", c.Seed(store.Seed{Once: key("once")}) == 0)
+	note("once", c.Seed(store.Seed{RowKey: key("once")}) == 0)
 	note("run mark", drops(seen("marked")))
 	note("lasting mark", drops(marked("a", dedup.Mark{Lasting: key("lasting mark")})))
 	if snap.Run.ID == "" {

@@ -35,11 +35,11 @@ var markTests = map[string]func(*Crawl){
 		c.Seed(store.Seed{Task: "1", Requests: Requests("a")}, store.Seed{Task: "2", Requests: Requests("b")})
 		leases := c.Claim(2)
 		first, second := Done(leases[0]), Done(leases[1])
-		first.Page.Items = append(first.Page.Items, item("x"), item("old"), item("x"), item("y"))
-		second.Page.Items = []store.Item{item("y")}
+		first.Output.Items = append(first.Output.Items, item("x"), item("old"), item("x"), item("y"))
+		second.Output.Items = []store.Item{item("y")}
 		c.Claim(0, first, second)
 		entries := c.Drain()
-		c.equal("outbox", []any{story(entries), entries[2].ID}, []any{"a x y 1:done 2:done", second.Page.ID})
+		c.equal("outbox", []any{story(entries), entries[2].ID}, []any{"a x y 1:done 2:done", second.Output.ID})
 		c.equal("counts", c.Snapshot().Counts, map[string]int{store.DuplicateItems: 3})
 	},
 
@@ -117,7 +117,7 @@ var markTests = map[string]func(*Crawl){
 	},
 
 	"a new round sees everything afresh, once the run is idle": func(c *Crawl) {
-		row := store.Seed{Once: key("row"), Requests: []store.Request{seen("a")}}
+		row := store.Seed{RowKey: key("row"), Requests: []store.Request{seen("a")}}
 		c.Seed(row)
 		c.finalise("stored", 0)
 		for _, finish := range []func(){func() { c.Claim(0, Done(c.expect("a")[0])) }, func() { c.Drain() }} {
@@ -138,5 +138,5 @@ var markTests = map[string]func(*Crawl){
 }
 
 func (c *Crawl) finalise(word string, ttl time.Duration) {
-	c.ok(c.Leader.Ack(c.Context(), store.Ack{Final: []store.Final{{Key: key(word), TTL: ttl}}}))
+	c.ok(c.Leader.Ack(c.Context(), store.Ack{Marks: []store.LastingMark{{Key: key(word), TTL: ttl}}}))
 }

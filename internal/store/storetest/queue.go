@@ -36,8 +36,8 @@ var queueTests = map[string]func(*Crawl){
 		c.equal("parsers", c.Snapshot().Parsers, map[string]int64{odd: 1})
 		l := c.Claim(1)[0]
 		c.equal("lease", []any{l.Host, l.Task, l.Payload}, []any{odd, odd, blob})
-		page := &store.Page{ID: key("id"), Meta: blob, Items: []store.Item{{Payload: blob}, {}, {Payload: []byte(odd)}}}
-		c.Claim(0, store.Outcome{Ticket: l.Ticket, Page: page, Update: blob})
+		page := &store.Output{ID: key("id"), Meta: blob, Items: []store.Item{{Payload: blob}, {}, {Payload: []byte(odd)}}}
+		c.Claim(0, store.Outcome{Ticket: l.Ticket, Output: page, Update: blob})
 		e := c.Drain()
 		c.equal("page", []any{e[0].ID, e[0].Task, e[0].Meta, e[0].Items}, []any{page.ID, odd, blob, [][]byte{blob, {}, []byte(odd)}})
 		c.equal("end", []any{e[1].Task, *e[1].End}, []any{odd, store.TaskEnd{Row: blob, Updates: [][]byte{blob}}})

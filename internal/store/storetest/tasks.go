@@ -80,7 +80,7 @@ var taskTests = map[string]func(*Crawl){
 		c.Add(Requests("a b c")...)
 		for _, l := range c.Claim(3) {
 			outcome := Done(l)
-			outcome.Page.Meta = make([]byte, 1000)
+			outcome.Output.Meta = make([]byte, 1000)
 			c.Claim(0, outcome)
 		}
 		c.equal("the bytes are counted", c.Snapshot().OutboxBytes/1000, 3)
@@ -114,7 +114,7 @@ var taskTests = map[string]func(*Crawl){
 		for _, together := range []bool{false, true} {
 			c.Seed(taskOf("a"))
 			outcome := Done(c.Claim(1)[0])
-			outcome.Page.Meta = []byte("meta")
+			outcome.Output.Meta = []byte("meta")
 			c.Claim(0, outcome)
 			entries := c.peek()
 			ack := ackOf(entries[0])

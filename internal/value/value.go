@@ -1,11 +1,9 @@
-// Package eval holds users' values and items, and the expressions and
-// templates that work on them.
+// Package value holds users' values and items, and their text, JSON and stored forms.
 //
 // A value is nil, bool, string, int, float64, Decimal, Date, time.Time, []any,
 // map[string]any or Object. Integers and decimals are exact wherever they
-// travel. Values are never changed in place, and whatever is compiled is safe
-// for concurrent use.
-package eval
+// travel. Values are never changed in place.
+package value
 
 import (
 	"fmt"
@@ -143,4 +141,36 @@ func (o Object) toMap() map[string]any {
 		m[f.Name] = f.Value
 	}
 	return m
+}
+
+// Plain turns Objects into the maps that expr-lang can read. Objects come only
+// from nested fields, so a list holds either them or none, and a map none.
+func Plain(v any) any {
+	switch v := v.(type) {
+	case Object:
+		m := make(map[string]any, len(v))
+		for _, f := range v {
+			m[f.Name] = Plain(f.Value)
+		}
+		return m
+	case []any:
+		if holdsObjects(v) {
+			list := make([]any, len(v))
+			for i, element := range v {
+				list[i] = Plain(element)
+			}
+			return list
+		}
+	}
+	return v
+}
+
+func holdsObjects(list []any) bool {
+	for _, element := range list {
+		if element != nil {
+			_, ok := element.(Object)
+			return ok
+		}
+	}
+	return false
 }

@@ -1,4 +1,4 @@
-package eval
+package value
 
 import (
 	"encoding/binary"
@@ -10,7 +10,8 @@ import (
 // maxStoredDepth leaves room for what a spec wraps around the deepest JSON.
 const maxStoredDepth = 5 * MaxDepth
 
-var errDamaged = errors.New("the stored data is damaged")
+// ErrDamaged means that bytes are not what this package wrote.
+var ErrDamaged = errors.New("the stored data is damaged")
 
 // ReadValue reads what AppendValue wrote, and returns the bytes after it.
 func ReadValue(b []byte) (v any, rest []byte, err error) {
@@ -36,8 +37,8 @@ func ReadItem(b []byte) (Item, []byte, error) {
 type Reader struct {
 	Rest []byte
 	Err  error
-	// Globals gives back the env values that a Mask took out.
-	Globals *Globals
+	// Reveal gives back the text that a Mask took out for a Reference.
+	Reveal func(name string, form int) (string, error)
 }
 
 // Fail ends the reading. The first fault is the one that is kept.
@@ -51,7 +52,7 @@ func (r *Reader) Fail(err error) {
 func (r *Reader) Int() int {
 	n, size := binary.Varint(r.Rest)
 	if size <= 0 {
-		r.Fail(errDamaged)
+		r.Fail(ErrDamaged)
 		return 0
 	}
 	r.Rest = r.Rest[size:]
@@ -62,7 +63,7 @@ func (r *Reader) Int() int {
 func (r *Reader) Count() int {
 	n, size := binary.Uvarint(r.Rest)
 	if size <= 0 || n > uint64(len(r.Rest)-size) {
-		r.Fail(errDamaged)
+		r.Fail(ErrDamaged)
 		return 0
 	}
 	r.Rest = r.Rest[size:]
@@ -72,7 +73,7 @@ func (r *Reader) Count() int {
 // Take reads a fixed number of bytes.
 func (r *Reader) Take(n int) string {
 	if n > len(r.Rest) {
-		r.Fail(errDamaged)
+		r.Fail(ErrDamaged)
 		return string(make([]byte, n))
 	}
 	s := string(r.Rest[:n])
@@ -92,7 +93,7 @@ func (r *Reader) text(tag byte) string {
 	case tagMasked:
 		return r.masked()
 	}
-	r.Fail(errDamaged)
+	r.Fail(ErrDamaged)
 	return ""
 }
 
@@ -115,7 +116,7 @@ func (r *Reader) value(depth int) any {
 	case tagDecimal:
 		d, err := ParseDecimal(r.bytes())
 		if err != nil {
-			r.Fail(errDamaged)
+			r.Fail(ErrDamaged)
 		}
 		return d
 	case tagDate:

@@ -1,4 +1,4 @@
-package eval
+package value
 
 import (
 	"encoding/binary"
@@ -27,15 +27,15 @@ const (
 
 // AppendValue adds a value's binary form to b. The form keeps types, and equal
 // values have equal forms, so it is fit for fingerprints.
-func AppendValue(b []byte, v any) []byte { return (*Mask)(nil).AppendValue(b, v) }
+func AppendValue(b []byte, v any) []byte { return Mask(nil).AppendValue(b, v) }
 
 // AppendItem adds an item's binary form to b.
 func AppendItem(b []byte, it Item) []byte {
-	return (*Mask)(nil).appendFields(appendBytes(b, it.Name), it.Fields)
+	return Mask(nil).appendFields(appendBytes(b, it.Name), it.Fields)
 }
 
 // AppendValue is the function of that name, with references in place of env values.
-func (m *Mask) AppendValue(b []byte, v any) []byte {
+func (m Mask) AppendValue(b []byte, v any) []byte {
 	switch v := v.(type) {
 	case nil:
 		return append(b, tagNull)
@@ -75,7 +75,7 @@ func (m *Mask) AppendValue(b []byte, v any) []byte {
 	return m.AppendString(b, Text(v))
 }
 
-func (m *Mask) appendFields(b []byte, fields []Field) []byte {
+func (m Mask) appendFields(b []byte, fields []Field) []byte {
 	b = binary.AppendUvarint(b, uint64(len(fields)))
 	for _, f := range fields {
 		b = m.AppendValue(m.AppendString(b, f.Name), f.Value)

@@ -1,4 +1,4 @@
-package eval
+package secret
 
 import (
 	"fmt"
@@ -7,21 +7,23 @@ import (
 	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"crawlrun/internal/value"
 )
 
 // escaped finds a secret in JSON or HTML. Each encoder escapes a different set
 // of characters, so no list of whole spellings would do.
 type escaped struct {
-	spelling
+	plain value.Reference
 	// pattern is compiled at its first use, which most runs never come to.
 	pattern func() *regexp.Regexp
 }
 
 var entities = map[rune]string{'&': "&amp;", '<': "&lt;", '>': "&gt;", '"': "&quot;", '\'': "&apos;"}
 
-func newEscaped(s spelling) escaped {
+func newEscaped(s value.Reference) escaped {
 	var pattern strings.Builder
-	for _, r := range s.text {
+	for _, r := range s.Text {
 		if r < utf8.RuneSelf && Escape(string(r)) == string(r) {
 			pattern.WriteString(regexp.QuoteMeta(string(r)))
 			continue
@@ -56,9 +58,9 @@ func mayBeEscaped(s string) bool {
 // hide leaves the plain spelling, which may be part of a longer secret's.
 func (e escaped) hide(s string) string {
 	return e.pattern().ReplaceAllStringFunc(s, func(found string) string {
-		if found == e.text {
+		if found == e.plain.Text {
 			return found
 		}
-		return e.label()
+		return label(e.plain)
 	})
 }

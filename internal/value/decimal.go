@@ -1,4 +1,4 @@
-package eval
+package value
 
 import (
 	"errors"
@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// maxDigits bounds the cost of arithmetic on a number from a site.
-const maxDigits = 1000
+// MaxDigits bounds the cost of arithmetic on a number from a site.
+const MaxDigits = 1000
 
 var (
 	errNotANumber = errors.New("it is not a number")
-	errDigits     = fmt.Errorf("the number has more than %d digits", maxDigits)
+	errDigits     = fmt.Errorf("the number has more than %d digits", MaxDigits)
 )
 
 // Decimal is an exact number that keeps its decimal places: 1299.00 stays
@@ -37,7 +37,7 @@ func ParseDecimal(s string) (Decimal, error) {
 	if len(whole)+len(places) == 0 || !allDigits(whole) || !allDigits(places) {
 		return Decimal{}, errNotANumber
 	}
-	if shift > maxDigits || shift < -maxDigits {
+	if shift > MaxDigits || shift < -MaxDigits {
 		return Decimal{}, errDigits
 	}
 	whole, places = movePoint(whole, places, shift)
@@ -45,7 +45,7 @@ func ParseDecimal(s string) (Decimal, error) {
 		whole = "0"
 		negative = negative && strings.Trim(places, "0") != ""
 	}
-	if len(whole)+len(places) > maxDigits {
+	if len(whole)+len(places) > MaxDigits {
 		return Decimal{}, errDigits
 	}
 	sign, point := "", ""
@@ -91,14 +91,14 @@ func (d Decimal) String() string {
 	return d.digits
 }
 
-// float is the nearest float64.
-func (d Decimal) float() float64 {
+// Float is the nearest float64.
+func (d Decimal) Float() float64 {
 	f, _ := strconv.ParseFloat(d.String(), 64)
 	return f
 }
 
-// whole reports whether d is a whole number that fits an int, and which.
-func (d Decimal) whole() (int, bool) {
+// Int reports whether d is a whole number that fits an int, and which.
+func (d Decimal) Int() (int, bool) {
 	digits, places, _ := strings.Cut(d.String(), ".")
 	n, err := strconv.Atoi(digits)
 	return n, err == nil && strings.Trim(places, "0") == ""

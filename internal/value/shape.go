@@ -1,4 +1,4 @@
-package eval
+package value
 
 // Shape is what one parser emits under one item name. Two parsers that emit
 // the same name give two Shapes, which agree on Key and on the type of any
