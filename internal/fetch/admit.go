@@ -33,13 +33,13 @@ func (c *Client) admit(ctx context.Context, req *web.Request, abs string) (time.
 		return 0, nil
 	}
 	origin := web.Origin(abs)
-	rules, ok := c.rules.known(origin)
+	rules, ok := c.rules.cached(origin)
 	if !ok {
 		ask := robotsRequest(req, origin)
 		var err error
-		rules, err = c.rules.get(ctx, strings.Clone(origin), func(ctx context.Context) (answer[robots.Rules], error) {
+		rules, err = c.rules.get(ctx, strings.Clone(origin), func(ctx context.Context) (lookup[robots.Rules], error) {
 			file, err := c.robotsFile(ctx, ask)
-			return answer[robots.Rules]{value: robots.Parse(file, c.agents.tokens), keep: robotsKeep, cost: originCost + len(file)}, err
+			return lookup[robots.Rules]{value: robots.Parse(file, c.agents.tokens), ttl: robotsKeep, cost: originCost + uint64(len(file))}, err
 		})
 		if err != nil {
 			return 0, noAnswer(to.Host, err)

@@ -2,11 +2,14 @@ package fetch
 
 import (
 	"context"
+	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"crawlrun/schema"
@@ -33,7 +36,7 @@ func TestRobotsIsFetchedOnceADayAndObeyedAtEveryHop(t *testing.T) {
 	if robots, cart := len(s.requests("/robots.txt")), len(s.requests("/cart")); robots != 1 || cart != 0 {
 		t.Errorf("%d requests for robots.txt, and %d forbidden ones", robots, cart)
 	}
-	c.rules.now = func() time.Time { return time.Now().Add(robotsKeep) }
+	age(c.rules, robotsKeep)
 	if mustDo(t, c, get(s.URL+"/a")); len(s.requests("/robots.txt")) != 2 {
 		t.Error("robots.txt was not fetched again after a day")
 	}
@@ -71,11 +74,11 @@ func TestRobotsGroupFollowsTheUserAgent(t *testing.T) {
 func TestProbe(t *testing.T) {
 	s := serve(t, routes{"/robots.txt": reply(404, "")})
 	c, req, before := newClient(t), get(s.URL+"/a"), time.Now()
-	c.probes.now = func() time.Time { return before }
 	for range 2 {
 		if !c.Probe(t.Context(), req, before) || len(s.requests("")) != 1 {
 			t.Fatalf("a host that answers is down, after %d requests", len(s.requests("")))
 		}
+		age(c.probes, -time.Hour)
 	}
 	s.Close()
 	if c.Probe(t.Context(), req, time.Now()) {
@@ -104,12 +107,45 @@ func TestRetryAfter(t *testing.T) {
 	}
 }
 
-func TestMemoIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
-	m := newMemo[int, int](t.Context(), 100)
-	for key := range 1000 {
-		_, _ = m.get(t.Context(), key, func(context.Context) (answer[int], error) { return answer[int]{keep: time.Hour, cost: 1}, nil })
-		if _, ok := m.known(0); !ok || len(m.young)+len(m.old) > 100 {
-			t.Fatalf("after %d keys it holds %d, the first among them: %v", key, len(m.young)+len(m.old), ok)
+// age takes d off the life of each cached value.
+func age[V any](c *lookupCache[V], d time.Duration) {
+	for key, item := range c.items.Items() {
+		if left := item.TTL() - d; left > 0 {
+			c.items.Set(key, item.Value(), left)
+		} else {
+			c.items.Delete(key)
 		}
 	}
+}
+
+func TestLookupCacheIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
+	c := newLookupCache[int](t.Context(), 100)
+	for key := range 1000 {
+		_, _ = c.get(t.Context(), strconv.Itoa(key), func(context.Context) (lookup[int], error) { return lookup[int]{ttl: time.Hour, cost: 1}, nil })
+		if _, ok := c.cached("0"); !ok || c.items.Len() > 100 {
+			t.Fatalf("after %d keys it holds %d, the first among them: %v", key, c.items.Len(), ok)
+		}
+	}
+}
+
+func TestLookupOutlivesItsCallerAndExpiresEvenInUse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, loads := newLookupCache[int](t.Context(), 100), 0
+		load := func(ctx context.Context) (lookup[int], error) {
+			time.Sleep(2 * time.Second)
+			loads++
+			return lookup[int]{value: loads, ttl: time.Minute, cost: 1}, ctx.Err()
+		}
+		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if _, err := c.get(impatient, "a", load); !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatalf("the caller that gave up got %v", err)
+		}
+		for _, want := range []int{1, 1, 2} {
+			if got, err := c.get(t.Context(), "a", load); got != want || err != nil {
+				t.Fatalf("got load %d, %v; want load %d", got, err, want)
+			}
+			time.Sleep(40 * time.Second)
+		}
+	})
 }

@@ -43,8 +43,8 @@ type Client struct {
 	cache   *cache
 
 	obeyRobots bool
-	rules      *memo[string, robots.Rules]
-	probes     *memo[string, probe]
+	rules      *lookupCache[robots.Rules]
+	probes     *lookupCache[probe]
 
 	// lastSize is the guess for a body that does not state its length.
 	lastSize  atomic.Int64
@@ -62,8 +62,8 @@ func New(spec *schema.Spec, opts Options) (*Client, error) {
 		maxBody:    int64(spec.HTTP.MaxBody),
 		redact:     spec.Secrets().Redact,
 		obeyRobots: spec.HTTP.Robots,
-		rules:      newMemo[string, robots.Rules](life, robotsBudget),
-		probes:     newMemo[string, probe](life, probeBudget),
+		rules:      newLookupCache[robots.Rules](life, robotsBudget),
+		probes:     newLookupCache[probe](life, probeBudget),
 		browser:    newBrowser(spec),
 		stop:       stop,
 	}

@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"context"
-	"math"
 	"net"
 	"net/netip"
 	"slices"
@@ -10,16 +9,15 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jellydator/ttlcache/v3"
+
 	"crawlrun/internal/web"
 )
 
 const (
-	hostBudget    = 200_000
+	hostBudget    = 100_000
 	lookupTimeout = 10 * time.Second
 	proxiedKeep   = time.Minute
-	// forever pins what a start host first resolved to, so that it cannot turn
-	// private later and take the crawl with it.
-	forever = time.Duration(math.MaxInt64)
 )
 
 // unrouted is what netip does not count as private but is not on the internet either.
@@ -55,15 +53,15 @@ type guard struct {
 	allow    []string
 	resolver *net.Resolver
 	private  func(netip.Addr) bool
-	starts   *memo[string, bool]
-	proxied  *memo[string, []netip.Addr]
+	starts   *lookupCache[bool]
+	proxied  *lookupCache[[]netip.Addr]
 }
 
 func newGuard(life context.Context, allow []string) *guard {
 	return &guard{
 		allow: allow, resolver: net.DefaultResolver, private: isPrivate,
-		starts:  newMemo[string, bool](life, hostBudget),
-		proxied: newMemo[string, []netip.Addr](life, hostBudget),
+		starts:  newLookupCache[bool](life, hostBudget),
+		proxied: newLookupCache[[]netip.Addr](life, hostBudget),
 	}
 }
 
@@ -75,16 +73,17 @@ func (g *guard) startedPrivate(ctx context.Context, start string, proxied bool) 
 		return false, nil
 	}
 	name := p.Hostname()
-	if private, ok := g.starts.known(name); ok {
+	if private, ok := g.starts.cached(name); ok {
 		return private, nil
 	}
-	return g.starts.get(ctx, strings.Clone(name), func(ctx context.Context) (answer[bool], error) {
+	return g.starts.get(ctx, strings.Clone(name), func(ctx context.Context) (lookup[bool], error) {
 		addrs, err := g.lookup(ctx, name)
 		if err != nil && proxied {
-			return answer[bool]{keep: proxiedKeep, cost: 1}, nil
+			return lookup[bool]{ttl: proxiedKeep, cost: 1}, nil
 		}
 		public := slices.ContainsFunc(addrs, func(a netip.Addr) bool { return !g.private(a) })
-		return answer[bool]{value: err == nil && !public, keep: forever, cost: 1}, err
+		// The first answer never expires, so a DNS change cannot later open private addresses to the crawl.
+		return lookup[bool]{value: err == nil && !public, ttl: ttlcache.NoTTL, cost: 1}, err
 	})
 }
 
@@ -122,9 +121,9 @@ func (g *guard) dialer(timeout time.Duration, guarded bool) func(context.Context
 // look the name up here too.
 func (g *guard) checkProxied(ctx context.Context, to web.Parts) error {
 	name := strings.Clone(to.Hostname())
-	addrs, err := g.proxied.get(ctx, name, func(ctx context.Context) (answer[[]netip.Addr], error) {
+	addrs, err := g.proxied.get(ctx, name, func(ctx context.Context) (lookup[[]netip.Addr], error) {
 		addrs, _ := g.lookup(ctx, name) // the proxy may know names that this machine does not
-		return answer[[]netip.Addr]{value: addrs, keep: proxiedKeep, cost: 1}, nil
+		return lookup[[]netip.Addr]{value: addrs, ttl: proxiedKeep, cost: 1}, nil
 	})
 	for _, addr := range addrs {
 		if err := g.check(to, addr); err != nil {

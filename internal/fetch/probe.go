@@ -41,7 +41,7 @@ func (c *Client) probe(ctx context.Context, key string, ask *web.Request, since 
 		since = now
 	}
 	for {
-		p, _ := c.probes.get(ctx, key, func(ctx context.Context) (answer[probe], error) {
+		p, _ := c.probes.get(ctx, key, func(ctx context.Context) (lookup[probe], error) {
 			ctx, cancel := context.WithTimeout(ctx, c.timeoutOf(ask))
 			defer cancel()
 			sent := time.Now()
@@ -51,11 +51,13 @@ func (c *Client) probe(ctx context.Context, key string, ask *web.Request, since 
 			}
 			e, failed := errors.AsType[*Error](err)
 			up := failed && e.Kind == Refused || err == nil && resp.Status < 500
-			return answer[probe]{value: probe{up, sent}, keep: probeKeep, cost: 1}, nil
+			return lookup[probe]{value: probe{up, sent}, ttl: probeKeep, cost: 1}, nil
 		})
 		if !p.up || !p.sent.Before(since) {
 			return p.up
 		}
-		c.probes.forget(key, func(known probe) bool { return known == p })
+		if latest, _ := c.probes.cached(key); latest == p {
+			c.probes.items.Delete(key)
+		}
 	}
 }
