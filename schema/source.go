@@ -7,9 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	utf "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"crawlrun/internal/textfile"
 )
 
 // source is the text of one file, with no BOM and with \n for line ends, so
@@ -26,11 +24,7 @@ func newSource(name string, raw []byte, diags *Diagnostics) *source {
 		diags.Errorf(Pos{File: name}, "the spec is larger than %d MB; keep long lists of URLs in a file, and name it in start.file", maxFileSize>>20)
 		return nil
 	}
-	raw, _, err := transform.Bytes(utf.BOMOverride(encoding.Nop.NewDecoder()), raw)
-	if err != nil {
-		diags.Errorf(Pos{File: name}, "cannot read the spec: %v; save it as UTF-8", err)
-		return nil
-	}
+	raw = textfile.Decode(raw)
 	raw = bytes.ReplaceAll(bytes.ReplaceAll(raw, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	s := &source{name: name, text: bytes.Runes(raw), lines: []int{0}}
 	for i, r := range s.text {

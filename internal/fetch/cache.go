@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"crawlrun/internal/atomicfile"
 	"crawlrun/internal/secret"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
@@ -108,7 +109,7 @@ func (c *cache) store(req *web.Request, resp *web.Response) error {
 	if err == nil && c.secrets.HoldsEscaped(string(entry)) {
 		err = os.RemoveAll(c.path(req)) // an older answer must not be replayed in its place
 	} else if err == nil {
-		err = replaceFile(c.path(req), entry)
+		err = c.write(c.path(req), entry)
 	}
 	if err != nil {
 		return fail(Fatal, "cannot write", "cannot write to http.cache: %w", err)
@@ -147,14 +148,11 @@ func (c *cache) encode(req *web.Request, resp *web.Response) ([]byte, error) {
 	return binary.BigEndian.AppendUint32(b, crc32.ChecksumIEEE(b[len(cacheVersion):])), nil
 }
 
-// replaceFile does not sync: the checksum catches what a power cut leaves.
-func replaceFile(path string, data []byte) error {
-	part, err := writePart(filepath.Dir(path), data)
-	if err != nil {
+// write does not sync: the checksum detects an entry that a power cut has damaged.
+func (c *cache) write(path string, entry []byte) error {
+	dir, name := filepath.Split(path)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	if err = os.Rename(part, path); err != nil {
-		os.Remove(part)
-	}
-	return err
+	return atomicfile.Write(dir, name, entry, atomicfile.Options{Mode: 0o600, Concurrent: true})
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"crawlrun/internal/atomicfile"
 	"crawlrun/internal/web"
 )
 
@@ -19,6 +20,11 @@ var errTaken = errors.New("already holds another page of this run; give `save` a
 // A file with other content that was written after protect, unless that is
 // zero, is another page's, and is not replaced.
 func (c *Client) Keep(resp *web.Response, path string, protect time.Time) error {
+	if resp.Spooled == "" {
+		if err := c.spool(filepath.Dir(path), resp, bytes.NewReader(resp.Body)); err != nil {
+			return err
+		}
+	}
 	if err := c.keep(resp, path, protect); errors.Is(err, errTaken) {
 		return fail(Refused, "name taken", "%s %w", path, err)
 	} else if err != nil {
@@ -33,12 +39,6 @@ func (c *Client) keep(resp *web.Response, path string, protect time.Time) error 
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	if resp.Spooled == "" {
-		var err error
-		if resp.Spooled, err = writePart(dir, resp.Body); err != nil {
-			return err
-		}
-	}
 	f, err := os.OpenFile(resp.Spooled, os.O_WRONLY, 0)
 	if err != nil {
 		return err
@@ -50,10 +50,7 @@ func (c *Client) keep(resp *web.Response, path string, protect time.Time) error 
 	if err := c.rename(resp.Spooled, path, protect); err != nil {
 		return err
 	}
-	if d, err := os.Open(dir); err == nil {
-		_ = d.Sync() // not every system can sync a folder
-		d.Close()
-	}
+	_ = atomicfile.SyncDir(dir) // not every file system can sync a folder
 	return nil
 }
 

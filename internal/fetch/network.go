@@ -4,12 +4,11 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"time"
 
+	"crawlrun/internal/cafile"
 	"crawlrun/internal/fetch/proxy"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
@@ -64,18 +63,11 @@ func loadRoots(spec *schema.Spec) (*x509.CertPool, error) {
 	if path == "" {
 		return nil, err
 	}
-	pem, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read http.ca_file: %w", err)
-	}
 	roots, err := x509.SystemCertPool()
 	if err != nil {
 		roots = x509.NewCertPool()
 	}
-	if !roots.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("http.ca_file %s holds no PEM certificate; convert a DER file with `openssl x509 -inform der`", path)
-	}
-	return roots, nil
+	return roots, cafile.Add(roots, "http.ca_file", path)
 }
 
 // specPath reads a setting that is a path relative to the spec. It is "" if unset.

@@ -24,7 +24,10 @@ func (c *Client) spool(dir string, resp *web.Response, body io.Reader) error {
 	if _, seen := c.spoolDirs.LoadOrStore(dir, true); !seen {
 		sweep(dir)
 	}
-	f, err := createPart(dir)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return diskError(err)
+	}
+	f, err := os.CreateTemp(dir, partPattern)
 	if err != nil {
 		return diskError(err)
 	}
@@ -54,27 +57,6 @@ func (c *Client) spoolWhole(req *web.Request, resp *web.Response) (*web.Response
 		}
 	}
 	return resp, nil
-}
-
-func createPart(dir string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
-	return os.CreateTemp(dir, partPattern)
-}
-
-// writePart gives the name of a new temporary file that holds data.
-func writePart(dir string, data []byte) (string, error) {
-	f, err := createPart(dir)
-	if err != nil {
-		return "", err
-	}
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Close()); err != nil {
-		os.Remove(f.Name())
-		return "", err
-	}
-	return f.Name(), nil
 }
 
 func sweep(dir string) {

@@ -11,8 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	xunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"crawlrun/internal/textfile"
 )
 
 // maxRow bounds a line, and a row that spans lines.
@@ -30,8 +29,7 @@ type lines struct {
 }
 
 func newLines(name string, r io.Reader) *lines {
-	text := transform.NewReader(r, xunicode.BOMOverride(transform.Nop))
-	return &lines{name: name, in: bufio.NewReaderSize(text, 64<<10)}
+	return &lines{name: name, in: bufio.NewReaderSize(textfile.NewReader(r), 64<<10)}
 }
 
 func (l *lines) where() string { return place(l.name, l.number) }

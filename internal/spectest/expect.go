@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"crawlrun/internal/textfile"
 	"crawlrun/internal/trial"
 	"crawlrun/internal/value"
 )
@@ -28,7 +29,7 @@ func readExpectation(path string) (map[string]any, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if data = bytes.TrimSpace(trial.TrimBOM(data)); len(data) == 0 {
+	if data = bytes.TrimSpace(textfile.Decode(data)); len(data) == 0 {
 		return nil, errNoExpectation
 	}
 	value, err := value.ParseJSON(data)

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode"
+
+	"crawlrun/internal/atomicfile"
 )
 
 const expectSuffix = ".expect.json"
@@ -67,20 +69,7 @@ func (f *files) write(name string, data []byte) error {
 	if !filepath.IsLocal(name) {
 		return fmt.Errorf("%s is outside the spec's folder, where crawlrun writes nothing for tests; name a path inside it", name)
 	}
-	root, err := os.OpenRoot(f.dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	part := name + ".part"
-	if err = root.MkdirAll(filepath.Dir(name), 0o777); err == nil {
-		err = root.WriteFile(part, data, 0o666)
-	}
-	if err == nil {
-		err = root.Rename(part, name)
-	}
-	if err != nil {
-		_ = root.Remove(part) // it may not be there
+	if err := atomicfile.Write(f.dir, name, data, atomicfile.Options{Mode: 0o666}); err != nil {
 		return fmt.Errorf("cannot write %s: %w", name, err)
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/request"
+	"crawlrun/internal/textfile"
 	"crawlrun/internal/web"
 )
 
@@ -111,13 +112,10 @@ func readMeta(path string) (m meta, err error) {
 	} else if err != nil {
 		return m, err
 	}
-	dec := json.NewDecoder(bytes.NewReader(TrimBOM(data)))
+	dec := json.NewDecoder(textfile.NewReader(bytes.NewReader(data)))
 	dec.DisallowUnknownFields()
 	if err = dec.Decode(&m); err == nil && m.Version != metaVersion {
 		err = fmt.Errorf("its \"version\" is not %d", metaVersion)
 	}
 	return m, err
 }
-
-// TrimBOM removes the mark that some editors put before JSON.
-func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }

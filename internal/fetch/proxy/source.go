@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"crawlrun/internal/textfile"
 )
 
 var schemes = []string{"http", "https", "socks5", "socks5h"}
@@ -54,7 +56,7 @@ func (p *Provider) list() ([]*url.URL, error) {
 		return nil, err
 	}
 	var list []*url.URL
-	for line := range strings.FieldsSeq(strings.TrimPrefix(string(body), "\uFEFF")) {
+	for line := range strings.FieldsSeq(string(textfile.Decode(body))) {
 		if u, err := p.Parse(line); err == nil {
 			list = append(list, u)
 		}

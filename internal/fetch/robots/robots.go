@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"crawlrun/internal/textfile"
 )
 
 // MaxSize is how much of a file counts. The RFC asks for at least 500 KiB.
@@ -42,7 +44,7 @@ func Parse(file []byte, tokens []string) Rules {
 	groups := make([]*Rules, len(tokens))
 	var current []*Rules
 	inAgents := false
-	text := strings.TrimPrefix(string(file), "\uFEFF")
+	text := string(textfile.Decode(file))
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
 		switch key, value := record(line); key {
 		case "user-agent", "useragent":

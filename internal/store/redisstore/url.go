@@ -9,12 +9,13 @@ import (
 	"io/fs"
 	"net"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"crawlrun/internal/cafile"
 )
 
 // The ways to reach Redis, as the end of a URL's scheme.
@@ -137,13 +138,9 @@ func (s *server) readQuery(raw string, secure bool) error {
 func tlsConfig(caFile, certFile, keyFile string) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if caFile != "" {
-		pem, err := os.ReadFile(caFile)
-		if err != nil {
-			return nil, fmt.Errorf("the Redis URL's ca_file: %w", err)
-		}
 		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("the Redis URL's ca_file %s holds no PEM certificate", caFile)
+		if err := cafile.Add(config.RootCAs, "the Redis URL's ca_file", caFile); err != nil {
+			return nil, err
 		}
 	}
 	if certFile != "" || keyFile != "" {
