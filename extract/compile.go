@@ -9,8 +9,8 @@ import (
 	"crawlrun/schema"
 )
 
-// content is the names whose values come from the body of the page.
-const content = eval.NameBody | eval.NameSelectors | eval.NamePage
+// contentNames is the names whose values come from the body of the page.
+const contentNames = eval.NameBody | eval.NameSelectors | eval.NamePage
 
 // parser is one compiled entry of the spec's parsers.
 type parser struct {
@@ -23,9 +23,9 @@ type parser struct {
 	updates []*update
 	empty   *eval.Expr
 	save    *savePath
-	// looks says that some item or link depends on what the page holds. Those
-	// that do not are then no sign that the right page came.
-	looks bool
+	// readsContent says that some item or link depends on the page's content. If
+	// so, one that does not is no proof that the site sent the expected page.
+	readsContent bool
 	// loops says that the parser can lead back to itself.
 	loops     bool
 	readsBody bool
@@ -40,8 +40,8 @@ type compiler struct {
 	secrets secrets
 }
 
-// setting is where in a parser a key stands.
-type setting struct {
+// keyContext is what a key inherits from its place in the parser.
+type keyContext struct {
 	names eval.Names
 	// owner names the key in messages, as in "product.price".
 	owner string
@@ -49,7 +49,7 @@ type setting struct {
 	inRow, inJSON bool
 }
 
-func (s setting) child(name string) setting {
+func (s keyContext) child(name string) keyContext {
 	s.owner += "." + name
 	return s
 }
@@ -58,8 +58,8 @@ func (s setting) child(name string) setting {
 // Program is of use only if there was none.
 func Compile(spec *schema.Spec, requests *request.Builder, diags *schema.Diagnostics) *Program {
 	p := &Program{spec: spec, requests: requests, parsers: map[string]*parser{}, literals: map[string]*selector.Selector{}}
-	p.taskColumns = make([][]schema.Text, len(spec.Start))
-	c := &compiler{Program: p, diags: diags, graph: newGraph(spec), secrets: secrets{held: map[eval.Read]bool{}}}
+	p.redact, p.taskColumns = spec.Secrets().Redact, make([][]schema.Text, len(spec.Start))
+	c := &compiler{Program: p, diags: diags, graph: newGraph(spec), secrets: secrets{tainted: map[eval.Read]bool{}}}
 	shared := diags.TaskColumns(func() { p.rules = c.compileRules(spec.Rules, c.sharedNames()) })
 	sharedUses := c.uses
 	for _, e := range spec.Parsers {
@@ -124,15 +124,15 @@ func (c *compiler) compileParser(name schema.Text, src schema.Parser) *parser {
 	ps.rules = c.compileRules(src.Rules, names)
 	for _, e := range src.Items {
 		it := c.compileItem(ps, e.Name, e.Value, names)
-		ps.items, ps.looks = append(ps.items, it), ps.looks || it.looks()
+		ps.items, ps.readsContent = append(ps.items, it), ps.readsContent || it.readsContent()
 	}
-	ps.follows = c.compileFollows(ps, src.Follow, setting{names: names, owner: "follow"})
+	ps.follows = c.compileFollows(ps, src.Follow, keyContext{names: names, owner: "follow"})
 	ps.next = c.compileNext(ps, src, names)
 	ps.empty = c.diags.Cond(src.Empty, names)
 	ps.save = c.compileSave(src.Save, names)
 	names.Always = false
 	ps.updates = c.compileUpdates(src.Update, names)
-	ps.readsBody = c.uses&content != 0
+	ps.readsBody = c.uses&contentNames != 0
 
 	conditional := slices.ContainsFunc(src.Update, func(u schema.Update) bool { return u.When.IsSet() })
 	linked := src.Next != nil && len(src.Next.Select) > 0
@@ -145,16 +145,16 @@ func (c *compiler) compileParser(name schema.Text, src schema.Parser) *parser {
 	return ps
 }
 
-// refused reports whether a line already has a mistake. A value that the
+// hasErrorAt reports whether a line already has a mistake. A value that the
 // loader refused is absent, and that needs no second message.
-func (c *compiler) refused(pos schema.Pos) bool {
+func (c *compiler) hasErrorAt(pos schema.Pos) bool {
 	return slices.ContainsFunc(c.diags.List, func(d schema.Diagnostic) bool {
 		return !d.Warning && d.Pos.File == pos.File && d.Pos.Line == pos.Line
 	})
 }
 
-// reading runs compile, and returns the names read by what it compiled.
-func (c *compiler) reading(compile func()) eval.Name {
+// namesReadBy runs compile, and returns the names read by what it compiled.
+func (c *compiler) namesReadBy(compile func()) eval.Name {
 	before := c.uses
 	c.uses = 0
 	compile()

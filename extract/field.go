@@ -13,34 +13,46 @@ import (
 	"crawlrun/schema"
 )
 
-// field reads a field from the current row. A missing value with no default is
+// fieldReader reads fields from the cursor's current row.
+type fieldReader struct {
+	scope       *eval.Scope
+	cursor      *cursor
+	response    *response
+	fingerprint *fingerprint
+	redact      redactor
+	trace       *tracer
+	// whyMissing has the cause for each required field that was missing when last read.
+	whyMissing map[*field]string
+}
+
+// read reads a field from the current row. A missing value with no default is
 // nil, or for a list, an empty one.
-func (p *page) field(f *field) (value any, err error) {
-	delete(p.whyMissing, f)
+func (r *fieldReader) read(f *field) (value any, err error) {
+	delete(r.whyMissing, f)
 	switch {
 	case f.src.All:
-		value, err = p.list(f)
+		value, err = r.readList(f)
 	case f.query != nil:
 		var n selector.Node
 		var ok bool
-		if n, ok, err = p.first(f.query); ok {
-			value, err = p.match(f, n)
+		if n, ok, err = r.cursor.first(f.query); ok {
+			value, err = r.readMatch(f, n)
 		} else if err == nil {
-			p.explain(f, "%v", noMatch{f.query, p.row})
+			r.explain(f, "%v", noMatch{f.query, r.cursor.row})
 		}
 	case len(f.fields) > 0:
-		value, err = p.match(f, p.row)
+		value, err = r.readMatch(f, r.cursor.row)
 	case f.expr != nil:
-		value, err = p.refine(f, nil, p.row)
+		value, err = r.evalAndConvert(f, nil, r.cursor.row)
 	}
 	if err != nil {
-		p.explain(f, "%v", err)
+		r.explain(f, "%v", err)
 		return nil, err
 	}
 	if f.fallback == nil || !f.isMissing(value) {
 		return value, nil
 	}
-	if value, err = f.defaultValue(&p.scope); err != nil {
+	if value, err = f.defaultValue(r.scope); err != nil {
 		return nil, f.failure("invalid value", err)
 	}
 	return value, nil
@@ -51,21 +63,21 @@ func (f *field) isMissing(value any) bool {
 	return value == nil || f.src.All && len(list) == 0
 }
 
-// lacks reports whether a value fails the page. Empty text is no key, since
-// all the items that had it would be stored as one.
-func (f *field) lacks(value any) bool {
+// failsRequired reports whether a value fails the page. A key may not be empty
+// text, since all the items that had it would be stored as one.
+func (f *field) failsRequired(value any) bool {
 	return (f.src.Required || f.isKey) && f.isMissing(value) || f.isKey && value == ""
 }
 
-// list leaves out the matches whose value is missing, but keeps a JSON null.
-func (p *page) list(f *field) (any, error) {
-	nodes, err := p.all(f.query)
+// readList leaves out the matches whose value is missing, but keeps a JSON null.
+func (r *fieldReader) readList(f *field) (any, error) {
+	nodes, err := r.cursor.all(f.query)
 	if len(nodes) == 0 && err == nil {
-		p.explain(f, "%v", noMatch{f.query, p.row})
+		r.explain(f, "%v", noMatch{f.query, r.cursor.row})
 	}
 	list := make([]any, 0, len(nodes))
 	for _, n := range nodes {
-		value, err := p.match(f, n)
+		value, err := r.readMatch(f, n)
 		if err != nil {
 			return nil, err
 		}
@@ -76,14 +88,14 @@ func (p *page) list(f *field) (any, error) {
 	return list, err
 }
 
-// match takes one match through the field's steps.
-func (p *page) match(f *field, n selector.Node) (val any, err error) {
+// readMatch applies the field's regex, expr and type to one match.
+func (r *fieldReader) readMatch(f *field, n selector.Node) (val any, err error) {
 	switch {
 	case n.IsJSON() && !n.Exists():
-		p.explain(f, "the JSON value is null")
+		r.explain(f, "the JSON value is null")
 		return nil, nil
 	case len(f.fields) > 0:
-		return p.object(f, n)
+		return r.readObject(f, n)
 	case n.IsJSON():
 		val, err = n.Value()
 	case f.src.Type == schema.URL:
@@ -96,50 +108,54 @@ func (p *page) match(f *field, n selector.Node) (val any, err error) {
 	if err != nil {
 		return nil, f.failure("unreadable page", err)
 	}
-	p.record(val)
+	r.fingerprint.add(val)
 	if f.pattern != nil {
 		part, ok := f.pattern.Pick(value.Text(val))
 		if !ok {
-			p.explain(f, "regex `%s` does not match %s", f.src.Regex.Value, p.quote(val))
+			r.explain(f, "regex `%s` does not match %s", f.src.Regex.Value, r.redact.quote(val))
 			return nil, nil
 		}
 		val = part
 	}
-	return p.refine(f, val, n)
+	return r.evalAndConvert(f, val, n)
 }
 
-// refine applies expr and type to a value that came from n.
-func (p *page) refine(f *field, value any, n selector.Node) (_ any, err error) {
+// evalAndConvert applies expr and type to a value that came from n.
+func (r *fieldReader) evalAndConvert(f *field, value any, n selector.Node) (_ any, err error) {
 	if f.expr != nil {
-		p.scope.Value = value
-		if value, err = f.expr.Eval(&p.scope); err != nil {
+		r.scope.Value = value
+		if value, err = f.expr.Eval(r.scope); err != nil {
 			return nil, fmt.Errorf("field %s: %w", f.owner, err)
 		}
 		if value == nil {
-			p.explain(f, "expr gave null")
+			r.explain(f, "expr gave null")
 			return nil, nil
 		}
-		if f.query == nil && f.uses&content != 0 && f.uses&perRequest == 0 {
-			p.record(value)
+		if f.query == nil && f.uses&contentNames != 0 && f.uses&perRequest == 0 {
+			r.fingerprint.add(value)
 		}
 	}
 	kind := f.src.Type
-	if text, ok := value.(string); ok && kind != "" && kind != schema.String && strings.TrimSpace(text) == "" {
-		p.explain(f, "its text is empty")
+	text, isText := value.(string)
+	if isText && kind != "" && kind != schema.String && strings.TrimSpace(text) == "" {
+		r.explain(f, "its text is empty")
 		return nil, nil
 	}
 	var converted any
-	if kind == schema.URL {
-		converted, err = p.urlValue(value, n)
-	} else {
-		converted, err = f.convert(value, p.scope.Now)
+	switch {
+	case kind != schema.URL:
+		converted, err = f.convert(value, r.scope.Now)
+	case isText:
+		converted, err = r.response.resolve(text, n)
+	default:
+		err = errors.New("it is not text")
 	}
 	if err == nil {
 		return converted, nil
 	}
-	err = fmt.Errorf("cannot read %s as %s: %w", p.quote(value), kind, err)
+	err = fmt.Errorf("cannot read %s as %s: %w", r.redact.quote(value), kind, err)
 	if f.src.Invalid == "missing" {
-		p.explain(f, "%v", err)
+		r.explain(f, "%v", err)
 		return nil, nil
 	}
 	return nil, f.failure("invalid value", err)
@@ -147,14 +163,6 @@ func (p *page) refine(f *field, value any, n selector.Node) (_ any, err error) {
 
 // perRequest is the names that differ even when a site serves the same page again.
 const perRequest = eval.NameURL | eval.NamePageNo | eval.NameNow | eval.NameAttempt | eval.NameError | eval.NameHeaders
-
-func (p *page) urlValue(value any, n selector.Node) (any, error) {
-	link, ok := value.(string)
-	if !ok {
-		return nil, errors.New("it is not text")
-	}
-	return p.resolve(link, n)
-}
 
 func (f *field) convert(val any, now time.Time) (any, error) {
 	switch f.src.Type {

@@ -33,7 +33,7 @@ type field struct {
 }
 
 // compileFields lets each field read those before it as item.<name>.
-func (c *compiler) compileFields(src schema.Map[schema.Field], at setting) []*field {
+func (c *compiler) compileFields(src schema.Map[schema.Field], at keyContext) []*field {
 	if len(src) == 0 {
 		return nil
 	}
@@ -65,16 +65,16 @@ func (c *compiler) compilePageFields(src schema.Map[schema.Field], names eval.Na
 	fields := make([]*field, len(src))
 	all := src.Names()
 	for i, e := range src {
-		fields[i] = c.compileField(e.Name, e.Value, setting{names: withPage(names, all[:i]), owner: owner}.child(e.Name.Value))
+		fields[i] = c.compileField(e.Name, e.Value, keyContext{names: withPage(names, all[:i]), owner: owner}.child(e.Name.Value))
 		c.secrets.note(eval.NamePage, fields[i])
 		c.secrets.forget(eval.NameItem)
 	}
 	return fields
 }
 
-func (c *compiler) compileField(name schema.Text, src schema.Field, at setting) *field {
+func (c *compiler) compileField(name schema.Text, src schema.Field, at keyContext) *field {
 	f := &field{src: src, name: name.Value, owner: at.owner, pos: name.Pos}
-	f.uses = c.reading(func() {
+	f.uses = c.namesReadBy(func() {
 		f.query, f.pattern = c.compileQuery(src.Select, at), c.compilePattern(src.Regex)
 		if f.query == nil && f.pattern != nil {
 			// A regex alone is a selector, which reads the row or the page's source.
@@ -98,7 +98,7 @@ func (c *compiler) compileField(name schema.Text, src schema.Field, at setting) 
 	return f
 }
 
-func (f *field) columnType(under setting) schema.Type {
+func (f *field) columnType(under keyContext) schema.Type {
 	switch src := f.src; {
 	case src.All, len(src.Fields) > 0:
 		return schema.JSON
@@ -152,7 +152,7 @@ func (c *compiler) checkField(f *field) {
 	selects, nested := len(src.Select) > 0 || src.Regex.IsSet(), len(src.Fields) > 0
 	switch {
 	case !selects && !nested && !src.Expr.IsSet() && src.Default == nil:
-		if !c.refused(f.pos) && !c.refused(src.Pos) {
+		if !c.hasErrorAt(f.pos) && !c.hasErrorAt(src.Pos) {
 			c.diags.Errorf(f.pos, "field %q has no value; give it `select`, `expr` or `fields`", f.name)
 		}
 	case src.All && !selects:

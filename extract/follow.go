@@ -17,37 +17,37 @@ const maxRequests = 1_000_000
 // follow is one compiled entry of a follow list.
 type follow struct {
 	route
-	src    schema.Follow
-	parser string
-	each   *query
-	grid   *eval.Combinations
-	when   *eval.Expr
-	match  *selector.Pattern
-	with   []*field
-	// looks says that its requests depend on what the page holds.
-	looks bool
+	src          schema.Follow
+	parser       string
+	each         *query
+	combinations *eval.Combinations
+	when         *eval.Expr
+	match        *selector.Pattern
+	with         []*field
+	// readsContent says that its requests depend on what the page holds.
+	readsContent bool
 }
 
-func (c *compiler) compileFollows(ps *parser, src []schema.Follow, at setting) []*follow {
+func (c *compiler) compileFollows(ps *parser, src []schema.Follow, at keyContext) []*follow {
 	follows := make([]*follow, len(src))
 	for i, s := range src {
 		f := &follow{src: s, parser: cmp.Or(s.Parse.Value, ps.name)}
 		c.spec.CheckParser(s.Parse, c.diags)
-		f.looks = c.reading(func() { c.compileFollow(f, at) })&content != 0
-		follows[i], ps.looks = f, ps.looks || f.looks
+		f.readsContent = c.namesReadBy(func() { c.compileFollow(f, at) })&contentNames != 0
+		follows[i], ps.readsContent = f, ps.readsContent || f.readsContent
 	}
 	return follows
 }
 
-func (c *compiler) compileFollow(f *follow, at setting) {
+func (c *compiler) compileFollow(f *follow, at keyContext) {
 	src := f.src
 	each := at
 	each.owner += " (each)"
 	f.each = c.compileQuery(src.Each, each)
 	at = f.each.under(at)
-	c.keepOutOfQueue(src.Pos, "for", c.reading(func() { f.grid = c.diags.For(src.For, at.names) }))
+	c.keepOutOfQueue(src.Pos, "for", c.namesReadBy(func() { f.combinations = c.diags.For(src.For, at.names) }))
 	at.names.Locals = map[string]eval.Members{}
-	for _, name := range f.grid.Names() {
+	for _, name := range f.combinations.Names() {
 		at.names.Locals[name] = nil
 	}
 	f.when = c.diags.Cond(src.When, at.names)
@@ -63,13 +63,25 @@ func (c *compiler) compileFollow(f *follow, at setting) {
 	}
 }
 
-func (p *page) follow(follows []*follow) error {
+// follower makes the requests of `follow` entries.
+type follower struct {
+	parser   *parser
+	scope    *eval.Scope
+	cursor   *cursor
+	fields   *fieldReader
+	response *response
+	filter   linkFilter
+	out      *output
+	trace    *tracer
+}
+
+func (r *follower) followAll(follows []*follow) error {
 	for _, f := range follows {
-		if p.isEmpty && f.looks && f.links == nil && f.each == nil && p.scope.Item == nil {
+		if r.out.isEmpty && f.readsContent && f.links == nil && f.each == nil && r.scope.Item == nil {
 			// Its URL would be made of values that an empty page does not have.
 			continue
 		}
-		if err := p.inRows(f.each, func() error { return p.followRow(f) }); p.readOn(err) != nil {
+		if err := r.cursor.eachRow(f.each, func() error { return r.followRow(f) }); r.trace.tolerate(err) != nil {
 			return err
 		}
 	}
@@ -77,34 +89,34 @@ func (p *page) follow(follows []*follow) error {
 }
 
 // followRow makes the requests of the current row, for each combination of `for`.
-func (p *page) followRow(f *follow) error {
-	links, err := p.links(f)
+func (r *follower) followRow(f *follow) error {
+	links, err := r.links(f)
 	if len(links) == 0 {
 		return err
 	}
-	grid, err := f.grid.Open(&p.scope)
+	combinations, err := f.combinations.Open(r.scope)
 	if err != nil {
 		return err
 	}
-	if grid.Len() > (maxRequests-len(p.result.Follow))/len(links) {
+	if combinations.Len() > (maxRequests-len(r.out.result.Follow))/len(links) {
 		err := fmt.Errorf("the follow at %s makes over %d requests from one page; narrow it, or use `next`", line(f.src.Pos), maxRequests)
-		return &failure{reason: "too many requests", final: true, err: err}
+		return &failure{reason: "too many requests", noRetry: true, err: err}
 	}
-	for i := 0; i < grid.Len() && err == nil; i++ {
-		p.scope.Locals = grid.At(i)
-		err = p.followLinks(f, links)
+	for i := 0; i < combinations.Len() && err == nil; i++ {
+		r.scope.Locals = combinations.At(i)
+		err = r.followLinks(f, links)
 	}
-	p.scope.Locals = nil
+	r.scope.Locals = nil
 	return err
 }
 
 // links gives the absolute URLs that a follow selects and matches. A follow
 // with a url has one link, which is empty.
-func (p *page) links(f *follow) ([]string, error) {
+func (r *follower) links(f *follow) ([]string, error) {
 	if f.links == nil {
 		return []string{""}, nil
 	}
-	nodes, err := p.all(f.links)
+	nodes, err := r.cursor.all(f.links)
 	links := make([]string, 0, len(nodes))
 	for _, n := range nodes {
 		written, err := n.Links()
@@ -112,70 +124,72 @@ func (p *page) links(f *follow) ([]string, error) {
 			return nil, err
 		}
 		for _, link := range written {
-			abs, err := p.resolve(link, n)
+			abs, err := r.response.resolve(link, n)
 			if err != nil {
-				p.leaveOut(link, badLink)
-			} else if p.matches(f, abs) {
-				p.record(link)
+				r.out.leaveOut(link, badLink)
+			} else if r.matches(f, abs) {
+				r.out.fingerprint.add(link)
 				links = append(links, abs)
 			}
 		}
 	}
-	p.found = p.found || len(links) > 0
+	r.out.found = r.out.found || len(links) > 0
 	return links, err
 }
 
-func (p *page) matches(f *follow, abs string) bool {
+func (r *follower) matches(f *follow, abs string) bool {
 	if f.match == nil || f.match.MatchString(abs) {
 		return true
 	}
-	p.trace.leftOut(p.Program, abs, "`match` does not match")
+	r.trace.leftOut(abs, "`match` does not match")
 	return false
 }
 
-func (p *page) followLinks(f *follow, links []string) error {
-	if wanted, err := f.when.Bool(&p.scope); !wanted {
-		p.turnedDownRow(f.each != nil)
+func (r *follower) followLinks(f *follow, links []string) error {
+	if wanted, err := f.when.Bool(r.scope); !wanted {
+		if f.each != nil {
+			r.out.skipRow(r.cursor.row)
+		}
 		for _, link := range links {
-			p.trace.leftOut(p.Program, cmp.Or(link, f.src.URL.Value), "`when` is false")
+			r.trace.leftOut(cmp.Or(link, f.src.URL.Value), "`when` is false")
 		}
 		return err
 	}
-	with, err := p.readFields(f.with, nil, len(f.with))
+	with, err := r.fields.readUpTo(f.with, nil, len(f.with))
 	if err == nil {
-		err = p.checkRequired(f.with, with)
+		err = r.fields.checkRequired(f.with, with)
 	}
 	with = stored(f.with[:len(with)], with)
 	for i := 0; i < len(links) && err == nil; i++ {
-		err = p.followLink(f, links[i], with)
+		err = r.followLink(f, links[i], with)
 	}
 	return err
 }
 
-func (p *page) followLink(f *follow, link string, with []value.Field) error {
-	from := p.from(&f.route, link)
+func (r *follower) followLink(f *follow, link string, with []value.Field) error {
+	from := r.response.from(&f.route, r.cursor.row, link)
 	from.Parser, from.Priority, from.With = f.parser, f.src.Priority, with
-	made, err := f.template.Follow(&p.scope, from)
-	reason, err := p.refusal(&f.route, made, err)
+	made, err := f.template.Follow(r.scope, from)
+	reason, err := r.filter.check(&f.route, made, err)
 	if err != nil {
 		return err
 	}
 	if link == "" && made != nil {
-		if link = made.Target(); !p.matches(f, link) {
+		if link = made.Target(); !r.matches(f, link) {
 			return nil
 		}
-		if p.recording && f.template.Uses()&perRequest == 0 && (f.looks || p.scope.Item != nil) {
-			p.record(link + "\n" + made.Body())
+		if r.out.fingerprint.enabled && f.template.Uses()&perRequest == 0 && (f.readsContent || r.scope.Item != nil) {
+			r.out.fingerprint.add(link + "\n" + made.Body())
 		}
 	}
-	p.found = p.found || f.looks || !p.parser.looks
-	if limit := p.spec.HTTP.MaxDepth; reason == "" && limit != nil && made.Depth > *limit {
+	r.out.found = r.out.found || f.readsContent || !r.parser.readsContent
+	if limit := r.filter.http.MaxDepth; reason == "" && limit != nil && made.Depth > *limit {
 		reason = tooDeep
 	}
 	if reason != "" {
-		p.leaveOut(cmp.Or(link, f.src.URL.Value), reason)
+		r.out.leaveOut(cmp.Or(link, f.src.URL.Value), reason)
 		return nil
 	}
-	p.result.Follow = append(p.result.Follow, made)
+	r.out.result.Follow = append(r.out.result.Follow, made)
 	return nil
 }

@@ -46,7 +46,7 @@ func newGraph(spec *schema.Spec) *graph {
 
 func (g *graph) add(from string, follows []schema.Follow, conditional bool) {
 	for _, f := range follows {
-		to := g.meant(cmp.Or(f.Parse.Value, from))
+		to := g.nearestParser(cmp.Or(f.Parse.Value, from))
 		g.edges[from] = append(g.edges[from], edge{to, storedNames(f.With), conditional || f.When.IsSet()})
 	}
 }
@@ -60,8 +60,8 @@ func (g *graph) markAlways(parser string) {
 	}
 }
 
-// meant lets a misspelt name lead to its parser, so that one slip draws one message.
-func (g *graph) meant(name string) string {
+// nearestParser corrects a misspelt name, so that one typo causes only one message.
+func (g *graph) nearestParser(name string) string {
 	if _, ok := g.spec.Parsers.Get(name); ok {
 		return name
 	}
@@ -112,7 +112,7 @@ func (g *graph) passedTo(parser string) (names []string) {
 // startsOf lists, by index, the start entries that a parser's pages may descend from.
 func (g *graph) startsOf(parser string) (entries []int) {
 	for i, s := range g.spec.Start {
-		if g.isOrLeads(g.meant(g.spec.ParserOf(s)), parser) {
+		if g.isOrLeads(g.nearestParser(g.spec.ParserOf(s)), parser) {
 			entries = append(entries, i)
 		}
 	}

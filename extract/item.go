@@ -20,7 +20,7 @@ type item struct {
 	follows []*follow
 	when    *eval.Expr
 	// beforeWhen is how many fields the condition needs. The others are not
-	// read from a row that it turns down, so they cannot fail on it.
+	// read from a row where it is false, so they cannot fail there.
 	beforeWhen int
 	selects    bool
 	// compared indexes the fields that dedup compares, and kind sets the item
@@ -31,8 +31,8 @@ type item struct {
 
 func (c *compiler) compileItem(ps *parser, name schema.Text, src schema.Item, names eval.Names) *item {
 	names.Always = names.Always && !src.When.IsSet()
-	at := setting{names: names, owner: name.Value}
-	it := &item{name: name, src: src, each: c.compileQuery(src.Each, setting{owner: name.Value + " (each)"})}
+	at := keyContext{names: names, owner: name.Value}
+	it := &item{name: name, src: src, each: c.compileQuery(src.Each, keyContext{owner: name.Value + " (each)"})}
 	at = it.each.under(at)
 	it.fields = grouped(c.compileFields(src.Fields, at))
 	it.indexes = make(map[string]int, len(it.fields))
@@ -54,84 +54,96 @@ func (c *compiler) compileItem(ps *parser, name schema.Text, src schema.Item, na
 	return it
 }
 
-// looks reports whether the item depends on what the page holds.
-func (it *item) looks() bool {
-	return it.each != nil || it.when.Uses()&content != 0 || slices.ContainsFunc(it.fields, (*field).looks)
+// readsContent reports whether the item depends on what the page holds.
+func (it *item) readsContent() bool {
+	return it.each != nil || it.when.Uses()&contentNames != 0 || slices.ContainsFunc(it.fields, (*field).readsContent)
 }
 
-func (f *field) looks() bool { return f.uses&content != 0 }
+func (f *field) readsContent() bool { return f.uses&contentNames != 0 }
 
-// item reads one item from the current row, and follows its links.
-func (p *page) item(it *item) error {
-	values, err := p.itemFields(it)
-	if f, ok := errors.AsType[*failure](err); ok && f.reason == missingField && p.isEmpty {
+// itemReader makes a parser's items.
+type itemReader struct {
+	parser *parser
+	dedup  schema.Scope
+	scope  *eval.Scope
+	cursor *cursor
+	fields *fieldReader
+	links  *follower
+	out    *output
+	trace  *tracer
+}
+
+func (r *itemReader) readAll() error {
+	for _, it := range r.parser.items {
+		if err := r.cursor.eachRow(it.each, func() error { return r.read(it) }); r.trace.tolerate(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// read reads one item from the current row, and follows its links.
+func (r *itemReader) read(it *item) error {
+	values, err := r.readFields(it)
+	if f, ok := errors.AsType[*failure](err); ok && f.reason == missingField && r.out.isEmpty {
 		return nil
 	}
-	if values == nil || p.readOn(err) != nil {
+	if values == nil || r.trace.tolerate(err) != nil {
 		return err
 	}
-	p.found = p.found || it.looks() || !p.parser.looks
-	p.result.Items = append(p.result.Items, Item{value.Item{Name: it.name.Value, Fields: stored(it.fields, values)}, p.mark(it, values)})
-	p.scope.Item = values
-	err = p.follow(it.follows)
-	p.scope.Item = nil
+	r.out.found = r.out.found || it.readsContent() || !r.parser.readsContent
+	r.out.result.Items = append(r.out.result.Items, Item{value.Item{Name: it.name.Value, Fields: stored(it.fields, values)}, r.mark(it, values)})
+	r.scope.Item = values
+	err = r.links.followAll(it.follows)
+	r.scope.Item = nil
 	return err
 }
 
-// itemFields gives nil if the row holds no item, or one that its condition turns down.
-func (p *page) itemFields(it *item) ([]value.Field, error) {
-	hits := p.hits
-	values, err := p.readFields(it.fields, nil, it.beforeWhen)
+// readFields gives nil if the row holds no item, or its `when` is false.
+func (r *itemReader) readFields(it *item) ([]value.Field, error) {
+	hits := r.cursor.hits
+	values, err := r.fields.readUpTo(it.fields, nil, it.beforeWhen)
 	if err != nil {
 		return nil, err
 	}
-	shows := p.hits > hits
-	p.scope.Item = values
-	wanted, whenErr := it.when.Bool(&p.scope)
-	p.scope.Item = nil
+	anyMatched := r.cursor.hits > hits
+	r.scope.Item = values
+	wanted, whenErr := it.when.Bool(r.scope)
+	r.scope.Item = nil
 	if whenErr == nil && !wanted {
-		p.turnedDownRow(shows || it.each != nil || it.beforeWhen > 0 && !it.selects)
-		p.trace.dropped(it, "its `when` is false")
+		if anyMatched || it.each != nil || it.beforeWhen > 0 && !it.selects {
+			r.out.skipRow(r.cursor.row)
+		}
+		r.trace.dropped(it, "its `when` is false")
 		return nil, nil
 	}
-	hits = p.hits
-	if values, err = p.readFields(it.fields, values, len(it.fields)); err != nil {
+	hits = r.cursor.hits
+	if values, err = r.fields.readUpTo(it.fields, values, len(it.fields)); err != nil {
 		return nil, err
 	}
-	if shows = shows || p.hits > hits; !shows && (it.selects || it.each == nil && it.readNothing(values)) {
-		// A condition cannot be blamed for failing on a row with no item in it.
-		p.trace.dropped(it, "none of its selectors matched")
+	if anyMatched = anyMatched || r.cursor.hits > hits; !anyMatched && (it.selects || it.each == nil && it.readNothing(values)) {
+		// The row holds no item, so an error from `when` is ignored.
+		r.trace.dropped(it, "none of its selectors matched")
 		return nil, nil
 	}
 	if whenErr != nil {
 		return nil, whenErr
 	}
-	return values, p.checkRequired(it.fields, values)
+	return values, r.fields.checkRequired(it.fields, values)
 }
 
 // readNothing reports whether some fields read the page, and all of those are null.
 func (it *item) readNothing(values []value.Field) bool {
 	for i, f := range it.fields {
-		if f.looks() && values[i].Value != nil {
+		if f.readsContent() && values[i].Value != nil {
 			return false
 		}
 	}
-	return slices.ContainsFunc(it.fields, (*field).looks)
+	return slices.ContainsFunc(it.fields, (*field).readsContent)
 }
 
-// turnedDownRow notes a row that the spec does not want. If it was there, the
-// page is still the right page, and differs from one with other such rows.
-func (p *page) turnedDownRow(wasThere bool) {
-	p.found = p.found || wasThere
-	if p.recording && wasThere {
-		source, _ := p.row.Source()
-		p.record(source)
-	}
-}
-
-func (p *page) mark(it *item, values []value.Field) dedup.Mark {
-	scope := p.spec.Dedup.Items
-	if scope.Kind == schema.ScopeNone {
+func (r *itemReader) mark(it *item, values []value.Field) dedup.Mark {
+	if r.dedup.Kind == schema.ScopeNone {
 		return dedup.Mark{}
 	}
 	compared := make([]byte, 0, 256)
@@ -139,8 +151,8 @@ func (p *page) mark(it *item, values []value.Field) dedup.Mark {
 		compared = value.AppendValue(compared, values[i].Value)
 	}
 	key := dedup.Of(it.kind, compared)
-	if scope.Kind == schema.ScopeRun {
+	if r.dedup.Kind == schema.ScopeRun {
 		return dedup.Mark{Run: key}
 	}
-	return dedup.Mark{Run: key, Lasting: key, TTL: scope.For}
+	return dedup.Mark{Run: key, Lasting: key, TTL: r.dedup.For}
 }

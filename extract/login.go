@@ -51,12 +51,12 @@ func (c *compiler) compileLogin() *login {
 // is wrapped. The session's Secrets are added to those that the spec redacts.
 func (p *Program) Login(ctx context.Context, run value.Run, do func(context.Context, *web.Request) (*web.Response, error)) (Session, error) {
 	session := Session{Values: map[string]any{}}
-	var last *page
+	var last *extraction
 	for i, step := range p.login.steps {
 		in, err := p.sendStep(ctx, step, last, Input{Run: run, Session: session.Values, Now: time.Now()}, do)
 		if err == nil {
-			last = p.newPage(in, step.parser)
-			err = last.readStep(&session, i == len(p.login.steps)-1)
+			last = p.newExtraction(in, step.parser)
+			err = p.readStep(last, &session, i == len(p.login.steps)-1)
 		}
 		if err != nil {
 			return Session{}, p.spec.Secrets().RedactError(fmt.Errorf("login step %d (%s): %w", i+1, line(step.pos), err))
@@ -66,10 +66,10 @@ func (p *Program) Login(ctx context.Context, run value.Run, do func(context.Cont
 }
 
 // sendStep makes a step's request from the page before, if any, and completes in.
-func (p *Program) sendStep(ctx context.Context, step loginStep, last *page, in Input, do func(context.Context, *web.Request) (*web.Response, error)) (Input, error) {
+func (p *Program) sendStep(ctx context.Context, step loginStep, last *extraction, in Input, do func(context.Context, *web.Request) (*web.Response, error)) (Input, error) {
 	scope, from := &eval.Scope{Run: in.Run, Now: in.Now}, request.From{}
 	if last != nil {
-		scope, from = &last.scope, last.from(&route{}, "")
+		scope, from = &last.scope, last.response.from(&route{}, last.cursor.row, "")
 	}
 	var err error
 	if in.Request, err = step.template.Follow(scope, from); err != nil {
@@ -84,30 +84,30 @@ func (p *Program) sendStep(ctx context.Context, step loginStep, last *page, in I
 }
 
 // readStep adds a response to the session. Only `ok` can accept a status other than 2xx.
-func (p *page) readStep(session *Session, isLast bool) error {
+func (p *Program) readStep(x *extraction, session *Session, isLast bool) error {
 	ok := p.login.ok
 	if !isLast {
 		ok = nil
 	}
-	if !isSuccess(p.scope.Status) && ok == nil {
-		return errors.New(p.located(statusError(p.scope.Status)))
+	if !isSuccess(x.scope.Status) && ok == nil {
+		return errors.New(x.response.withURL(statusError(x.scope.Status)))
 	}
-	fieldsErr := p.readPageFields()
-	for i, f := range p.parser.page {
-		session.Values[f.name] = value.Plain(p.fields[i].value)
+	fieldsErr := x.pageFields.readAll()
+	for i, f := range x.parser.page {
+		session.Values[f.name] = value.Plain(x.pageFields.values[i].value)
 	}
-	session.Jar = p.in.Response.Jar
+	session.Jar = x.response.raw.Jar
 	for _, secret := range session.Secrets() {
 		p.spec.Secrets().Add(secret)
 	}
-	holds, err := ok.Bool(&p.scope)
+	holds, err := ok.Bool(&x.scope)
 	switch {
 	case err == nil && !holds:
-		err = fmt.Errorf("the site did not accept the login: `ok: %s` is false, with %w; check the credentials", ok.Source(), statusError(p.scope.Status))
+		err = fmt.Errorf("the site did not accept the login: `ok: %s` is false, with %w; check the credentials", ok.Source(), statusError(x.scope.Status))
 	case fieldsErr != nil:
 		err = fieldsErr
 	case err == nil:
 		return nil
 	}
-	return errors.New(p.located(err))
+	return errors.New(x.response.withURL(err))
 }

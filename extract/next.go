@@ -32,7 +32,7 @@ func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Name
 	}
 	n := &next{
 		route: c.queuedRoute(src.Pos, func() route {
-			return c.compileRoute(src.Select, src.URL, src.Request, ps.name, setting{names: names, owner: "next"})
+			return c.compileRoute(src.Select, src.URL, src.Request, ps.name, keyContext{names: names, owner: "next"})
 		}),
 		while: c.diags.Cond(src.While, names),
 		max:   src.Max,
@@ -42,9 +42,9 @@ func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Name
 	}
 	switch {
 	case len(src.Select) > 0:
-		ps.looks = true
+		ps.readsContent = true
 	case !src.URL.IsSet() && reflect.ValueOf(src.Request).IsZero():
-		if !c.refused(src.Pos) {
+		if !c.hasErrorAt(src.Pos) {
 			c.diags.Errorf(src.Pos, "this `next` would ask for the same page again; give it `select`, `url`, or what changes, such as `query`")
 		}
 	case !src.While.IsSet() && src.Max == 0 && !parser.Empty.IsSet():
@@ -53,29 +53,40 @@ func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Name
 	return n
 }
 
-// turnPage adds the request for the next page, or counts why there is none.
-func (p *page) turnPage() error {
+// pager makes the request of a parser's `next`.
+type pager struct {
+	parser   *parser
+	scope    *eval.Scope
+	cursor   *cursor
+	response *response
+	filter   linkFilter
+	out      *output
+	trace    *tracer
+}
+
+// followNext adds the request for the next page, or counts why there is none.
+func (p *pager) followNext() error {
 	if p.parser.next == nil {
 		return nil
 	}
 	stop, err := p.nextPage(p.parser.next)
 	if stop != "" {
-		p.count("paging:"+stop, 1)
+		p.out.count("paging:"+stop, 1)
 		p.trace.paging(stop)
 	}
 	return err
 }
 
-func (p *page) nextPage(n *next) (stop string, err error) {
+func (p *pager) nextPage(n *next) (stop string, err error) {
 	var digest dedup.Key
-	if len(p.seen) > 0 {
-		digest = dedup.Of(p.seen)
+	if seen := p.out.fingerprint.data; len(seen) > 0 {
+		digest = dedup.Of(seen)
 	}
-	if !digest.IsZero() && digest == p.in.Request.Previous {
-		p.result.Items, p.result.Follow, p.result.SavePath = nil, nil, ""
+	if !digest.IsZero() && digest == p.response.request.Previous {
+		p.out.result.Items, p.out.result.Follow, p.out.result.SavePath = nil, nil, ""
 		return pageRepeats, nil
 	}
-	if p.isEmpty {
+	if p.out.isEmpty {
 		return emptyPage, nil
 	}
 	var link string
@@ -83,35 +94,35 @@ func (p *page) nextPage(n *next) (stop string, err error) {
 		if link, err = p.nextLink(n); link == "" {
 			return noNextLink, err
 		}
-		p.found = p.found || len(p.parser.items)+len(p.parser.follows) == 0
-	} else if !p.found {
+		p.out.found = p.out.found || len(p.parser.items)+len(p.parser.follows) == 0
+	} else if !p.out.found {
 		// The page is about to fail, and its message should say why.
 		return "", nil
 	}
-	if more, err := n.while.Bool(&p.scope); !more {
+	if more, err := n.while.Bool(p.scope); !more {
 		return whileFalse, err
 	}
 	if n.max > 0 && p.scope.PageNo >= n.max {
 		return maxReached, nil
 	}
-	// Only a link that is taken counts, or a wrong selector would pass on every page up to max.
-	p.found = true
-	made, err := n.template.Next(&p.scope, p.from(&n.route, link))
-	reason, err := p.refusal(&n.route, made, err)
+	// This is set only once the link is followed, so that a last page on which nothing matched still fails.
+	p.out.found = true
+	made, err := n.template.Next(p.scope, p.response.from(&n.route, p.cursor.row, link))
+	reason, err := p.filter.check(&n.route, made, err)
 	if reason != "" {
-		p.leaveOut(cmp.Or(link, "the next page"), reason)
+		p.out.leaveOut(cmp.Or(link, "the next page"), reason)
 		return "next link left out", nil
 	}
 	if err == nil {
 		made.Previous = digest
-		p.result.Follow = append(p.result.Follow, made)
+		p.out.result.Follow = append(p.out.result.Follow, made)
 	}
 	return "", err
 }
 
-// nextLink is empty if there is none, or only what a last page's disabled button has.
-func (p *page) nextLink(n *next) (string, error) {
-	node, ok, err := p.first(n.links)
+// nextLink is empty if there is none, or if it is a disabled button's "#" or "javascript:".
+func (p *pager) nextLink(n *next) (string, error) {
+	node, ok, err := p.cursor.first(n.links)
 	if !ok {
 		return "", err
 	}
@@ -119,9 +130,9 @@ func (p *page) nextLink(n *next) (string, error) {
 	if link == "" || link[0] == '#' || strings.HasPrefix(strings.ToLower(link), "javascript:") {
 		return "", err
 	}
-	abs, invalid := p.resolve(link, node)
+	abs, invalid := p.response.resolve(link, node)
 	if invalid != nil {
-		p.leaveOut(link, badLink)
+		p.out.leaveOut(link, badLink)
 	}
 	return abs, nil
 }

@@ -2,13 +2,11 @@ package extract
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"strings"
+	"time"
 
-	"crawlrun/internal/secret"
+	"crawlrun/internal/eval"
 	"crawlrun/internal/selector"
-	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -18,136 +16,114 @@ func (p *Program) Parse(in Input) (result Result) {
 	if ps == nil {
 		return Result{Action: schema.ThenFail, Reason: "unknown parser", Message: fmt.Sprintf("the spec has no parser %q", in.Request.Parser)}
 	}
-	pg := p.newPage(in, ps)
+	x := p.newExtraction(in, ps)
 	defer func() {
 		if cause := recover(); cause != nil {
-			result = pg.failed(&failure{reason: "internal error", final: true, err: fmt.Errorf("crawlrun has a bug: %v", cause)})
+			result = x.failed(&failure{reason: "internal error", noRetry: true, err: fmt.Errorf("crawlrun has a bug: %v", cause)})
 		}
-		result.Reason, result.Message = p.redact(result.Reason), p.redact(result.Message)
-		result.Trace = pg.trace
+		if result.Action != schema.ThenAccept {
+			result.Reason, result.Message = p.redact(result.Reason), p.redact(result.Message)
+		}
+		if in.Trace {
+			result.Trace = &x.trace.trace
+		}
 	}()
-	verdict, err := pg.judge()
+	rules := ruleChecker{scope: &x.scope, response: &x.response, trace: x.trace}
+	verdict, err := rules.verdict(ps.rules, p.rules)
 	if err == nil && verdict.Action != schema.ThenAccept {
 		return verdict
 	}
 	if err == nil {
-		err = pg.extract()
+		err = x.extract(p.spec, p.queries)
 	}
-	if err = cmp.Or(pg.spoiled, err); err != nil {
-		return pg.failed(err)
+	if in.Trace {
+		err = cmp.Or(x.trace.firstErr, err)
 	}
-	pg.result.Action, pg.result.ByRule = schema.ThenAccept, verdict.ByRule
-	return pg.result
+	if err != nil {
+		return x.failed(err)
+	}
+	if bad := x.response.text.BadBytes; bad > 0 {
+		x.out.count("text:bad bytes replaced", bad)
+	}
+	x.out.result.Action, x.out.result.ByRule = schema.ThenAccept, verdict.ByRule
+	return x.out.result
 }
 
-func (p *Program) redact(text string) string {
-	if text == "" {
-		return ""
+// extraction wires together the parts that read one response.
+type extraction struct {
+	parser     *parser
+	scope      eval.Scope
+	response   response
+	cursor     cursor
+	fields     fieldReader
+	pageFields pageFields
+	out        output
+	trace      *tracer
+}
+
+func (p *Program) newExtraction(in Input, ps *parser) *extraction {
+	x, r := &extraction{parser: ps}, in.Request
+	if in.Trace {
+		x.trace = &tracer{redact: p.redact}
 	}
-	return p.spec.Secrets().Redact(text)
+	doc := selector.NewDocument(x.response.decode)
+	x.scope = eval.Scope{
+		Run: in.Run, Now: in.Now, Task: r.Task, Parent: r.Parent, Session: in.Session, Error: in.Error,
+		Attempt: max(1, in.Attempt), Depth: r.Depth, PageNo: r.PageNo, Body: doc.Source, Doc: &x.cursor,
+	}
+	if in.Now.IsZero() {
+		x.scope.Now = time.Now()
+	}
+	if resp := in.Response; resp != nil {
+		x.scope.URL, x.scope.Status, x.scope.Headers, x.scope.Page = resp.URL, resp.Status, resp.Header, x.pageFields.get
+	} else {
+		x.scope.URL = r.URL()
+	}
+	x.out.trace = x.trace
+	x.response = response{request: r, raw: in.Response, url: x.scope.URL, isDownload: ps.save != nil, doc: doc}
+	x.cursor = cursor{literals: p.literals, fingerprint: &x.out.fingerprint, trace: x.trace, row: doc.Root(), outcomes: make([]outcome, len(p.queries))}
+	x.fields = fieldReader{scope: &x.scope, cursor: &x.cursor, response: &x.response, fingerprint: &x.out.fingerprint, redact: p.redact, trace: x.trace}
+	x.pageFields = pageFields{reader: &x.fields, fields: ps.page, values: make([]pageValue, len(ps.page))}
+	return x
 }
 
 // extract reads a page that the rules have accepted.
-func (p *page) extract() (err error) {
-	ps := p.parser
+func (x *extraction) extract(spec *schema.Spec, queries []*query) (err error) {
+	ps, scope, out := x.parser, &x.scope, &x.out
 	if ps.empty != nil {
-		if p.isEmpty, err = ps.empty.Bool(&p.scope); err != nil {
+		if out.isEmpty, err = ps.empty.Bool(scope); err != nil {
 			return err
 		}
 	}
-	if !p.isEmpty {
-		if err := p.readPageFields(); err != nil {
+	if !out.isEmpty {
+		if err := x.pageFields.readAll(); err != nil {
 			return err
 		}
 	}
-	p.recording = ps.next != nil
-	for _, it := range ps.items {
-		if err := p.inRows(it.each, func() error { return p.item(it) }); p.readOn(err) != nil {
-			return err
-		}
-	}
-	if err := p.follow(ps.follows); err != nil {
+	filter := linkFilter{http: &spec.HTTP, response: &x.response, parserLoops: ps.loops}
+	links := follower{parser: ps, scope: scope, cursor: &x.cursor, fields: &x.fields, response: &x.response, filter: filter, out: out, trace: x.trace}
+	items := itemReader{parser: ps, dedup: spec.Dedup.Items, scope: scope, cursor: &x.cursor, fields: &x.fields, links: &links, out: out, trace: x.trace}
+	paging := pager{parser: ps, scope: scope, cursor: &x.cursor, response: &x.response, filter: filter, out: out, trace: x.trace}
+
+	out.fingerprint.enabled = ps.next != nil
+	if err := items.readAll(); err != nil {
 		return err
 	}
-	p.recording = false
-	for _, step := range [...]func() error{p.applyUpdates, p.chooseSavePath, p.turnPage} {
-		if err := step(); err != nil {
+	if err := links.followAll(ps.follows); err != nil {
+		return err
+	}
+	out.fingerprint.enabled = false
+	if err := applyUpdates(ps.updates, scope, out); err != nil {
+		return err
+	}
+	if ps.save != nil && !out.isEmpty {
+		if out.result.SavePath, err = ps.save.render(scope); err != nil {
 			return err
 		}
+		out.found = true
 	}
-	if !p.found && !p.isEmpty {
-		return p.nothingFound()
+	if err := paging.followNext(); err != nil || out.found || out.isEmpty {
+		return err
 	}
-	return nil
-}
-
-// failure is why a page gives no result.
-type failure struct {
-	reason string
-	err    error
-	// final says that fetching the page again cannot help.
-	final bool
-}
-
-func (f *failure) Error() string { return f.err.Error() }
-
-func (f *failure) Unwrap() error { return f.err }
-
-func (p *page) failed(err error) Result {
-	r := Result{Action: schema.ThenRetry, Reason: "expression error", Message: p.located(err)}
-	if f, ok := errors.AsType[*failure](err); ok {
-		if r.Reason = f.reason; f.final {
-			r.Action = schema.ThenFail
-		}
-	}
-	_, unset := errors.AsType[*secret.UnsetError](err)
-	switch {
-	case errors.Is(err, selector.ErrTooDeep):
-		r.Action, r.Reason = schema.ThenFail, "page nested too deeply"
-	case errors.Is(err, errUndecodable):
-		r.Action, r.Reason = schema.ThenFail, errUndecodable.Error()
-	case errors.Is(err, selector.ErrNotJSON):
-		r.Reason = selector.ErrNotJSON.Error()
-	case unset:
-		// Every other page would fail in the same way.
-		r.Action, r.Reason = schema.ThenStop, "unset variable"
-	}
-	p.trace.failed(p.result)
-	return r
-}
-
-// located uses the request's URL, since the response's may hold signed values.
-func (p *page) located(err error) string { return fmt.Sprintf("%v (at %s)", err, p.in.Request.URL()) }
-
-func (p *page) nothingFound() error {
-	const shown = 6
-	var list []string
-	for id, outcome := range p.outcomes {
-		if q := p.queries[id]; outcome == unmatched {
-			list = append(list, fmt.Sprintf("%s (%s)", q, line(q.src[0].Pos)))
-		}
-	}
-	if len(list) > shown {
-		list = append(list[:shown], fmt.Sprintf("%d more", len(list)-shown))
-	}
-	cause := "no item or link came of what its selectors matched"
-	if len(list) > 0 {
-		cause = "nothing matched " + strings.Join(list, ", ")
-	}
-	fix := "if such a page may be empty, say when with `empty`"
-	if q := p.wholeList; q != nil {
-		last := q.src[len(q.src)-1]
-		fix = fmt.Sprintf("`each` (%s) took a whole list as one row, so write %q", line(last.Pos), last.Value+"[*]")
-	}
-	return &failure{reason: "nothing found", err: fmt.Errorf("parser %s found nothing: %s; %s", p.parser.name, cause, fix)}
-}
-
-// quote shows a value in a message. Secrets go before it is cut, so that none is left in part.
-func (p *Program) quote(val any) string {
-	const shown = 80
-	text := p.redact(value.Text(val))
-	if len(text) > shown {
-		return fmt.Sprintf("%q...", strings.ToValidUTF8(text[:shown], ""))
-	}
-	return fmt.Sprintf("%q", text)
+	return nothingFound(ps, queries, &x.cursor)
 }

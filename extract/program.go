@@ -4,6 +4,10 @@
 // It does no I/O. A Program is safe for concurrent use. A page is all or nothing:
 // a Result that is not an accept holds no item, link or update. A page
 // is decoded and parsed at most once, and only if something reads it.
+//
+// Start at Parse. A ruleChecker gives the verdict; then an itemReader, a follower
+// and a pager add items and requests to the output. They get values from a
+// fieldReader, which runs selectors on the current row through a cursor.
 package extract
 
 import (
@@ -21,6 +25,7 @@ import (
 type Program struct {
 	spec     *schema.Spec
 	requests *request.Builder
+	redact   redactor
 	parsers  map[string]*parser
 	rules    []*rule
 	login    *login

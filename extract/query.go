@@ -21,7 +21,7 @@ type query struct {
 const forValue = "for its value, write `expr: %s` in a field, or `url: ${{ %[1]s }}` in a follow"
 
 // compileQuery gives nil for a key that is left out.
-func (c *compiler) compileQuery(src schema.Chain, at setting) *query {
+func (c *compiler) compileQuery(src schema.Chain, at keyContext) *query {
 	if len(src) == 0 {
 		return nil
 	}
@@ -73,8 +73,8 @@ func (c *compiler) compilePattern(src schema.Text) *selector.Pattern {
 	return pattern
 }
 
-// under is the setting of what reads the query's matches.
-func (q *query) under(at setting) setting {
+// under is the context of the keys that read the query's matches.
+func (q *query) under(at keyContext) keyContext {
 	if q != nil {
 		for _, s := range q.chain {
 			if !s.IsRow() {
@@ -96,7 +96,7 @@ func (q *query) String() string {
 	return fmt.Sprintf("%q", steps)
 }
 
-// noMatch is why a query found nothing in a row, put in words only if it is shown.
+// noMatch is why a query found nothing in a row, formatted only if it is shown.
 type noMatch struct {
 	query *query
 	row   selector.Node
@@ -104,77 +104,17 @@ type noMatch struct {
 
 func (m noMatch) String() string {
 	q, row := m.query, m.row
-	if first := q.chain[0]; row.IsJSON() && !first.JSON && !first.Regex {
-		if value, _ := row.Value(); !isText(value) {
-			return q.String() + " matched nothing; the row is JSON, so write a JSONPath, as in $.name"
-		}
+	if first := q.chain[0]; row.IsJSON() && !first.JSON && !first.Regex && !holds[string](row) {
+		return q.String() + " matched nothing; the row is JSON, so write a JSONPath, as in $.name"
 	}
 	return q.String() + " matched nothing"
 }
 
 func line(pos schema.Pos) string { return fmt.Sprintf("%s:%d", pos.File, pos.Line) }
 
-// outcome is what has come of a query on one page.
-type outcome uint8
-
-const (
-	unused outcome = iota
-	unmatched
-	matched
-)
-
-// first runs a query on the current row.
-func (p *page) first(q *query) (selector.Node, bool, error) {
-	n, ok, err := q.chain.First(p.row)
-	return n, ok, p.ran(q, ok && n.Exists(), err)
-}
-
-// all gives every match in the current row. A nil query gives the row itself.
-func (p *page) all(q *query) ([]selector.Node, error) {
-	if q == nil {
-		return []selector.Node{p.row}, nil
-	}
-	nodes, err := q.chain.All(p.row)
-	return nodes, p.ran(q, len(nodes) > 1 || len(nodes) == 1 && nodes[0].Exists(), err)
-}
-
-func (p *page) ran(q *query, found bool, err error) error {
-	if found {
-		p.hits++
-		p.outcomes[q.id] = matched
-	} else if p.outcomes[q.id] == unused {
-		p.outcomes[q.id] = unmatched
-	}
-	p.trace.selector(p.Program, q, p.row, found)
-	if err != nil {
-		return &failure{reason: "unreadable page", err: fmt.Errorf("%s (%s): %s: %w", q.owner, line(q.src[0].Pos), q, err)}
-	}
-	return nil
-}
-
-// inRows calls do with each match of a query as the current row.
-func (p *page) inRows(q *query, do func() error) error {
-	rows, err := p.all(q)
-	if q != nil && len(rows) == 1 && rows[0].IsJSON() {
-		if value, _ := rows[0].Value(); isList(value) {
-			p.wholeList = q
-		}
-	}
-	outer := p.row
-	for i := 0; i < len(rows) && err == nil; i++ {
-		p.row = rows[i]
-		err = do()
-	}
-	p.row = outer
-	return err
-}
-
-func isText(value any) bool {
-	_, ok := value.(string)
-	return ok
-}
-
-func isList(value any) bool {
-	_, ok := value.([]any)
+// holds reports whether a match's value has the type T.
+func holds[T any](n selector.Node) bool {
+	v, _ := n.Value()
+	_, ok := v.(T)
 	return ok
 }

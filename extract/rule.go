@@ -36,47 +36,54 @@ func (c *compiler) compileRules(src []schema.Rule, names eval.Names) []*rule {
 	return rules
 }
 
-// judge gives the verdict of the first rule that matches, else of the status.
+// ruleChecker decides whether an attempt is accepted, retried or failed.
+type ruleChecker struct {
+	scope    *eval.Scope
+	response *response
+	trace    *tracer
+}
+
+// verdict gives the verdict of the first rule that matches, else of the status.
 //
-// A rule that cannot be worked out does not match, since rules meet error
-// pages that they were not written for. But its page is never accepted.
-func (p *page) judge() (Result, error) {
-	var undecided error
-	for _, rules := range [...][]*rule{p.parser.rules, p.rules} {
+// A rule whose condition fails with an error does not match, since rules also run on
+// error pages. If the page would then be accepted, that error is returned.
+func (c *ruleChecker) verdict(lists ...[]*rule) (Result, error) {
+	var ruleErr error
+	for _, rules := range lists {
 		for _, r := range rules {
-			holds, err := r.when.Bool(&p.scope)
-			if p.parser.save != nil && errors.Is(err, errUndecodable) {
-				// An image is not the block page that the rule looks for.
+			holds, err := r.when.Bool(c.scope)
+			if c.response.isDownload && errors.Is(err, errUndecodable) {
+				// A rule about the text of a page does not apply to a binary download.
 				err = nil
 			}
-			p.trace.rule(p.Program, r, holds, err)
-			if undecided = cmp.Or(undecided, err); !holds {
+			c.trace.rule(r, holds, err)
+			if ruleErr = cmp.Or(ruleErr, err); !holds {
 				continue
 			}
 			if r.src.Then != schema.ThenAccept {
-				return p.verdictOf(r), nil
+				return c.verdictOf(r), nil
 			}
-			if p.in.Response != nil {
-				return Result{Action: schema.ThenAccept, ByRule: true}, undecided
+			if c.response.raw != nil {
+				return Result{Action: schema.ThenAccept, ByRule: true}, ruleErr
 			}
 		}
 	}
-	verdict := p.defaultVerdict()
+	verdict := c.defaultVerdict()
 	if verdict.Action != schema.ThenAccept {
-		undecided = nil
+		ruleErr = nil
 	}
-	return verdict, undecided
+	return verdict, ruleErr
 }
 
-func (p *page) verdictOf(r *rule) Result {
+func (c *ruleChecker) verdictOf(r *rule) Result {
 	v := Result{Action: r.src.Then, ByRule: true, Wait: r.src.Wait, Permanent: r.src.Permanent}
 	v.Reason = strings.Join(strings.Fields(r.src.When.Value), " ")
-	message, err := r.reason.Render(&p.scope)
+	message, err := r.reason.Render(c.scope)
 	switch {
 	case err != nil:
-		v.Message = p.located(fmt.Errorf("the rule `%s` matched, but its reason failed: %w", v.Reason, err))
+		v.Message = c.response.withURL(fmt.Errorf("the rule `%s` matched, but its reason failed: %w", v.Reason, err))
 	case message == "":
-		v.Message = p.located(fmt.Errorf("the rule `%s` (%s) matched", v.Reason, line(r.src.Pos)))
+		v.Message = c.response.withURL(fmt.Errorf("the rule `%s` (%s) matched", v.Reason, line(r.src.Pos)))
 	case r.reason.Uses()&^eval.NameVars == 0:
 		v.Reason, v.Message = message, message
 	default:
@@ -85,15 +92,15 @@ func (p *page) verdictOf(r *rule) Result {
 	return v
 }
 
-func (p *page) defaultVerdict() Result {
-	status := p.scope.Status
+func (c *ruleChecker) defaultVerdict() Result {
+	status := c.scope.Status
 	switch {
-	case p.in.Response == nil:
-		return Result{Action: schema.ThenRetry, Reason: "no response", Message: p.in.Error}
+	case c.response.raw == nil:
+		return Result{Action: schema.ThenRetry, Reason: "no response", Message: c.scope.Error}
 	case isSuccess(status):
 		return Result{Action: schema.ThenAccept}
 	}
-	v := Result{Action: schema.ThenFail, Reason: "status " + strconv.Itoa(status), Message: p.located(statusError(status))}
+	v := Result{Action: schema.ThenFail, Reason: "status " + strconv.Itoa(status), Message: c.response.withURL(statusError(status))}
 	if status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status/100 == 5 {
 		v.Action = schema.ThenRetry
 	}

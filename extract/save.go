@@ -49,39 +49,35 @@ func (s *savePath) folder() (dir, rest string, err error) {
 	return filepath.Clean(s.spec.PathAt(s.pos, dir)), rest, nil
 }
 
-func (p *page) chooseSavePath() error {
-	s := p.parser.save
-	if s == nil || p.isEmpty {
-		return nil
-	}
+// render gives the absolute path to save a response at.
+func (s *savePath) render(scope *eval.Scope) (string, error) {
 	dir, name, err := s.folder()
 	if err != nil {
-		return err
+		return "", err
 	}
 	for _, part := range s.rest {
-		text, err := p.pathPart(part)
+		text, err := pathPart(part, scope)
 		if err != nil {
-			return err
+			return "", err
 		}
 		name += text
 	}
 	name = strings.TrimSuffix(name, "\n")
 	for segment := range strings.SplitSeq(name, "/") {
 		if segment == "" || segment == "." || segment == ".." || !filepath.IsLocal(segment) {
-			err := fmt.Errorf("save (%s): %s is not the name of a file inside %s", line(s.pos), p.quote(name), dir)
-			return &failure{reason: "bad save path", final: true, err: err}
+			err := fmt.Errorf("save (%s): %s is not the name of a file inside %s", line(s.pos), redactor(s.spec.Secrets().Redact).quote(name), dir)
+			return "", &failure{reason: "bad save path", noRetry: true, err: err}
 		}
 	}
-	p.result.SavePath, p.found = filepath.Join(dir, name), true
-	return nil
+	return filepath.Join(dir, name), nil
 }
 
-// pathPart writes a value as part of one name, or with raw(), of several.
-func (p *page) pathPart(part eval.Part) (string, error) {
+// pathPart escapes a value for use in a file name. Slashes are kept only with raw().
+func pathPart(part eval.Part, scope *eval.Scope) (string, error) {
 	if part.Expr == nil {
 		return part.Text, nil
 	}
-	val, err := part.Expr.Eval(&p.scope)
+	val, err := part.Expr.Eval(scope)
 	if err != nil {
 		return "", err
 	}

@@ -7,29 +7,29 @@ import (
 	"crawlrun/schema"
 )
 
-// secrets follows values from env through the fields of one parser. The queue
-// can mask such a value only as it is, so none that a field has worked on may
-// go into a request.
+// secrets tracks which of a parser's fields are computed from env. The queue
+// masks a secret by finding its exact text, so it would miss one that a field
+// has transformed. Such fields may therefore not be used in a request.
 type secrets struct {
-	// held has the fields that are made from env, and with no Member, the names that hold one.
-	held map[eval.Read]bool
+	// tainted has those fields, and with no Member, their owners (item or page).
+	tainted map[eval.Read]bool
 	// read says that what is being compiled has read one of them.
 	read bool
 }
 
 func (s *secrets) note(owner eval.Name, f *field) {
 	if f.uses&eval.NameEnv != 0 {
-		s.held[eval.Read{Name: owner, Member: f.name}], s.held[eval.Read{Name: owner}] = true, true
+		s.tainted[eval.Read{Name: owner, Member: f.name}], s.tainted[eval.Read{Name: owner}] = true, true
 	}
 }
 
 func (s *secrets) forget(owners eval.Name) {
-	maps.DeleteFunc(s.held, func(r eval.Read, _ bool) bool { return r.Name&owners != 0 })
+	maps.DeleteFunc(s.tainted, func(r eval.Read, _ bool) bool { return r.Name&owners != 0 })
 }
 
 // noteRead counts the read of a field that is made from env as a read of env.
 func (c *compiler) noteRead(r eval.Read) {
-	if c.uses |= r.Name; c.secrets.held[eval.Read{Name: r.Name, Member: r.Member}] {
+	if c.uses |= r.Name; c.secrets.tainted[eval.Read{Name: r.Name, Member: r.Member}] {
 		c.uses |= eval.NameEnv
 		c.secrets.read = true
 	}

@@ -20,18 +20,18 @@ func (c *compiler) describeItems() {
 		}
 	}
 	for _, it := range all {
-		namesakes := byName[it.name.Value]
-		shape := value.Shape{Name: it.name.Value, Key: c.compileKey(it, namesakes)}
+		sameName := byName[it.name.Value]
+		shape := value.Shape{Name: it.name.Value, Key: c.compileKey(it, sameName)}
 		for _, f := range it.fields {
 			if !f.src.Hidden {
-				shape.Columns = append(shape.Columns, value.Column{Name: f.name, Type: string(c.sharedType(it, f, namesakes))})
+				shape.Columns = append(shape.Columns, value.Column{Name: f.name, Type: string(c.sharedType(it, f, sameName))})
 			}
 		}
 		if len(shape.Columns) == 0 && len(it.fields) > 0 {
 			c.diags.Errorf(it.name.Pos, "every field of %q is hidden, so there is nothing to store; remove a `hidden`", shape.Name)
 		}
 		c.shapes = append(c.shapes, shape)
-		c.compileDedup(it, namesakes)
+		c.compileDedup(it, sameName)
 	}
 	c.checkItemFields(all)
 }
@@ -50,13 +50,13 @@ func (it *item) index(name string) int {
 	return -1
 }
 
-// compileKey gives an item that names no key that of its namesakes.
-func (c *compiler) compileKey(it *item, namesakes []*item) []string {
-	i := slices.IndexFunc(namesakes, func(other *item) bool { return len(other.src.Key) > 0 })
+// compileKey checks the item's key. An item without one takes the key of the items with the same name.
+func (c *compiler) compileKey(it *item, sameName []*item) []string {
+	i := slices.IndexFunc(sameName, func(other *item) bool { return len(other.src.Key) > 0 })
 	if i < 0 {
 		return nil
 	}
-	shared, own := namesakes[i].src.Key, it.src.Key
+	shared, own := sameName[i].src.Key, it.src.Key
 	if len(own) > 0 && !slices.Equal(distinct(valuesOf(own)), distinct(valuesOf(shared))) {
 		c.diags.Errorf(own[0].Pos, "item %q has the key [%s] at %s; use the same key here, or another item name",
 			it.name.Value, strings.Join(valuesOf(shared), ", "), line(shared[0].Pos))
@@ -92,10 +92,10 @@ func (c *compiler) useAsKey(it *item, key schema.Text) {
 	it.fields[i].isKey = true
 }
 
-// sharedType is the type that the first of the item's namesakes to know one gives the field.
-func (c *compiler) sharedType(it *item, f *field, namesakes []*item) schema.Type {
+// sharedType is the field's type in the first item of the same name that gives it one.
+func (c *compiler) sharedType(it *item, f *field, sameName []*item) schema.Type {
 	isText := func(t schema.Type) bool { return t == schema.String || t == schema.URL }
-	for _, other := range namesakes {
+	for _, other := range sameName {
 		i := other.index(f.name)
 		if i < 0 || other.fields[i].src.Hidden || other.fields[i].column == "" {
 			continue
@@ -111,15 +111,15 @@ func (c *compiler) sharedType(it *item, f *field, namesakes []*item) schema.Type
 
 // compileDedup orders the compared fields by name, so that lasting marks
 // outlive a change to the order in the spec.
-func (c *compiler) compileDedup(it *item, namesakes []*item) {
+func (c *compiler) compileDedup(it *item, sameName []*item) {
 	columns := distinct(storedNames(it.src.Fields))
 	compared := distinct(valuesOf(c.spec.Dedup.ItemFields))
 	if len(compared) == 0 || !it.hasAll(compared) {
 		compared = columns
 	}
 	kind := append([]string{it.name.Value}, compared...)
-	// One parser's part of a row is no repeat of another's.
-	if slices.ContainsFunc(namesakes, func(other *item) bool { return !slices.Equal(distinct(storedNames(other.src.Fields)), columns) }) {
+	// Parsers that fill different columns of one row must not count as duplicates of each other.
+	if slices.ContainsFunc(sameName, func(other *item) bool { return !slices.Equal(distinct(storedNames(other.src.Fields)), columns) }) {
 		kind = append(kind, columns...)
 	}
 	it.kind = []byte(strings.Join(kind, "\x00"))

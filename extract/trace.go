@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"slices"
 
 	"crawlrun/internal/request"
@@ -11,8 +12,6 @@ import (
 
 // Trace tells how a page was read. A trace reads on past a failure, so it shows
 // every selector and field. Its texts hold no secret, but they do come from the site.
-//
-// The methods that fill it do nothing on a nil Trace.
 type Trace struct {
 	// Rules has those that were tried, in order.
 	Rules []RuleTrace
@@ -81,30 +80,48 @@ const (
 	maxCountedRuns = 1000
 )
 
-func (t *Trace) rule(p *Program, r *rule, matched bool, err error) {
+// tracer fills a Trace. It is nil in an ordinary run, and its methods then do nothing.
+type tracer struct {
+	trace  Trace
+	redact redactor
+	// firstErr is the first failure that was tolerated.
+	firstErr error
+}
+
+// tolerate returns err, but a tracer keeps it and returns nil, so that one try
+// shows all of a page's mistakes.
+func (t *tracer) tolerate(err error) error {
+	if t == nil {
+		return err
+	}
+	t.firstErr = cmp.Or(t.firstErr, err)
+	return nil
+}
+
+func (t *tracer) rule(r *rule, matched bool, err error) {
 	if t == nil {
 		return
 	}
 	tried := RuleTrace{Pos: r.src.Pos, When: r.src.When.Value, Then: r.src.Then, Matched: matched}
 	if err != nil {
-		tried.Error = p.redact(err.Error())
+		tried.Error = t.redact(err.Error())
 	}
-	t.Rules = append(t.Rules, tried)
+	t.trace.Rules = append(t.trace.Rules, tried)
 }
 
-func (t *Trace) selector(p *Program, q *query, row selector.Node, found bool) {
+func (t *tracer) selector(q *query, row selector.Node, found bool) {
 	if t == nil {
 		return
 	}
-	i := slices.IndexFunc(t.Selectors, func(s *SelectorTrace) bool { return s.query == q })
+	i := slices.IndexFunc(t.trace.Selectors, func(s *SelectorTrace) bool { return s.query == q })
 	if i < 0 {
 		s := &SelectorTrace{Owner: q.owner, query: q}
 		for _, step := range q.src {
 			s.Steps = append(s.Steps, StepTrace{Pos: step.Pos, Source: step.Value})
 		}
-		i, t.Selectors = len(t.Selectors), append(t.Selectors, s)
+		i, t.trace.Selectors = len(t.trace.Selectors), append(t.trace.Selectors, s)
 	}
-	s := t.Selectors[i]
+	s := t.trace.Selectors[i]
 	if s.Runs++; found {
 		s.Hits++
 	}
@@ -112,32 +129,32 @@ func (t *Trace) selector(p *Program, q *query, row selector.Node, found bool) {
 		nodes, err := q.chain[:i+1].All(row)
 		step := &s.Steps[i]
 		if err != nil {
-			step.Error = p.redact(err.Error())
+			step.Error = t.redact(err.Error())
 			return
 		}
 		step.Matches += len(nodes)
 		for _, n := range nodes[:min(len(nodes), maxSamples-len(step.Samples))] {
 			text, _ := n.Text()
-			step.Samples = append(step.Samples, p.quote(text))
+			step.Samples = append(step.Samples, t.redact.quote(text))
 		}
 	}
 }
 
-func (t *Trace) pageField(name string, val any) {
+func (t *tracer) pageField(name string, val any) {
 	if t != nil {
-		t.Page = append(t.Page, value.Field{Name: name, Value: val})
+		t.trace.Page = append(t.trace.Page, value.Field{Name: name, Value: val})
 	}
 }
 
-func (t *Trace) missing(f *field, why string) {
+func (t *tracer) missing(f *field, why string) {
 	if t != nil {
-		t.Missing = tally(t.Missing, Absence{Name: f.owner, Pos: f.pos, Why: why}, false)
+		t.trace.Missing = tally(t.trace.Missing, Absence{Name: f.owner, Pos: f.pos, Why: why}, false)
 	}
 }
 
-func (t *Trace) dropped(it *item, why string) {
+func (t *tracer) dropped(it *item, why string) {
 	if t != nil {
-		t.Dropped = tally(t.Dropped, Absence{Name: it.name.Value, Pos: it.name.Pos, Why: why}, true)
+		t.trace.Dropped = tally(t.trace.Dropped, Absence{Name: it.name.Value, Pos: it.name.Pos, Why: why}, true)
 	}
 }
 
@@ -150,20 +167,20 @@ func tally(list []*Absence, a Absence, byCause bool) []*Absence {
 	return list
 }
 
-func (t *Trace) leftOut(p *Program, link, reason string) {
+func (t *tracer) leftOut(link, reason string) {
 	if t != nil {
-		t.LeftOut = append(t.LeftOut, LeftOut{p.redact(link), reason})
+		t.trace.LeftOut = append(t.trace.LeftOut, LeftOut{t.redact(link), reason})
 	}
 }
 
-func (t *Trace) paging(stop string) {
+func (t *tracer) paging(stop string) {
 	if t != nil {
-		t.Paging = stop
+		t.trace.Paging = stop
 	}
 }
 
-func (t *Trace) failed(partial Result) {
+func (t *tracer) failed(partial Result) {
 	if t != nil {
-		t.Items, t.Follow = partial.Items, partial.Follow
+		t.trace.Items, t.trace.Follow = partial.Items, partial.Follow
 	}
 }

@@ -41,15 +41,15 @@ func (c *compiler) checkColumn(e schema.Entry[schema.Node]) {
 	}
 }
 
-func (p *page) applyUpdates() error {
-	for _, u := range p.parser.updates {
-		holds, err := u.when.Bool(&p.scope)
-		p.found = p.found || holds && u.when != nil
+func applyUpdates(updates []*update, scope *eval.Scope, out *output) error {
+	for _, u := range updates {
+		holds, err := u.when.Bool(scope)
+		out.found = out.found || holds && u.when != nil
 		for i := 0; holds && i < len(u.set) && err == nil; i++ {
 			column := value.Field{Name: u.set[i].Name}
-			column.Value, err = u.set[i].Tree.Eval(&p.scope)
+			column.Value, err = u.set[i].Tree.Eval(scope)
 			earlier := func(f value.Field) bool { return f.Name == column.Name }
-			p.result.Update = append(slices.DeleteFunc(p.result.Update, earlier), column)
+			out.result.Update = append(slices.DeleteFunc(out.result.Update, earlier), column)
 		}
 		if err != nil {
 			return err

@@ -10,7 +10,7 @@ func (c Chain) First(from Node) (Node, bool, error) {
 	// The first match of each step nearly always leads to the answer.
 	at := from
 	for i, s := range c {
-		found, err := s.find(at, true)
+		found, err := s.Find(at, true)
 		// A later input that is nested in this one could give an earlier match.
 		if len(found) > 0 && (i == 0 || s.deep || at.tree == nil || found[0].tree != at.tree) {
 			at = found[0]
@@ -43,11 +43,11 @@ func (c Chain) All(from Node) ([]Node, error) {
 // script among a page's several says nothing about the others.
 func (s *Selector) findInEach(inputs []Node) (found []Node, err error) {
 	if len(inputs) == 1 {
-		return s.find(inputs[0], false)
+		return s.Find(inputs[0], false)
 	}
 	readable := false
 	for _, in := range inputs {
-		more, failure := s.find(in, false)
+		more, failure := s.Find(in, false)
 		if failure == nil {
 			readable = true
 		} else if err == nil {

@@ -97,7 +97,8 @@ func kindOf(source string) (compile func(string) (*Selector, *Error), text strin
 // IsRow reports whether the selector is ".", which finds whatever it is given.
 func (s *Selector) IsRow() bool { return s.finder == itself{} }
 
-func (s *Selector) find(from Node, first bool) (found []Node, err error) {
+// Find returns the matches from a node: all of them, or with first set, at most one.
+func (s *Selector) Find(from Node, first bool) (found []Node, err error) {
 	// XPath functions panic on arguments of the wrong type.
 	defer func() {
 		if p := recover(); p != nil {

@@ -1,0 +1,133 @@
+package extract
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"crawlrun/internal/selector"
+)
+
+// cursor runs selectors on the current row, and keeps count of what they
+// find. It is also the eval.Document that expressions select from.
+type cursor struct {
+	literals    map[string]*selector.Selector
+	fingerprint *fingerprint
+	trace       *tracer
+
+	// row is the page, or the match of the innermost `each` or nested field.
+	row selector.Node
+	// hits counts the times that a selector has found something.
+	hits int
+	// outcomes is indexed by query id.
+	outcomes []outcome
+	// wholeList is an `each` whose one row was a JSON list, which is usually a missing [*].
+	wholeList *query
+}
+
+// outcome is what has come of a query on one page.
+type outcome uint8
+
+const (
+	unused outcome = iota
+	unmatched
+	matched
+)
+
+func (c *cursor) first(q *query) (selector.Node, bool, error) {
+	n, ok, err := q.chain.First(c.row)
+	return n, ok, c.note(q, ok && n.Exists(), err)
+}
+
+func (c *cursor) all(q *query) ([]selector.Node, error) {
+	nodes, err := q.chain.All(c.row)
+	return nodes, c.note(q, len(nodes) > 1 || len(nodes) == 1 && nodes[0].Exists(), err)
+}
+
+// note records that a query ran, and adds its place in the spec to err.
+func (c *cursor) note(q *query, found bool, err error) error {
+	if found {
+		c.hits++
+		c.outcomes[q.id] = matched
+	} else if c.outcomes[q.id] == unused {
+		c.outcomes[q.id] = unmatched
+	}
+	c.trace.selector(q, c.row, found)
+	if err != nil {
+		return &failure{reason: "unreadable page", err: fmt.Errorf("%s (%s): %s: %w", q.owner, line(q.src[0].Pos), q, err)}
+	}
+	return nil
+}
+
+// eachRow calls do with each match of a query as the current row, or once if q is nil.
+func (c *cursor) eachRow(q *query, do func() error) error {
+	if q == nil {
+		return do()
+	}
+	rows, err := c.all(q)
+	if len(rows) == 1 && rows[0].IsJSON() && holds[[]any](rows[0]) {
+		c.wholeList = q
+	}
+	outer := c.row
+	for i := 0; i < len(rows) && err == nil; i++ {
+		c.row = rows[i]
+		err = do()
+	}
+	c.row = outer
+	return err
+}
+
+// Exists is the function of that name in expressions, as are Text, Texts and FormOf.
+func (c *cursor) Exists(source string) (bool, error) {
+	nodes, err := c.lookUp(source, false)
+	return len(nodes) > 0 && nodes[0].Exists(), err
+}
+
+func (c *cursor) Text(source string) (any, error) {
+	texts, err := c.texts(source, false)
+	if len(texts) == 0 {
+		return nil, err
+	}
+	return texts[0], nil
+}
+
+func (c *cursor) Texts(source string) ([]any, error) { return c.texts(source, true) }
+
+func (c *cursor) texts(source string, all bool) ([]any, error) {
+	nodes, err := c.lookUp(source, all)
+	texts := make([]any, len(nodes))
+	for i, n := range nodes {
+		if texts[i], err = n.Value(); err != nil {
+			return nil, err
+		}
+		c.fingerprint.add(texts[i])
+	}
+	return texts, err
+}
+
+func (c *cursor) FormOf(source string) (map[string]any, error) {
+	nodes, err := c.lookUp(source, false)
+	if len(nodes) == 0 {
+		return nil, cmp.Or(err, fmt.Errorf("no form matches %q", source))
+	}
+	return nodes[0].Form()
+}
+
+// lookUp runs a selector of an expression. Conditions ask about pages of any
+// kind, so JSONPath on a page that is not JSON just finds nothing.
+func (c *cursor) lookUp(source string, all bool) (nodes []selector.Node, err error) {
+	s := c.literals[source]
+	if s == nil {
+		if s, err = selector.Compile(source); err != nil {
+			return nil, err
+		}
+	}
+	nodes, err = s.Find(c.row, !all)
+	if len(nodes) > 0 && nodes[0].Exists() {
+		c.hits++
+	}
+	if errors.Is(err, selector.ErrNotJSON) {
+		return nil, nil
+	}
+	return nodes, err
+}

@@ -1,0 +1,52 @@
+package extract
+
+import (
+	"crawlrun/internal/selector"
+	"crawlrun/internal/value"
+)
+
+// output collects what a page gives.
+type output struct {
+	result Result
+	// found says that the page has shown something that the parser expects. One
+	// that never does, such as a block page with status 200, fails unless isEmpty.
+	found bool
+	// isEmpty says that the parser's `empty` condition holds.
+	isEmpty     bool
+	fingerprint fingerprint
+	trace       *tracer
+}
+
+func (o *output) count(counter string, n int) {
+	if o.result.Counts == nil {
+		o.result.Counts = map[string]int64{}
+	}
+	o.result.Counts[counter] += int64(n)
+}
+
+func (o *output) leaveOut(link, reason string) {
+	o.count("left out:"+reason, 1)
+	o.trace.leftOut(link, reason)
+}
+
+// skipRow notes a row whose `when` is false. It still shows that this is the
+// expected page, and tells it from another page whose rows are all skipped.
+func (o *output) skipRow(row selector.Node) {
+	if o.found = true; o.fingerprint.enabled {
+		source, _ := row.Source()
+		o.fingerprint.add(source)
+	}
+}
+
+// fingerprint gathers the values that items and links were made from, so that
+// paging can stop when a site serves the same page again.
+type fingerprint struct {
+	enabled bool
+	data    []byte
+}
+
+func (f *fingerprint) add(v any) {
+	if f.enabled {
+		f.data = value.AppendValue(f.data, v)
+	}
+}

@@ -1,0 +1,68 @@
+package extract
+
+import (
+	"errors"
+	"fmt"
+
+	"crawlrun/internal/request"
+	"crawlrun/internal/selector"
+	"crawlrun/internal/web"
+)
+
+var errUndecodable = errors.New("undecodable page")
+
+// response decodes a body when it is first needed, and resolves the links in it.
+type response struct {
+	request *request.Request
+	// raw is nil if no response came. url is its address, or else the request's.
+	raw *web.Response
+	url string
+	// isDownload says that the parser saves the body, which may then be binary.
+	isDownload bool
+	doc        *selector.Document
+	// text is set once the body is decoded.
+	text web.Text
+}
+
+func (r *response) decode() (_ []byte, err error) {
+	if r.raw == nil {
+		return nil, nil
+	}
+	if r.isDownload && r.raw.IsBinary() {
+		return nil, fmt.Errorf("%w: the response is not text, so `body` and selectors cannot read it; use `url`, `headers` or values passed down by `with`", errUndecodable)
+	}
+	if r.text, err = web.Decode(r.raw, r.request.Encoding); err != nil {
+		return nil, fmt.Errorf("%w: %w", errUndecodable, err)
+	}
+	return r.text.UTF8, nil
+}
+
+// base is what a link found at n is relative to.
+func (r *response) base(n selector.Node) string {
+	base := r.url
+	for _, ref := range r.doc.Bases(n) {
+		// A base cannot move a page between the network and the disk.
+		if abs, err := web.Resolve(base, ref, r.text.Encoding); err == nil && (web.Split(abs).IsHTTP() || web.IsSaved(abs) && web.IsSaved(base)) {
+			base = abs
+		}
+	}
+	return base
+}
+
+func (r *response) resolve(link string, n selector.Node) (string, error) {
+	// Finding the base decodes the page, which sets the encoding.
+	base := r.base(n)
+	return web.Resolve(base, link, r.text.Encoding)
+}
+
+// from describes this page to a request that is made from one of its rows.
+func (r *response) from(to *route, row selector.Node, link string) request.From {
+	base := r.url
+	if to.fromPage {
+		base = r.base(row)
+	}
+	return request.From{Request: r.request, Base: base, PageEncoding: r.text.Encoding, Link: link, Jar: r.raw.Jar}
+}
+
+// withURL adds the request's URL to a message. The response's may hold signed values.
+func (r *response) withURL(err error) string { return fmt.Sprintf("%v (at %s)", err, r.request.URL()) }
