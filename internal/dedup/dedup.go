@@ -1,4 +1,4 @@
-// Package dedup says how requests and items are known to have been seen.
+// Package dedup has the fingerprints by which a store recognises duplicate requests and items.
 package dedup
 
 import (
@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-// Key is a 128-bit fingerprint. The zero Key stands for none.
+// Key is a 128-bit fingerprint. The zero Key means "no key".
 type Key [16]byte
 
-// Of fingerprints a sequence of parts. Their boundaries count.
+// Of fingerprints a sequence of parts. Boundaries matter: "ab", "c" differs from "a", "bc".
 func Of(parts ...[]byte) Key {
 	buf := make([]byte, 0, 256)
 	for _, p := range parts {
@@ -23,16 +23,15 @@ func Of(parts ...[]byte) Key {
 // IsZero reports whether k stands for no key.
 func (k Key) IsZero() bool { return k == Key{} }
 
-// Mark tells a store when to drop a request or an item. The zero Mark never does.
+// Mark holds the keys by which a store drops a duplicate request or item. The zero Mark drops nothing.
 //
-// The thing is dropped if Run was marked earlier in this run, or if Lasting was
-// made final in an earlier run and has not expired. Otherwise Run is marked.
-// Lasting waits until the sinks have what the page gave, so a failure or an
-// abandoned run leaves nothing to take back.
+// It is a duplicate if this run has recorded Run, or an earlier run recorded Lasting, and that
+// has not expired. Otherwise Run is recorded at once. Lasting is recorded only after the sinks
+// have the page's items, so a failed or abandoned page is not skipped by later runs.
 type Mark struct {
 	Run, Lasting Key
-	// TTL, if not zero, is how long both marks hold.
+	// TTL, if not zero, is the time after which both keys expire.
 	TTL time.Duration
-	// Always marks Run but drops nothing, as start requests need.
+	// Always records Run but never drops the request. Start requests use it.
 	Always bool
 }

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 )
 
@@ -22,10 +24,10 @@ type Inspector interface {
 type Snapshot struct {
 	Now time.Time
 	Run Run
-	// Led says that a coordinator holds the lead.
+	// Led says that some coordinator is the leader.
 	Led bool
 
-	// Pending counts every unfinished request, the Leased and Delayed among them.
+	// Pending counts every unfinished request, including those that are Leased or Delayed.
 	Pending, Leased, Delayed int64
 	// Parsers has the number of pending requests of each parser that has any.
 	Parsers map[string]int64
@@ -54,7 +56,7 @@ const (
 	FailedRow     FailureKind = "row"
 )
 
-// Failure is a member of the failed set.
+// Failure is a request, item or start row that failed for good. Together they are the failed set.
 type Failure struct {
 	// ID and Kind are set by the store.
 	ID   string
@@ -65,7 +67,7 @@ type Failure struct {
 	// Message says what went wrong with this one.
 	Message   string
 	Permanent bool
-	// Detail is the runner's own.
+	// Detail is opaque to the store. It holds a runstate.Detail.
 	Detail []byte
 }
 
@@ -81,4 +83,11 @@ type HostLoad struct {
 	Name string
 	Host
 	Pending, Leased int64
+}
+
+// SortFailed puts groups of failures in the order of Snapshot.Failed.
+func SortFailed(groups []FailureCount) {
+	slices.SortFunc(groups, func(a, b FailureCount) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Reason, b.Reason))
+	})
 }

@@ -7,42 +7,41 @@ import (
 	"crawlrun/internal/dedup"
 )
 
-// Leader is the coordinator's side of a store. Every call checks the lead in
-// the same atomic step, and returns ErrDeposed once it is lost. A lead that has
-// run out is lost only when another takes it.
+// Leader is the coordinator's side of a store. Every call checks, atomically with its effect,
+// that the caller still leads, and returns ErrDeposed if not. A leader whose lease has expired
+// keeps leading until another coordinator takes over.
 type Leader interface {
 	Seeder
 	Outbox
 
-	// Renew extends the lead. It also does a bounded piece of upkeep: it deletes
-	// expired marks and notes, idle hosts, and the turns of workers long gone.
+	// Renew extends the leader's lease. It also does a bounded amount of cleanup: it deletes
+	// expired marks and notes, idle hosts, and the last turns of workers that are long gone.
 	Renew(ctx context.Context) error
 	// Resign gives up the lead, so that a standby need not wait.
 	Resign(ctx context.Context) error
 
-	// Begin replaces the last run with a new one. The requests, tasks, outbox,
-	// failures, run marks, counters and seeding position go. Lasting marks,
-	// notes and what is known of hosts stay. With the current run's ID it does nothing.
+	// Begin replaces the last run with a new one. It deletes the requests, tasks, outbox,
+	// failures, run marks, counters and seeding position, and keeps lasting marks, notes
+	// and host state. Called again with the current run's ID, it does nothing.
 	Begin(ctx context.Context, run Run) error
 	// SetRun rewrites the record of the current run, and nothing else.
 	SetRun(ctx context.Context, run Run) error
-	// NewRound lets a run that has gone idle see everything afresh: the run marks
-	// of requests and items go, and the lasting marks so far count as those of an
-	// earlier run. RowKey keys, tasks' marks, failures and counters stay. While
-	// anything is pending or in the outbox it does nothing.
+	// NewRound lets a long-lived run that has gone idle fetch the same pages again. It deletes
+	// the run marks of requests and items, and treats the lasting marks so far as an earlier
+	// run's. It keeps row keys, tasks' marks, failures and counters. It does nothing unless
+	// the queue and the outbox are empty.
 	NewRound(ctx context.Context) error
-	// Requeue tries failures again: requests go back to the queue with no
-	// retries or lapses counted, and items to the outbox. Their tasks open again,
-	// and end anew, as failed only if some failure of theirs is left or comes
-	// back. Failed rows stay, as do permanent failures unless asked for.
-	// It may work in several atomic steps, but moves a task's failures in one.
+	// Requeue retries failures: requests go back to the queue with Retries and Lapses at zero,
+	// and items to the outbox. Their tasks are reopened, and end as failed only if they still
+	// have a failure then. Failed start rows are never retried, and permanent failures only if asked.
+	// It may work in several atomic steps, but moves all of a task's failures in one.
 	Requeue(ctx context.Context, permanent bool) (moved int, err error)
 	// Reset deletes parts of the store.
 	Reset(ctx context.Context, parts Parts) error
 }
 
-// One Renew deletes up to UpkeepSteps times UpkeepStep things of each kind, and
-// lets turns in between the steps.
+// Renew cleans up in at most UpkeepSteps atomic steps, each of which deletes up to
+// UpkeepStep records of each kind. Workers' turns can run between the steps.
 const (
 	UpkeepStep  = 5000
 	UpkeepSteps = 20
@@ -53,22 +52,21 @@ const WorkerMemory = time.Hour
 
 // Parts names what Reset deletes.
 type Parts struct {
-	// Queue is the Run, with all that Begin deletes except the failures.
+	// Queue is the Run and everything that Begin deletes, except the failures.
 	Queue bool
 	// Seen is the run marks and the lasting marks.
 	Seen bool
-	// Failed is the failed set. A task that has lost a failure to it still ends as failed.
+	// Failed is the failed set. A task whose failure is deleted this way still ends as failed.
 	Failed bool
-	// Notes also covers what is known of hosts.
+	// Notes is the notes, and the pace and pauses of hosts.
 	Notes bool
 }
 
 // Seeder puts start rows in the queue.
 type Seeder interface {
-	// Seed adds at most MaxSeeds seeds, and records where seeding stands.
-	// step must be one more than Snapshot.SeedStep. The last step, sent again,
-	// changes nothing and gets the same answer; any other is ErrDeposed.
-	// added counts the seeds that were not skipped for their RowKey or Task.
+	// Seed adds at most MaxSeeds seeds, and atomically records the sources' position after them.
+	// step must be Snapshot.SeedStep + 1. Repeating the last step changes nothing and returns the
+	// same result; any other step is ErrDeposed. added leaves out the seeds skipped as duplicates.
 	Seed(ctx context.Context, step int64, seeds []Seed, position []byte) (added int, err error)
 }
 
@@ -79,11 +77,10 @@ const MaxSeeds = 1000
 type Seed struct {
 	// RowKey, if not zero, skips the seed when this run has had it before.
 	RowKey dedup.Key
-	// Task is the id of a task table row, or empty. The store knows a task from
-	// here until its TaskEnd is acknowledged, and skips a seed for one that it
-	// knows. A task that ended as failed keeps its row, updates and marks for
-	// Requeue; seeding it again deletes those and its failures, and starts afresh.
-	// A task that is left with no request ends at once.
+	// Task is the id of a task table row, or empty. The task is active from now until its TaskEnd
+	// is acknowledged, and a seed for an active task is skipped. A task that ended as failed keeps
+	// its row, updates and marks for Requeue; seeding it again deletes those and its failures.
+	// A task with no requests, or only duplicates, ends at once.
 	Task string
 	// Row comes back in the TaskEnd.
 	Row      []byte
@@ -94,17 +91,17 @@ type Seed struct {
 
 // Outbox holds results until the sinks have them.
 type Outbox interface {
-	// Peek returns the oldest entries, in order: at most limit, and no more after
-	// maxBytes is passed. What it returns is as durable as the store can make it.
+	// Peek returns the oldest entries, in order, without removing them: at most limit, and no more
+	// once maxBytes is passed. They are synced first, if the store can, so that no sink gets ahead of it.
 	Peek(ctx context.Context, limit int, maxBytes int64) ([]Entry, error)
-	// Ack removes entries that Peek returned, and records what came of them. If
-	// they are all gone already it does nothing. With no Seqs it always acts.
+	// Ack removes entries that the sinks have written, and records the results. If they are all
+	// gone already, it is a repeat and does nothing. An Ack with no Seqs is always applied.
 	Ack(ctx context.Context, ack Ack) error
 }
 
-// Entry is a page or the end of a task.
+// Entry is one element of the outbox: a page's Output, or the end of a task.
 type Entry struct {
-	// Seq is the store's handle on the entry.
+	// Seq identifies the entry in an Ack.
 	Seq string
 
 	// ID, Meta and Items are those of an Output, less the items that were dropped.
@@ -114,7 +111,7 @@ type Entry struct {
 	Meta  []byte
 	Items [][]byte
 
-	// End is set, with Task alone, when the entry ends a task.
+	// End is set when the entry ends a task. ID, Meta and Items are then empty.
 	End *TaskEnd
 }
 
@@ -131,12 +128,12 @@ type TaskEnd struct {
 	Error string
 }
 
-// Ack is what came of a group of entries.
+// Ack is the result of writing a group of entries to the sinks.
 type Ack struct {
 	Seqs []string
 	// Marks are stored as marks of this run.
 	Marks []LastingMark
-	// Rejected joins the failed set, and fails its tasks, before any task ends here.
+	// Rejected items are added to the failed set, and fail their tasks, before this Ack ends any task.
 	Rejected []Rejection
 	Counts   map[string]int64
 }
@@ -149,7 +146,7 @@ type LastingMark struct {
 
 // Rejection is an item that a sink refused.
 type Rejection struct {
-	// Failure.Task is the caller's to set.
+	// The caller must set Failure.Task.
 	Failure Failure
 	// Payload is what Requeue puts in the outbox.
 	Payload []byte

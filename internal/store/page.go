@@ -7,8 +7,8 @@ import (
 	"crawlrun/internal/dedup"
 )
 
-// A stored page is its ID, then its Meta and each item as parts. A store drops
-// an item by leaving out its part, without looking inside.
+// An Output is stored as its ID, followed by length-prefixed parts: Meta, then each item.
+// So a store can drop a duplicate item by leaving out its part, without decoding it.
 
 // AppendPageHead starts a stored page.
 func AppendPageHead(b []byte, id dedup.Key, meta []byte) []byte {

@@ -9,32 +9,29 @@ import (
 
 // Queue is all that a worker needs to get and finish work.
 type Queue interface {
-	// Exchange does a worker's whole turn in one round trip: it commits the
-	// outcomes, applies the host changes, renews the leases, lapses leases that
-	// have run out, and claims. It never waits for work.
+	// Exchange does all of a worker's business with the store, a Turn, in one round trip: it
+	// commits finished requests, applies host changes, renews the worker's leases, requeues
+	// expired leases, and leases new requests. It never waits for work.
 	//
-	// A worker has one turn under way at a time. A turn that is sent again, with
-	// the same Worker and Seq, acts once and gets the leases that it got before.
-	// A turn with an older Seq does nothing, so a process that starts its Seq
-	// again needs a Worker name that was never used.
+	// A worker sends one turn at a time. A turn that is resent, with the same Worker and Seq,
+	// is applied once and returns the same leases. A turn with an older Seq does nothing, so a
+	// restarted process needs a Worker name that was never used.
 	Exchange(ctx context.Context, turn Turn) (Reply, error)
 }
 
 // Request is a unit of work.
 type Request struct {
-	// Host is what the host limits count by.
+	// Host is the name under which per-host limits are counted.
 	Host string
-	// Priority orders claims, lowest first, across all hosts that may be asked.
-	// Within a host, equal priorities go in order of arrival; hosts of equal
-	// priority take turns, those with fewer leases first. A request that is
-	// retried or released keeps its place.
-	// Priority lies between 0 and MaxPriority.
+	// Priority, from 0 to MaxPriority, orders requests, lowest first, across all hosts that are
+	// within their limits. Within a host, equal priorities go in order of arrival; hosts of equal
+	// priority go round-robin, those with fewer leases first. A retried or released request keeps its place.
 	Priority int
 	Parser   string
-	// Mark decides whether the request is dropped. For a request of a task, the
-	// Run key is kept with the task, and forgotten with it.
+	// Mark decides whether the request is dropped as a duplicate. For a request of a task,
+	// the Run key is scoped to that task, and deleted with it.
 	Mark dedup.Mark
-	// Dropped is the counter to raise when Mark drops the request.
+	// Dropped names the counter to increment when Mark drops the request.
 	Dropped string
 	Payload []byte
 }
@@ -42,7 +39,7 @@ type Request struct {
 // MaxPriority is the last priority to be served.
 const MaxPriority = 9999
 
-// Turn is what a worker brings and asks for.
+// Turn is one message from a worker to the store: what it has finished, and how much new work it wants.
 type Turn struct {
 	Worker string
 	Seq    int64
@@ -52,16 +49,15 @@ type Turn struct {
 	Hosts     []HostChange
 	// Renew lists leases to extend by Lease.
 	Renew []Ticket
-	// Stop, if set, becomes the Run's Stop, provided that Run names it.
+	// Stop, if set, stops the run with this reason, provided that Run is the current run's ID.
 	Stop string
 
-	// Claim is the most leases wanted. Only the first Free of them can start at
-	// once, so only those may be for hosts that have a gap.
+	// Claim is the most leases wanted. Only the first Free of them can start at once; the rest
+	// are prefetched. A host with a gap needs an exact start time, so it gets none of the rest.
 	Claim, Free int
 	Lease       time.Duration
 	Limits      Limits
-	// OutboxLimit is the size in bytes at which the outbox holds back claims.
-	// Zero is no limit.
+	// OutboxLimit is the outbox size, in bytes, from which nothing is claimed. Zero is no limit.
 	OutboxLimit int64
 }
 
@@ -70,14 +66,13 @@ type Reply struct {
 	Leases []Lease
 	// Hosts has the state of each host in Leases or in the turn's Hosts.
 	Hosts map[string]Host
-	// Lost lists the outcomes and renewals whose token was no longer good. They
-	// changed nothing.
+	// Lost lists the outcomes and renewals whose lease is no longer held. They were ignored.
 	Lost []Ticket
-	// Wait is the time until a delay, gap or pause next ends, or zero if there
-	// is none to wait for. The store does a bounded amount of its own work in a
-	// turn, and while more is left Wait is Soon.
+	// Wait is how long until more requests may become available, as a retry delay, host gap or
+	// pause ends, or zero if none is pending. A turn does a bounded amount of housekeeping, and
+	// if some is left over, Wait is Soon.
 	Wait time.Duration
-	// Revision is that of the Run.
+	// Revision is the current Run.Revision, from which a worker learns that the run has changed.
 	Revision string
 	Now      time.Time
 }
@@ -85,18 +80,18 @@ type Reply struct {
 // Soon is the shortest Wait.
 const Soon = time.Millisecond
 
-// Ticket proves a lease. The token is fresh at each claim and never reused.
-// It stays good past the lease's end, until some turn lapses the lease.
+// Ticket identifies a lease. Token is new at each claim, so a former holder cannot commit.
+// It stays valid past the lease's deadline, until some turn requeues the request.
 type Ticket struct{ ID, Token string }
 
-// Lease is a claimed request. It fills one of its host's slots until it ends.
+// Lease is a claimed request. It counts towards its host's PerHost limit until it ends.
 type Lease struct {
 	Ticket
 	Host    string
 	Task    string
 	Payload []byte
-	// Retries counts the Retry outcomes so far. Lapses counts the leases that
-	// ran out; a lapsed request goes behind the others of its priority.
+	// Retries counts the Retry outcomes so far. Lapses counts the times that a lease on the
+	// request expired; each time, it goes behind the others of its priority.
 	Retries, Lapses int
 	// LastError is the Error of the latest Retry or Release that had one.
 	LastError string
@@ -105,8 +100,8 @@ type Lease struct {
 	Delay time.Duration
 }
 
-// Lookahead is how early a claim may reserve a host's next turn, so that a
-// fast rate is kept without a round trip for each request.
+// Lookahead is how long before its start time a rate-limited request may be claimed, so
+// that a high rate can be kept without a round trip for each request.
 const Lookahead = 100 * time.Millisecond
 
 // Ending is how a lease ends.
@@ -114,7 +109,7 @@ type Ending int
 
 // The endings of a lease.
 const (
-	// Done removes the request, and adds its children and its page.
+	// Done removes the request, queues its Children, and adds its Output to the outbox.
 	Done Ending = iota
 	// Retry puts the request back after Delay, and counts a retry.
 	Retry
@@ -124,7 +119,7 @@ const (
 	Fail
 )
 
-// Outcome ends one lease. It counts whole or not at all. When a task's last
+// Outcome ends one lease, and is applied atomically. When a task's last
 // request ends, a TaskEnd is appended to the outbox, after the task's pages.
 type Outcome struct {
 	Ticket
@@ -132,14 +127,13 @@ type Outcome struct {
 	// Counts are added to the run's counters.
 	Counts map[string]int64
 
-	// Children belong to the same task as the request. There may be a million:
-	// a store may then take several turns to pass them through their marks, and
+	// Children are the new requests found on the page, and belong to the same task. There may be
+	// a million: a store may then take several turns to deduplicate and queue them, and
 	// meanwhile counts them all as pending and hands out nothing.
 	Children []Request
-	// Output, if not nil, is appended to the outbox, even if no item is left.
+	// Output, if not nil, is appended to the outbox, even if all its items are duplicates.
 	Output *Output
-	// Update, if not nil, is added to the updates of the request's task,
-	// whatever the Ending.
+	// Update, if not nil, holds columns for the task's row. It is kept for the TaskEnd, whatever the Ending.
 	Update []byte
 
 	Delay time.Duration
@@ -153,7 +147,7 @@ type Outcome struct {
 type Output struct {
 	// ID is random, so it is never reused even if the store is rolled back.
 	ID dedup.Key
-	// Meta is the runner's own.
+	// Meta is opaque to the store.
 	Meta  []byte
 	Items []Item
 }

@@ -1,9 +1,9 @@
-// Package store is the contract between the runner and the place that holds
-// the queue and the outbox. The suite in storetest holds every store to it.
+// Package store defines the interface to a crawl's shared state: the request queue, the dedup
+// keys (marks), the failures, and the outbox, where results wait to be written to the sinks.
+// sqlitestore and redisstore implement it, and both must pass the suite in storetest.
 //
 // Invariants:
-//   - Each call that writes is atomic, and may be sent again after any error:
-//     it acts once.
+//   - Each call that writes is atomic and idempotent, so it may be repeated after any error.
 //   - All times come from the store's clock.
 //   - Payloads are opaque, and come back byte for byte.
 //   - Every method may be called from several goroutines at once.
@@ -15,26 +15,26 @@ import (
 	"time"
 )
 
-// Store holds one spec's work.
+// Store holds the state of one spec's crawl.
 type Store interface {
 	Queue
 	Notes
 	Inspector
 
-	// Lead makes the caller the one coordinator, for lease. It does not wait:
-	// while another leads it returns ErrBusy. In an embedded store the lead is
-	// a file lock, and taking it lapses every old lease at once.
+	// Lead makes the caller the only active coordinator, for the duration of lease. It does not
+	// wait: while another leads, it returns ErrBusy. In an embedded store, leadership is a file
+	// lock, and taking it expires all request leases, since their holder must have exited.
 	Lead(ctx context.Context, lease time.Duration) (Leader, error)
 	Close() error
 }
 
 var (
-	// ErrUnavailable wraps a fault that waiting may cure: a lost connection, or
-	// a server that is loading, failing over or full. Any other error is final.
+	// ErrUnavailable wraps a temporary error, worth retrying: a lost connection, or
+	// a server that is loading, failing over or full. Any other error is permanent.
 	ErrUnavailable = errors.New("the store is unavailable")
 	// ErrBusy says that another coordinator leads.
 	ErrBusy = errors.New("another coordinator is at work")
-	// ErrDeposed says that a Leader has lost the lead, or that the store has
+	// ErrDeposed says that another coordinator has taken over, or that the store has
 	// lost its data. The call changed nothing.
 	ErrDeposed = errors.New("this coordinator no longer leads")
 )
@@ -45,26 +45,26 @@ type Run struct {
 	ID string
 	// Open says that requests are handed out.
 	Open bool
-	// Spec is the hash that a worker must show to get claims.
+	// Spec is the hash of the coordinator's spec. A worker with another hash gets no requests.
 	Spec string
 	// Stop is why a rule or a refused login stopped the run. While it is set
-	// there are no claims.
+	// no requests are handed out.
 	Stop string
-	// Data is the runner's own record of the run.
+	// Data is opaque to the store. It holds a runstate.Record.
 	Data []byte
 	// Revision is set by the store. It is a fresh value after every change to
 	// the Run, and never one that was used before, even after a wipe.
 	Revision string
 }
 
-// Notes are small shared values that outlive runs: the login, workers' signs of
-// life, alerts sent, past runs.
+// Notes is a small key-value store that outlives runs. It holds the login session,
+// process heartbeats, the times of sent alerts, and past runs.
 type Notes interface {
 	// Notes lists the unexpired notes whose names begin with prefix, by name.
 	Notes(ctx context.Context, prefix string) ([]Note, error)
 	// PutNote writes a note, or deletes it if value is nil. A zero ttl is for ever.
 	PutNote(ctx context.Context, name string, value []byte, ttl time.Duration) error
-	// SwapNote is PutNote on condition that the note holds old (nil: is absent).
+	// SwapNote is a compare-and-swap: it writes only if the note holds old, or is absent if old is nil.
 	// It reports whether the note now holds value.
 	SwapNote(ctx context.Context, name string, old, value []byte, ttl time.Duration) (bool, error)
 }

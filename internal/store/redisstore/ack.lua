@@ -1,21 +1,21 @@
--- Removes entries from the outbox, and records what came of them.
+-- Removes entries from the outbox, and records the results of writing them to the sinks.
 --
 -- Arguments  counts, handles, lasting marks {key, ttl...},
 --            rejections, each {task, failure, the item as a part of a page}
 
-local counts, handles, finals, rejections = unpacked(ARGV[4])
+local counts, handles, marks, rejections = unpacked(ARGV[4])
 
-local acts, ended = #handles == 0, {}
+local applies, ended = #handles == 0, {}
 for _, handle in ipairs(handles) do
   local removed, taskName = removeEntry(handle)
-  acts = acts or removed
+  applies = applies or removed
   if taskName then ended[#ended + 1] = taskName end
 end
-if not acts then return {} end
+if not applies then return {} end
 
 count('c', counts)
-for i = 1, #finals, 2 do
-  local key, ttl = finals[i], finals[i + 1]
+for i = 1, #marks, 2 do
+  local key, ttl = marks[i], marks[i + 1]
   call('HSET', K.h_lasting, key, runNumber)
   if ttl > 0 then call('ZADD', K.z_lasting, digits(now + ttl), key) else call('ZREM', K.z_lasting, key) end
 end

@@ -28,7 +28,7 @@ const (
 var silenceClient = sync.OnceFunc(logging.Disable)
 
 // Dial connects to the Redis that url names, and checks that it answers. The
-// client sends nothing again by itself: its caller knows what is safe to repeat.
+// client never retries a command: its caller knows what is safe to repeat.
 func Dial(ctx context.Context, url string) (redis.UniversalClient, error) {
 	s, err := parseURL(url)
 	if err != nil {
@@ -64,13 +64,13 @@ func (s *server) dial(ctx context.Context) (redis.UniversalClient, error) {
 	return client, nil
 }
 
-// passing begins the answers of a server that may do better later.
-var passing = []string{
+// transientPrefixes begin the error replies that are worth retrying.
+var transientPrefixes = []string{
 	"LOADING ", "READONLY ", "MASTERDOWN ", "NOREPLICAS ", "CLUSTERDOWN ", "TRYAGAIN ", "MOVED ", "ASK ",
 	"BUSY ", "OOM ", "MISCONF ", "NOSCRIPT ", "ERR max number of clients",
 }
 
-// Classify marks an error from a client as store.ErrUnavailable, if waiting may cure it.
+// Classify marks an error from a client as store.ErrUnavailable, if it is temporary.
 func Classify(err error) error {
 	if unavailable(err) {
 		return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
@@ -83,7 +83,7 @@ func unavailable(err error) bool {
 		return false
 	}
 	if refusal, ok := errors.AsType[redis.Error](err); ok {
-		return slices.ContainsFunc(passing, func(prefix string) bool { return strings.HasPrefix(refusal.Error(), prefix) })
+		return slices.ContainsFunc(transientPrefixes, func(prefix string) bool { return strings.HasPrefix(refusal.Error(), prefix) })
 	}
 	return !untrusted(err)
 }

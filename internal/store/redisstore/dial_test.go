@@ -100,7 +100,7 @@ func TestServersThatCannotHoldAQueue(t *testing.T) {
 	// No key of the store has a time to live, so this policy evicts none of them.
 	must(t, dial(t, s.URL()).ConfigSet(t.Context(), "maxmemory-policy", "volatile-lru").Err())
 	crawlOnePage(t, s.URL(), "k")
-	wantFinal(t, new(server).judge("# Server\r\nredis_version:6.2.14\r\n"), "6.2.14", "Redis 7")
+	wantFinal(t, new(server).checkInfo("# Server\r\nredis_version:6.2.14\r\n"), "6.2.14", "Redis 7")
 }
 
 // certificate writes a self-signed certificate for the loopback address.

@@ -10,21 +10,21 @@ import (
 	"crawlrun/internal/store"
 )
 
-// A turn carries this many children itself. The children of outcomes that do
-// not fit are staged beforehand, in pieces.
+// A script blocks the server, so one turn carries at most turnLoad of new requests. An outcome's
+// children that do not fit are uploaded beforehand (staged), in pieces of at most pieceLoad.
 var (
 	turnLoad  = load{children: 20000, bytes: 16 << 20}
 	pieceLoad = load{children: 2000, bytes: 2 << 20}
 )
 
 var (
-	exchangeScript = newScript(grows, "exchange", "hosts", "tasks", "requests", "leases", "claim")
-	stageScript    = newScript(grows, "stage")
+	exchangeScript = newScript(needsMemory, "exchange", "hosts", "tasks", "requests", "leases", "claim")
+	stageScript    = newScript(needsMemory, "stage")
 )
 
 type load struct{ children, bytes int }
 
-// fit takes room for as many of the requests as it can.
+// fit returns how many of the requests fit in l, and the room that is left after them.
 func (l load) fit(requests []store.Request) (n int, left load) {
 	for n < len(requests) && l.children > 0 && l.bytes > 0 {
 		l.children--

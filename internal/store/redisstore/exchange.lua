@@ -1,4 +1,4 @@
--- A worker's turn.
+-- A worker's turn: see Queue.Exchange in package store.
 --
 -- Arguments  worker, seq, run, spec, stop, claim, free, lease, outbox limit,
 --            per host, gap, jitter, random seed,
@@ -7,13 +7,13 @@
 --            outcomes (see commit)
 -- Answer     now, revision, whether there is something to wait for, how long,
 --            leases {id, token, delay, host, task, retries, lapses, error, payload...},
---            hosts (see describe), lost {id, token...}
+--            hosts (see pushHost), lost {id, token...}
 
 local worker, seq, runID, spec, stop, want, free, duration, outboxLimit, turnPerHost, turnGap, turnJitter, seed,
   renewals, changes, outcomes = unpacked(ARGV[4])
 perHost, leastGap, maxJitter = turnPerHost, turnGap, turnJitter
 
--- A turn ends this many delays, leases and hosts' waits beyond the number that it claims.
+-- Bounds a turn's work: the most expired leases and delays, and the most waiting hosts, that it handles.
 local wakeLimit = 256 + math.max(want, 0)
 local run = call('HMGET', K.h_meta, 'run', 'open', 'spec', 'stop', 'revision')
 local leases, lost, named, workLeft = {}, {}, {}, false
@@ -31,7 +31,7 @@ local function changeHost(c)
   if c[3] == h.version then h.version, h.slots, h.gap, h.memo = h.version + 1, c[4], c[5], c[6] end
 end
 
-local function play()
+local function applyTurn()
   for i = 1, #renewals, 2 do
     if not renew(renewals[i], renewals[i + 1], duration) then push(lost, renewals[i], renewals[i + 1]) end
   end
@@ -45,13 +45,13 @@ local function play()
     run[4], run[5] = stop, nonce
     call('HSET', K.h_meta, 'stop', stop, 'revision', nonce)
   end
-  local unfolding = unfold()
-  workLeft = takeBack(wakeLimit) or unfolding
+  local backlogLeft = queueBacklog()
+  workLeft = requeueExpired(wakeLimit) or backlogLeft
   for _, name in ipairs(call('ZRANGEBYSCORE', K.z_waiting, '-inf', digits(now), 'LIMIT', '0', digits(wakeLimit))) do
-    host(name) -- touching a host puts it in line again
+    host(name) -- loading a host is enough: saveHosts moves it to the right line
   end
 
-  local granted, heldBack = {}, unfolding or outboxLimit > 0 and outboxBytes >= outboxLimit
+  local granted, heldBack = {}, backlogLeft or outboxLimit > 0 and outboxBytes >= outboxLimit
   if ours and run[2] == '1' and run[3] == spec and run[4] == '' and not heldBack then
     math.randomseed(seed)
     local ends = millisecond(now + duration)
@@ -69,8 +69,8 @@ local function play()
   saveAll()
 end
 
--- replay renews the leases, because the first answer may have been lost long ago.
-local function replay(firstNonce, granted, firstLost)
+-- replayTurn answers a resent turn. It renews the leases, because the first answer may have been lost long ago.
+local function replayTurn(firstNonce, granted, firstLost)
   lost, workLeft = firstLost, call('EXISTS', K.l_backlog) == 1
   for i = 1, #renewals, 2 do renew(renewals[i], renewals[i + 1], duration) end
   for i = 1, #granted, 2 do
@@ -82,14 +82,14 @@ end
 local last = call('HGET', K.h_workers, worker)
 last = last and {unpacked(last)}
 if not last or seq > last[2] then
-  play()
+  applyTurn()
 elseif seq == last[2] then
-  replay(last[3], last[4], last[5])
+  replayTurn(last[3], last[4], last[5])
 end
 
 local states = {}
 for _, c in ipairs(changes) do named[c[1]] = true end
-for name in pairs(named) do describe(states, host(name)) end
+for name in pairs(named) do pushHost(states, host(name)) end
 
 local function firstScore(key) return tonumber(call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]) or math.huge end
 local wake = workLeft and now or math.min(firstScore(K.z_delayed) * 1000, firstScore(K.z_waiting))

@@ -9,9 +9,9 @@ import (
 )
 
 var (
-	snapshotScript = newScript(reads, "snapshot")
-	failuresScript = newScript(reads, "failures")
-	loadsScript    = newScript(reads, "loads", "hosts")
+	snapshotScript = newScript(readOnly, "snapshot")
+	failuresScript = newScript(readOnly, "failures")
+	loadsScript    = newScript(readOnly, "loads", "hosts")
 )
 
 func (s *redisStore) Snapshot(ctx context.Context) (store.Snapshot, error) {

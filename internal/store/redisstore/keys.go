@@ -16,7 +16,8 @@ var layout = []string{
 
 	// Every unfinished request's id. A leased or delayed one is scored by the
 	// Unix millisecond at which it may next be taken. A ready one is scored below
-	// zero, by its host's lane and its priority, and ids sort by arrival.
+	// zero, by its priority within a range of scores that belongs to its host (the
+	// host's lane). Equal scores sort by id, which is the order of arrival.
 	"z_requests",
 	"h_requests", // id -> host, priority, parser, task, retries, lapses, error, payload
 	"h_leases",   // id -> token, host, priority, parser, task, pieces staged
@@ -25,11 +26,11 @@ var layout = []string{
 	"l_backlog",  // committed pieces, in the order that they are to be queued
 
 	"h_lanes",   // host with requests -> its lane and counts
-	"z_open",    // hosts that may be asked, by priority and turn
+	"z_open",    // hosts that can give a lease now, by priority, leases held and round-robin position
 	"z_paced",   // the same, for hosts with a gap of their own
 	"z_waiting", // hosts, by when their pause or gap ends
 	"z_load",    // hosts, by minus their unfinished requests
-	"h_hosts",   // host -> what is known of it
+	"h_hosts",   // host -> its pace, pause and last start
 	"z_hosts",   // hosts, by when they may be forgotten
 
 	"s_once",       // the keys of start rows
@@ -37,7 +38,7 @@ var layout = []string{
 	"z_seen",       // the run's marks that expire, by when
 	"z_task_marks", // task id and mark
 	"z_task_seen",  // the same for those that expire, by when
-	"h_lasting",    // lasting mark -> the run that made it final
+	"h_lasting",    // lasting mark -> the number of the run that recorded it
 	"z_lasting",    // those that expire, by when
 
 	"h_tasks",         // name -> id, counts, ending, first error, row
@@ -48,7 +49,7 @@ var layout = []string{
 	"h_outbox", // handle -> stored page
 
 	"z_failed_requests", // the ids of failures of every kind, in order
-	"h_failures",        // id -> the failure, and what it takes to try again
+	"h_failures",        // id -> the failure, and the request or item to retry
 	"h_failure_groups",  // kind:reason -> count
 }
 

@@ -13,14 +13,14 @@ import (
 )
 
 var (
-	leadScript    = newScript(drains, "lead")
-	resignScript  = newScript(drains, "resign")
-	renewScript   = newScript(drains, "renew")
-	runScript     = newScript(drains, "run", "reset")
-	resetScript   = newScript(drains, "reset", "reset")
-	roundScript   = newScript(drains, "round")
-	seedScript    = newScript(grows, "seed", "hosts", "tasks", "requests")
-	requeueScript = newScript(grows, "requeue", "hosts", "tasks", "requests")
+	leadScript    = newScript(allowOOM, "lead")
+	resignScript  = newScript(allowOOM, "resign")
+	renewScript   = newScript(allowOOM, "renew")
+	runScript     = newScript(allowOOM, "run", "reset")
+	resetScript   = newScript(allowOOM, "reset", "reset")
+	roundScript   = newScript(allowOOM, "round")
+	seedScript    = newScript(needsMemory, "seed", "hosts", "tasks", "requests")
+	requeueScript = newScript(needsMemory, "requeue", "hosts", "tasks", "requests")
 )
 
 type leader struct {
@@ -30,19 +30,19 @@ type leader struct {
 }
 
 func (s *redisStore) Lead(ctx context.Context, lease time.Duration) (store.Leader, error) {
-	s.bidMu.Lock()
-	defer s.bidMu.Unlock()
-	if s.bid == "" {
-		s.bid = rand.Text()
+	s.leadTokenMu.Lock()
+	defer s.leadTokenMu.Unlock()
+	if s.leadToken == "" {
+		s.leadToken = rand.Text()
 	}
-	a, err := s.run(ctx, leadScript, "", pack().text(s.bid).duration(lease))
+	a, err := s.run(ctx, leadScript, "", pack().text(s.leadToken).duration(lease))
 	if err != nil {
 		return nil, err
 	} else if !a.bool() {
 		return nil, store.ErrBusy
 	}
-	l := &leader{store: s, token: s.bid, lease: lease}
-	s.bid = ""
+	l := &leader{store: s, token: s.leadToken, lease: lease}
+	s.leadToken = ""
 	return l, nil
 }
 

@@ -10,9 +10,9 @@ import (
 )
 
 var (
-	notesScript = newScript(reads, "notes")
-	// Notes are small, and an alert about a full server needs one.
-	putNoteScript = newScript(drains, "put_note")
+	notesScript = newScript(readOnly, "notes")
+	// Notes may be written to a full server: they are small, and the alert about it needs one.
+	putNoteScript = newScript(allowOOM, "put_note")
 )
 
 func (s *redisStore) Notes(ctx context.Context, prefix string) ([]store.Note, error) {

@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	peekScript = newScript(reads, "peek", "tasks")
-	ackScript  = newScript(drains, "ack", "tasks")
+	peekScript = newScript(readOnly, "peek", "tasks")
+	ackScript  = newScript(allowOOM, "ack", "tasks")
 )
 
 func (l *leader) Peek(ctx context.Context, limit int, maxBytes int64) ([]store.Entry, error) {
@@ -44,8 +44,8 @@ func (l *leader) Ack(ctx context.Context, ack store.Ack) error {
 		p.text(seq)
 	}
 	p.list(2 * len(ack.Marks))
-	for _, final := range ack.Marks {
-		p.bytes(final.Key[:]).duration(final.TTL)
+	for _, mark := range ack.Marks {
+		p.bytes(mark.Key[:]).duration(mark.TTL)
 	}
 	p.list(len(ack.Rejected))
 	for i := range ack.Rejected {

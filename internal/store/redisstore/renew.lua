@@ -1,4 +1,4 @@
--- Extends the lead, and deletes some of what has stopped mattering.
+-- Extends the leader's lease, and deletes a bounded number of expired records.
 --
 -- Arguments  lease, the most to delete of each kind, how long a worker's turn is kept
 -- Answer     whether more may be left

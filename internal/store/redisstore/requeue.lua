@@ -1,5 +1,5 @@
--- Tries some failures again. Stopping at the last id as of the first step
--- leaves alone the failures that come back meanwhile.
+-- One step of Requeue. The first step notes the last id, and later ones stop there,
+-- so that a request which fails again meanwhile is not requeued twice.
 --
 -- Arguments  the id to start after, the last id (-1 at first), whether to take permanent failures
 -- Answer     the id reached, the last id, the number moved
@@ -10,7 +10,7 @@ local moved = 0
 
 local function movable(f) return f.kind ~= 'row' and (permanent or not f.permanent) end
 
-local function tryAgain(f, k)
+local function requeueOne(f, k)
   removeFailure(f, k)
   moved = moved + 1
   if f.kind == 'request' then return enqueue(f.host, f.priority, f.parser, f.payload, k) end
@@ -19,7 +19,7 @@ local function tryAgain(f, k)
   addEntry(f.task, pageID .. '\0' .. f.payload) -- a stored page with no meta
 end
 
--- reopen tries a task's failures again. Its end goes after whatever comes of them.
+-- reopen requeues a task's failures. Its end is taken out of the outbox, to be added again after their results.
 local function reopen(k)
   removeEntry(k.ending)
   k.ending, k.reopened = '', true
@@ -29,7 +29,7 @@ local function reopen(k)
       firstLeft = firstLeft or f.message
       return
     end
-    tryAgain(f, k)
+    requeueOne(f, k)
     k.failures = k.failures - 1
     if f.permanent then k.permanent = k.permanent - 1 end
   end)
@@ -42,7 +42,7 @@ for i, id in ipairs(ids) do failures[i] = failure(id) end
 for _, f in ipairs(failures) do
   if movable(f) then
     local k = task(f.task)
-    if not k then tryAgain(f) elseif not k.reopened then reopen(k) end
+    if not k then requeueOne(f) elseif not k.reopened then reopen(k) end
   end
 end
 saveAll()

@@ -19,12 +19,12 @@ const format = 1
 //go:embed *.lua lib/*.lua
 var sources embed.FS
 
-// What a script may do. Redis refuses a growing script on a full server before
-// it starts, and never stops any of them halfway.
+// The first line of a script, which tells Redis whether to run it when memory is full.
+// Redis decides before the script starts, and never stops one halfway.
 const (
-	grows  = "#!lua"
-	drains = "#!lua flags=allow-oom"
-	reads  = "#!lua flags=no-writes"
+	needsMemory = "#!lua"
+	allowOOM    = "#!lua flags=allow-oom"
+	readOnly    = "#!lua flags=no-writes"
 )
 
 // newScript joins a script to lib/base.lua and the other parts of lib that it needs.
@@ -48,8 +48,8 @@ func newScript(shebang, name string, libs ...string) *redis.Script {
 	return redis.NewScript(b.String())
 }
 
-// run calls a script, loading it if the server has forgotten it. lead is the
-// token that the script must find in the lead, or empty.
+// run calls a script, loading it if the server has forgotten it. If lead is not
+// empty, the script refuses to run unless that is the current leader's token.
 func (s *redisStore) run(ctx context.Context, script *redis.Script, lead string, args *packer) (*answer, error) {
 	var now int64
 	if s.clock != nil {
@@ -65,7 +65,7 @@ func (s *redisStore) run(ctx context.Context, script *redis.Script, lead string,
 	return nil, s.explain(err)
 }
 
-// explain words the refusals of lib/base.lua.
+// explain turns the error codes of lib/base.lua into Go errors.
 func (s *redisStore) explain(err error) error {
 	if refusal, ok := errors.AsType[redis.Error](err); ok {
 		switch code, detail, _ := strings.Cut(refusal.Error(), " "); code {

@@ -1,21 +1,21 @@
 -- Adds one step of start rows.
 --
--- Arguments  step, position, seeds, each {once, task, row, requests, failure}
--- Answer     the number taken
+-- Arguments  step, position, seeds, each {row key, task, row, requests, failure}
+-- Answer     the number that were not duplicates
 
 local step, position, seeds = unpacked(ARGV[4])
 local last = call('HMGET', K.h_meta, 'seed_step', 'seed_added')
 if step == tonumber(last[1]) then return {tonumber(last[2])} end
 if step ~= (tonumber(last[1]) or 0) + 1 then return redis.error_reply('DEPOSED by a gap in the seeding') end
 
-local function seed(once, taskName, row, requests, f)
+local function seed(rowKey, taskName, row, requests, f)
   local k = task(taskName)
   if k and (k.open > 0 or k.ending ~= '') then return false end
-  if once and call('SADD', K.s_once, once) == 0 then return false end
+  if rowKey and call('SADD', K.s_once, rowKey) == 0 then return false end
   if k then forgetTask(k) end
   if taskName ~= '' then k = newTask(taskName, newID(), 0, '', 0, 0, 0, '', row) end
   if f then addFailure('row', taskName, f) end
-  offer(requests, k)
+  enqueueNew(requests, k)
   endIfDone(k)
   return true
 end

@@ -1,5 +1,5 @@
--- Keeps one piece of a lease's children out of sight until the lease commits.
--- Any other end of the lease deletes it.
+-- Stores one piece of a very long list of children. It is queued only if the lease
+-- commits as done, and is deleted if the lease ends in any other way.
 --
 -- Arguments  id, token, the piece's number from 1, the piece
 -- Answer     whether it was kept

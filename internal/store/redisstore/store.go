@@ -1,8 +1,8 @@
 // Package redisstore is the store that many processes share.
 //
 // Invariants:
-//   - Each change is one Lua script, which checks all that can refuse it before
-//     its first write, and acts once however often it is sent.
+//   - Each change is one Lua script, which makes all its checks before its first
+//     write, and is idempotent.
 //   - A store is a fixed set of keys (see layout), none with a time to live. So
 //     a run of any size is dropped by UNLINK, and no volatile-* policy evicts it.
 //   - Lua never looks inside a payload.
@@ -24,7 +24,7 @@ import (
 	"crawlrun/internal/store"
 )
 
-var checkScript = newScript(reads, "check")
+var checkScript = newScript(readOnly, "check")
 
 type redisStore struct {
 	server *server
@@ -34,9 +34,9 @@ type redisStore struct {
 	// clock, if not nil, stands in for the server's.
 	clock func() time.Time
 
-	// bid is the token of a Lead whose answer may have been lost.
-	bidMu sync.Mutex
-	bid   string
+	// leadToken is kept until Lead succeeds, so that if a reply is lost, the next call finds that it already leads.
+	leadTokenMu sync.Mutex
+	leadToken   string
 }
 
 // Open connects to the store under key. It writes nothing.
@@ -79,11 +79,11 @@ func (s *redisStore) checkServer(ctx context.Context) error {
 	if err != nil {
 		return s.explain(err)
 	}
-	return s.server.judge(info)
+	return s.server.checkInfo(info)
 }
 
-// judge says what is wrong with a server that gives this answer to INFO.
-func (s *server) judge(info string) error {
+// checkInfo reports what makes the server unsuitable, from its answer to INFO.
+func (s *server) checkInfo(info string) error {
 	facts := map[string]string{}
 	for line := range strings.Lines(info) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")

@@ -137,7 +137,7 @@ func (a *answer) time() time.Time {
 	return time.Time{}
 }
 
-// host reads what describe in lib/hosts.lua wrote.
+// host reads what pushHost in lib/hosts.lua wrote.
 func (a *answer) host() store.HostLoad {
 	return store.HostLoad{
 		Name: a.text(), Pending: a.int64(), Leased: a.int64(),

@@ -8,25 +8,25 @@ import (
 	"crawlrun/internal/store"
 )
 
-// candidate is a host that may be asked, with the front of its ready requests.
+// candidate is a host that can give a lease now. front buffers its first ready requests.
 type candidate struct {
 	*host
 	front []readyRequest
 	// read is the last request put in front, and taken the last one leased.
-	read, taken spot
+	read, taken readyKey
 	exhausted   bool
 }
 
 type readyRequest struct {
-	spot
+	readyKey
 	lease store.Lease
 }
 
-// wakeHosts takes up to limit hosts whose wait is over into the transaction,
-// which puts them in line again.
+// wakeHosts loads up to limit hosts whose pause or gap is over. Saving the
+// transaction then moves each to the line where it now belongs.
 func (t *tx) wakeHosts(limit int) {
 	for r := range t.query(`SELECT * FROM hosts WHERE line = ? AND rank <= ? ORDER BY rank`, lineWaiting, t.now) {
-		t.adopt(scanHost(r))
+		t.track(scanHost(r))
 		if limit--; limit <= 0 {
 			return
 		}
@@ -64,7 +64,7 @@ func (t *tx) claim(turn *store.Turn, firstToken int64) []store.Lease {
 		lease.Ticket = ticket(c.taken.id, token)
 		t.newLeases.add(t.conn, c.taken.id, token, until, lease.Delay.Microseconds())
 		leases = append(leases, lease)
-		if c.head != noHead && t.room(c.host) > 0 && t.nextStart(c.host) <= t.after(store.Lookahead) {
+		if c.head != noHead && t.freeSlots(c.host) > 0 && t.nextStart(c.host) <= t.after(store.Lookahead) {
 			i, _ := slices.BinarySearchFunc(line, c, byOrder)
 			line = slices.Insert(line, i, c)
 		}
@@ -87,11 +87,11 @@ func (t *tx) candidates(want, free int) []*candidate {
 	var found []*candidate
 	consider := func(h *host) bool {
 		line, _ := t.place(h)
-		askable := line == lineOpen || line == linePaced
-		if askable {
+		claimable := line == lineOpen || line == linePaced
+		if claimable {
 			found = append(found, &candidate{host: h})
 		}
-		return askable
+		return claimable
 	}
 	for _, h := range t.hostsByID {
 		consider(h)
@@ -107,7 +107,7 @@ func (t *tx) candidates(want, free int) []*candidate {
 				continue
 			}
 			if !consider(h) {
-				t.adopt(h) // to move it out of the way
+				t.track(h) // it is in the wrong line; saving the transaction moves it
 			} else if n--; n == 0 {
 				return
 			}
@@ -119,17 +119,17 @@ func (t *tx) candidates(want, free int) []*candidate {
 	return found
 }
 
-// take leases a candidate's first request. share is how many it is likely to give.
+// take leases a candidate's first request. share is how many it is likely to give, and so how many to read ahead.
 func (t *tx) take(c *candidate, share int) (store.Lease, bool) {
-	t.adopt(c.host)
+	t.track(c.host)
 	if len(c.front) < 2 && !c.exhausted {
-		t.readFront(c, int(min(int64(share), t.room(c.host)))+1) // one more, to learn the next head
+		t.readFront(c, int(min(int64(share), t.freeSlots(c.host)))+1) // one more, to learn the next head
 	}
 	if len(c.front) == 0 {
 		return store.Lease{}, false
 	}
 	first := c.front[0]
-	c.front, c.taken, c.head = c.front[1:], first.spot, noHead
+	c.front, c.taken, c.head = c.front[1:], first.readyKey, noHead
 	if len(c.front) > 0 {
 		c.head = c.front[0].priority
 	}
@@ -152,8 +152,8 @@ func (t *tx) readFront(c *candidate, n int) {
 		FROM ready CROSS JOIN requests USING (id)
 		WHERE ready.host = ? AND (ready.priority, ready.id) > (?, ?) ORDER BY ready.priority, ready.id`,
 		c.id, c.read.priority, c.read.id) {
-		c.read = spot{id: r.int64(), host: c.id, priority: r.int64()}
-		next := readyRequest{spot: c.read}
+		c.read = readyKey{id: r.int64(), host: c.id, priority: r.int64()}
+		next := readyRequest{readyKey: c.read}
 		scanLease(r, &next.lease)
 		c.front = append(c.front, next)
 		if n--; n == 0 {

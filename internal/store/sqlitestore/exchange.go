@@ -12,11 +12,11 @@ import (
 	"crawlrun/internal/store"
 )
 
-// wakeLimit bounds the delays, and the hosts' waits, that one turn ends beyond
-// the number that it claims.
+// wakeLimit bounds a turn's work: it wakes at most this many delayed requests,
+// and this many waiting hosts, more than the number that it claims.
 const wakeLimit = 256
 
-// lastTurn is what it takes to answer a worker's turn again.
+// lastTurn is what is kept of a worker's latest turn, to give the same reply if it is resent.
 type lastTurn struct {
 	seq, firstToken, leases int64
 	lost                    []byte
@@ -43,9 +43,9 @@ func (t *tx) exchange(turn *store.Turn) store.Reply {
 
 	reply := store.Reply{Now: time.UnixMicro(t.now), Hosts: map[string]store.Host{}}
 	if turn.Seq > last.seq {
-		t.play(turn, &run, &reply)
+		t.applyTurn(turn, &run, &reply)
 	} else if turn.Seq == last.seq {
-		t.replay(turn, last, &reply)
+		t.replayTurn(turn, last, &reply)
 	}
 	for _, change := range turn.Hosts {
 		reply.Hosts[change.Host] = t.hostNamed(change.Host).state(t.now)
@@ -58,7 +58,7 @@ func (t *tx) exchange(turn *store.Turn) store.Reply {
 	return reply
 }
 
-func (t *tx) play(turn *store.Turn, run *store.Run, reply *store.Reply) {
+func (t *tx) applyTurn(turn *store.Turn, run *store.Run, reply *store.Reply) {
 	reply.Lost = t.renew(turn.Renew, turn.Lease)
 	for i := range turn.Outcomes {
 		if o := &turn.Outcomes[i]; !t.commit(o) {
@@ -73,7 +73,7 @@ func (t *tx) play(turn *store.Turn, run *store.Run, reply *store.Reply) {
 		run.Stop, run.Revision = turn.Stop, rand.Text()
 		t.exec(`UPDATE run SET stop = ?, revision = ?`, run.Stop, run.Revision)
 	}
-	t.lapse(t.now)
+	t.expireLeases(t.now)
 	t.promote(wakeLimit + turn.Claim)
 	t.wakeHosts(wakeLimit + turn.Claim)
 
@@ -90,9 +90,9 @@ func (t *tx) play(turn *store.Turn, run *store.Run, reply *store.Reply) {
 	t.exec(`REPLACE INTO workers VALUES (?, ?, ?, ?, ?, ?)`, turn.Worker, turn.Seq, t.now, firstToken, len(reply.Leases), lost)
 }
 
-// replay answers a turn again. The leases are renewed, because the first answer
+// replayTurn answers a resent turn. The leases are renewed, because the first reply
 // may have been lost long ago.
-func (t *tx) replay(turn *store.Turn, last lastTurn, reply *store.Reply) {
+func (t *tx) replayTurn(turn *store.Turn, last lastTurn, reply *store.Reply) {
 	if len(last.lost) > 0 {
 		t.fail(json.Unmarshal(last.lost, &reply.Lost))
 	}
@@ -119,7 +119,7 @@ func (t *tx) renew(tickets []store.Ticket, lease time.Duration) (lost []store.Ti
 	return lost
 }
 
-// commit applies an outcome, and reports whether its token was good.
+// commit applies an outcome, and reports whether its lease was still held.
 func (t *tx) commit(o *store.Outcome) bool {
 	var (
 		h                *host
@@ -154,7 +154,7 @@ func (t *tx) commit(o *store.Outcome) bool {
 		}
 		t.addFailure(f)
 	case store.Done:
-		t.offer(o.Children, k)
+		t.enqueueNew(o.Children, k)
 		if o.Output != nil {
 			t.addPage(o.Output, taskName)
 		}
@@ -209,7 +209,7 @@ func ticket(id, token int64) store.Ticket {
 
 func formatID(id int64) string { return strconv.FormatInt(id, 10) }
 
-// parseID gives 0, which names nothing, for what formatID did not make.
+// parseID returns 0, which no record has as its id, for malformed input.
 func parseID(s string) int64 {
 	id, _ := strconv.ParseInt(s, 10, 64)
 	return id

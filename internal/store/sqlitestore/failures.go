@@ -11,7 +11,7 @@ import (
 // requeueStep is how many failures one transaction of Requeue looks at.
 const requeueStep = 500
 
-// failure is a failure with what it takes to try again: for an item, only the Payload.
+// failure is a failure with the request that retries it. For an item, only request.Payload is set.
 type failure struct {
 	store.Failure
 	request store.Request
@@ -105,7 +105,7 @@ func (t *tx) requeue(after, last int64, permanent bool) (reached int64, moved in
 			continue
 		}
 		if k := t.task(f.Task); k == nil {
-			t.tryAgain(f, nil)
+			t.requeueOne(f, nil)
 			moved++
 		} else if !reopened[k] {
 			reopened[k] = true
@@ -115,7 +115,7 @@ func (t *tx) requeue(after, last int64, permanent bool) (reached int64, moved in
 	return parseID(step[len(step)-1].ID), moved
 }
 
-// reopen tries a task's failures again. Its end goes after whatever comes of them.
+// reopen requeues a task's failures. Its end is taken out of the outbox, to be added again after their results.
 func (t *tx) reopen(k *task, movable func(store.Failure) bool) (moved int) {
 	if k.ending != 0 {
 		t.removeEntries(k.ending, k.ending)
@@ -129,7 +129,7 @@ func (t *tx) reopen(k *task, movable func(store.Failure) bool) (moved int) {
 			}
 			continue
 		}
-		t.tryAgain(f, k)
+		t.requeueOne(f, k)
 		moved++
 		k.failures--
 		if f.Permanent {
@@ -143,7 +143,7 @@ func (t *tx) reopen(k *task, movable func(store.Failure) bool) (moved int) {
 	return moved
 }
 
-func (t *tx) tryAgain(f store.Failure, k *task) {
+func (t *tx) requeueOne(f store.Failure, k *task) {
 	var request store.Request
 	for r := range t.query(`SELECT host, priority, parser, payload FROM failures WHERE id = ?`, parseID(f.ID)) {
 		request = store.Request{Host: r.text(), Priority: r.int(), Parser: r.text(), Payload: r.blob()}

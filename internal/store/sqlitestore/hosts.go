@@ -7,11 +7,12 @@ import (
 	"crawlrun/internal/store"
 )
 
-// Every host stands in one line, so that a turn meets only those that it can use.
+// A host's line is its scheduling state, and its rank is its order among the hosts in that
+// state. The pair is indexed, so a turn reads only the hosts that it can claim from.
 const (
 	// lineBusy hosts have no ready request, or no free slot.
 	lineBusy = iota
-	// lineOpen hosts may be asked now. They rank by priority, then by leases held, then by turn.
+	// lineOpen hosts can give a lease now. They rank by order.
 	lineOpen
 	// linePaced is lineOpen for hosts with a gap of their own.
 	linePaced
@@ -32,13 +33,13 @@ type host struct {
 	isNew      bool
 
 	pending, leased int64
-	// head is the first priority among the ready requests.
+	// head is the lowest priority number among the ready requests. turn is the host's round-robin position.
 	head, turn int64
-	knowledge
+	pacing
 }
 
-// knowledge is the part of a host that outlives its requests.
-type knowledge struct {
+// pacing is the rate-limiting state of a host, which outlives its requests.
+type pacing struct {
 	store.Pace
 	version, paused int64
 	// started is when the last request was to start, and jitter what was drawn for the gap after it.
@@ -50,20 +51,20 @@ func scanHost(r *row) *host {
 	return &host{
 		id: r.int64(), name: r.text(), line: r.int64(), rank: r.int64(),
 		pending: r.int64(), leased: r.int64(), head: r.int64(), turn: r.int64(),
-		knowledge: knowledge{
+		pacing: pacing{
 			store.Pace{Slots: r.int(), Gap: duration(r.int64()), Memo: r.blob()},
 			r.int64(), r.int64(), r.int64(), r.int64(), r.int64(), r.int64(), r.int64(),
 		},
 	}
 }
 
-// adopt makes h part of the transaction, unless a copy of it already is.
-func (t *tx) adopt(h *host) *host {
+// track caches h in the transaction, which saves it at the end. If the host is cached already, it returns that copy.
+func (t *tx) track(h *host) *host {
 	if known := t.hostsByID[h.id]; known != nil {
 		return known
 	}
 	if h.line == lineIdle && h.rank <= t.now {
-		h.knowledge = knowledge{}
+		h.pacing = pacing{}
 	}
 	t.hostsByID[h.id], t.hostsByName[h.name] = h, h
 	return h
@@ -74,9 +75,9 @@ func (t *tx) hostNamed(name string) *host {
 		return h
 	}
 	for r := range t.query(`SELECT * FROM hosts WHERE name = ?`, name) {
-		return t.adopt(scanHost(r))
+		return t.track(scanHost(r))
 	}
-	return t.adopt(&host{id: t.newID(), name: name, isNew: true, head: noHead})
+	return t.track(&host{id: t.newID(), name: name, isNew: true, head: noHead})
 }
 
 func (t *tx) host(id int64) *host {
@@ -84,7 +85,7 @@ func (t *tx) host(id int64) *host {
 		return h
 	}
 	for r := range t.query(`SELECT * FROM hosts WHERE id = ?`, id) {
-		return t.adopt(scanHost(r))
+		return t.track(scanHost(r))
 	}
 	t.fail(errNoHost)
 	return &host{}
@@ -103,14 +104,14 @@ func (t *tx) saveHost(h *host) {
 		h.started, h.jitter, h.second, h.claims, h.claimsBefore, h.id)
 }
 
-// place says where a host belongs now.
+// place computes the line and rank that a host should have now.
 func (t *tx) place(h *host) (line, rank int64) {
 	// Waking at half the lookahead lets one turn reserve several starts.
 	wake := max(h.paused, t.nextStart(h)-store.Lookahead.Microseconds()/2)
 	switch {
 	case h.pending == 0:
 		return lineIdle, max(t.after(store.HostMemory), wake)
-	case h.head == noHead || t.room(h) <= 0:
+	case h.head == noHead || t.freeSlots(h) <= 0:
 		return lineBusy, 0
 	case wake > t.now:
 		return lineWaiting, wake
@@ -120,10 +121,11 @@ func (t *tx) place(h *host) (line, rank int64) {
 	return lineOpen, h.order()
 }
 
+// order sorts hosts by priority, then by the fewest leases held, then round-robin.
 func (h *host) order() int64 { return h.head<<48 + min(h.leased, 31)<<33 + h.turn }
 
-// room is how many more leases the host may have.
-func (t *tx) room(h *host) int64 {
+// freeSlots is how many more leases the host may have.
+func (t *tx) freeSlots(h *host) int64 {
 	slots := math.MaxInt32
 	if h.version == 0 {
 		slots = 1

@@ -14,22 +14,22 @@ import (
 	"crawlrun/internal/store"
 )
 
-// The lead is two file locks. Coordinators compete for the first. The winner
-// also takes the second, which is the one that onlookers try: so a look never
-// makes a starting run believe that another is at work.
+// Leadership is two file locks. Coordinators compete for the first. The winner also takes
+// the second, which Snapshot tests to see whether there is a leader. If it tested the
+// first, a status command could make a starting run believe that another is at work.
 const (
 	leadSuffix = ".lock"
-	signSuffix = ".live"
+	liveSuffix = ".live"
 )
 
 type leader struct {
 	store      *sqliteStore
-	lead, sign *flock.Flock
+	lead, live *flock.Flock
 	file       fs.FileInfo
 }
 
 func (s *sqliteStore) Lead(ctx context.Context, _ time.Duration) (store.Leader, error) {
-	l := &leader{store: s, lead: flock.New(s.path + leadSuffix), sign: flock.New(s.path + signSuffix)}
+	l := &leader{store: s, lead: flock.New(s.path + leadSuffix), live: flock.New(s.path + liveSuffix)}
 	won, err := l.lead.TryLock()
 	if err != nil {
 		return nil, s.explain(err)
@@ -44,31 +44,31 @@ func (s *sqliteStore) Lead(ctx context.Context, _ time.Duration) (store.Leader, 
 }
 
 func (l *leader) takeOver(ctx context.Context) (err error) {
-	if _, err = l.sign.TryLockContext(ctx, time.Millisecond); err != nil {
+	if _, err = l.live.TryLockContext(ctx, time.Millisecond); err != nil {
 		return l.store.explain(err)
 	}
 	if l.file, err = os.Stat(l.store.path); err != nil {
 		return l.store.explain(err)
 	}
-	return l.store.write(ctx, func(t *tx) { t.lapse(math.MaxInt64) })
+	return l.store.write(ctx, func(t *tx) { t.expireLeases(math.MaxInt64) })
 }
 
 func (l *leader) release() error {
 	l.store.leader.CompareAndSwap(l, nil)
-	return l.store.explain(errors.Join(l.sign.Unlock(), l.lead.Unlock()))
+	return l.store.explain(errors.Join(l.live.Unlock(), l.lead.Unlock()))
 }
 
-// led reports whether any process leads.
-func (s *sqliteStore) led() (bool, error) {
+// hasLeader reports whether any process leads.
+func (s *sqliteStore) hasLeader() (bool, error) {
 	if s.leader.Load() != nil {
 		return true, nil
 	}
-	sign := flock.New(s.path+signSuffix, flock.SetFlag(os.O_RDONLY))
-	free, err := sign.TryRLock()
+	live := flock.New(s.path+liveSuffix, flock.SetFlag(os.O_RDONLY))
+	free, err := live.TryRLock()
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
-	return !free, s.explain(errors.Join(err, sign.Unlock()))
+	return !free, s.explain(errors.Join(err, live.Unlock()))
 }
 
 // leading runs body only while l leads.
@@ -105,7 +105,7 @@ func (l *leader) Renew(ctx context.Context) error {
 	return nil
 }
 
-// upkeep reports whether it may have left some.
+// upkeep deletes a bounded number of expired records, and reports whether more may be left.
 func (t *tx) upkeep() bool {
 	const n = store.UpkeepStep
 	t.exec(`DELETE FROM notes WHERE expires <= ?`, t.now)

@@ -6,7 +6,7 @@ import (
 	"crawlrun/internal/store"
 )
 
-// addEntry appends a stored page, or with none the end of the task.
+// addEntry appends a stored page to the outbox or, if page is nil, the end of the task.
 func (t *tx) addEntry(taskName string, page []byte) (seq int64) {
 	seq, size := t.newID(), int64(len(taskName)+len(page))
 	t.newEntries.add(t.conn, seq, size, taskName, page)
@@ -18,7 +18,7 @@ func (t *tx) addEntry(taskName string, page []byte) (seq int64) {
 func (t *tx) addPage(p *store.Output, taskName string) {
 	page := store.AppendPageHead(make([]byte, 0, 512), p.ID, p.Meta)
 	for _, item := range p.Items {
-		if t.admit(runScope, item.Mark) {
+		if t.markIfNew(runScope, item.Mark) {
 			page = store.AppendPart(page, item.Payload)
 		} else {
 			t.tallies[tally{countTally, store.DuplicateItems}]++
@@ -78,8 +78,8 @@ func (l *leader) Ack(ctx context.Context, ack store.Ack) error {
 			return
 		}
 		t.count(ack.Counts)
-		for _, final := range ack.Marks {
-			t.exec(`REPLACE INTO lasting VALUES (?, (SELECT number FROM run), ?)`, final.Key[:], t.expiry(final.TTL))
+		for _, mark := range ack.Marks {
+			t.exec(`REPLACE INTO lasting VALUES (?, (SELECT number FROM run), ?)`, mark.Key[:], t.expiry(mark.TTL))
 		}
 		for _, rejection := range ack.Rejected {
 			f := failure{Failure: rejection.Failure, request: store.Request{Payload: rejection.Payload}}

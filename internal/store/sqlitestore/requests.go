@@ -12,12 +12,12 @@ var errNoHost = errors.New("the file is damaged: a request's host is missing")
 
 // The scopes of marks, besides the ids of tasks.
 const (
-	runScope  = 0
-	onceScope = -1
+	runScope    = 0
+	rowKeyScope = -1
 )
 
-// admit reports whether a mark lets its request or item through, and records it.
-func (t *tx) admit(scope int64, m dedup.Mark) bool {
+// markIfNew reports whether a request or item is not a duplicate, and if so records its mark.
+func (t *tx) markIfNew(scope int64, m dedup.Mark) bool {
 	if !m.Always && !m.Lasting.IsZero() && t.number(`SELECT 1 FROM lasting
 		WHERE key = ? AND run != (SELECT number FROM run) AND coalesce(expires > ?, 1)`, m.Lasting[:], t.now) == 1 {
 		return false
@@ -40,14 +40,14 @@ func (t *tx) admit(scope int64, m dedup.Mark) bool {
 	return t.exec(query, scope, m.Run[:], t.expiry(m.TTL), stale) == 1 || m.Always
 }
 
-// offer queues the requests that their marks let through. k is their task, or nil.
-func (t *tx) offer(requests []store.Request, k *task) {
+// enqueueNew queues the requests that are not duplicates. k is their task, or nil.
+func (t *tx) enqueueNew(requests []store.Request, k *task) {
 	scope := int64(runScope)
 	if k != nil {
 		scope = k.id
 	}
 	for i := range requests {
-		if r := &requests[i]; t.admit(scope, r.Mark) {
+		if r := &requests[i]; t.markIfNew(scope, r.Mark) {
 			t.enqueue(r, k)
 		} else if r.Dropped != "" {
 			t.tallies[tally{countTally, r.Dropped}]++
@@ -82,21 +82,21 @@ func (t *tx) sendToBack(h *host) {
 	h.turn = t.turn
 }
 
-// spot is where a request stands when it is ready.
-type spot struct{ id, host, priority int64 }
+// readyKey is a request's key in the table ready.
+type readyKey struct{ id, host, priority int64 }
 
-// lapse takes back the leases that end by the given time. Leases are as few as
-// the fetches under way, so they are scanned, and only when one may have ended.
-func (t *tx) lapse(by int64) {
+// expireLeases requeues the requests whose leases end by the given time. There are only as many
+// leases as open fetches, so they need no index: they are scanned, and only when one may have ended.
+func (t *tx) expireLeases(by int64) {
 	if t.leased == 0 || by < t.nextLapse {
 		return
 	}
-	var lapsed []spot
+	var expired []readyKey
 	for r := range t.query(`SELECT id, host, priority FROM leases CROSS JOIN requests USING (id) WHERE until <= ?`, by) {
-		lapsed = append(lapsed, spot{r.int64(), r.int64(), r.int64()})
+		expired = append(expired, readyKey{r.int64(), r.int64(), r.int64()})
 	}
-	for _, s := range lapsed {
-		h, id := t.host(s.host), t.newID() // a new id is a place at the back
+	for _, s := range expired {
+		h, id := t.host(s.host), t.newID() // ids order the queue, so a new one sends the request to the back
 		t.endLease(s.id, h)
 		t.exec(`UPDATE requests SET id = ?, lapses = lapses + 1 WHERE id = ?`, id, s.id)
 		t.makeReady(h, s.priority, id)

@@ -2,9 +2,9 @@
 //
 // Invariants:
 //   - Each call is one transaction, and nothing is remembered between calls, so
-//     any process that opens the file sees the whole truth.
-//   - A worker's turn is not synced. Whatever the coordinator reads from the
-//     outbox or writes is, so a power cut never leaves the store behind the sinks.
+//     any process that opens the file sees the current state.
+//   - A worker's turn is not synced to disk. The coordinator's writes, and its reads of the
+//     outbox, are. So after a power cut, the sinks never hold a page that the store has forgotten.
 //   - A turn reaches requests and hosts by index, a bounded number at a time.
 package sqlitestore
 
@@ -119,12 +119,12 @@ func prepare(c *conn, create bool) error {
 	return nil
 }
 
-// useWAL waits for others who are creating the store. SQLite does not apply
-// busy_timeout to this change.
+// useWAL switches to WAL mode, and retries while another process is creating the store,
+// because SQLite does not apply busy_timeout to this change.
 func useWAL(c *conn) {
-	for patience := time.Now().Add(10 * time.Second); c.err == nil; time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(10 * time.Second); c.err == nil; time.Sleep(time.Millisecond) {
 		c.exec(`PRAGMA journal_mode = WAL`)
-		if fault, ok := errors.AsType[*sqlite.Error](c.err); !ok || fault.Code()&0xff != sqlite3.SQLITE_BUSY || time.Now().After(patience) {
+		if fault, ok := errors.AsType[*sqlite.Error](c.err); !ok || fault.Code()&0xff != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
 			return
 		}
 		c.err = nil
@@ -149,8 +149,8 @@ func (s *sqliteStore) Close() error {
 	return err
 }
 
-// sync makes every commit so far durable, without holding up the next. SQLite
-// keeps no lock on the log, so closing this descriptor takes none away.
+// sync makes every commit so far durable, without blocking the next. Closing a descriptor drops
+// the process's POSIX locks on that file, but SQLite holds none on the log, so this is safe.
 func (s *sqliteStore) sync() error {
 	log, err := os.OpenFile(s.path+"-wal", os.O_WRONLY, 0)
 	if err != nil {

@@ -127,7 +127,7 @@ func TestOnlookersNeverKeepARunFromLeading(t *testing.T) {
 			case <-done:
 				return
 			default:
-				if _, err := onlooker.led(); err != nil {
+				if _, err := onlooker.hasLeader(); err != nil {
 					t.Error(err)
 				}
 			}

@@ -92,10 +92,10 @@ func (l *leader) Seed(ctx context.Context, step int64, seeds []store.Seed, posit
 	return added, nil
 }
 
-// seed reports whether the seed was taken.
+// seed adds one start row, and reports false if it was skipped as a duplicate.
 func (t *tx) seed(s *store.Seed) bool {
 	k := t.task(s.Task)
-	if known := k != nil && (k.open > 0 || k.ending != 0); known || !t.admit(onceScope, dedup.Mark{Run: s.RowKey}) {
+	if known := k != nil && (k.open > 0 || k.ending != 0); known || !t.markIfNew(rowKeyScope, dedup.Mark{Run: s.RowKey}) {
 		return false
 	}
 	if k != nil {
@@ -111,7 +111,7 @@ func (t *tx) seed(s *store.Seed) bool {
 		f.Kind, f.Task = store.FailedRow, s.Task
 		t.addFailure(f)
 	}
-	t.offer(s.Requests, k)
+	t.enqueueNew(s.Requests, k)
 	if k != nil {
 		t.endIfDone(k)
 	}

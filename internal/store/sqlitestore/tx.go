@@ -8,13 +8,13 @@ import (
 	"crawlrun/internal/store"
 )
 
-// tx is one transaction. It keeps the totals, tallies, hosts and tasks that it
+// tx is one transaction. It keeps the totals, tallies (counters), hosts and tasks that it
 // touches in memory, and writes each once, at the end.
 type tx struct {
 	*conn
 	now int64
-	// limits are those of the turn. Other calls know none, so they may put a
-	// host in line too early; a claim checks again.
+	// limits are set only in a worker's turn. Other calls may therefore put a host
+	// in lineOpen while it is at its limit, so claim checks again.
 	limits store.Limits
 
 	totals

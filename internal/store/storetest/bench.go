@@ -24,10 +24,10 @@ func Bench(b *testing.B, backend Backend, meter func(*testing.B) (stop func())) 
 		{name: "turns of 32", turn: 32, hosts: 1},
 		{name: "turns of 200", turn: 200, hosts: 1},
 		{name: "tasks", turn: 32, hosts: 1, tasks: true},
-		{name: "100000 hosts", turn: 32, hosts: 100000, prepare: func(c *Crawl) { c.crowd(100000, 100000, store.MaxPriority) }},
+		{name: "100000 hosts", turn: 32, hosts: 100000, prepare: func(c *Crawl) { c.addBacklog(100000, 100000, store.MaxPriority) }},
 		{name: "a paused million", turn: 32, hosts: 1, prepare: func(c *Crawl) {
 			c.change(store.HostChange{Host: "crowd0", Pause: time.Hour})
-			c.crowd(1000000, 1, 0)
+			c.addBacklog(1000000, 1, 0)
 		}},
 	} {
 		b.Run(tc.name, func(b *testing.B) {
@@ -39,7 +39,7 @@ func Bench(b *testing.B, backend Backend, meter func(*testing.B) (stop func())) 
 			stop, first := meter(b), 0
 			for b.Loop() {
 				if first%store.MaxSeeds == 0 {
-					c.live(first, tc.turn, tc.hosts, tc.tasks)
+					c.lifecycle(first, tc.turn, tc.hosts, tc.tasks)
 				}
 				first++
 			}
@@ -53,8 +53,8 @@ func benchRequest(host string, n int) store.Request {
 	return store.Request{Host: host, Parser: "product", Mark: dedup.Mark{Run: dedup.Of([]byte(host), payload)}, Payload: payload}
 }
 
-// crowd queues n requests that the benchmark never claims.
-func (c *Crawl) crowd(n, hosts, priority int) {
+// addBacklog queues n requests that the benchmark never claims.
+func (c *Crawl) addBacklog(n, hosts, priority int) {
 	requests := make([]store.Request, 1000)
 	for i := range n {
 		requests[i%1000] = benchRequest("crowd"+strconv.Itoa(i%hosts), i)
@@ -65,8 +65,8 @@ func (c *Crawl) crowd(n, hosts, priority int) {
 	}
 }
 
-// live takes MaxSeeds requests through their lives.
-func (c *Crawl) live(first, turn, hosts int, tasks bool) {
+// lifecycle takes MaxSeeds requests from seeding to acknowledgement.
+func (c *Crawl) lifecycle(first, turn, hosts int, tasks bool) {
 	seeds := make([]store.Seed, store.MaxSeeds)
 	for i := range seeds {
 		seeds[i].Requests = []store.Request{benchRequest("host"+strconv.Itoa((first+i)%hosts), first+i)}

@@ -96,7 +96,7 @@ func (c *Crawl) Turn(claim int, outcomes ...store.Outcome) store.Turn {
 	}
 }
 
-// Send plays a turn.
+// Send passes a turn to Exchange.
 func (c *Crawl) Send(turn store.Turn) store.Reply {
 	reply, err := c.Store.Exchange(c.Context(), turn)
 	if err != nil {
@@ -125,7 +125,7 @@ func (c *Crawl) change(changes ...store.HostChange) store.Reply {
 	return c.Send(turn)
 }
 
-// know lifts the limit of one lease that a new host has.
+// know gives hosts a Pace, which lifts the limit of one lease that a new host has.
 func (c *Crawl) know(hosts ...string) {
 	for _, host := range hosts {
 		c.change(store.HostChange{Host: host, Pace: &store.Pace{}})
@@ -224,8 +224,8 @@ func names(leases []store.Lease) string {
 	return strings.Join(words, " ")
 }
 
-// story tells entries as words: a page is its items, and an end is task:done or task:failed.
-func story(entries []store.Entry) string {
+// summarize writes entries as words: a page is its items, and an end is task:done or task:failed.
+func summarize(entries []store.Entry) string {
 	var words []string
 	for _, e := range entries {
 		switch {

@@ -118,7 +118,7 @@ var leaderTests = map[string]func(*Crawl){
 		c.Claim(0, failed(leases[0], false))
 		c.ok(c.Leader.Reset(c.Context(), store.Parts{Failed: true}))
 		c.Claim(0, Done(leases[1]))
-		c.equal("outbox, seeds taken", []any{story(c.Drain()), c.Seed(taskOf("a"))}, []any{"b t:failed", 1})
+		c.equal("outbox, seeds taken", []any{summarize(c.Drain()), c.Seed(taskOf("a"))}, []any{"b t:failed", 1})
 	},
 
 	"a call whose context has ended changes nothing": func(c *Crawl) {

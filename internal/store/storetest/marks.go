@@ -39,7 +39,7 @@ var markTests = map[string]func(*Crawl){
 		second.Output.Items = []store.Item{item("y")}
 		c.Claim(0, first, second)
 		entries := c.Drain()
-		c.equal("outbox", []any{story(entries), entries[2].ID}, []any{"a x y 1:done 2:done", second.Output.ID})
+		c.equal("outbox", []any{summarize(entries), entries[2].ID}, []any{"a x y 1:done 2:done", second.Output.ID})
 		c.equal("counts", c.Snapshot().Counts, map[string]int{store.DuplicateItems: 3})
 	},
 

@@ -58,21 +58,21 @@ const (
 	stored
 )
 
-// model is what the store must hold, given all that was said to it.
+// model is what the store must hold, given all the calls made so far.
 type model struct {
 	*Crawl
 	rand *rand.Rand
-	// calm turns off failures and lapses, so that the crawl can finish.
-	calm   bool
-	seeded int
+	// noFaults turns off failures and lapses, so that the crawl can finish.
+	noFaults bool
+	seeded   int
 
 	pages map[string]pageState
 	// live has the leases that are good, with their ends. Workers also hold stale ones.
 	live    map[store.Ticket]time.Time
 	hosts   map[store.Ticket]string
 	workers [3][]store.Lease
-	// owed has the tasks whose end has yet to be acknowledged.
-	owed    map[string]bool
+	// unacked has the tasks whose end has yet to be acknowledged.
+	unacked map[string]bool
 	commits int64
 }
 
@@ -81,19 +81,19 @@ func newModel(c *Crawl, seed uint64) *model {
 	c.know("host0", "host1", "host2")
 	return &model{
 		Crawl: c, rand: rand.New(rand.NewPCG(seed, 1)), pages: map[string]pageState{},
-		live: map[store.Ticket]time.Time{}, hosts: map[store.Ticket]string{}, owed: map[string]bool{},
+		live: map[store.Ticket]time.Time{}, hosts: map[store.Ticket]string{}, unacked: map[string]bool{},
 	}
 }
 
-func (m *model) chance(percent int) bool { return !m.calm && m.rand.IntN(100) < percent }
+func (m *model) chance(percent int) bool { return !m.noFaults && m.rand.IntN(100) < percent }
 
 func (m *model) crawl() {
 	actions := []func(){m.seedTask, m.play, m.play, m.play, m.play, m.play, m.acknowledge, m.acknowledge, m.passTime, m.retryFailures}
-	for step := 0; m.count("", stored) < modelTasks*pagesPerTask || len(m.owed) > 0; step++ {
+	for step := 0; m.count("", stored) < modelTasks*pagesPerTask || len(m.unacked) > 0; step++ {
 		if step == 20000 {
 			m.Fatalf("the crawl does not finish: %v", m.pages)
 		}
-		m.calm = step > 300
+		m.noFaults = step > 300
 		actions[m.rand.IntN(len(actions))]()
 		snap := m.Snapshot()
 		var failures int64
@@ -124,12 +124,12 @@ func (m *model) seedTask() {
 	}
 	task := strconv.Itoa(m.seeded)
 	seeds := []store.Seed{{Task: task, Requests: []store.Request{modelPage(task, 0)}}}
-	for known := range m.owed {
+	for known := range m.unacked {
 		seeds = append(seeds, store.Seed{Task: known, Requests: Requests("never")})
 	}
 	m.equal("seeds taken", m.Seed(seeds...), 1)
 	m.seeded++
-	m.pages[task+"/0"], m.owed[task] = pending, true
+	m.pages[task+"/0"], m.unacked[task] = pending, true
 }
 
 func (m *model) passTime() {
@@ -225,9 +225,9 @@ func (m *model) acknowledge() {
 	ack := ackOf(entries...)
 	for _, e := range entries {
 		if e.End != nil {
-			m.equal("end of "+e.Task+": owed, pages left, failed",
-				[]any{m.owed[e.Task], m.count(e.Task, pending, inOutbox), e.End.Failed}, []any{true, 0, failedAtPeek[e.Task]})
-			delete(m.owed, e.Task)
+			m.equal("end of "+e.Task+": unacked, pages left, failed",
+				[]any{m.unacked[e.Task], m.count(e.Task, pending, inOutbox), e.End.Failed}, []any{true, 0, failedAtPeek[e.Task]})
+			delete(m.unacked, e.Task)
 			continue
 		}
 		page := string(e.Items[0])
@@ -250,7 +250,7 @@ func (m *model) retryFailures() {
 	for page, state := range m.pages {
 		if next, ok := map[pageState]pageState{requestFailed: pending, itemRejected: inOutbox}[state]; ok {
 			task, _, _ := strings.Cut(page, "/")
-			m.pages[page], m.owed[task] = next, true
+			m.pages[page], m.unacked[task] = next, true
 		}
 	}
 }
@@ -271,7 +271,7 @@ func crawlAtOnce(c *Crawl) {
 	}
 	told := map[string]int{}
 	for !c.Snapshot().Idle() && !c.Failed() {
-		for _, word := range strings.Fields(story(c.Drain())) {
+		for _, word := range strings.Fields(summarize(c.Drain())) {
 			told[word]++
 			c.equal("times that "+word+" was in the outbox", told[word], 1)
 		}

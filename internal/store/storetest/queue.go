@@ -24,7 +24,7 @@ var queueTests = map[string]func(*Crawl){
 
 		c.expect("", store.Outcome{Ticket: c.expect("c", Done(leases[1]))[0].Ticket})
 		c.equal("idle with entries in the outbox", c.Snapshot().Idle(), false)
-		c.equal("outbox", story(c.Drain()), "a b")
+		c.equal("outbox", summarize(c.Drain()), "a b")
 		snap = c.Snapshot()
 		c.equal("idle, bytes, parsers", []any{snap.Idle(), snap.OutboxBytes, len(snap.Parsers)}, []any{true, 0, 0})
 	},
@@ -123,7 +123,7 @@ var queueTests = map[string]func(*Crawl){
 		l := c.Claim(1)[0]
 		c.Advance(2 * leaseTime)
 		c.equal("lost", c.Send(c.Turn(1, Done(l), Done(l))).Lost, []store.Ticket{l.Ticket})
-		c.equal("outbox", story(c.Drain()), "a")
+		c.equal("outbox", summarize(c.Drain()), "a")
 	},
 
 	"renewing keeps a lease": func(c *Crawl) {
@@ -188,7 +188,7 @@ var queueTests = map[string]func(*Crawl){
 		reply, run := c.Send(turn), c.Snapshot().Run
 		c.equal("leases, stop, revision", []any{len(reply.Leases), run.Stop, reply.Revision, run.Revision == before}, []any{0, "blocked", run.Revision, false})
 		c.expect("", Done(l))
-		c.equal("outbox", story(c.Drain()), "a")
+		c.equal("outbox", summarize(c.Drain()), "a")
 		c.ok(c.Leader.SetRun(c.Context(), c.run))
 		c.expect("b")
 	},
@@ -203,7 +203,7 @@ var queueTests = map[string]func(*Crawl){
 		for _, l := range c.Claim(2) {
 			c.equal("while full", limited(Done(l)), "")
 		}
-		c.equal("outbox", story(c.Drain()), "a b")
+		c.equal("outbox", summarize(c.Drain()), "a b")
 		c.equal("once drained", limited(), "c")
 	},
 
@@ -227,7 +227,7 @@ var queueTests = map[string]func(*Crawl){
 		c.Settle()
 		snap := c.Snapshot()
 		c.equal("pending, dropped", []int64{snap.Pending, snap.Counts["dropped"]}, []int{distinct, distinct})
-		c.equal("outbox", story(c.Drain()), "parent")
+		c.equal("outbox", summarize(c.Drain()), "parent")
 		leases := c.Claim(3)
 		c.equal("first children", []string{names(leases), leases[0].Task}, []string{"0 1 2", "t"})
 	},
@@ -236,11 +236,11 @@ var queueTests = map[string]func(*Crawl){
 		c.Seed(store.Seed{Task: "t", Requests: []store.Request{seen("a")}})
 		c.Claim(0, Done(c.Claim(1)[0], slices.Repeat([]store.Request{seen("a")}, 21000)...))
 		c.Settle()
-		c.equal("outbox, idle", []any{story(c.Drain()), c.Snapshot().Idle()}, []any{"a t:done", true})
+		c.equal("outbox, idle", []any{summarize(c.Drain()), c.Snapshot().Idle()}, []any{"a t:done", true})
 	},
 }
 
-// Settle plays empty turns until the store has no work of its own left.
+// Settle sends empty turns until the store has no housekeeping left.
 func (c *Crawl) Settle() {
 	c.Helper()
 	for range 1000 {

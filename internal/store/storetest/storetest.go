@@ -1,4 +1,4 @@
-// Package storetest holds every store to the contract in package store.
+// Package storetest is the test suite that every implementation of store.Store must pass.
 //
 // Time is a Clock that only the tests move, so nothing here sleeps.
 package storetest
@@ -29,7 +29,7 @@ func Run(t *testing.T, backend Backend) {
 	}
 }
 
-// Clock is a time that stands still.
+// Clock is a fake clock, which moves only by Advance.
 type Clock struct{ elapsed atomic.Int64 }
 
 // Now is the clock's time.

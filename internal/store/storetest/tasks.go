@@ -23,12 +23,12 @@ var taskTests = map[string]func(*Crawl){
 		a, b := Done(leases[0]), Done(leases[1], Requests("c")...)
 		a.Update, b.Update = []byte("second"), []byte("first")
 		child := c.expect("c", b, a)[0]
-		c.equal("outbox, child's task", []string{story(c.peek()), child.Task}, []string{"b a", "t"})
+		c.equal("outbox, child's task", []string{summarize(c.peek()), child.Task}, []string{"b a", "t"})
 		last := failed(child, false)
 		last.Update = []byte("third")
 		c.Claim(0, last)
 		entries := c.Drain()
-		c.equal("outbox", story(entries), "b a t:failed")
+		c.equal("outbox", summarize(entries), "b a t:failed")
 		c.equal("end", *entries[2].End, store.TaskEnd{Row: []byte("row"), Updates: [][]byte{b.Update, a.Update, last.Update}, Failed: true, Error: "c broke"})
 	},
 
@@ -46,7 +46,7 @@ var taskTests = map[string]func(*Crawl){
 	"a task with no request ends at once, and an unusable row stays failed": func(c *Crawl) {
 		bad := &store.Failure{Reason: "no url", Message: "the url is NULL", Detail: []byte("detail")}
 		c.equal("taken", c.Seed(store.Seed{Task: "empty"}, store.Seed{Task: "bad", Failure: bad}, store.Seed{Failure: bad}), 3)
-		c.equal("outbox", story(c.Drain()), "empty:done bad:failed")
+		c.equal("outbox", summarize(c.Drain()), "empty:done bad:failed")
 		c.equal("moved", c.requeue(true), 0)
 		got := c.failures()
 		want := *bad
@@ -91,7 +91,7 @@ var taskTests = map[string]func(*Crawl){
 		}{{2, 1 << 20, "a b"}, {9, 1, "a"}, {9, 1500, "a b"}, {9, 1 << 20, "a b c"}} {
 			entries, err := c.Leader.Peek(c.Context(), tc.limit, tc.bytes)
 			c.ok(err)
-			c.equal(fmt.Sprint(tc), story(entries), tc.want)
+			c.equal(fmt.Sprint(tc), summarize(entries), tc.want)
 		}
 	},
 
@@ -106,7 +106,7 @@ var taskTests = map[string]func(*Crawl){
 		for range 2 {
 			c.ok(c.Leader.Ack(c.Context(), ack))
 			snap := c.Snapshot()
-			c.equal("outbox, counts, failures", []any{story(c.peek()), snap.Outbox, snap.Counts, len(c.failures())}, []any{"b d", 2, ack.Counts, 1})
+			c.equal("outbox, counts, failures", []any{summarize(c.peek()), snap.Outbox, snap.Counts, len(c.failures())}, []any{"b d", 2, ack.Counts, 1})
 		}
 	},
 
@@ -128,7 +128,7 @@ var taskTests = map[string]func(*Crawl){
 			}
 			c.equal("kind, moved", []any{c.failures()[0].Kind, c.requeue(false)}, []any{store.FailedItem, 1})
 			again := c.Drain()
-			c.equal("outbox", story(again), "item t:done")
+			c.equal("outbox", summarize(again), "item t:done")
 			e := again[0]
 			c.equal("task, no meta, fresh id", []any{e.Task, e.Meta == nil, !e.ID.IsZero() && e.ID != entries[0].ID}, []any{"t", true, true})
 		}
@@ -141,7 +141,7 @@ var taskTests = map[string]func(*Crawl){
 		c.Claim(1, store.Outcome{Ticket: c.Claim(1)[0].Ticket, Ending: store.Retry, Error: "timeout", Update: []byte("kept")})
 		c.Advance(leaseTime)
 		c.Claim(0, failed(c.Claim(1)[0], false))
-		c.equal("outbox", story(c.Drain()), "t:failed")
+		c.equal("outbox", summarize(c.Drain()), "t:failed")
 
 		c.equal("moved", c.requeue(false), 1)
 		snap := c.Snapshot()
@@ -164,7 +164,7 @@ var taskTests = map[string]func(*Crawl){
 		c.equal("moved, idle", []any{c.requeue(false), c.Snapshot().Idle()}, []any{0, true})
 		c.equal("moved when asked", c.requeue(true), 1)
 		c.Claim(0, Done(c.expect("b")[0]))
-		c.equal("outbox", story(c.Drain()), "b t:done")
+		c.equal("outbox", summarize(c.Drain()), "b t:done")
 	},
 
 	"Requeue takes back an end that is still in the outbox": func(c *Crawl) {
@@ -174,7 +174,7 @@ var taskTests = map[string]func(*Crawl){
 		c.requeue(false)
 		c.ok(c.Leader.Ack(c.Context(), ackOf(stale...)))
 		c.Claim(0, Done(c.expect("a")[0]))
-		c.equal("outbox, bytes", []any{story(c.Drain()), c.Snapshot().OutboxBytes}, []any{"a t:done", 0})
+		c.equal("outbox, bytes", []any{summarize(c.Drain()), c.Snapshot().OutboxBytes}, []any{"a t:done", 0})
 	},
 
 	"failures are grouped, listed in pages, and all requeued": func(c *Crawl) {

@@ -1,8 +1,8 @@
--- The start of every script: it refuses before anything is written.
+-- The start of every script. It checks the format, the leader and who owns the keys, before anything is written.
 --
 -- KEYS     the layout in keys.go, as K
 -- ARGV[1]  a random text, fresh at each call
--- ARGV[2]  the token that must hold the lead, or ''
+-- ARGV[2]  the caller's leader token, or '' if the caller need not lead
 -- ARGV[3]  the time, or 0 for the server's
 -- ARGV[4]  the script's own arguments, as MessagePack
 --
@@ -33,7 +33,7 @@ if not exists then
     if call('EXISTS', key) == 1 then return redis.error_reply('FOREIGN ' .. key) end
   end
 end
--- feapder writes to these two, and each of our members has a record.
+-- feapder uses these two key names too. Each member that we add has a record in a hash, so unequal sizes reveal its data.
 if redis.pcall('ZCARD', K.z_requests) ~= call('HLEN', K.h_requests) then
   return redis.error_reply('FOREIGN ' .. K.z_requests)
 end

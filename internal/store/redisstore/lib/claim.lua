@@ -1,6 +1,6 @@
 -- Handing out leases. Needs leases.lua.
 
-local function askable(h)
+local function claimable(h)
   local line = place(h)
   return line == 'z_open' or line == 'z_paced'
 end
@@ -11,7 +11,7 @@ local function candidates(want, free)
   local found, touched = {}, 0
   for name, h in pairs(hosts) do
     touched = touched + 1
-    if askable(h) then found[#found + 1] = {order(h), name} end
+    if claimable(h) then found[#found + 1] = {order(h), name} end
   end
   local function gather(key, n)
     if n <= 0 then return end
@@ -26,7 +26,7 @@ local function candidates(want, free)
   return found
 end
 
-local function rejoin(line, c)
+local function insertSorted(line, c)
   local low, high = 1, #line + 1
   while low < high do
     local middle = math.floor((low + high) / 2)
@@ -35,12 +35,12 @@ local function rejoin(line, c)
   table.insert(line, low, c)
 end
 
--- takeFirst gives the id of a host's first ready request, and moves its head on.
+-- takeFirst returns the id of a host's first ready request, and updates its head.
 -- share is how many the host is likely to give; one more is read, to learn the next head.
 local function takeFirst(c, h, share)
   if not c.front or not c.front[c.at + 2] then
     c.front, c.at = call('ZRANGEBYSCORE', K.z_requests, digits(readyScore(h, 0)), digits(readyScore(h, MAX_PRIORITY)),
-      'WITHSCORES', 'LIMIT', '0', digits(math.min(share, room(h)) + 1)), 1
+      'WITHSCORES', 'LIMIT', '0', digits(math.min(share, freeSlots(h)) + 1)), 1
   end
   local id, nextScore = c.front[c.at], c.front[c.at + 3]
   c.at = c.at + 2
@@ -48,8 +48,8 @@ local function takeFirst(c, h, share)
   return id
 end
 
--- start books a request's start on its host, and gives the delay until then.
-local function start(h)
+-- reserveStart takes the host's next start time for a request, and returns the delay until then.
+local function reserveStart(h)
   h.started = math.max(now, nextStart(h))
   h.jitter = maxJitter > 0 and math.floor(math.random() * maxJitter) or 0
   h.leased, h.claims = h.leased + 1, h.claims + 1
@@ -57,8 +57,8 @@ local function start(h)
   return h.started - now
 end
 
--- claim calls grant(id, delay) for each lease, which must take the request off
--- its ready score. It says whether it met a host that new limits had put out of line.
+-- claim calls grant(id, delay) for each lease; grant must rescore the request as leased. It returns
+-- whether it met a host in the wrong line, as after a change of limits, so that another turn may find more.
 local function claim(want, free, grant)
   free = math.min(free, want)
   if leastGap > 0 or maxJitter > 0 then want = free end
@@ -67,15 +67,15 @@ local function claim(want, free, grant)
   while given < want and #line > 0 do
     local c = table.remove(line)
     local h = host(c[2])
-    if not c.front and not askable(h) then
+    if not c.front and not claimable(h) then
       misplaced = true
     elseif h.gap == 0 or given < free then
       local id = takeFirst(c, h, math.floor((want - given) / (#line + 1)) + 1)
-      grant(id, start(h))
+      grant(id, reserveStart(h))
       given = given + 1
-      if h.head ~= NO_HEAD and room(h) > 0 and nextStart(h) <= now + LOOKAHEAD then
+      if h.head ~= NO_HEAD and freeSlots(h) > 0 and nextStart(h) <= now + LOOKAHEAD then
         c[1] = order(h)
-        rejoin(line, c)
+        insertSorted(line, c)
       end
     end
   end

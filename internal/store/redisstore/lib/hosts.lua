@@ -1,6 +1,6 @@
--- Hosts. Each that could give a lease stands in one line (z_open, z_paced or
--- z_waiting), so that a turn meets only those that it can use. A script keeps
--- the hosts that it touches in memory, and saveHosts writes each once.
+-- Hosts. One with a ready request and a free slot is in one of three sorted sets, called its line:
+-- z_open, z_paced or z_waiting. So a turn reads only the hosts that it can claim from.
+-- A script caches the hosts that it touches, and saveHosts writes each once.
 
 local NO_HEAD = MAX_PRIORITY + 1
 local hosts = {}
@@ -13,7 +13,7 @@ if storedLimits then perHost, leastGap, maxJitter = unpacked(storedLimits) end
 local function host(name)
   local h = hosts[name]
   if h then return h end
-  -- head is the first priority among the ready requests. started is when the
+  -- head is the lowest priority number among the ready requests. started is when the
   -- last request was to start, and jitter what was drawn for the gap after it.
   h = {
     name = name, lane = 0, pending = 0, leased = 0, head = NO_HEAD, turn = 0, line = '', storedPending = 0,
@@ -41,13 +41,13 @@ local function sendToBack(h)
   h.turn = turn
 end
 
--- order is by priority, then by leases held, then by turn. It stays below 2^53, so it is exact.
+-- order is by priority, then by the fewest leases held, then round-robin. It stays below 2^53, so it is exact.
 local function order(h) return h.head * 2 ^ 39 + math.min(h.leased, 31) * 2 ^ 33 + h.turn end
 
 local function readyScore(h, priority) return priority - h.lane * NO_HEAD end
 
--- room is how many more leases the host may have.
-local function room(h)
+-- freeSlots is how many more leases the host may have.
+local function freeSlots(h)
   local slots = h.version == 0 and 1 or math.huge
   if perHost > 0 then slots = math.min(slots, perHost) end
   if h.slots > 0 then slots = math.min(slots, h.slots) end
@@ -65,7 +65,7 @@ local function wakeTime(h) return math.max(h.paused, nextStart(h) - LOOKAHEAD / 
 
 -- place gives the line that a host belongs in now, or '', and its score there.
 local function place(h)
-  if h.head == NO_HEAD or room(h) <= 0 then return '' end
+  if h.head == NO_HEAD or freeSlots(h) <= 0 then return '' end
   local wake = wakeTime(h)
   if wake > now then return 'z_waiting', wake end
   return h.gap > 0 and 'z_paced' or 'z_open', order(h)
@@ -92,7 +92,7 @@ local function saveHosts()
   end
 end
 
-local function describe(list, h)
+local function pushHost(list, h)
   push(list, h.name, h.pending, h.leased, h.slots, h.gap, h.memo, h.version, h.paused, math.max(h.claims, h.claimsBefore))
 end
 

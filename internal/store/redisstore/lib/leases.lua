@@ -1,11 +1,11 @@
--- The ways that a lease goes on or ends. Needs requests.lua.
+-- Renewing, committing and expiring leases. Needs requests.lua.
 
 -- A turn queues about this many staged children.
-local UNFOLD_LIMIT = 10000
+local BACKLOG_STEP = 10000
 
 local function millisecond(time) return digits(math.ceil(time / 1000)) end
 
--- lease gives nil unless the request is leased, and under token if that is given.
+-- lease returns a request's lease, or nil if it has none or if token is given and does not match.
 local function lease(id, token)
   local record = call('HGET', K.h_leases, id)
   if not record then return end
@@ -52,12 +52,12 @@ end
 local function addPage(page, taskName)
   local parts = {page[1]}
   for _, item in ipairs(page[2]) do
-    if admit(item) then parts[#parts + 1] = item[5] else tally('c' .. DUPLICATE_ITEMS, 1) end
+    if markIfNew(item) then parts[#parts + 1] = item[5] else tally('c' .. DUPLICATE_ITEMS, 1) end
   end
   addEntry(taskName, parts[2] and table.concat(parts) or parts[1])
 end
 
--- commit applies an outcome, and says whether its token was good. An outcome
+-- commit applies an outcome, and says whether its lease was still held. An outcome
 -- is {id, token, counts, update, kind}, and then by kind
 --   'done'  page, children, and if they were staged: pieces, children by parser
 --   'back'  whether it is a retry, delay, error
@@ -80,7 +80,7 @@ local function commit(o)
     addFailure('request', l.task, o[6], request(l.id)[PAYLOAD], l.host, l.priority, l.parser)
   else
     if o[6] then addPage(o[6], l.task) end
-    offer(o[7], k)
+    enqueueNew(o[7], k)
     for n = 1, pieces do call('RPUSH', K.l_backlog, pack(l.token .. ':' .. digits(n), l.task)) end
     if pieces > 0 then count('p', o[9]) end
   end
@@ -92,17 +92,17 @@ local function commit(o)
   return true
 end
 
--- unfold queues committed pieces, and says whether any are left.
-local function unfold()
+-- queueBacklog queues the staged children of committed leases, and says whether any are left.
+local function queueBacklog()
   local done = 0
-  while done < UNFOLD_LIMIT do
+  while done < BACKLOG_STEP do
     local piece = call('LPOP', K.l_backlog)
     if not piece then return false end
     local field, taskName = unpacked(piece)
     local children, k = unpacked(call('HGET', K.h_staged, field)), task(taskName)
     call('HDEL', K.h_staged, field)
     for _, r in ipairs(children) do tally('p' .. r[8], -1) end
-    offer(children, k)
+    enqueueNew(children, k)
     if k then k.open = k.open - 1 end
     endIfDone(k)
     done = done + #children
@@ -110,16 +110,16 @@ local function unfold()
   return call('EXISTS', K.l_backlog) == 1
 end
 
--- takeBack makes ready up to limit requests whose lease or delay is over, and
--- says whether more may be.
-local function takeBack(limit)
+-- requeueExpired makes ready up to limit requests whose lease or delay is over, and
+-- says whether more may be left.
+local function requeueExpired(limit)
   local ids = call('ZRANGEBYSCORE', K.z_requests, '0', digits(math.floor(now / 1000)), 'LIMIT', '0', digits(limit))
   for _, id in ipairs(ids) do
     local l, r = lease(id), request(id)
     if l then
       endLease(l, 0)
       removeRequest(id)
-      id = newID() -- a new id is a place at the back
+      id = newID() -- ids order the queue, so a new one sends the request to the back
       r[LAPSES] = r[LAPSES] + 1
       call('HSET', K.h_requests, id, pack(unpack(r)))
     else

@@ -1,8 +1,8 @@
--- Marks, and the way into the queue. Needs hosts.lua and tasks.lua.
+-- Deduplicating requests and items, and adding requests to the queue. Needs hosts.lua and tasks.lua.
 
 local anyExpiring, anyLasting = call('EXISTS', K.z_seen, K.z_task_seen) > 0, call('EXISTS', K.h_lasting) == 1
 
-local function finalEarlier(key)
+local function storedByEarlierRun(key)
   local run = anyLasting and key and call('HGET', K.h_lasting, key)
   if not run or run == runNumber then return false end
   local expires = call('ZSCORE', K.z_lasting, key)
@@ -19,11 +19,11 @@ local function marked(key, k)
   return expires and tonumber(expires) > now
 end
 
--- admit says whether a mark lets its request or item through, and records it.
+-- markIfNew says whether a request or item is not a duplicate, and if so records its mark.
 -- m begins {run, lasting, ttl, always}. k is the task that keeps it, or nil.
-local function admit(m, k)
+local function markIfNew(m, k)
   local key, ttl, always = m[1], m[3], m[4]
-  if not always and finalEarlier(m[2]) then return false end
+  if not always and storedByEarlierRun(m[2]) then return false end
   if not key then return true end
   if k then key = k.id .. key end
   if not always and (ttl > 0 or anyExpiring) and marked(key, k) then return false end
@@ -53,11 +53,11 @@ local function enqueue(hostName, priority, parser, payload, k)
   makeReady(h, priority, id)
 end
 
--- offer queues those of a list of {mark..., dropped, host, priority, parser, payload}
--- that their marks let through.
-local function offer(requests, k)
+-- enqueueNew queues the requests that are not duplicates.
+-- Each is {mark..., dropped, host, priority, parser, payload}.
+local function enqueueNew(requests, k)
   for _, r in ipairs(requests) do
-    if admit(r, k) then
+    if markIfNew(r, k) then
       enqueue(r[6], r[7], r[8], r[9], k)
     elseif r[5] ~= '' then
       tally('c' .. r[5], 1)

@@ -1,7 +1,7 @@
 -- The outbox, tasks and failures. A script keeps the tasks that it touches in
 -- memory, and saveTasks writes each once.
 
--- addEntry appends a stored page, or with none the end of the task. The handle
+-- addEntry appends a stored page to the outbox or, if page is nil, the end of the task. The handle
 -- that it returns says all that is needed to remove the entry.
 local function addEntry(taskName, page)
   local size = #taskName + (page and #page or 0)
@@ -55,7 +55,7 @@ local function endIfDone(k)
   if k and k.open == 0 then k.ending = addEntry(k.name) end
 end
 
--- addFailure takes {reason, message, permanent, detail}, then what it takes to try again.
+-- addFailure takes {reason, message, permanent, detail}, then the payload, host, priority and parser to retry with.
 local function addFailure(kind, taskName, f, ...)
   local id = newID()
   call('ZADD', K.z_failed_requests, digits(serial), id)
@@ -83,7 +83,7 @@ local function removeFailure(f, k)
   if k then call('ZREM', K.z_task_failures, k.id .. f.id) end
 end
 
--- membersOf bounds the members that are a task's id and up to 16 more bytes.
+-- membersOf returns the ZRANGEBYLEX range of a task's members, which are its id and up to 16 more bytes.
 local function membersOf(k) return '[' .. k.id, '(' .. k.id .. string.rep('\255', 17) end
 
 local function eachFailure(k, visit)
