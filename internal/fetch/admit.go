@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	robotsKeep = 24 * time.Hour
+	robotsTTL = 24 * time.Hour
 	// robotsBudget is in bytes of robots.txt, and originCost is added for each origin.
 	robotsBudget = 32 << 20
 	originCost   = 256
@@ -24,7 +24,7 @@ func (c *Client) Admit(ctx context.Context, req *web.Request) (time.Duration, er
 		return 0, nil
 	}
 	delay, err := c.admit(ctx, req, req.URL)
-	return delay, c.report(ctx, err)
+	return delay, c.publicError(ctx, err)
 }
 
 func (c *Client) admit(ctx context.Context, req *web.Request, abs string) (time.Duration, error) {
@@ -35,11 +35,11 @@ func (c *Client) admit(ctx context.Context, req *web.Request, abs string) (time.
 	origin := web.Origin(abs)
 	rules, ok := c.rules.cached(origin)
 	if !ok {
-		ask := robotsRequest(req, origin)
+		robotsReq := robotsRequest(req, origin)
 		var err error
 		rules, err = c.rules.get(ctx, strings.Clone(origin), func(ctx context.Context) (lookup[robots.Rules], error) {
-			file, err := c.robotsFile(ctx, ask)
-			return lookup[robots.Rules]{value: robots.Parse(file, c.agents.tokens), ttl: robotsKeep, cost: originCost + uint64(len(file))}, err
+			file, err := c.robotsFile(ctx, robotsReq)
+			return lookup[robots.Rules]{value: robots.Parse(file, c.agents.tokens), ttl: robotsTTL, cost: originCost + uint64(len(file))}, err
 		})
 		if err != nil {
 			return 0, noAnswer(to.Host, err)
@@ -51,36 +51,36 @@ func (c *Client) admit(ctx context.Context, req *web.Request, abs string) (time.
 	return rules.Delay, nil
 }
 
-// robotsRequest carries none of req's headers or cookies, since its answer serves every request.
+// robotsRequest carries none of req's headers or cookies, since all requests to the origin share the answer.
 func robotsRequest(req *web.Request, origin string) *web.Request {
 	abs := origin + "/robots.txt"
 	return &web.Request{Method: http.MethodGet, URL: abs, Start: req.Start, CacheKey: "robots " + abs}
 }
 
-// robotsFile returns nothing for a site that has no robots.txt.
-func (c *Client) robotsFile(ctx context.Context, ask *web.Request) ([]byte, error) {
-	if resp := c.cache.load(ask); resp != nil {
+// robotsFile returns the file's content, which is empty if the site has none.
+func (c *Client) robotsFile(ctx context.Context, robotsReq *web.Request) ([]byte, error) {
+	if resp := c.cache.load(robotsReq); resp != nil {
 		return resp.Body, nil
 	}
-	resp, err := c.fetchRobots(ctx, ask)
+	resp, err := c.fetchRobots(ctx, robotsReq)
 	if e, ok := errors.AsType[*Error](err); ok && (e.Reason == reasonLoop || e.Reason == reasonBadRedirect) {
-		resp, err = &web.Response{URL: ask.URL, Status: http.StatusNotFound}, nil
+		resp, err = &web.Response{URL: robotsReq.URL, Status: http.StatusNotFound}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	if Passing(resp.Status) {
-		e := fail(RobotsUnavailable, "robots.txt unavailable", "robots.txt of %s answers with status %d, so nothing may be fetched there yet", web.Host(ask.URL), resp.Status)
+		e := fail(RobotsUnavailable, "robots.txt unavailable", "robots.txt of %s answers with status %d, so nothing may be fetched there yet", web.Host(robotsReq.URL), resp.Status)
 		e.Wait, _ = RetryAfter(resp.Header, time.Now())
 		return nil, e
 	}
-	return resp.Body, c.cache.store(ask, resp)
+	return resp.Body, c.cache.store(robotsReq, resp)
 }
 
-func (c *Client) fetchRobots(ctx context.Context, ask *web.Request) (*web.Response, error) {
+func (c *Client) fetchRobots(ctx context.Context, robotsReq *web.Request) (*web.Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	resp, raw, err := c.follow(ctx, ask, false)
+	resp, raw, err := c.follow(ctx, robotsReq, false)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (c *Client) fetchRobots(ctx context.Context, ask *web.Request) (*web.Respon
 		resp.Body, err = readUpTo(body, raw.ContentLength, robots.MaxSize)
 	}
 	if err != nil {
-		return nil, fail(RobotsUnavailable, "robots.txt unavailable", "cannot read robots.txt: %w", badBody(web.Host(ask.URL), err))
+		return nil, fail(RobotsUnavailable, "robots.txt unavailable", "cannot read robots.txt: %w", badBody(web.Host(robotsReq.URL), err))
 	}
 	return resp, nil
 }

@@ -36,7 +36,7 @@ func TestRobotsIsFetchedOnceADayAndObeyedAtEveryHop(t *testing.T) {
 	if robots, cart := len(s.requests("/robots.txt")), len(s.requests("/cart")); robots != 1 || cart != 0 {
 		t.Errorf("%d requests for robots.txt, and %d forbidden ones", robots, cart)
 	}
-	age(c.rules, robotsKeep)
+	age(c.rules, robotsTTL)
 	if mustDo(t, c, get(s.URL+"/a")); len(s.requests("/robots.txt")) != 2 {
 		t.Error("robots.txt was not fetched again after a day")
 	}

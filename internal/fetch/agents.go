@@ -13,12 +13,12 @@ import (
 	"crawlrun/schema"
 )
 
-// compatible finds the crawler's name in an agent that begins as a browser's does.
+// compatible finds the crawler's name in an agent such as "Mozilla/5.0 (compatible; mybot/1.0)".
 var compatible = regexp.MustCompile(`compatible; *([\w-]+)`)
 
 const product = "crawlrun"
 
-// agents holds the user agents, and the names that robots.txt may know them by.
+// agents holds the User-Agent values, and the product tokens to look for in robots.txt.
 type agents struct {
 	values []string
 	tokens []string
@@ -51,7 +51,7 @@ func newAgents(settings []schema.Setting, version string) (agents, error) {
 	return a, nil
 }
 
-// next returns a header value.
+// next picks a User-Agent at random, as a header value.
 func (a agents) next() []string {
 	i := rand.IntN(len(a.values))
 	return a.values[i : i+1 : i+1]

@@ -11,12 +11,12 @@ import (
 
 const (
 	minBuffer = 4 << 10
-	// maxBuffer is the largest buffer that is pooled, or that a Content-Length is believed for.
-	maxBuffer = 4 << 20
-	maxGuess  = 128 << 10
+	// maxBuffer is the largest buffer that is pooled, or allocated on the word of a Content-Length.
+	maxBuffer   = 4 << 20
+	maxEstimate = 128 << 10
 )
 
-// buffers has four size classes for each doubling, so that at most a fifth of one is idle.
+// buffers has four size classes for each power of two, so at most a fifth of a buffer is wasted.
 var buffers [4 * 24]sync.Pool
 
 func sizeClass(n int) (class, size int) {
@@ -63,7 +63,7 @@ func readUpTo(r io.Reader, expect, limit int64) ([]byte, error) {
 	return b, nil
 }
 
-// receive reads and closes an exchange's body, into resp or its spool file.
+// receive decompresses the body of raw into resp or its spool file, and closes it.
 func (c *Client) receive(req *web.Request, resp *web.Response, raw *http.Response) error {
 	defer raw.Body.Close()
 	host := web.Host(resp.URL)
@@ -76,16 +76,16 @@ func (c *Client) receive(req *web.Request, resp *web.Response, raw *http.Respons
 	if raw.Request.Method == http.MethodHead {
 		expect = 0
 	} else if expect < 0 || len(body.layers) > 0 {
-		expect = min(c.lastSize.Load(), maxGuess, c.maxBody)
+		expect = min(c.lastSize.Load(), maxEstimate, c.maxBody)
 	}
-	if err := c.fill(req, resp, body, expect); err != nil {
+	if err := c.readBody(req, resp, body, expect); err != nil {
 		return badBody(host, err)
 	}
 	return nil
 }
 
-// fill gives resp the body that r holds, within max_body.
-func (c *Client) fill(req *web.Request, resp *web.Response, r io.Reader, expect int64) error {
+// readBody reads r into resp or its spool file, and refuses more than http.max_body.
+func (c *Client) readBody(req *web.Request, resp *web.Response, r io.Reader, expect int64) error {
 	if expect > c.maxBody {
 		return tooLarge(web.Host(resp.URL), c.maxBody)
 	}

@@ -24,11 +24,11 @@ import (
 // wrong, counts as absent, and is fetched and written anew.
 const cacheVersion = "crawlrun cache 1\n"
 
-// cookieHeaders are not kept, since a session is a secret.
+// cookieHeaders are not cached, since they hold the session's secrets.
 var cookieHeaders = []string{"Set-Cookie", "Set-Cookie2", "Authorization"}
 
-// cache is the folder of http.cache, a file for each response. Where a response
-// repeats an env value, the entry names the variable. The nil cache holds nothing.
+// cache is the folder of http.cache, with a file for each response. A value from env in a response is
+// stored as the variable's name. A nil cache is always empty.
 type cache struct {
 	dir     string
 	secrets *secret.Set
@@ -42,11 +42,11 @@ func newCache(spec *schema.Spec) (*cache, error) {
 	return &cache{dir: dir, secrets: spec.Secrets()}, nil
 }
 
-func (c *cache) holds(req *web.Request) bool {
+func (c *cache) applies(req *web.Request) bool {
 	return c != nil && req.CacheKey != "" && !web.IsSaved(req.URL)
 }
 
-// path counts the steps in the browser, which change the page as much as its URL does.
+// path hashes the render steps along with the key, since they change the page too.
 func (c *cache) path(req *web.Request) string {
 	key := []byte(req.CacheKey)
 	if r := req.Render; r != nil {
@@ -61,7 +61,7 @@ func (c *cache) path(req *web.Request) string {
 }
 
 func (c *cache) has(req *web.Request) bool {
-	if !c.holds(req) || req.Fresh {
+	if !c.applies(req) || req.Fresh {
 		return false
 	}
 	f, err := os.Open(c.path(req))
@@ -76,7 +76,7 @@ func (c *cache) has(req *web.Request) bool {
 
 // load returns nil if the request has to be fetched.
 func (c *cache) load(req *web.Request) *web.Response {
-	if !c.holds(req) || req.Fresh {
+	if !c.applies(req) || req.Fresh {
 		return nil
 	}
 	entry, _ := os.ReadFile(c.path(req)) // what cannot be read is absent
@@ -102,7 +102,7 @@ func (c *cache) load(req *web.Request) *web.Response {
 }
 
 func (c *cache) store(req *web.Request, resp *web.Response) error {
-	if !c.holds(req) || Passing(resp.Status) {
+	if !c.applies(req) || Passing(resp.Status) {
 		return nil
 	}
 	entry, err := c.encode(req, resp)
@@ -125,7 +125,7 @@ func (c *cache) encode(req *web.Request, resp *web.Response) ([]byte, error) {
 			return nil, err
 		}
 	}
-	// The request's own URL may hold a signature, which no variable accounts for.
+	// The request's own URL is left out: it may hold a signature, which the mask would not hide.
 	final := resp.URL
 	if final == web.WithoutFragment(req.URL) {
 		final = ""

@@ -7,8 +7,8 @@ import (
 	"crawlrun/schema"
 )
 
-// Check reports the mistakes in a spec's http settings and render selectors. It
-// does no I/O, and passes over a setting whose variable is unset.
+// Check reports the mistakes in a spec's http settings and render selectors. It does no I/O, and skips
+// a setting whose variable is unset.
 func Check(spec *schema.Spec, diags *schema.Diagnostics) {
 	for _, entry := range spec.HTTP.Allow {
 		if err := web.CheckAllow(entry); err != nil {

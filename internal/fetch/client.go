@@ -1,11 +1,9 @@
-// Package fetch turns one request into one whole response: over HTTP, from
-// saved pages, from the cache or through Chromium. Pacing and retries are the
-// caller's.
+// Package fetch turns one request into one complete response: over HTTP, from saved pages, from the
+// cache or through Chromium. Pacing and retries are up to the caller.
 //
-// Every hop of a redirect, and every request that a rendered page makes, passes
-// the same checks as the first: the address guard, and which origins may see the
-// spec's headers and cookies. A body is whole or is an error. Errors name a
-// host, never a URL, and hold no secret.
+// Every redirect, and every request that a rendered page makes, passes the same checks as the first
+// request: the private address guard, and which origins may see the spec's headers and cookies. A
+// truncated body is an error. Errors name a host, never a URL, and hold no secret.
 package fetch
 
 import (
@@ -22,7 +20,7 @@ import (
 	"crawlrun/schema"
 )
 
-// Options holds what the spec does not say.
+// Options holds the settings that do not come from the spec.
 type Options struct {
 	// Version goes into the default user agent.
 	Version string
@@ -46,36 +44,36 @@ type Client struct {
 	rules      *lookupCache[robots.Rules]
 	probes     *lookupCache[probe]
 
-	// lastSize is the guess for a body that does not state its length.
+	// lastSize estimates the size of the next body that has no Content-Length.
 	lastSize  atomic.Int64
 	spoolDirs sync.Map
 	renaming  sync.Mutex
-	// stop ends the work that requests share, which outlives any one of them.
+	// stop cancels the background lookups of robots.txt, DNS and proxy lists.
 	stop context.CancelFunc
 }
 
 // New makes a client. It touches no network, and starts no browser.
 func New(spec *schema.Spec, opts Options) (*Client, error) {
-	life, stop := context.WithCancel(context.Background())
+	background, stop := context.WithCancel(context.Background())
 	c := &Client{
 		timeout:    spec.HTTP.Timeout,
 		maxBody:    int64(spec.HTTP.MaxBody),
 		redact:     spec.Secrets().Redact,
 		obeyRobots: spec.HTTP.Robots,
-		rules:      newLookupCache[robots.Rules](life, robotsBudget),
-		probes:     newLookupCache[probe](life, probeBudget),
+		rules:      newLookupCache[robots.Rules](background, robotsBudget),
+		probes:     newLookupCache[probe](background, probeBudget),
 		browser:    newBrowser(spec),
 		stop:       stop,
 	}
 	var errs [3]error
 	c.agents, errs[0] = newAgents(spec.HTTP.UserAgent, opts.Version)
-	c.network, errs[1] = newNetwork(life, spec, cmp.Or(opts.Concurrency, spec.HTTP.Concurrency))
+	c.network, errs[1] = newNetwork(background, spec, cmp.Or(opts.Concurrency, spec.HTTP.Concurrency))
 	if !opts.NoCache {
 		c.cache, errs[2] = newCache(spec)
 	}
 	err := errors.Join(errs[:]...)
 	if err == nil {
-		err = c.useProxies(life, spec)
+		err = c.useProxies(background, spec)
 	}
 	if err != nil {
 		stop()
@@ -91,21 +89,21 @@ func (c *Client) Close() {
 	c.network.close()
 }
 
-// Do makes the request. Any status is a response, which the caller hands to
-// Release. An error is an *Error, or ctx's own once that has ended.
+// Do makes the request. Any status counts as a response, and the caller must Release it. The error is
+// an *Error, or ctx.Err() once ctx is done.
 func (c *Client) Do(ctx context.Context, req *web.Request) (*web.Response, error) {
 	resp, err := c.do(ctx, req)
-	return resp, c.report(ctx, err)
+	return resp, c.publicError(ctx, err)
 }
 
 func (c *Client) do(ctx context.Context, req *web.Request) (*web.Response, error) {
 	if resp := c.cache.load(req); resp != nil {
-		return c.spoolWhole(req, resp)
+		return c.spoolFromMemory(req, resp)
 	}
 	if _, err := c.admit(ctx, req, req.URL); err != nil {
 		return nil, err
 	}
-	fetch := c.plain
+	fetch := c.fetchPlain
 	if req.Render != nil {
 		fetch = c.render
 	}
@@ -120,8 +118,8 @@ func (c *Client) do(ctx context.Context, req *web.Request) (*web.Response, error
 	return resp, nil
 }
 
-// plain fetches without the browser.
-func (c *Client) plain(ctx context.Context, req *web.Request) (*web.Response, error) {
+// fetchPlain fetches without the browser.
+func (c *Client) fetchPlain(ctx context.Context, req *web.Request) (*web.Response, error) {
 	if web.IsSaved(req.URL) {
 		return c.readSaved(req)
 	}
@@ -142,8 +140,8 @@ func (c *Client) timeoutOf(req *web.Request) time.Duration { return cmp.Or(req.T
 // Cached reports whether Do will answer from http.cache, so that the request need not be paced.
 func (c *Client) Cached(req *web.Request) bool { return c.cache.has(req) }
 
-// Release takes back a response's memory, and deletes a spool file that was not
-// kept. Nothing may use the Body afterwards. A nil response is fine.
+// Release returns a response's Body to the buffer pool, and deletes its spool file unless Keep has
+// moved it. The Body must not be used afterwards. resp may be nil.
 func (c *Client) Release(resp *web.Response) {
 	if resp != nil {
 		putBuffer(resp.Body)

@@ -25,7 +25,7 @@ const (
 
 var layers = sync.Pool{New: func() any { return &layer{in: bufio.NewReader(nil)} }}
 
-// layer undoes one content coding. It keeps each decoder that it has needed.
+// layer decodes one Content-Encoding. Layers are pooled, and keep their decoders for reuse.
 type layer struct {
 	in     *bufio.Reader
 	out    io.Reader
@@ -35,16 +35,15 @@ type layer struct {
 	zstd   *zstd.Decoder
 }
 
-// plainBody is a body with its content codings undone.
-type plainBody struct {
+// decodedBody reads a body through its layers.
+type decodedBody struct {
 	io.Reader
 	layers []*layer
 }
 
-// decompress passes over codings that it does not know, as browsers do: servers
-// put "none" and "utf-8" there.
-func decompress(raw *http.Response) (*plainBody, error) {
-	body := &plainBody{Reader: raw.Body}
+// decompress ignores unknown codings, as browsers do: servers send "none" and "utf-8" there.
+func decompress(raw *http.Response) (*decodedBody, error) {
+	body := &decodedBody{Reader: raw.Body}
 	codings := raw.Header["Content-Encoding"]
 	if len(codings) == 0 {
 		return body, nil
@@ -74,15 +73,15 @@ func decompress(raw *http.Response) (*plainBody, error) {
 	return body, nil
 }
 
-func (b *plainBody) close() {
+func (b *decodedBody) close() {
 	for _, l := range b.layers {
 		l.in.Reset(nil)
 		layers.Put(l)
 	}
 }
 
-// Read goes on to the end of the input, which shows a cut there and frees the
-// connection. What follows a gzip stream is another one, or junk to ignore.
+// Read drains the input after the compressed stream ends, which detects a truncated body and frees the
+// connection. A gzip stream may be followed by another. Other trailing bytes are ignored.
 func (l *layer) Read(p []byte) (int, error) {
 	n, err := l.out.Read(p)
 	if err != io.EOF {
@@ -118,7 +117,7 @@ func (l *layer) openGzip() error {
 	return err
 }
 
-// openDeflate reads both the zlib form that the name stands for, and the raw one that servers also send.
+// openDeflate reads both zlib, which the standard means by "deflate", and the raw form that some servers send.
 func (l *layer) openDeflate() (err error) {
 	if h, _ := l.in.Peek(2); len(h) == 2 && h[0]&0x8F == 8 && (int(h[0])<<8|int(h[1]))%31 == 0 {
 		l.out, err = zlib.NewReader(l.in)

@@ -17,9 +17,9 @@ type Kind int
 
 // The kinds of Error.
 const (
-	// Unreachable is no answer: DNS, connecting, a reset or a timeout.
+	// Unreachable means no response: a DNS failure, a refused or reset connection, or a timeout.
 	Unreachable Kind = iota + 1
-	// Broken is an answer that went wrong, and is worth another try.
+	// Broken means that the response or its rendering failed part way, and a retry may work.
 	Broken
 	// Refused will fail the same way every time.
 	Refused
@@ -36,9 +36,9 @@ const (
 // Error is why a request has no response.
 type Error struct {
 	Kind Kind
-	// Reason is one of a few phrases, fit to count by.
+	// Reason comes from a small fixed set, so that failures can be counted by it.
 	Reason string
-	// Wait is the Retry-After of what is unavailable.
+	// Wait is the server's Retry-After, if it sent one.
 	Wait time.Duration
 	Err  error
 }
@@ -50,8 +50,8 @@ func fail(kind Kind, reason, format string, args ...any) *Error {
 	return &Error{Kind: kind, Reason: reason, Err: fmt.Errorf(format, args...)}
 }
 
-// report is the way out of the package for every error of a request.
-func (c *Client) report(ctx context.Context, err error) error {
+// publicError turns any error into what Do and Admit promise: ctx.Err(), or an *Error with no secret.
+func (c *Client) publicError(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -80,12 +80,12 @@ func noAnswer(host string, err error) *Error {
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		return fail(Refused, "not TLS", "%s does not speak TLS; try http:// in place of https://", host)
 	}
-	reason, detail := cause(err)
+	reason, detail := describeNetError(err)
 	return fail(Unreachable, reason, "no answer from %s: %s", host, detail)
 }
 
-// cause puts a network error into a short reason and a plain description.
-func cause(err error) (reason, detail string) {
+// describeNetError gives a network error's Reason, and a description for people.
+func describeNetError(err error) (reason, detail string) {
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		if dns.IsNotFound {
 			return "unknown host", "no such host"
@@ -120,7 +120,7 @@ func badBody(host string, err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
-	switch reason, detail := cause(err); reason {
+	switch reason, detail := describeNetError(err); reason {
 	case "timeout":
 		return fail(Broken, reason, "timeout while %s was still sending the body; raise `timeout` if it is large", host)
 	case "connection closed":

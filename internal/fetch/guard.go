@@ -17,11 +17,11 @@ import (
 const (
 	hostBudget    = 100_000
 	lookupTimeout = 10 * time.Second
-	proxiedKeep   = time.Minute
+	proxiedTTL    = time.Minute
 )
 
-// unrouted is what netip does not count as private but is not on the internet either.
-var unrouted = []netip.Prefix{
+// reserved lists the ranges that are not on the internet, but that netip does not count as private.
+var reserved = []netip.Prefix{
 	netip.MustParsePrefix("0.0.0.0/8"),
 	netip.MustParsePrefix("100.64.0.0/10"),
 	netip.MustParsePrefix("192.0.0.0/24"),
@@ -45,7 +45,7 @@ func isPrivate(addr netip.Addr) bool {
 	case sixToFour.Contains(addr):
 		addr = netip.AddrFrom4([4]byte(b[2:6]))
 	}
-	return !addr.IsGlobalUnicast() || addr.IsPrivate() || slices.ContainsFunc(unrouted, func(p netip.Prefix) bool { return p.Contains(addr) })
+	return !addr.IsGlobalUnicast() || addr.IsPrivate() || slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(addr) })
 }
 
 // guard keeps a crawl that began on a public address away from private ones.
@@ -57,16 +57,16 @@ type guard struct {
 	proxied  *lookupCache[[]netip.Addr]
 }
 
-func newGuard(life context.Context, allow []string) *guard {
+func newGuard(background context.Context, allow []string) *guard {
 	return &guard{
 		allow: allow, resolver: net.DefaultResolver, private: isPrivate,
-		starts:  newLookupCache[bool](life, hostBudget),
-		proxied: newLookupCache[[]netip.Addr](life, hostBudget),
+		starts:  newLookupCache[bool](background, hostBudget),
+		proxied: newLookupCache[[]netip.Addr](background, hostBudget),
 	}
 }
 
-// startedPrivate reports whether every address of the start URL's host is
-// private. Behind a proxy, a name that only the proxy can look up is public.
+// startedPrivate reports whether every address of the start URL's host is private. Behind a proxy, a
+// name that does not resolve here counts as public.
 func (g *guard) startedPrivate(ctx context.Context, start string, proxied bool) (bool, error) {
 	p := web.Split(start)
 	if !p.IsHTTP() {
@@ -79,7 +79,7 @@ func (g *guard) startedPrivate(ctx context.Context, start string, proxied bool) 
 	return g.starts.get(ctx, strings.Clone(name), func(ctx context.Context) (lookup[bool], error) {
 		addrs, err := g.lookup(ctx, name)
 		if err != nil && proxied {
-			return lookup[bool]{ttl: proxiedKeep, cost: 1}, nil
+			return lookup[bool]{ttl: proxiedTTL, cost: 1}, nil
 		}
 		public := slices.ContainsFunc(addrs, func(a netip.Addr) bool { return !g.private(a) })
 		// The first answer never expires, so a DNS change cannot later open private addresses to the crawl.
@@ -102,7 +102,7 @@ func (g *guard) dialer(timeout time.Duration, guarded bool) func(context.Context
 	return func(ctx context.Context, network, hostPort string) (net.Conn, error) {
 		d := net.Dialer{Timeout: timeout, Resolver: g.resolver}
 		if ctx.Value(proxyKey{}) != nil {
-			d.Timeout = proxyDialLimit
+			d.Timeout = proxyDialTimeout
 		}
 		if guarded {
 			d.Control = func(_, address string, _ syscall.RawConn) error {
@@ -117,13 +117,13 @@ func (g *guard) dialer(timeout time.Duration, guarded bool) func(context.Context
 	}
 }
 
-// checkProxied is the most that can be done when a proxy makes the connection:
-// look the name up here too.
+// checkProxied checks the addresses that the host resolves to here. The proxy may resolve it
+// differently, but the address that it connects to cannot be seen.
 func (g *guard) checkProxied(ctx context.Context, to web.Parts) error {
 	name := strings.Clone(to.Hostname())
 	addrs, err := g.proxied.get(ctx, name, func(ctx context.Context) (lookup[[]netip.Addr], error) {
 		addrs, _ := g.lookup(ctx, name) // the proxy may know names that this machine does not
-		return lookup[[]netip.Addr]{value: addrs, ttl: proxiedKeep, cost: 1}, nil
+		return lookup[[]netip.Addr]{value: addrs, ttl: proxiedTTL, cost: 1}, nil
 	})
 	for _, addr := range addrs {
 		if err := g.check(to, addr); err != nil {
@@ -135,7 +135,7 @@ func (g *guard) checkProxied(ctx context.Context, to web.Parts) error {
 
 func (g *guard) check(to web.Parts, addr netip.Addr) error {
 	addr = addr.Unmap()
-	if !g.private(addr) || web.Named(g.allow, to) || web.Named(g.allow, web.Parts{Host: net.JoinHostPort(addr.String(), to.Port())}) {
+	if !g.private(addr) || web.ExplicitlyAllowed(g.allow, to) || web.ExplicitlyAllowed(g.allow, web.Parts{Host: net.JoinHostPort(addr.String(), to.Port())}) {
 		return nil
 	}
 	return fail(Refused, "private address", "%s is at the private address %s, and the crawl began on a public one; to reach it, add %s to http.allow",

@@ -18,11 +18,11 @@ import (
 var (
 	acceptAny      = []string{"*/*"}
 	acceptEncoding = []string{"gzip, deflate, br, zstd"}
-	// ownHeaders describe the connection, so a copy pasted from a browser is dropped.
-	ownHeaders = []string{"Accept-Encoding", "Connection", "Content-Length", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "Te", "Transfer-Encoding", "Upgrade"}
+	// transportHeaders are ours to set, so they are dropped from headers that were pasted from a browser.
+	transportHeaders = []string{"Accept-Encoding", "Connection", "Content-Length", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "Te", "Transfer-Encoding", "Upgrade"}
 )
 
-// hop is one exchange of a request, which redirects may make several of.
+// hop is one HTTP request. Each redirect adds another.
 type hop struct {
 	method string
 	url    string
@@ -31,8 +31,8 @@ type hop struct {
 	header http.Header
 }
 
-// trusts also holds for the https form of a trusted http origin on the default
-// port, since that is the same host, better protected.
+// trusts reports whether a URL may be sent the spec's headers and cookies. A trusted http origin on
+// the default port vouches for its https form too.
 func trusts(req *web.Request, abs string) bool {
 	origin := web.Origin(abs)
 	if slices.Contains(req.Trusted, origin) {
@@ -42,8 +42,8 @@ func trusts(req *web.Request, abs string) bool {
 	return secure && (strings.HasSuffix(host, "]") || !strings.Contains(host, ":")) && slices.Contains(req.Trusted, "http://"+host)
 }
 
-// dress gives the hop the headers that its origin may see.
-func (h *hop) dress(req *web.Request, jar web.Jar, agent []string) error {
+// setHeaders sets the default headers and the jar's cookies, and adds the spec's if the origin is trusted.
+func (h *hop) setHeaders(req *web.Request, jar web.Jar, agent []string) error {
 	h.header = http.Header{"User-Agent": agent, "Accept": acceptAny, "Accept-Encoding": acceptEncoding}
 	if req.ContentType != "" {
 		h.header["Content-Type"] = []string{req.ContentType}
@@ -68,13 +68,13 @@ func (h *hop) dress(req *web.Request, jar web.Jar, agent []string) error {
 
 func copyHeaders(to, from http.Header) {
 	for name, values := range from {
-		if name = http.CanonicalHeaderKey(name); !slices.Contains(ownHeaders, name) {
+		if name = http.CanonicalHeaderKey(name); !slices.Contains(transportHeaders, name) {
 			to[name] = values
 		}
 	}
 }
 
-// specCookies counts a Cookie header as cookies, so that a site can replace those too.
+// specCookies lists the spec's cookies, with those in a Cookie header, so that Set-Cookie can override both.
 func specCookies(req *web.Request) []web.Pair {
 	cookies := slices.Clip(req.SpecCookies)
 	for _, line := range req.Header["Cookie"] {
@@ -93,7 +93,7 @@ func splitCookies(line string) []web.Pair {
 	return pairs
 }
 
-// checkHeaders refuses for good what net/http would refuse at every retry.
+// checkHeaders reports as permanent what net/http would reject at every retry.
 func (h *hop) checkHeaders() error {
 	if !httpguts.ValidHeaderFieldName(h.method) {
 		return fail(Refused, "bad request", "%q is not an HTTP method", h.method)

@@ -16,44 +16,44 @@ import (
 
 const (
 	maxHeaderBytes = 256 << 10
-	idleLife       = time.Minute
-	// minDialLimit bounds a dial that net/http goes on with after its request has left.
-	minDialLimit = 30 * time.Second
+	idleTimeout    = time.Minute
+	// minDialTimeout is needed because net/http keeps dialing after the request is cancelled.
+	minDialTimeout = 30 * time.Second
 )
 
-// network sends single requests. Guarded connections have a pool of their own,
-// so a request that may not reach a private address never inherits a connection to one.
+// network sends single requests. It has two connection pools, so that a request which may not reach a
+// private address never reuses a connection to one.
 type network struct {
-	guard         *guard
-	open, guarded *http.Transport
+	guard              *guard
+	unguarded, guarded *http.Transport
 	// At most one of pool and fromEnv is set.
 	pool    *proxy.Pool
 	fromEnv func(*url.URL) (*url.URL, error)
 }
 
-func newNetwork(life context.Context, spec *schema.Spec, concurrency int) (*network, error) {
+func newNetwork(background context.Context, spec *schema.Spec, concurrency int) (*network, error) {
 	roots, err := loadRoots(spec)
 	if err != nil {
 		return nil, err
 	}
-	n := &network{guard: newGuard(life, spec.HTTP.Allow)}
-	dialLimit := max(spec.HTTP.Timeout, minDialLimit)
+	n := &network{guard: newGuard(background, spec.HTTP.Allow)}
+	dialTimeout := max(spec.HTTP.Timeout, minDialTimeout)
 	transport := func(guarded bool) *http.Transport {
 		return &http.Transport{
-			DialContext:            n.guard.dialer(dialLimit, guarded),
+			DialContext:            n.guard.dialer(dialTimeout, guarded),
 			TLSClientConfig:        &tls.Config{RootCAs: roots, ClientSessionCache: tls.NewLRUClientSessionCache(0)},
-			TLSHandshakeTimeout:    dialLimit,
+			TLSHandshakeTimeout:    dialTimeout,
 			ForceAttemptHTTP2:      true,
 			HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
 			DisableCompression:     true,
 			MaxIdleConns:           2*concurrency + 64,
 			MaxIdleConnsPerHost:    concurrency + 8,
-			IdleConnTimeout:        idleLife,
+			IdleConnTimeout:        idleTimeout,
 			MaxResponseHeaderBytes: maxHeaderBytes,
 		}
 	}
-	n.open, n.guarded = transport(false), transport(true)
-	n.open.Proxy, n.open.OnProxyConnectResponse = chosenProxy, checkTunnel
+	n.unguarded, n.guarded = transport(false), transport(true)
+	n.unguarded.Proxy, n.unguarded.OnProxyConnectResponse = chosenProxy, checkTunnel
 	return n, nil
 }
 
@@ -80,18 +80,18 @@ func specPath(spec *schema.Spec, setting schema.Setting) (string, error) {
 }
 
 func (n *network) close() {
-	n.open.CloseIdleConnections()
+	n.unguarded.CloseIdleConnections()
 	n.guarded.CloseIdleConnections()
 }
 
-// send makes one exchange, for a crawl that began at start.
+// send makes one request and follows no redirect. start is the URL that its crawl began at.
 func (n *network) send(ctx context.Context, h *hop, start string) (*http.Response, error) {
 	var envProxy *url.URL
 	if n.fromEnv != nil {
 		envProxy, _ = n.fromEnv(&url.URL{Scheme: h.to.Scheme, Host: h.to.Host}) // fails only under CGI
 	}
 	proxied := n.pool != nil || envProxy != nil
-	// A start host that has left DNS must not fail the other hosts of its crawl.
+	// If the start host no longer resolves, only the requests to that host fail.
 	private, err := n.guard.startedPrivate(ctx, start, proxied)
 	if err != nil && web.Split(start).Hostname() == h.to.Hostname() {
 		return nil, noAnswer(h.to.Host, err)
@@ -107,7 +107,7 @@ func (n *network) send(ctx context.Context, h *hop, start string) (*http.Respons
 	case envProxy != nil:
 		return n.sendThrough(ctx, h, envProxy)
 	case private:
-		return sendDirect(ctx, h, n.open)
+		return sendDirect(ctx, h, n.unguarded)
 	}
 	return sendDirect(ctx, h, n.guarded)
 }

@@ -17,15 +17,15 @@ import (
 )
 
 const (
-	// proxyTries is how many proxies one exchange may try while they refuse to carry it.
+	// proxyTries is how many proxies one request may try, when the failures are the proxies' own.
 	proxyTries      = 3
 	maxProviderList = 4 << 20
-	// proxyDialLimit leaves a request the time to try another proxy.
-	proxyDialLimit = 8 * time.Second
+	// proxyDialTimeout is short, to leave the request time to try another proxy.
+	proxyDialTimeout = 8 * time.Second
 )
 
 // useProxies sets up the spec's proxies, or else the environment's.
-func (c *Client) useProxies(life context.Context, spec *schema.Spec) error {
+func (c *Client) useProxies(background context.Context, spec *schema.Spec) error {
 	p := spec.HTTP.Proxy
 	if p == nil {
 		c.network.fromEnv = proxy.FromEnvironment()
@@ -50,7 +50,7 @@ func (c *Client) useProxies(life context.Context, spec *schema.Spec) error {
 		if source, err = parseHTTP(source); err != nil {
 			return fmt.Errorf("http.proxy.provider: %w", err)
 		}
-		provider = &proxy.Provider{Defaults: defaults, Refresh: p.Refresh, Fetch: func() ([]byte, error) { return c.askProvider(life, source) }}
+		provider = &proxy.Provider{Defaults: defaults, Refresh: p.Refresh, Fetch: func() ([]byte, error) { return c.fetchProxyList(background, source) }}
 	}
 	if provider == nil && len(fixed) == 0 {
 		c.network.fromEnv = proxy.FromEnvironment()
@@ -88,12 +88,12 @@ func parseHTTP(text string) (string, error) {
 	return abs, err
 }
 
-// askProvider goes direct and unguarded: the spec itself names the provider.
-func (c *Client) askProvider(ctx context.Context, source string) ([]byte, error) {
+// fetchProxyList uses no proxy and no address guard, since the spec itself names the provider.
+func (c *Client) fetchProxyList(ctx context.Context, source string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	h := &hop{method: http.MethodGet, to: web.Split(source), header: http.Header{"User-Agent": c.agents.next()}}
-	raw, err := sendDirect(ctx, h, c.network.open)
+	raw, err := sendDirect(ctx, h, c.network.unguarded)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (n *network) sendThroughPool(ctx context.Context, h *hop) (*http.Response, 
 		failure, failed := errors.AsType[*Error](err)
 		switch {
 		case !failed:
-			n.pool.Worked(member)
+			n.pool.Succeeded(member)
 		case !errors.Is(ctx.Err(), context.Canceled):
 			n.pool.Failed(member, failure.Kind == Proxy)
 		}
@@ -133,10 +133,10 @@ func chosenProxy(r *http.Request) (*url.URL, error) {
 
 func (n *network) sendThrough(ctx context.Context, h *hop, via *url.URL) (*http.Response, error) {
 	forwarded := h.to.Scheme == "http" && strings.HasPrefix(via.Scheme, "http")
-	raw, err := n.open.RoundTrip(h.request(context.WithValue(ctx, proxyKey{}, via), forwarded))
+	raw, err := n.unguarded.RoundTrip(h.request(context.WithValue(ctx, proxyKey{}, via), forwarded))
 	switch {
 	case err != nil:
-		return nil, blame(via, h.to.Host, err)
+		return nil, proxyError(via, h.to.Host, err)
 	case forwarded && raw.StatusCode == http.StatusProxyAuthRequired:
 		raw.Body.Close()
 		return nil, wrongCredentials(via)
@@ -158,8 +158,8 @@ func wrongCredentials(via *url.URL) *Error {
 	return fail(Proxy, "proxy credentials", "the proxy %s refused the credentials; check its user name and password", via.Host)
 }
 
-// blame decides between the proxy and the host. A SOCKS error is known only by its text.
-func blame(via *url.URL, host string, err error) *Error {
+// proxyError works out whether the proxy or the host failed. SOCKS errors differ only in their text.
+func proxyError(via *url.URL, host string, err error) *Error {
 	op, ok := errors.AsType[*net.OpError](err)
 	socks := ok && op.Op == "socks connect"
 	switch {
@@ -168,7 +168,7 @@ func blame(via *url.URL, host string, err error) *Error {
 	case socks && strings.HasPrefix(op.Err.Error(), "unknown error "):
 		return fail(Unreachable, "proxy could not connect", "the proxy %s could not connect to %s: %s", via.Host, host, strings.TrimPrefix(op.Err.Error(), "unknown error "))
 	case socks && !isTimeout(err), ok && op.Op == "proxyconnect":
-		_, detail := cause(op.Err)
+		_, detail := describeNetError(op.Err)
 		return fail(Proxy, "proxy failed", "cannot use the proxy %s: %s", via.Host, detail)
 	}
 	e := noAnswer(host, err)

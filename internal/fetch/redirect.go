@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// maxRedirects is the limit of browsers. Like them, it looks for no repeats:
-	// a page may well set a cookie and redirect to itself.
+	// maxRedirects is the limit that browsers use. A repeated URL is not taken for a loop, since a page
+	// may set a cookie and redirect to itself.
 	maxRedirects = 20
 	// maxDrain is how much of an unwanted body is read to keep its connection.
 	maxDrain = 16 << 10
@@ -30,12 +30,12 @@ func (c *Client) follow(ctx context.Context, req *web.Request, obeyRobots bool) 
 		return nil, nil, fail(Refused, "bad request", "cannot fetch a %q URL; only http and https are fetched", h.to.Scheme)
 	}
 	jar, agent := req.Jar, c.agents.next()
-	host, again := h.to.Host, 0
+	host, sameHost := h.to.Host, 0
 	for hops := 0; ; hops++ {
 		if hops > 0 && h.to.Host == host {
-			again++
+			sameHost++
 		}
-		if err := h.dress(req, jar, agent); err != nil {
+		if err := h.setHeaders(req, jar, agent); err != nil {
 			return nil, nil, err
 		}
 		raw, err := c.network.send(ctx, h, req.Start)
@@ -44,7 +44,7 @@ func (c *Client) follow(ctx context.Context, req *web.Request, obeyRobots bool) 
 		}
 		jar = jar.Set(h.url, raw.Header["Set-Cookie"], time.Now())
 		if !isRedirect(raw) {
-			return &web.Response{URL: h.url, Status: raw.StatusCode, Header: raw.Header, Jar: jar, Redirects: again}, raw, nil
+			return &web.Response{URL: h.url, Status: raw.StatusCode, Header: raw.Header, Jar: jar, Redirects: sameHost}, raw, nil
 		}
 		discard(raw)
 		if hops == maxRedirects {
@@ -67,7 +67,7 @@ func isRedirect(raw *http.Response) bool {
 	return false
 }
 
-// discard reads a body only if it is known to be short: one of unknown length may never end.
+// discard closes a body. It drains one that is known to be short, so that the connection can be reused.
 func discard(raw *http.Response) {
 	if raw.ContentLength > 0 && raw.ContentLength <= maxDrain {
 		_, _ = io.Copy(io.Discard, raw.Body) // a failure only costs the connection
@@ -88,7 +88,7 @@ func (h *hop) redirect(req *web.Request, raw *http.Response) (*hop, error) {
 	if raw.StatusCode == http.StatusSeeOther && h.method != http.MethodHead || raw.StatusCode < http.StatusSeeOther && h.method == http.MethodPost {
 		next.method, next.body = http.MethodGet, nil
 	}
-	// A body may hold a password, so it is guarded as headers are.
+	// A body may hold a password, so like the spec's headers it is not forwarded to an untrusted host.
 	sameHost := next.to.Host == h.to.Host && (next.to.Scheme == h.to.Scheme || next.to.Scheme == "https")
 	if len(next.body) > 0 && !sameHost && !trusts(req, abs) {
 		return nil, fail(Refused, reasonBadRedirect, "%s asks for the request's body to be sent on to %s, which the spec does not name; if that is right, request it there directly",
@@ -97,7 +97,7 @@ func (h *hop) redirect(req *web.Request, raw *http.Response) (*hop, error) {
 	return next, nil
 }
 
-// escapeHighBytes keeps a Location's bytes, whatever encoding the server wrote it in.
+// escapeHighBytes percent-encodes the non-ASCII bytes of a Location, so that they survive in any encoding.
 func escapeHighBytes(location string) string {
 	out := make([]byte, 0, len(location))
 	for _, c := range []byte(location) {

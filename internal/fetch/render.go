@@ -24,21 +24,21 @@ func newBrowser(spec *schema.Spec) *browser.Browser {
 	})
 }
 
-// render fetches the page as any other, and has the browser build it. What is
-// not a good HTML page comes back as it is, for the rules to judge.
+// render fetches the document as usual, then runs it in the browser. A response that is not a 2xx HTML
+// page is returned unrendered, for the spec's rules to judge.
 func (c *Client) render(ctx context.Context, req *web.Request) (*web.Response, error) {
 	inMemory := *req
 	inMemory.SpoolDir = ""
-	doc, err := c.plain(ctx, &inMemory)
+	doc, err := c.fetchPlain(ctx, &inMemory)
 	if err != nil {
 		return nil, err
 	}
 	if text, unreadable := web.Decode(doc, req.Encoding); unreadable == nil && isSuccess(doc.Status) && isHTML(doc) {
-		if doc, err = c.build(ctx, req, doc, text.Encoding); err != nil {
+		if doc, err = c.renderDocument(ctx, req, doc, text.Encoding); err != nil {
 			return nil, err
 		}
 	}
-	return c.spoolWhole(req, doc)
+	return c.spoolFromMemory(req, doc)
 }
 
 func isHTML(doc *web.Response) bool {
@@ -49,23 +49,23 @@ func isHTML(doc *web.Response) bool {
 	return strings.Contains(strings.ToLower(kind), "html")
 }
 
-func (c *Client) build(ctx context.Context, req *web.Request, doc *web.Response, encoding string) (*web.Response, error) {
-	v := &visit{client: c, req: req, saved: web.IsSaved(doc.URL)}
-	shown := *doc
-	shown.URL = v.toBrowser(doc.URL) + req.URL[len(web.WithoutFragment(req.URL)):]
-	shown.Header = doc.Header.Clone()
-	shown.Header.Set("Content-Type", "text/html; charset="+encoding)
-	shown.Header.Del("Content-Disposition")
-	shown.Jar = v.seeds(doc.URL).With(doc.Jar)
-	built, err := c.browser.Render(ctx, browser.Page{
-		Document: &shown, Render: req.Render, UserAgent: cmp.Or(req.Header.Get("User-Agent"), c.agents.next()[0]),
-		Timeout: c.timeoutOf(req), MaxSize: c.maxBody, Fetch: v.fetch,
+func (c *Client) renderDocument(ctx context.Context, req *web.Request, doc *web.Response, encoding string) (*web.Response, error) {
+	f := &browserFetcher{client: c, req: req, saved: web.IsSaved(doc.URL)}
+	initial := *doc
+	initial.URL = f.toBrowser(doc.URL) + req.URL[len(web.WithoutFragment(req.URL)):]
+	initial.Header = doc.Header.Clone()
+	initial.Header.Set("Content-Type", "text/html; charset="+encoding)
+	initial.Header.Del("Content-Disposition")
+	initial.Jar = f.initialCookies(doc.URL).With(doc.Jar)
+	built, err := c.browser.Render(ctx, browser.Job{
+		Document: &initial, Render: req.Render, UserAgent: cmp.Or(req.Header.Get("User-Agent"), c.agents.next()[0]),
+		Timeout: c.timeoutOf(req), MaxSize: c.maxBody, Fetch: f.fetch,
 	})
 	if err != nil {
 		return nil, renderError(web.Host(doc.URL), c.maxBody, err)
 	}
-	built.URL = v.fromBrowser(web.WithoutFragment(built.URL))
-	built.Jar = slices.DeleteFunc(built.Jar, func(k web.Cookie) bool { return v.isSpecCookie(web.Pair{Name: k.Name, Value: k.Value}) })
+	built.URL = f.fromBrowser(web.WithoutFragment(built.URL))
+	built.Jar = slices.DeleteFunc(built.Jar, func(k web.Cookie) bool { return f.isSpecCookie(web.Pair{Name: k.Name, Value: k.Value}) })
 	return built, nil
 }
 

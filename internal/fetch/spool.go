@@ -15,14 +15,14 @@ import (
 
 const (
 	partPattern = ".crawlrun-*.part"
-	// partLife is how long a spool file goes unwritten before it counts as left by a killed run.
-	partLife = time.Hour
+	// partMaxAge is the age at which an unchanged spool file is taken to be left by a killed run.
+	partMaxAge = time.Hour
 )
 
 // spool streams a body to a temporary file in dir.
 func (c *Client) spool(dir string, resp *web.Response, body io.Reader) error {
 	if _, seen := c.spoolDirs.LoadOrStore(dir, true); !seen {
-		sweep(dir)
+		removeStaleParts(dir)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return diskError(err)
@@ -49,8 +49,8 @@ func (c *Client) spool(dir string, resp *web.Response, body io.Reader) error {
 	return err
 }
 
-// spoolWhole spools a body that is already in memory, if the request asks for a file.
-func (c *Client) spoolWhole(req *web.Request, resp *web.Response) (*web.Response, error) {
+// spoolFromMemory spools a body that is already in memory, if the request asks for a file.
+func (c *Client) spoolFromMemory(req *web.Request, resp *web.Response) (*web.Response, error) {
 	if req.SpoolDir != "" && isSuccess(resp.Status) {
 		if err := c.spool(req.SpoolDir, resp, bytes.NewReader(resp.Body)); err != nil {
 			return nil, err
@@ -59,11 +59,11 @@ func (c *Client) spoolWhole(req *web.Request, resp *web.Response) (*web.Response
 	return resp, nil
 }
 
-func sweep(dir string) {
+func removeStaleParts(dir string) {
 	names, _ := fs.Glob(os.DirFS(dir), partPattern) // the pattern is well formed
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > partLife {
+		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > partMaxAge {
 			os.Remove(path)
 		}
 	}
@@ -76,8 +76,8 @@ func dropSpool(resp *web.Response) {
 	}
 }
 
-// ReadSpooled fills the Body of a spooled response, if it has at most limit bytes.
-// Of a binary one, it reads only enough to show that.
+// ReadSpooled reads a spooled body of at most limit bytes into resp.Body. Of a binary file it reads
+// only the first bytes, which are enough for IsBinary.
 func ReadSpooled(resp *web.Response, limit int64) error {
 	if resp.Spooled == "" || resp.Body != nil {
 		return nil
@@ -93,7 +93,7 @@ func ReadSpooled(resp *web.Response, limit int64) error {
 		resp.Body = start.Body
 		return nil
 	}
-	body, err := readUpTo(f, maxGuess, limit)
+	body, err := readUpTo(f, maxEstimate, limit)
 	if err != nil {
 		return diskError(err)
 	}

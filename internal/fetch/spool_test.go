@@ -27,7 +27,7 @@ func TestSpool(t *testing.T) {
 	}
 	abandoned := filepath.Join(dir, ".crawlrun-1.part")
 	must(t, os.WriteFile(abandoned, nil, 0o600))
-	must(t, os.Chtimes(abandoned, time.Time{}, time.Now().Add(-2*partLife)))
+	must(t, os.Chtimes(abandoned, time.Time{}, time.Now().Add(-2*partMaxAge)))
 
 	resp := wantBody(t, c, save("/file"), "")
 	if must(t, ReadSpooled(resp, 1<<20)); string(resp.Body) != text {

@@ -16,7 +16,7 @@ import (
 type Builder struct {
 	spec             *schema.Spec
 	secrets          *secret.Set
-	headers, cookies []common
+	headers, cookies []sharedHeader
 	// columns are the task columns that headers and cookies read.
 	columns []schema.Text
 	// byTask holds the parsers whose results depend on the task.
@@ -25,8 +25,8 @@ type Builder struct {
 
 	// origins are those written in the spec.
 	origins []string
-	// revived maps the source of a stored expression to its *eval.Split.
-	revived sync.Map
+	// exprCache maps the source of a late expression in a payload to its compiled *eval.Split.
+	exprCache sync.Map
 }
 
 // Compile checks the spec's http.headers, http.cookies and http.encoding.
@@ -35,8 +35,8 @@ func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Builder {
 	names := spec.Names(eval.Crawl | eval.NameSession | eval.NameTask | eval.NameRequest)
 	names.Open, names.Always = eval.NameRequest, true
 	b.columns = diags.TaskColumns(func() {
-		b.headers = compileCommon(spec.HTTP.Headers, names, diags, checkHeader)
-		b.cookies = compileCommon(spec.HTTP.Cookies, names, diags, checkCookie)
+		b.headers = compileShared(spec.HTTP.Headers, names, diags, checkHeader)
+		b.cookies = compileShared(spec.HTTP.Cookies, names, diags, checkCookie)
 	})
 	b.allByTask = spec.Tasks != nil || len(b.columns) > 0
 	checkEncoding(spec.HTTP.Encoding, diags)
@@ -62,7 +62,7 @@ func (b *Builder) trust(origin string) {
 	}
 }
 
-// trusted lists the origins that may see what the spec adds to a request.
+// trusted lists the origins that may be sent the spec's headers and cookies: those in the spec, and r's Start.
 func (b *Builder) trusted(r *Request) []string {
 	start := web.Origin(r.Start)
 	if slices.Contains(b.origins, start) {
@@ -71,7 +71,7 @@ func (b *Builder) trusted(r *Request) []string {
 	return append(slices.Clip(b.origins), start)
 }
 
-// Queued puts a request in the store's terms.
+// Queued encodes a request for the store.
 func (b *Builder) Queued(r *Request) store.Request {
 	return store.Request{
 		Host:     r.Host(),

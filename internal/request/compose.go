@@ -8,8 +8,8 @@ import (
 	"crawlrun/internal/web"
 )
 
-// wire is a request with values for its late parts.
-type wire struct {
+// composed is a request's URL and body, with their late values resolved.
+type composed struct {
 	url, body, contentType string
 	// fills has the text for each step of render.
 	fills []string
@@ -17,87 +17,87 @@ type wire struct {
 	scope *eval.Scope
 }
 
-func (r *Request) compose(outer *eval.Scope, how resolver) (w wire, err error) {
-	w = wire{url: r.address, scope: outer}
+func (r *Request) compose(outer *eval.Scope, res resolver) (c composed, err error) {
+	c = composed{url: r.address, scope: outer}
 	if r.urlParts != nil {
-		if w.url, err = buildURL(r.urlParts, r.address, r.Encoding, outer, how); err != nil {
-			return w, err
+		if c.url, err = buildURL(r.urlParts, r.address, r.Encoding, outer, res); err != nil {
+			return c, err
 		}
 	}
 	if r.query != nil || r.bodyKind != noBody {
-		w.scope = new(*outer)
-		w.scope.Query, w.scope.Form = map[string]any{}, map[string]any{}
-		steps := []func(*wire, resolver) error{r.composeQuery, r.composeBody}
+		c.scope = new(*outer)
+		c.scope.Query, c.scope.Form = map[string]any{}, map[string]any{}
+		steps := []func(*composed, resolver) error{r.composeQuery, r.composeBody}
 		if slices.ContainsFunc(r.query, readsForm) {
 			slices.Reverse(steps)
 		}
 		for _, step := range steps {
-			if err := step(&w, how); err != nil {
-				return w, err
+			if err := step(&c, res); err != nil {
+				return c, err
 			}
 		}
 	}
 	if r.render != nil {
-		w.fills, err = texts(r.render.with, w.scope, how)
+		c.fills, err = texts(r.render.with, c.scope, res)
 	}
-	return w, err
+	return c, err
 }
 
-func texts(pieces []piece, scope *eval.Scope, how resolver) (out []string, err error) {
+func texts(pieces []piece, scope *eval.Scope, res resolver) (out []string, err error) {
 	out = make([]string, len(pieces))
 	for i, p := range pieces {
-		if out[i], err = p.text(scope, how); err != nil {
+		if out[i], err = p.text(scope, res); err != nil {
 			return nil, err
 		}
 	}
 	return out, nil
 }
 
-func (r *Request) composeQuery(w *wire, how resolver) error {
-	query, err := r.encodeEntries(r.query, w.scope, w.scope.Query, how)
+func (r *Request) composeQuery(c *composed, res resolver) error {
+	query, err := r.encodeEntries(r.query, c.scope, c.scope.Query, res)
 	if err == nil && len(r.query) > 0 {
-		w.url = mergeQuery(w.url, query, w.scope.Query, r.Encoding)
+		c.url = mergeQuery(c.url, query, c.scope.Query, r.Encoding)
 	}
 	return err
 }
 
-func (r *Request) composeBody(w *wire, how resolver) (err error) {
+func (r *Request) composeBody(c *composed, res resolver) (err error) {
 	switch r.bodyKind {
 	case formBody:
-		form, err := r.encodeEntries(r.body, w.scope, w.scope.Form, how)
+		form, err := r.encodeEntries(r.body, c.scope, c.scope.Form, res)
 		if takesBody(r.Method()) {
-			w.body, w.contentType = form, "application/x-www-form-urlencoded"
+			c.body, c.contentType = form, "application/x-www-form-urlencoded"
 		} else {
 			// A browser puts the form of a GET in the URL.
-			w.url = mergeQuery(w.url, form, w.scope.Form, r.Encoding)
+			c.url = mergeQuery(c.url, form, c.scope.Form, r.Encoding)
 		}
 		return err
 	case jsonBody:
-		v, err := r.body[0].eval(w.scope, how)
-		w.body, w.contentType = string(value.AppendJSON(nil, v)), "application/json"
+		v, err := r.body[0].eval(c.scope, res)
+		c.body, c.contentType = string(value.AppendJSON(nil, v)), "application/json"
 		return err
 	case textBody:
-		w.body, err = r.body[0].text(w.scope, how)
+		c.body, err = r.body[0].text(c.scope, res)
 	}
 	return err
 }
 
 // encodeEntries writes a query or a form. It records in seen the text of each
 // entry, or a list of texts, for later entries to read.
-func (r *Request) encodeEntries(entries []piece, scope *eval.Scope, seen map[string]any, how resolver) (string, error) {
+func (r *Request) encodeEntries(entries []piece, scope *eval.Scope, seen map[string]any, res resolver) (string, error) {
 	var pairs []web.Pair
 	for i := 0; i < len(entries); i++ {
 		e := entries[i]
-		v, err := e.eval(scope, how)
+		v, err := e.eval(scope, res)
 		if err != nil {
 			return "", err
 		}
-		if e.name == "" && e.kind == latePiece && v != unknown {
+		if e.name == "" && e.kind == latePiece && v != lateMarker {
 			whole, err := formEntries(e, v)
 			if err != nil {
 				return "", err
 			}
-			entries, i = changed(whole, entries[i+1:]), -1
+			entries, i = applyChanges(whole, entries[i+1:]), -1
 			continue
 		}
 		if pairs, seen[e.name], err = appendPairs(pairs, e, v); err != nil {

@@ -54,7 +54,7 @@ func (in *reader) request() *Request {
 		r.Jar = in.jar()
 	}
 	if has&hasChain != 0 {
-		r.Previous, r.chain = in.key(), chain{identity(in.key()), in.key(), in.key(), has&isAlone != 0}
+		r.Previous, r.chain = in.key(), chain{fingerprint(in.key()), in.key(), in.key(), has&chainNoDedup != 0}
 	}
 	if has&hasDetail != 0 {
 		r.method, r.Encoding, r.address = in.Text(), in.Text(), in.Text()
@@ -108,14 +108,14 @@ func (in *reader) late(p *piece) {
 	if p.captured, _ = in.Value().([]any); in.Err != nil {
 		return
 	}
-	split, known := in.builder.revived.Load(source)
+	split, known := in.builder.exprCache.Load(source)
 	if !known {
 		var err error
 		if split, err = eval.ReviveSplit(source, in.builder.spec.Globals); err != nil {
 			in.Fail(err)
 			return
 		}
-		in.builder.revived.Store(source, split)
+		in.builder.exprCache.Store(source, split)
 	}
 	p.split = split.(*eval.Split)
 	p.expr = p.split.Rest()

@@ -28,7 +28,7 @@ func (t *Template) fill(r *Request, scope *eval.Scope) (err error) {
 	if err != nil {
 		return err
 	}
-	r.query, r.headers = changed(r.query, query), changed(r.headers, headers)
+	r.query, r.headers = applyChanges(r.query, query), applyChanges(r.headers, headers)
 	if err := t.fillBody(r, scope); err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (t *Template) fillBody(r *Request, scope *eval.Scope) error {
 		body, err = formEntries(body[0], body[0].value)
 	}
 	if r.bodyKind == t.bodyKind {
-		body = changed(r.body, body)
+		body = applyChanges(r.body, body)
 	} else if t.method == nil && !takesBody(r.method) {
 		r.method = ""
 	}
@@ -73,16 +73,16 @@ func (t *Template) fillRender(r *Request, scope *eval.Scope) (err error) {
 	return err
 }
 
-// changed gives entries with changes made to them. A changed entry keeps its
-// place, and a new one goes above any signature, which then covers it.
-func changed(entries, changes []piece) []piece {
+// applyChanges returns entries with changes applied by name. A changed entry keeps its position. A new
+// one goes before any signature, so that the signature covers it.
+func applyChanges(entries, changes []piece) []piece {
 	if len(entries) == 0 {
 		return changes
 	}
 	out := slices.Clone(entries)
 	for _, change := range changes {
 		if i := slices.IndexFunc(out, func(p piece) bool { return p.name == change.name }); i >= 0 {
-			out[i] = merged(out[i], change)
+			out[i] = mergePiece(out[i], change)
 			continue
 		}
 		at := slices.IndexFunc(out, isSignature)
@@ -96,8 +96,8 @@ func changed(entries, changes []piece) []piece {
 
 func isSignature(p piece) bool { return uses(p)&eval.NameRequest != 0 }
 
-// merged changes the keys of a JSON object, and replaces any other value.
-func merged(old, change piece) piece {
+// mergePiece merges two JSON objects key by key. In any other case, change replaces old.
+func mergePiece(old, change piece) piece {
 	if change.kind != objectPiece {
 		return change
 	}
@@ -107,7 +107,7 @@ func merged(old, change piece) piece {
 	} else if old.kind != objectPiece {
 		return change
 	}
-	change.inner = changed(members, change.inner)
+	change.inner = applyChanges(members, change.inner)
 	return change
 }
 

@@ -25,12 +25,12 @@ type From struct {
 	With     []value.Field
 }
 
-// Follow makes a request that begins a new line of pages.
+// Follow makes the request of a `follow`, one level deeper than the page that it comes from.
 func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 	r := t.builder.newRequest(from.Parser, from.Priority)
 	r.Jar = from.Jar
-	if up := from.Request; up != nil {
-		r.Depth, r.Task, r.Parent, r.Start = up.Depth+1, up.Task, up.Parent, up.Start
+	if parent := from.Request; parent != nil {
+		r.Depth, r.Task, r.Parent, r.Start = parent.Depth+1, parent.Task, parent.Parent, parent.Start
 	}
 	if len(from.With) > 0 {
 		inherited := r.Parent
@@ -75,27 +75,27 @@ func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 	return r, nil
 }
 
-// complete gives r its URL and the template's other parts, and returns its identity.
-func (t *Template) complete(r *Request, scope *eval.Scope, from From, filesAllowed bool) (identity, error) {
+// complete gives r its URL and the template's other parts, and returns its fingerprint.
+func (t *Template) complete(r *Request, scope *eval.Scope, from From, filesAllowed bool) (fingerprint, error) {
 	if t.src.Encoding.IsSet() {
 		r.Encoding = t.src.Encoding.Value
 	}
-	if err := t.locate(r, scope, from); err != nil {
-		return identity{}, err
+	if err := t.setURL(r, scope, from); err != nil {
+		return fingerprint{}, err
 	}
 	if err := t.fill(r, scope); err != nil {
-		return identity{}, err
+		return fingerprint{}, err
 	}
-	how := newSketch(r.secrets)
-	w, err := r.compose(scope, how)
+	res := newStableResolver(r.secrets)
+	c, err := r.compose(scope, res)
 	if err != nil {
-		return identity{}, err
+		return fingerprint{}, err
 	}
-	r.target = w.url
-	return r.identify(w, how), checkScheme(r.target, filesAllowed)
+	r.target = c.url
+	return r.identify(c, res), checkScheme(r.target, filesAllowed)
 }
 
-func (t *Template) locate(r *Request, scope *eval.Scope, from From) error {
+func (t *Template) setURL(r *Request, scope *eval.Scope, from From) error {
 	if from.Link != "" {
 		r.address, r.urlParts = from.Link, nil
 		return nil
@@ -112,7 +112,7 @@ func (t *Template) locate(r *Request, scope *eval.Scope, from From) error {
 		// A URL that is one value is most likely a link of the page.
 		encoding = cmp.Or(encoding, from.PageEncoding)
 	}
-	abs, err := buildURL(parts, from.Base, encoding, scope, newSketch(r.secrets))
+	abs, err := buildURL(parts, from.Base, encoding, scope, newStableResolver(r.secrets))
 	if r.address, r.urlParts = abs, nil; uses(parts...) != 0 {
 		r.address, r.urlParts = from.Base, parts
 	}

@@ -45,20 +45,20 @@ func checkLiteral(e schema.Entry[schema.Template], diags *schema.Diagnostics, ch
 	}
 }
 
-// common is a header or cookie of every request. None of it is stored.
-type common struct {
-	value slot
+// sharedHeader is an entry of http.headers or http.cookies. It is evaluated at each attempt, and never queued.
+type sharedHeader struct {
+	value pieceTemplate
 	reads []eval.Read
 }
 
-func compileCommon(src schema.Map[schema.Template], names eval.Names, diags *schema.Diagnostics, check func(name, value string) error) (all []common) {
+func compileShared(src schema.Map[schema.Template], names eval.Names, diags *schema.Diagnostics, check func(name, value string) error) (all []sharedHeader) {
 	for _, e := range src {
 		checkLiteral(e, diags, check)
 		t := compileSent(e.Value, names, diags)
-		c := common{value: slot{kind: textPiece, name: e.Name.Value}, reads: t.Reads()}
+		c := sharedHeader{value: pieceTemplate{kind: textPiece, name: e.Name.Value}, reads: t.Reads()}
 		if t != nil {
 			for _, p := range t.Parts {
-				c.value.inner = append(c.value.inner, slot{value: p.Text, expr: p.Expr})
+				c.value.inner = append(c.value.inner, pieceTemplate{value: p.Text, expr: p.Expr})
 			}
 		}
 		all = append(all, c)
@@ -66,16 +66,16 @@ func compileCommon(src schema.Map[schema.Template], names eval.Names, diags *sch
 	return all
 }
 
-// applies is false while what the value reads does not exist: a session during
-// the login that makes it, or a task for a login or a sitemap.
-func (c common) applies(scope *eval.Scope) bool {
+// applies is false if the value reads something that this request lacks. A login has no session yet,
+// and neither a login nor a sitemap has a task.
+func (c sharedHeader) applies(scope *eval.Scope) bool {
 	return !slices.ContainsFunc(c.reads, func(r eval.Read) bool {
 		_, inSession := scope.Session[r.Member]
 		return r.Name == eval.NameSession && r.Member != "" && !inSession || r.Name == eval.NameTask && scope.Task == nil
 	})
 }
 
-func commonPairs(all []common, scope *eval.Scope, check func(name, value string) error) (pairs []web.Pair, err error) {
+func sharedPairs(all []sharedHeader, scope *eval.Scope, check func(name, value string) error) (pairs []web.Pair, err error) {
 	for _, c := range all {
 		if !c.applies(scope) {
 			continue
@@ -95,9 +95,9 @@ func commonPairs(all []common, scope *eval.Scope, check func(name, value string)
 
 // header gives the spec's headers, with the request's own in place of any of the same name.
 func (b *Builder) header(r *Request, scope *eval.Scope) (http.Header, error) {
-	pairs, err := commonPairs(b.headers, scope, checkHeader)
+	pairs, err := sharedPairs(b.headers, scope, checkHeader)
 	for _, p := range r.headers {
-		value, failed := p.text(scope, attempt{})
+		value, failed := p.text(scope, sendResolver{})
 		value = strings.TrimSpace(value)
 		err = errors.Join(err, failed, checkHeader(p.name, value))
 		pairs = append(pairs, web.Pair{Name: p.name, Value: value})

@@ -17,7 +17,7 @@ const (
 	hasParent
 	hasJar
 	hasChain
-	isAlone
+	chainNoDedup
 	hasDetail
 	hasRender
 )
@@ -39,7 +39,7 @@ func (w *writer) texts(texts ...string) {
 	}
 }
 
-// name writes the spec's own text, which must not change with a variable's value.
+// name writes text of the spec itself. It is not masked, so it reads back the same whatever env holds.
 func (w *writer) name(s string) { w.b = (value.Mask)(nil).AppendString(w.b, s) }
 
 func (w *writer) count(n int) { w.b = binary.AppendUvarint(w.b, uint64(n)) }
@@ -56,7 +56,7 @@ func (r *Request) sections() int {
 	detail := r.method != "" || r.Encoding != "" || r.timeout != 0 || r.address != r.target ||
 		r.bodyKind != noBody || len(r.urlParts)+len(r.query)+len(r.headers) > 0
 	return bit(r.Task != nil, hasTask) | bit(r.Parent != nil, hasParent) | bit(len(r.Jar) > 0, hasJar) |
-		bit(r.chain != chain{} || !r.Previous.IsZero(), hasChain) | bit(r.chain.alone, isAlone) |
+		bit(r.chain != chain{} || !r.Previous.IsZero(), hasChain) | bit(r.chain.noDedup, chainNoDedup) |
 		bit(detail, hasDetail) | bit(r.render != nil, hasRender)
 }
 
@@ -77,7 +77,7 @@ func (b *Builder) encode(r *Request) []byte {
 		w.jar(r.Jar)
 	}
 	if has&hasChain != 0 {
-		for _, key := range [...]dedup.Key{r.Previous, dedup.Key(r.chain.first), r.chain.firstKey, r.chain.carried} {
+		for _, key := range [...]dedup.Key{r.Previous, dedup.Key(r.chain.first), r.chain.firstKey, r.chain.dataKey} {
 			w.b = append(w.b, key[:]...)
 		}
 	}
@@ -94,7 +94,7 @@ func (b *Builder) encode(r *Request) []byte {
 	return w.b
 }
 
-// jar writes the cookies' texts apart from the rest, so that the mask sees them.
+// jar writes the cookies' flags and expiry first, and then their texts through the mask.
 func (w *writer) jar(jar web.Jar) {
 	bare := make(web.Jar, len(jar))
 	for i, c := range jar {

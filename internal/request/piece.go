@@ -21,8 +21,8 @@ const (
 	objectPiece
 )
 
-// piece is a value of a waiting request: one that is known, one that is late,
-// or a text, list or object made of others.
+// piece is one value in a queued request, such as a part of its URL or a form entry. It is fixed, or
+// late, or a text, list or object made of other pieces.
 type piece struct {
 	kind pieceKind
 	// name is the key that the piece stands under. A form that is one late
@@ -39,37 +39,37 @@ type piece struct {
 	expr *eval.Expr
 }
 
-// resolver gives late pieces their values. A piece that decides the URL's
-// origin is located, and needs its real one.
+// resolver gives late pieces their values. If decidesOrigin is set, it must give the real value.
 type resolver interface {
-	resolve(p piece, scope *eval.Scope, located bool) (any, error)
+	resolve(p piece, scope *eval.Scope, decidesOrigin bool) (any, error)
 }
 
-// attempt gives the values that are sent.
-type attempt struct{}
+// sendResolver gives the real values, for a request that is about to be sent.
+type sendResolver struct{}
 
-func (attempt) resolve(p piece, scope *eval.Scope, _ bool) (any, error) {
+func (sendResolver) resolve(p piece, scope *eval.Scope, _ bool) (any, error) {
 	return p.split.Finish(scope, p.captured)
 }
 
-// unknown stands for a late value. It needs no escape in a URL.
-const unknown = "~"
+// lateMarker is shown in place of a late value. It needs no escape in a URL.
+const lateMarker = "~"
 
-// sketch gives values that are the same at every attempt, and notes what the
-// unknown ones were made from.
-type sketch struct {
+// stableResolver gives values that are the same at every attempt, for dedup keys, cache keys and
+// display. For each lateMarker that it gives, it adds the expression and its captured values to
+// inputs.
+type stableResolver struct {
 	secrets *secret.Set
 	inputs  []byte
 }
 
-func newSketch(g *secret.Set) *sketch { return &sketch{secrets: g} }
+func newStableResolver(g *secret.Set) *stableResolver { return &stableResolver{secrets: g} }
 
-func (s *sketch) resolve(p piece, scope *eval.Scope, located bool) (any, error) {
-	if located {
+func (s *stableResolver) resolve(p piece, scope *eval.Scope, decidesOrigin bool) (any, error) {
+	if decidesOrigin {
 		return p.split.Finish(scope, p.captured)
 	}
-	// A variable's own value is used where the mask will take it out again, so
-	// that a link which echoes it is known for the same request.
+	// A bare env variable keeps its value if the mask will hide that later. A link that repeats the value
+	// then has the same fingerprint as the request that the spec wrote.
 	if p.split.IsEnv {
 		v, _ := p.split.Finish(scope, nil)
 		if text := value.Text(v); isASCII(text) && s.secrets.Redact(text) != text {
@@ -78,20 +78,20 @@ func (s *sketch) resolve(p piece, scope *eval.Scope, located bool) (any, error) 
 	}
 	s.inputs = value.AppendValue(s.inputs, p.split.Rest().Source())
 	s.inputs = s.secrets.Mask().AppendValue(s.inputs, p.captured)
-	return unknown, nil
+	return lateMarker, nil
 }
 
 func isASCII(s string) bool { return !strings.ContainsFunc(s, func(r rune) bool { return r > '~' }) }
 
 // eval gives the piece's value.
-func (p piece) eval(scope *eval.Scope, how resolver) (_ any, err error) {
+func (p piece) eval(scope *eval.Scope, res resolver) (_ any, err error) {
 	switch p.kind {
 	case latePiece:
-		return how.resolve(p, scope, false)
+		return res.resolve(p, scope, false)
 	case textPiece:
 		var out strings.Builder
 		for _, part := range p.inner {
-			text, err := part.text(scope, how)
+			text, err := part.text(scope, res)
 			if err != nil {
 				return nil, err
 			}
@@ -101,7 +101,7 @@ func (p piece) eval(scope *eval.Scope, how resolver) (_ any, err error) {
 	case listPiece:
 		list := make([]any, len(p.inner))
 		for i, element := range p.inner {
-			if list[i], err = element.eval(scope, how); err != nil {
+			if list[i], err = element.eval(scope, res); err != nil {
 				return nil, err
 			}
 		}
@@ -110,7 +110,7 @@ func (p piece) eval(scope *eval.Scope, how resolver) (_ any, err error) {
 		fields := make(value.Object, len(p.inner))
 		for i, member := range p.inner {
 			fields[i].Name = member.name
-			if fields[i].Value, err = member.eval(scope, how); err != nil {
+			if fields[i].Value, err = member.eval(scope, res); err != nil {
 				return nil, err
 			}
 		}
@@ -119,9 +119,9 @@ func (p piece) eval(scope *eval.Scope, how resolver) (_ any, err error) {
 	return p.value, nil
 }
 
-// text is eval where null would silently make another request than was meant.
-func (p piece) text(scope *eval.Scope, how resolver) (string, error) {
-	v, err := p.eval(scope, how)
+// text is eval as a string. Null is an error, since sending "" would silently make a different request.
+func (p piece) text(scope *eval.Scope, res resolver) (string, error) {
+	v, err := p.eval(scope, res)
 	if err == nil && v == nil {
 		err = p.null()
 	}

@@ -11,8 +11,7 @@ import (
 	"crawlrun/internal/web"
 )
 
-// Prepare works out a request for one attempt. The same inputs give the same
-// error, so there is no use in retrying one.
+// Prepare evaluates a request's late values for one attempt. Its errors are permanent, so a retry is of no use.
 func (b *Builder) Prepare(r *Request, now time.Time, run value.Run, session map[string]any) (*web.Request, error) {
 	out, err := b.prepare(r, &eval.Scope{Now: now, Run: run, Session: session, Task: r.Task})
 	if err != nil {
@@ -22,25 +21,25 @@ func (b *Builder) Prepare(r *Request, now time.Time, run value.Run, session map[
 }
 
 func (b *Builder) prepare(r *Request, scope *eval.Scope) (*web.Request, error) {
-	w, err := r.compose(scope, attempt{})
+	c, err := r.compose(scope, sendResolver{})
 	if err != nil {
 		return nil, err
 	}
 	out := &web.Request{
-		Method: r.Method(), URL: w.url, ContentType: w.contentType, Encoding: r.Encoding,
-		Trusted: b.trusted(r), Jar: r.Jar, Start: r.Start, Timeout: r.timeout, Render: r.render.filled(w.fills),
+		Method: r.Method(), URL: c.url, ContentType: c.contentType, Encoding: r.Encoding,
+		Trusted: b.trusted(r), Jar: r.Jar, Start: r.Start, Timeout: r.timeout, Render: r.render.withTexts(c.fills),
 	}
 	if err := b.checkDestination(r, out); err != nil {
 		return nil, err
 	}
-	if out.Header, err = b.header(r, w.scope); err != nil {
+	if out.Header, err = b.header(r, c.scope); err != nil {
 		return nil, err
 	}
-	if out.SpecCookies, err = commonPairs(b.cookies, w.scope, checkCookie); err != nil {
+	if out.SpecCookies, err = sharedPairs(b.cookies, c.scope, checkCookie); err != nil {
 		return nil, err
 	}
-	if w.contentType != "" || r.bodyKind == textBody {
-		out.Body = []byte(w.body)
+	if c.contentType != "" || r.bodyKind == textBody {
+		out.Body = []byte(c.body)
 		if own := out.Header.Get("Content-Type"); own != "" {
 			out.ContentType = own
 			out.Header.Del("Content-Type")
@@ -52,7 +51,7 @@ func (b *Builder) prepare(r *Request, scope *eval.Scope) (*web.Request, error) {
 	return out, err
 }
 
-func (r *render) filled(texts []string) *web.Render {
+func (r *render) withTexts(texts []string) *web.Render {
 	if r == nil {
 		return nil
 	}
@@ -63,7 +62,7 @@ func (r *render) filled(texts []string) *web.Render {
 	return out
 }
 
-// checkDestination keeps a page from choosing where secrets go.
+// checkDestination refuses to send a value from env or session to a host that only a page or a row has named.
 func (b *Builder) checkDestination(r *Request, out *web.Request) error {
 	if err := checkScheme(out.URL, web.IsSaved(r.target)); err != nil {
 		return err
@@ -73,7 +72,7 @@ func (b *Builder) checkDestination(r *Request, out *web.Request) error {
 		read |= uses(r.render.with...)
 	}
 	if read&(eval.NameEnv|eval.NameSession) == 0 || slices.Contains(out.Trusted, web.Origin(out.URL)) ||
-		web.Site(out.URL) == web.Site(r.Start) || web.Named(b.spec.HTTP.Allow, web.Split(out.URL)) {
+		web.Site(out.URL) == web.Site(r.Start) || web.ExplicitlyAllowed(b.spec.HTTP.Allow, web.Split(out.URL)) {
 		return nil
 	}
 	return fmt.Errorf("the request holds a value from env or session, but the spec does not name its host; to send it there, add %s to http.allow", web.Host(out.URL))
@@ -81,13 +80,13 @@ func (b *Builder) checkDestination(r *Request, out *web.Request) error {
 
 // cacheKey leaves out the parser, so that a parser can be renamed or split.
 func (r *Request) cacheKey(scope *eval.Scope) (string, error) {
-	how := newSketch(r.secrets)
-	w, err := r.compose(scope, how)
+	res := newStableResolver(r.secrets)
+	c, err := r.compose(scope, res)
 	if err != nil {
 		return "", err
 	}
 	anonymous := *r
 	anonymous.Parser = ""
-	id, err := r.withHeaders(anonymous.identify(w, how), scope)
+	id, err := r.withHeaders(anonymous.identify(c, res), scope)
 	return hex.EncodeToString(id[:]), err
 }

@@ -1,9 +1,8 @@
-// Package request makes requests from a spec, and holds them while they wait.
+// Package request builds requests from a spec, and encodes them for the queue.
 //
-// A waiting request has its static parts worked out. Whatever depends on env,
-// now(), session or request is kept as an expression with the values that it
-// captured, and is worked out at each attempt by any worker. Such a part counts
-// in the dedup key only by those values. No payload holds a value from env.
+// Most values are evaluated when a request is queued. A late value, one that reads env, now(), session
+// or request, is queued as its expression and the other values that this reads, and is evaluated at
+// each attempt. Only those count in the dedup key. No payload holds a value from env.
 package request
 
 import (
@@ -25,7 +24,7 @@ type Request struct {
 	// Start is the origin that the chain began at, or the URL of its saved page.
 	Start string
 	Jar   web.Jar
-	// Previous is the digest of the page before, in a next chain.
+	// Previous is the digest of the previous page, in a chain of `next` pages.
 	Previous dedup.Key
 	// Encoding is the request's own, else the spec's. It may be empty.
 	Encoding string
@@ -60,7 +59,7 @@ const (
 	textBody
 )
 
-// render is a web.Render whose texts to fill in, one for each step, may be late.
+// render is a web.Render with a piece for the `with` text of each step, which may be late.
 type render struct {
 	web.Render
 	with []piece
@@ -74,8 +73,7 @@ func (r *Request) Method() string {
 	return cmp.Or(r.method, http.MethodGet)
 }
 
-// Target is the absolute URL, with a ~ for each value that is worked out at
-// each attempt. It may hold values from env, so it is not for showing.
+// Target is the absolute URL, with a ~ for each late value. It may hold values from env, so show URL instead.
 func (r *Request) Target() string { return r.target }
 
 // URL is Target for logs and failures, with no value from env.
@@ -84,16 +82,16 @@ func (r *Request) URL() string { return r.secrets.Redact(r.target) }
 // Host is host[:port], or "file" for a saved page. It holds no value from env.
 func (r *Request) Host() string { return r.secrets.Redact(web.Host(r.target)) }
 
-// Body is the body for showing, written as URL is.
+// Body is the body for display, with a ~ for each late value and no value from env.
 func (r *Request) Body() string {
-	w, err := r.compose(new(eval.Scope), newSketch(r.secrets))
+	c, err := r.compose(new(eval.Scope), newStableResolver(r.secrets))
 	if err != nil {
-		return unknown
+		return lateMarker
 	}
-	return r.secrets.Redact(w.body)
+	return r.secrets.Redact(c.body)
 }
 
-// startOf is as much of a URL as decides where its chain may go.
+// startOf gives the Start of a chain that begins at abs: its origin, or the whole URL of a saved page.
 func startOf(abs string) string {
 	if web.Split(abs).IsHTTP() {
 		return web.Origin(abs) + "/"
@@ -101,12 +99,12 @@ func startOf(abs string) string {
 	return abs
 }
 
-// At gives the same request for another absolute URL. It keeps the entries of
-// its query that the URL does not name, and any signature.
+// At returns a copy of the request with another absolute URL. It keeps the late `query` entries, such
+// as a signature, and those that the new URL does not have.
 func (r *Request) At(abs string) (*Request, error) {
 	moved := new(*r)
 	moved.address, moved.urlParts, moved.query = abs, nil, keepUnlessNamed(r.query, abs)
-	w, err := moved.compose(new(eval.Scope), newSketch(r.secrets))
-	moved.target, moved.Start = w.url, startOf(abs)
+	c, err := moved.compose(new(eval.Scope), newStableResolver(r.secrets))
+	moved.target, moved.Start = c.url, startOf(abs)
 	return moved, err
 }

@@ -23,8 +23,8 @@ type startEntry struct {
 	when    *eval.Expr
 	urls    []startURL
 	columns []schema.Text
-	// start, if set, is the sitemap's. Its rows are text from the network, so
-	// they get no trust of their own.
+	// start is the sitemap's origin, if the entry has one. It is the Start of every URL listed there, so
+	// that a sitemap cannot make another host trusted.
 	start string
 }
 
@@ -76,7 +76,7 @@ func (s *Starts) compile(e *startEntry, diags *schema.Diagnostics) {
 	for _, url := range urls {
 		u := startURL{Template: shared.withURL(url, names, diags)}
 		u.check(url, spec, diags)
-		u.fromRow = !u.saved && writtenOrigin(u.url) == ""
+		u.fromRow = !u.saved && staticOrigin(u.url) == ""
 		s.varied = s.varied || u.fromRow
 		e.urls = append(e.urls, u)
 	}
@@ -126,8 +126,8 @@ func (s *Starts) requests(e *startEntry, scope *eval.Scope) ([]*Request, error) 
 	return requests, nil
 }
 
-// mark lets only an entry's own dedup drop a start request.
-func (s *Starts) mark(r *Request, id identity, own *schema.Scope) {
+// mark sets the dedup mark. A start request is dropped as a duplicate only if its own entry has `dedup`.
+func (s *Starts) mark(r *Request, id fingerprint, own *schema.Scope) {
 	if own != nil {
 		s.builder.markFirst(r, id, nil, *own)
 		return

@@ -15,14 +15,14 @@ import (
 type Template struct {
 	builder *Builder
 	src     schema.Request
-	url     []slot
+	url     []pieceTemplate
 	method  *eval.Template
 
-	query, headers []slot
+	query, headers []pieceTemplate
 	bodyKind       bodyKind
-	body           []slot
-	// with has a slot for each step of render.
-	with []slot
+	body           []pieceTemplate
+	// with has the `with` text of each render step.
+	with []pieceTemplate
 	uses eval.Name
 }
 
@@ -78,19 +78,19 @@ func (t *Template) compileBody(c *compilation) {
 		c.names.Form = []string{}
 		t.bodyKind, t.body = formBody, c.entries(src.Form.Map, &c.names.Form)
 	case src.Form != nil:
-		t.bodyKind, t.body = formBody, []slot{c.formExpression(src.Form.Text)}
+		t.bodyKind, t.body = formBody, []pieceTemplate{c.formExpression(src.Form.Text)}
 	case src.JSON != nil:
 		if text := src.JSON.Text; src.JSON.Kind == schema.NodeString && jsonText.MatchString(text.Value) {
 			c.diags.Warnf(text.Pos, "this is text, so it is sent as one JSON string; write it as a YAML map or list, or use `body` with a Content-Type header")
 		}
-		t.bodyKind, t.body = jsonBody, []slot{c.value(*src.JSON)}
+		t.bodyKind, t.body = jsonBody, []pieceTemplate{c.value(*src.JSON)}
 	case src.Body.IsSet():
-		t.bodyKind, t.body = textBody, []slot{c.text(src.Body)}
+		t.bodyKind, t.body = textBody, []pieceTemplate{c.text(src.Body)}
 	}
 }
 
 // formExpression takes an expression with or without a placeholder's braces.
-func (c *compilation) formExpression(src schema.Text) slot {
+func (c *compilation) formExpression(src schema.Text) pieceTemplate {
 	if !strings.HasPrefix(src.Value, "${{") {
 		e := c.diags.Expr(schema.Expr{Text: src}, c.names)
 		c.uses |= e.Uses()
@@ -103,30 +103,30 @@ func (c *compilation) formExpression(src schema.Text) slot {
 	if parts != nil {
 		c.diags.Errorf(src.Pos, "a form is a map, or one expression that gives a map; to send text, use body")
 	}
-	return slot{}
+	return pieceTemplate{}
 }
 
 func (t Template) withURL(url schema.Template, names eval.Names, diags *schema.Diagnostics) *Template {
 	c := &compilation{diags: diags, names: names}
-	// This name marks the variables that are read here as ones that requests carry.
+	// With NameRequest in scope, the env variables read here are recorded as sent in requests.
 	c.names.Has |= eval.NameRequest
 	t.url, _ = c.parts(url)
 	if c.uses&eval.NameRequest != 0 {
 		diags.Errorf(url.Pos, "a url cannot read request; put this value in query, below the entries that it reads")
 	}
-	if at := formatField.FindStringIndex(url.Value); at != nil && !strings.Contains(url.Value, "${{") && !warnedOf(url) {
+	if at := formatField.FindStringIndex(url.Value); at != nil && !strings.Contains(url.Value, "${{") && !alreadyWarned(url) {
 		diags.Warnf(url.At(at[0]), "%s is sent as it is written; a placeholder looks like ${{ task.page }}, and a real brace is %%7B", url.Value[at[0]:at[1]])
 	}
 	t.uses |= c.uses
-	t.builder.trust(writtenOrigin(t.url))
+	t.builder.trust(staticOrigin(t.url))
 	return &t
 }
 
 // formatField is a placeholder as Python or Jinja writes it.
 var formatField = regexp.MustCompile(`\$?\{[\w.]*\}|\{\{ *[\w.]+ *\}\}`)
 
-// warnedOf reports whether compiling the text has warned of its braces already.
-func warnedOf(src schema.Template) bool {
+// alreadyWarned reports whether compiling the text has warned of its braces already.
+func alreadyWarned(src schema.Template) bool {
 	_, text := eval.Part{Text: src.Value}.ForeignPlaceholder()
 	return text != "" || shellVariable.MatchString(src.Value)
 }

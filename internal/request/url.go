@@ -27,11 +27,11 @@ func checkScheme(abs string, filesAllowed bool) error {
 	}
 }
 
-// place is a part of a URL.
-type place int
+// urlSection is the part of a URL that a placeholder is in, which decides how its value is encoded.
+type urlSection int
 
 const (
-	inAuthority place = iota
+	inAuthority urlSection = iota
 	inPath
 	inQuery
 	inFragment
@@ -39,9 +39,8 @@ const (
 
 var authorityStart = regexp.MustCompile(`^\s*([a-zA-Z][a-zA-Z0-9+.-]*:)?//`)
 
-// placeAfter says where a value that follows text would be and, in the
-// authority, what there is of it so far.
-func placeAfter(text string) (place, string) {
+// sectionAfter gives the section that text ends in. If that is the authority, it also gives the authority so far.
+func sectionAfter(text string) (urlSection, string) {
 	switch {
 	case strings.Contains(text, "#"):
 		return inFragment, ""
@@ -55,15 +54,15 @@ func placeAfter(text string) (place, string) {
 	return inAuthority, rest
 }
 
-// buildURL fills in a URL. A leading value is taken as it stands, and
-// any other is encoded, so that it can only fill the place that it was given.
-func buildURL(parts []piece, base, encoding string, scope *eval.Scope, how resolver) (string, error) {
+// buildURL joins the parts of a URL. A value at the very start is used unchanged. Any other is
+// encoded, so that it cannot reach into another section.
+func buildURL(parts []piece, base, encoding string, scope *eval.Scope, res resolver) (string, error) {
 	var text string
 	// segments lists where the values in the path begin.
 	var segments []pathValue
 	for i, p := range parts {
-		where, authority := placeAfter(text)
-		value, err := urlValue(p, scope, how, i == 0 || where == inAuthority)
+		where, authority := sectionAfter(text)
+		value, err := urlValue(p, scope, res, i == 0 || where == inAuthority)
 		switch {
 		case err != nil:
 		case i == 0 && strings.TrimSpace(value) == "" && !p.raw && len(parts) == 1:
@@ -96,10 +95,10 @@ func buildURL(parts []piece, base, encoding string, scope *eval.Scope, how resol
 	return abs, nil
 }
 
-func urlValue(p piece, scope *eval.Scope, how resolver, located bool) (_ string, err error) {
+func urlValue(p piece, scope *eval.Scope, res resolver, decidesOrigin bool) (_ string, err error) {
 	v := p.value
 	if p.kind == latePiece {
-		if v, err = how.resolve(p, scope, located); err != nil {
+		if v, err = res.resolve(p, scope, decidesOrigin); err != nil {
 			return "", err
 		}
 	}
@@ -159,8 +158,8 @@ type pathValue struct {
 	offset int
 }
 
-// checkSegments refuses values that move the path. No encoding could keep
-// them, since URLs read %2e as a dot.
+// checkSegments refuses a value that makes a path segment empty, "." or "..". Escaping would not help,
+// since URLs read %2e as a dot.
 func checkSegments(text string, values []pathValue) error {
 	for _, v := range values {
 		segment := text[strings.LastIndexByte(text[:v.offset], '/')+1:]

@@ -23,8 +23,8 @@ type testCase struct {
 	name         string
 	url          *eval.Template
 	task, parent *eval.Tree
-	// base is the files of the spec that holds the test. A spec that extends that
-	// one reads them until it has its own, and writes only its own.
+	// base holds the files of the spec that defines the test, and own those of the spec under test. They
+	// differ if the test is inherited through `extends`. Reads fall back to base, and writes go to own.
 	own, base *files
 }
 
@@ -86,15 +86,15 @@ func (c *testCase) response() (in *files, name string, found bool) {
 	return c.base, name, found
 }
 
-// expecting gives the files whose expectation counts.
-func (c *testCase) expecting() *files {
+// expectationFiles gives own, unless only base has an expectation.
+func (c *testCase) expectationFiles() *files {
 	if !exists(c.own.path(c.own.expect)) && exists(c.base.path(c.base.expect)) {
 		return c.base
 	}
 	return c.own
 }
 
-// target works out which page the test is about, with no file.
+// target evaluates the test's url, task and parent. It leaves File unset.
 func (c *testCase) target(spec *schema.Spec) (trial.Target, error) {
 	scope := new(eval.Scope)
 	task, err := c.task.Eval(scope)

@@ -23,7 +23,7 @@ const (
 
 var errNoExpectation = errors.New("no expectation")
 
-// readExpectation fills in what a file written by hand may leave out.
+// readExpectation reads an expectation, with defaults for the keys that it leaves out.
 func readExpectation(path string) (map[string]any, error) {
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -53,7 +53,7 @@ func differences(want map[string]any, outcome []byte) ([]string, error) {
 	}
 	got := value.(map[string]any)
 	if want["verdict"] != got["verdict"] {
-		// All that the page then lacks follows from this.
+		// The other differences follow from this one, so they are not listed.
 		return diff(nil, "verdict", want["verdict"], got["verdict"]), nil
 	}
 	lines := diff(nil, "", want, got)
@@ -110,7 +110,7 @@ func member(m map[string]any, name string) any {
 	return absent{}
 }
 
-// diffLists sets aside the ends that agree, so that one row more or less is one difference.
+// diffLists skips a common tail, so that one row more or less is one difference.
 func diffLists(lines []string, path string, want, got []any) []string {
 	for len(want) != len(got) && len(want) > 0 && len(got) > 0 && diff(nil, "", want[len(want)-1], got[len(got)-1]) == nil {
 		want, got = want[:len(want)-1], got[:len(got)-1]
@@ -128,17 +128,17 @@ func element(list []any, i int) any {
 	return absent{}
 }
 
-// sameNumber takes 12.5 for 12.50, since tools that format JSON do.
+// sameNumber compares numbers by value, since JSON formatters rewrite 12.50 as 12.5.
 func sameNumber(a, b any) bool {
 	x, ok := new(big.Rat).SetString(string(value.AppendJSON(nil, a)))
 	y, alsoOK := new(big.Rat).SetString(string(value.AppendJSON(nil, b)))
 	return ok && alsoOK && x.Cmp(y) == 0
 }
 
-func written(val any) []rune { return []rune(string(value.AppendJSON(nil, val))) }
+func jsonRunes(v any) []rune { return []rune(string(value.AppendJSON(nil, v))) }
 
 func commonStart(a, b any) (n int) {
-	x, y := written(a), written(b)
+	x, y := jsonRunes(a), jsonRunes(b)
 	for n < min(len(x), len(y)) && x[n] == y[n] {
 		n++
 	}
@@ -146,7 +146,7 @@ func commonStart(a, b any) (n int) {
 }
 
 func excerpt(value any, from int) string {
-	all := written(value)
+	all := jsonRunes(value)
 	to := min(len(all), from+maxShown)
 	text := string(all[from:to])
 	if from > 0 {

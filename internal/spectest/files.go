@@ -20,7 +20,7 @@ var extensions = []string{".html", ".json", ".xml", ".txt"}
 type files struct {
 	// spec is its path as the user would type it, and dir its folder, made absolute.
 	spec, dir string
-	// These are relative to dir. A response that is not named is stem and an extension.
+	// These are relative to dir. named is the test's `file`. Without one, the response is stem plus an extension.
 	stem, named, expect string
 }
 
@@ -44,8 +44,8 @@ func slug(name string) string {
 
 func (f *files) path(name string) string { return filepath.Join(f.dir, name) }
 
-// shown gives a path as the user would type it.
-func (f *files) shown(name string) string { return filepath.Join(filepath.Dir(f.spec), name) }
+// displayPath gives a path as the user would type it.
+func (f *files) displayPath(name string) string { return filepath.Join(filepath.Dir(f.spec), name) }
 
 func (f *files) response() (name string, found bool) {
 	if f.named != "" {
@@ -64,7 +64,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// write puts a file in the spec's folder, whole. No link leads it out of there.
+// write replaces a file atomically. It refuses any path or symbolic link that leaves the spec's folder.
 func (f *files) write(name string, data []byte) error {
 	if !filepath.IsLocal(name) {
 		return fmt.Errorf("%s is outside the spec's folder, where crawlrun writes nothing for tests; name a path inside it", name)

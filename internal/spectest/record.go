@@ -25,7 +25,7 @@ type Recorder struct {
 	cases []*testCase
 }
 
-// NewRecorder takes a plan that has the real environment.
+// NewRecorder needs a plan that was loaded with the real environment.
 func NewRecorder(plan *runner.Plan, version string) *Recorder {
 	t := trial.New(plan, "record", time.Now())
 	return &Recorder{t.Fetcher(version), t, compile(plan.Spec, new(schema.Diagnostics))}
@@ -36,7 +36,7 @@ func (r *Recorder) Record(ctx context.Context, index int) (string, error) {
 	c := r.cases[index]
 	in, old, found := c.response()
 	if found && !trial.IsRecording(in.path(old)) {
-		return fmt.Sprintf("kept %s, which was saved by hand; delete it to record it", in.shown(old)), nil
+		return fmt.Sprintf("kept %s, which was saved by hand; delete it to record it", in.displayPath(old)), nil
 	}
 	to, err := c.target(r.trial.Spec)
 	if err != nil {
@@ -56,25 +56,26 @@ func (r *Recorder) Record(ctx context.Context, index int) (string, error) {
 		return "", fmt.Errorf("cannot fetch %s: %w", req.URL(), err)
 	}
 	if found && fetch.Passing(resp.Status) {
-		return "", fmt.Errorf("%s answered with status %d, so %s was kept; try again later", req.URL(), resp.Status, in.shown(old))
+		return "", fmt.Errorf("%s answered with status %d, so %s was kept; try again later", req.URL(), resp.Status, in.displayPath(old))
 	}
 	body, meta := r.trial.Recording(req, resp)
 	name := filepath.Clean(cmp.Or(c.own.named, c.own.stem+extensionOf(resp)))
-	if err := c.own.keep(name, body, meta); err != nil {
+	if err := c.own.writeRecording(name, body, meta); err != nil {
 		return "", err
 	}
 	if found && in == c.own && name != old {
 		err = errors.Join(os.Remove(in.path(old)), os.Remove(in.path(old)+trial.MetaSuffix))
 	}
-	did := fmt.Sprintf("recorded %s from %s %s (status %d)", c.own.shown(name), req.Method(), req.URL(), resp.Status)
+	did := fmt.Sprintf("recorded %s from %s %s (status %d)", c.own.displayPath(name), req.Method(), req.URL(), resp.Status)
 	if !bytes.Equal(body, resp.Body) {
 		did += ", with its secrets hidden"
 	}
 	return did, err
 }
 
-// keep writes the body last, so that none is ever taken for one saved by hand.
-func (f *files) keep(name string, body, meta []byte) error {
+// writeRecording writes the body last. A body with no metadata would be taken for one saved by hand,
+// and never recorded again.
+func (f *files) writeRecording(name string, body, meta []byte) error {
 	if err := f.write(name+trial.MetaSuffix, meta); err != nil {
 		return err
 	}

@@ -26,11 +26,11 @@ func NoEnv(string) (string, bool) { return "", false }
 type Suite struct {
 	trial *trial.Trial
 	cases []*testCase
-	// restore puts stand-ins where a recording had values from env.
+	// restore replaces each [env.NAME] in a recording with that variable's stand-in value.
 	restore *strings.Replacer
 }
 
-// New takes a plan over, and gives it stand-ins for its variables and session.
+// New makes the suite of a plan. It changes the plan, by giving env variables and the session stand-in values.
 func New(plan *runner.Plan) *Suite {
 	spec := plan.Spec
 	s := &Suite{trial: trial.New(plan, "test", clock), cases: compile(spec, new(schema.Diagnostics))}
@@ -120,8 +120,8 @@ func (s *Suite) Run(ctx context.Context, index int, write Write) (Result, error)
 		return Result{}, err
 	}
 	got := trial.JSON(s.trial.Outcome(page))
-	result := Result{Gave: page.Summary(), Notes: page.Notes(), Expect: c.own.shown(c.own.expect)}
-	in := c.expecting()
+	result := Result{Gave: page.Summary(), Notes: page.Notes(), Expect: c.own.displayPath(c.own.expect)}
+	in := c.expectationFiles()
 	want, err := readExpectation(in.path(in.expect))
 	switch missing := errors.Is(err, errNoExpectation); {
 	case missing && write == Never:
@@ -129,7 +129,7 @@ func (s *Suite) Run(ctx context.Context, index int, write Write) (Result, error)
 	case missing:
 		result.Written = true
 	case err != nil:
-		return result, fmt.Errorf("cannot use %s: %w; mend it, or delete it and use --update", in.shown(in.expect), err)
+		return result, fmt.Errorf("cannot use %s: %w; mend it, or delete it and use --update", in.displayPath(in.expect), err)
 	default:
 		if result.Differences, err = differences(want, got); err != nil {
 			return result, err
@@ -142,10 +142,10 @@ func (s *Suite) Run(ctx context.Context, index int, write Write) (Result, error)
 	return result, nil
 }
 
-func (s *Suite) parse(ctx context.Context, c *testCase) (page trial.Page, err error) {
+func (s *Suite) parse(ctx context.Context, c *testCase) (page trial.Parsed, err error) {
 	in, name, found := c.response()
 	if !found {
-		return page, fmt.Errorf("the saved response %s is not there; fetch it with --record, or save the page there yourself", in.shown(name))
+		return page, fmt.Errorf("the saved response %s is not there; fetch it with --record, or save the page there yourself", in.displayPath(name))
 	}
 	to, err := c.target(s.trial.Spec)
 	if err != nil {
@@ -154,7 +154,7 @@ func (s *Suite) parse(ctx context.Context, c *testCase) (page trial.Page, err er
 	to.File = in.path(name)
 	req, err := s.trial.Request(ctx, to)
 	if err == nil {
-		req, err = s.rooted(req)
+		req, err = s.relocate(req)
 	}
 	if err != nil {
 		return page, err
@@ -166,8 +166,8 @@ func (s *Suite) parse(ctx context.Context, c *testCase) (page trial.Page, err er
 	return s.trial.Parse(req, resp), nil
 }
 
-// rooted gives a saved page the URL that it would have if the spec's folder were /.
-func (s *Suite) rooted(req *request.Request) (*request.Request, error) {
+// relocate gives a saved page the URL that it would have if the spec's folder were /.
+func (s *Suite) relocate(req *request.Request) (*request.Request, error) {
 	if web.Split(req.Target()).IsHTTP() {
 		return req, nil
 	}

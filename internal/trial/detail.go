@@ -6,9 +6,9 @@ import (
 )
 
 // Detail is Outcome with the request, the response, and how the page was read.
-func (t *Trial) Detail(p Tried) value.Object {
+func (t *Trial) Detail(p Report) value.Object {
 	req, trace := p.Request, p.Trace
-	return append(t.Outcome(p.Page), t.Hide(object(
+	return append(t.Outcome(p.Parsed), t.Redact(object(
 		"message", p.Message,
 		"parser", req.Parser,
 		"request", object("url", req.URL(), "method", req.Method(), "body", req.Body(), "task", req.Task, "parent", req.Parent),

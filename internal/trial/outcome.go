@@ -20,7 +20,7 @@ const OutcomeVersion = 1
 
 // Outcome is what a page gave, in the form of a test's expectation. It holds no
 // line number, so that editing a spec elsewhere leaves it as it was.
-func (t *Trial) Outcome(p Page) value.Object {
+func (t *Trial) Outcome(p Parsed) value.Object {
 	out := object("version", OutcomeVersion, "verdict", string(p.Action), "rule", nil)
 	if rule := p.rule(); rule != nil {
 		out[len(out)-1].Value = rule.When
@@ -32,17 +32,17 @@ func (t *Trial) Outcome(p Page) value.Object {
 	if p.SavePath != "" {
 		out = append(out, object("save", t.savePath(p))...)
 	}
-	return t.Hide(out).(value.Object)
+	return t.Redact(out).(value.Object)
 }
 
-func (p Page) rule() *extract.RuleTrace {
+func (p Parsed) rule() *extract.RuleTrace {
 	if p.Trace == nil || !p.ByRule {
 		return nil
 	}
 	return &p.Trace.Rules[len(p.Trace.Rules)-1]
 }
 
-func (t *Trial) savePath(p Page) string {
+func (t *Trial) savePath(p Parsed) string {
 	if inside, err := filepath.Rel(t.Spec.Dir, p.SavePath); err == nil && filepath.IsLocal(inside) {
 		return filepath.ToSlash(inside)
 	}
@@ -76,7 +76,7 @@ func links(requests []*request.Request) []any {
 	return list
 }
 
-// object takes names and values in turn.
+// object makes an object of alternating names and values.
 func object(pairs ...any) (o value.Object) {
 	for pair := range slices.Chunk(pairs, 2) {
 		o = append(o, value.Field{Name: pair[0].(string), Value: pair[1]})
@@ -84,11 +84,11 @@ func object(pairs ...any) (o value.Object) {
 	return o
 }
 
-// JSON writes a value over several lines, with escapes for what cannot be seen
-// or could steer a terminal.
-func JSON(val any) []byte {
+// JSON formats a value as indented JSON. It escapes control and bidirectional characters, which could
+// mislead a terminal.
+func JSON(v any) []byte {
 	var indented bytes.Buffer
-	_ = json.Indent(&indented, value.AppendJSON(nil, val), "", "  ") // it is JSON
+	_ = json.Indent(&indented, value.AppendJSON(nil, v), "", "  ") // it is JSON
 	var out []byte
 	for _, r := range indented.String() {
 		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {

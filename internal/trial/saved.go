@@ -17,7 +17,7 @@ import (
 	"crawlrun/internal/web"
 )
 
-// MetaSuffix is added to the name of a saved body to name the rest of its response.
+// MetaSuffix is added to the name of a saved body, to name the file with its status and headers.
 const MetaSuffix = ".meta.json"
 
 const metaVersion = 1
@@ -34,16 +34,16 @@ type meta struct {
 	Rendered bool              `json:"rendered,omitempty"`
 }
 
-// contentTypes does not come from the machine, so a saved page reads the same on all.
+// contentTypes replaces the system's MIME table, so that a saved page reads the same on every machine.
 var contentTypes = map[string]string{".html": "text/html", ".htm": "text/html", ".json": "application/json", ".xml": "application/xml"}
 
-// Recording gives the two files that keep a response. They hold no secret, and
-// only the headers that the spec reads.
+// Recording returns the content of the two files that save a response. They hold no secret, and only
+// the headers that the spec reads.
 func (t *Trial) Recording(req *request.Request, resp *web.Response) (body, metadata []byte) {
 	redact := t.Spec.Secrets().Redact
 	m := meta{Version: metaVersion, Recorded: true, Status: resp.Status, Headers: map[string]string{}, Rendered: resp.Rendered}
 	asked := web.WithoutFragment(req.Target())
-	// A request with late values differs from its own answer's URL in those alone.
+	// A ~ in the request's URL is a late value, so a query that differs from it does not show a redirect.
 	if resp.URL != asked && (withoutQuery(resp.URL) != withoutQuery(asked) || !strings.Contains(asked, "~")) {
 		to := web.Split(resp.URL)
 		if m.URL = to.Target; web.Origin(resp.URL) != web.Origin(asked) || strings.HasPrefix(to.Target, "//") {

@@ -34,15 +34,15 @@ const (
 
 type view struct {
 	*Trial
-	sheet
-	page Tried
+	table
+	page Report
 	all  bool
 }
 
-// Show tells people how a page was read. The verdict comes last, where the eye rests.
-func (t *Trial) Show(p Tried, style Style) string {
-	v := &view{Trial: t, sheet: sheet{color: style.Color, redact: t.Spec.Secrets().Redact}, page: p, all: style.All}
-	items, links := p.read()
+// Show formats a report for people. The verdict comes last, so that it stays on the screen.
+func (t *Trial) Show(p Report, style Style) string {
+	v := &view{Trial: t, table: table{colored: style.Color, redact: t.Spec.Secrets().Redact}, page: p, all: style.All}
+	items, links := p.extracted()
 	v.heading()
 	v.rules()
 	v.selectors()
@@ -59,15 +59,15 @@ func (t *Trial) Show(p Tried, style Style) string {
 	return v.out.String()
 }
 
-func (v *view) most(n int) int {
+func (v *view) limit(n int) int {
 	if v.all {
 		return math.MaxInt
 	}
 	return n
 }
 
-func (v *view) value(val any) string {
-	return cut(string(value.AppendJSON(nil, v.Hide(val))), v.most(shownValue))
+func (v *view) value(x any) string {
+	return truncate(string(value.AppendJSON(nil, v.Redact(x))), v.limit(shownValue))
 }
 
 func (v *view) labelled(label, text string) { v.row(cell{label, bold}, cell{text: text}) }
@@ -79,9 +79,9 @@ func (v *view) heading() {
 	}
 	switch online := web.Split(resp.URL).IsHTTP(); {
 	case !online:
-		v.labelled("File", v.address(resp.URL))
+		v.labelled("File", v.displayURL(resp.URL))
 	case p.File != "":
-		v.labelled("File", fmt.Sprintf("%s, read as %s", v.address(web.FileURL(p.File)), req.URL()))
+		v.labelled("File", fmt.Sprintf("%s, read as %s", v.displayURL(web.FileURL(p.File)), req.URL()))
 	default:
 		v.labelled("Request", v.describe(req))
 		if withoutQuery(resp.URL) != withoutQuery(req.Target()) {
@@ -98,12 +98,12 @@ func (v *view) heading() {
 	if len(req.Task) > 0 {
 		v.labelled("Task", v.value(req.Task))
 	} else if column := v.taskColumn(); column != "" {
-		v.row(cell{"Task", bold}, cell{fmt.Sprintf("none, but the spec reads it; give it with --task %s=VALUE", column), wary})
+		v.row(cell{"Task", bold}, cell{fmt.Sprintf("none, but the spec reads it; give it with --task %s=VALUE", column), warning})
 	}
 	if len(req.Parent) > 0 {
 		v.labelled("Parent", v.value(req.Parent))
 	} else if with := v.followTo(req.Parser).With; len(with) > 0 && len(p.Via) == 0 && v.entryFor(req.Parser) < 0 {
-		v.row(cell{"Parent", bold}, cell{fmt.Sprintf("none, but a run passes some; give it with --parent %s=VALUE", with[0].Name.Value), wary})
+		v.row(cell{"Parent", bold}, cell{fmt.Sprintf("none, but a run passes some; give it with --parent %s=VALUE", with[0].Name.Value), warning})
 	}
 	v.section("")
 }
@@ -118,8 +118,8 @@ func (t *Trial) taskColumn() string {
 	return ""
 }
 
-// address writes a saved page as the path that the user would type.
-func (t *Trial) address(url string) string {
+// displayURL writes a saved page as the path that the user would type.
+func (t *Trial) displayURL(url string) string {
 	path, saved := web.FilePath(url)
 	here, _ := os.Getwd() // without it, Rel fails
 	if rel, err := filepath.Rel(here, path); saved && err == nil {
@@ -130,9 +130,9 @@ func (t *Trial) address(url string) string {
 
 func (v *view) describe(req *request.Request) string {
 	if req.Method() == http.MethodGet {
-		return v.address(req.URL())
+		return v.displayURL(req.URL())
 	}
-	return fmt.Sprintf("%s %s %s", req.Method(), req.URL(), cut(req.Body(), v.most(shownValue)))
+	return fmt.Sprintf("%s %s %s", req.Method(), req.URL(), truncate(req.Body(), v.limit(shownValue)))
 }
 
 func (v *view) place(pos schema.Pos) cell {
@@ -146,7 +146,7 @@ func (v *view) rules() {
 	for _, r := range v.page.Trace.Rules {
 		result := cell{"no", faint}
 		if r.Matched {
-			result = cell{"matches: " + string(r.Then), wary}
+			result = cell{"matches: " + string(r.Then), warning}
 		} else if r.Error != "" {
 			result = cell{r.Error, bad}
 		}
@@ -168,9 +168,9 @@ func (v *view) selectors() {
 			case step.Matches == 0:
 				found = cell{"no match", bad}
 			case s.Hits < s.Runs && i == len(s.Steps)-1:
-				found = cell{fmt.Sprintf("in %d of %d rows", s.Hits, s.Runs), wary}
+				found = cell{fmt.Sprintf("in %d of %d rows", s.Hits, s.Runs), warning}
 			}
-			samples := cut(strings.Join(step.Samples, ", "), v.most(shownSample))
+			samples := truncate(strings.Join(step.Samples, ", "), v.limit(shownSample))
 			v.row(v.place(step.Pos), cell{text: owner}, cell{text: step.Source}, found, cell{samples, faint})
 		}
 	}
@@ -181,7 +181,7 @@ func (v *view) fields(fields []value.Field) {
 	for _, f := range fields {
 		value := cell{text: v.value(f.Value)}
 		if f.Value == nil {
-			value.tone = wary
+			value.color = warning
 		}
 		v.row(cell{f.Name, faint}, value)
 	}
@@ -196,7 +196,7 @@ func (v *view) more(n int) {
 func (v *view) items(items []extract.Item) {
 	for _, kind := range itemsByName(items) {
 		rows := kind.Value.([]any)
-		shown := min(len(rows), v.most(shownItems))
+		shown := min(len(rows), v.limit(shownItems))
 		for i, row := range rows[:shown] {
 			v.fields(row.(value.Object))
 			if i == shown-1 {
@@ -209,7 +209,7 @@ func (v *view) items(items []extract.Item) {
 
 func (v *view) absences(title string, list []*extract.Absence) {
 	for _, a := range list {
-		v.row(v.place(a.Pos), cell{a.Name + inRows(a), wary}, cell{text: a.Why})
+		v.row(v.place(a.Pos), cell{a.Name + inRows(a), warning}, cell{text: a.Why})
 	}
 	v.section(title)
 }
@@ -222,7 +222,7 @@ func (v *view) links(links []*request.Request) {
 		if link.PageNo > 1 {
 			label += " (next)"
 		}
-		if byParser[label]++; byParser[label] > v.most(shownLinks) {
+		if byParser[label]++; byParser[label] > v.limit(shownLinks) {
 			hidden++
 		} else if len(link.Parent) == 0 {
 			v.row(cell{label, faint}, cell{text: v.describe(link)})
@@ -244,9 +244,9 @@ func (v *view) leftOut() {
 	}
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
 		urls := byReason[reason]
-		shown := min(len(urls), v.most(shownItems))
+		shown := min(len(urls), v.limit(shownItems))
 		for _, url := range urls[:shown] {
-			v.row(cell{reason, wary}, cell{text: cut(v.address(url), v.most(shownValue))})
+			v.row(cell{reason, warning}, cell{text: truncate(v.displayURL(url), v.limit(shownValue))})
 		}
 		v.more(len(urls) - shown)
 	}
@@ -271,7 +271,7 @@ func (v *view) verdict() {
 		v.row(cell{text: "  " + p.Message})
 	}
 	if p.SavePath != "" {
-		v.row(cell{text: "A run would save the response as " + v.address(web.FileURL(p.SavePath))})
+		v.row(cell{text: "A run would save the response as " + v.displayURL(web.FileURL(p.SavePath))})
 	}
 	v.section("")
 }

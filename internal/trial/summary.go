@@ -9,7 +9,7 @@ import (
 )
 
 // Summary says in a few words what the page gave.
-func (p Page) Summary() string {
+func (p Parsed) Summary() string {
 	if p.Action != schema.ThenAccept {
 		return fmt.Sprintf("%s: %s", p.Action, p.Reason)
 	}
@@ -24,7 +24,7 @@ func (p Page) Summary() string {
 }
 
 // Notes says why the page was not accepted, or else why fields are missing.
-func (p Page) Notes() (notes []string) {
+func (p Parsed) Notes() (notes []string) {
 	if p.Action != schema.ThenAccept {
 		return []string{p.Message}
 	}

@@ -17,7 +17,7 @@ import (
 	"crawlrun/schema"
 )
 
-// Target says which page is meant. Any of it may be left out.
+// Target says which page to try. Every field is optional.
 type Target struct {
 	// URL is absolute, and File is the absolute path of a saved response.
 	URL, File    string
@@ -25,16 +25,15 @@ type Target struct {
 	Task, Parent map[string]any
 }
 
-// ErrNoStart says that no start request can stand for a Target with no URL or File.
+// ErrNoStart means that a Target has no URL or File, and that no start request could supply one.
 var ErrNoStart = errors.New("no start entry makes a request")
 
-// Request makes the request by which a crawl would come to the target. It reads
-// no source of rows, other than a `for`.
+// Request makes the request that a crawl would make for the target. It reads no source of rows other than `for`.
 func (t *Trial) Request(ctx context.Context, to Target) (*request.Request, error) {
 	starts, noStart := t.starts(ctx, to.Task)
 	own := slices.DeleteFunc(slices.Clone(starts), func(r *request.Request) bool { return to.Parser != "" && r.Parser != to.Parser })
 	if to.URL == "" && to.File != "" {
-		to.URL = addressOf(to.File, starts, own)
+		to.URL = baseURLOf(to.File, starts, own)
 	}
 	req, err := t.request(to, own)
 	switch _, unset := errors.AsType[*secret.UnsetError](noStart); {
@@ -56,7 +55,7 @@ func (t *Trial) Request(ctx context.Context, to Target) (*request.Request, error
 	return req, nil
 }
 
-// starts gives the start requests that can be made of a task, and why some cannot.
+// starts gives the start requests for a task, and the first error of an entry that could make none.
 func (t *Trial) starts(ctx context.Context, task map[string]any) (all []*request.Request, failed error) {
 	for entry, src := range t.Spec.Start {
 		row := task
@@ -74,9 +73,10 @@ func (t *Trial) starts(ctx context.Context, task map[string]any) (all []*request
 	return all, failed
 }
 
-// addressOf gives what a file's links are relative to: itself if it is one of
-// the spec's saved pages, else the site. It is "" for one of own.
-func addressOf(file string, starts, own []*request.Request) string {
+// baseURLOf gives the URL that a file's links are relative to: the file's own if the spec crawls saved
+// pages, else the first start URL. It gives "" if own, the start requests of the target's parser, can
+// supply it.
+func baseURLOf(file string, starts, own []*request.Request) string {
 	switch {
 	case len(starts) == 0 || savedStart(file, starts) != nil || !web.Split(starts[0].Target()).IsHTTP():
 		return web.FileURL(file)
@@ -126,7 +126,7 @@ func withoutQuery(abs string) string {
 // encoding, timeout, render, and those headers that do not come from a page.
 func (t *Trial) link(to Target) (*request.Request, error) {
 	parser := cmp.Or(to.Parser, t.Spec.Parsers[0].Name.Value)
-	src, depth := t.routeTo(parser)
+	src, depth := t.requestFor(parser)
 	names := t.Spec.Names(eval.Crawl | eval.NameSession)
 	if to.Task != nil {
 		names.Has |= eval.NameTask
@@ -150,8 +150,8 @@ func (t *Trial) link(to Target) (*request.Request, error) {
 	return req, nil
 }
 
-// routeTo finds the first start entry, else the first follow, that leads to a parser.
-func (t *Trial) routeTo(parser string) (src schema.Request, depth int) {
+// requestFor finds the request of the first start entry, else of the first follow, that leads to a parser.
+func (t *Trial) requestFor(parser string) (src schema.Request, depth int) {
 	if entry := t.entryFor(parser); entry >= 0 {
 		return t.Spec.Start[entry].Request, 0
 	}

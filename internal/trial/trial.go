@@ -1,8 +1,7 @@
-// Package trial puts one page through one parser, outside any crawl, and tells
-// what came of it.
+// Package trial runs one page through one parser, outside any crawl, for the try and test commands.
 //
-// It opens no queue and no sink, only reads from databases, and keeps no file.
-// What it gives out for showing or storing holds no secret.
+// It opens no queue and no sink, only reads from databases, and writes no file. Whatever it returns
+// for display or storage has its secrets redacted.
 package trial
 
 import (
@@ -15,15 +14,15 @@ import (
 	"crawlrun/runner"
 )
 
-// Trial is a spec, and what a run would give its expressions.
+// Trial is a compiled spec, with the values of `run` and `batch` that its expressions will see.
 type Trial struct {
 	*runner.Plan
 	run value.Run
-	// Session is what the login left, once there has been one.
+	// Session is the result of the login, once there has been one.
 	Session extract.Session
 }
 
-// New makes a Trial of a run that has this id, and that begins and stays at now.
+// New makes a Trial whose run.id is id. Its clock stands still at now.
 func New(plan *runner.Plan, id string, now time.Time) *Trial {
 	t := &Trial{Plan: plan, run: value.Run{ID: id, Started: now}}
 	if tasks := plan.Spec.Tasks; tasks != nil && tasks.Batch != nil {
@@ -33,39 +32,39 @@ func New(plan *runner.Plan, id string, now time.Time) *Trial {
 	return t
 }
 
-// Page is a response, and what a parser made of it.
-type Page struct {
+// Parsed is a response, and what a parser made of it.
+type Parsed struct {
 	Request  *request.Request
 	Response *web.Response
 	extract.Result
 }
 
-// Parse puts a response before the parser of its request.
-func (t *Trial) Parse(req *request.Request, resp *web.Response) Page {
-	return Page{req, resp, t.Program.Parse(extract.Input{
+// Parse runs the request's parser on a response, with tracing on.
+func (t *Trial) Parse(req *request.Request, resp *web.Response) Parsed {
+	return Parsed{req, resp, t.Program.Parse(extract.Input{
 		Request: req, Response: resp, Attempt: 1, Run: t.run, Session: t.Session.Values, Now: t.run.Started, Trace: true,
 	})}
 }
 
-// Hide gives a value with no secret in it, at any depth.
-func (t *Trial) Hide(val any) any {
-	if fields, ok := value.Fields(val); ok {
+// Redact returns a copy of a value with its secrets hidden, at any depth.
+func (t *Trial) Redact(v any) any {
+	if fields, ok := value.Fields(v); ok {
 		hidden := make(value.Object, len(fields))
 		for i, f := range fields {
-			hidden[i] = value.Field{Name: t.Spec.Secrets().Redact(f.Name), Value: t.Hide(f.Value)}
+			hidden[i] = value.Field{Name: t.Spec.Secrets().Redact(f.Name), Value: t.Redact(f.Value)}
 		}
 		return hidden
 	}
-	if list, ok := val.([]any); ok {
+	if list, ok := v.([]any); ok {
 		hidden := make([]any, len(list))
 		for i, element := range list {
-			hidden[i] = t.Hide(element)
+			hidden[i] = t.Redact(element)
 		}
 		return hidden
 	}
-	text := value.Text(val)
+	text := value.Text(v)
 	if hidden := t.Spec.Secrets().Redact(text); hidden != text {
 		return hidden
 	}
-	return val
+	return v
 }

@@ -12,9 +12,9 @@ import (
 	"crawlrun/schema"
 )
 
-// Tried is a page, and how it was come by.
-type Tried struct {
-	Page
+// Report is the result of Try: the parsed page, and where it came from.
+type Report struct {
+	Parsed
 	// File is where the response was read from, if it was not fetched.
 	File string
 	// Via lists the pages that were fetched to find this one.
@@ -23,34 +23,34 @@ type Tried struct {
 	Guessed bool
 }
 
-// Try reads the target. With no URL or File, that is the first page that a
-// crawl would bring to its parser. With no Parser, it is the one that fits best.
-func (f *Fetcher) Try(ctx context.Context, to Target, stdin io.Reader) (Tried, error) {
+// Try reads and parses the target. With no URL or File, it takes the first page that a crawl would
+// bring to the parser. With no Parser, it chooses the one that fits the page best.
+func (f *Fetcher) Try(ctx context.Context, to Target, stdin io.Reader) (Report, error) {
 	if to.URL == "" && to.File == "" {
 		return f.tryFirst(ctx, to, stdin)
 	}
 	page, err := f.read(ctx, to)
 	if err != nil || to.Parser != "" || len(f.trial.Spec.Parsers) == 1 {
-		return Tried{Page: page, File: to.File}, err
+		return Report{Parsed: page, File: to.File}, err
 	}
 	best := page
 	for _, to.Parser = range f.trial.Spec.Parsers.Names() {
 		if req, err := f.trial.Request(ctx, to); err == nil {
-			if other := f.trial.Parse(req, page.Response); fit(other) > fit(best) {
+			if other := f.trial.Parse(req, page.Response); fitScore(other) > fitScore(best) {
 				best = other
 			}
 		}
 	}
 	to.Parser = best.Request.Parser
-	if route, _ := f.trial.routeTo(to.Parser); to.Parser != page.Request.Parser && (route.Render != nil || route.Headers != nil) {
-		// This parser's pages are asked for in another way.
+	if route, _ := f.trial.requestFor(to.Parser); to.Parser != page.Request.Parser && (route.Render != nil || route.Headers != nil) {
+		// This parser's requests have their own render or headers, so fetch the page again with those.
 		best, err = f.read(ctx, to)
 	}
-	return Tried{Page: best, File: to.File, Guessed: true}, err
+	return Report{Parsed: best, File: to.File, Guessed: true}, err
 }
 
-// fit favours a parser that accepts the page, then one whose selectors find things in it.
-func fit(p Page) (score int) {
+// fitScore favours a parser that accepts the page, then one whose selectors find things in it.
+func fitScore(p Parsed) (score int) {
 	const accepted = 3
 	if p.Action == schema.ThenAccept {
 		score = accepted
@@ -65,33 +65,33 @@ func fit(p Page) (score int) {
 	return score
 }
 
-func (f *Fetcher) read(ctx context.Context, to Target) (Page, error) {
+func (f *Fetcher) read(ctx context.Context, to Target) (Parsed, error) {
 	req, err := f.trial.Request(ctx, to)
 	if err != nil {
-		return Page{}, err
+		return Parsed{}, err
 	}
 	if to.File == "" {
 		return f.page(ctx, req)
 	}
 	resp, err := f.trial.ReadSaved(to.File, req, func(text string) string { return text })
 	if err != nil {
-		return Page{}, err
+		return Parsed{}, err
 	}
 	return f.trial.Parse(req, resp), nil
 }
 
-func (f *Fetcher) page(ctx context.Context, req *request.Request) (Page, error) {
+func (f *Fetcher) page(ctx context.Context, req *request.Request) (Parsed, error) {
 	resp, err := f.Get(ctx, req)
 	if err != nil {
-		return Page{}, fmt.Errorf("cannot fetch %s: %w", req.URL(), err)
+		return Parsed{}, fmt.Errorf("cannot fetch %s: %w", req.URL(), err)
 	}
 	return f.trial.Parse(req, resp), nil
 }
 
-func (f *Fetcher) tryFirst(ctx context.Context, to Target, stdin io.Reader) (_ Tried, err error) {
+func (f *Fetcher) tryFirst(ctx context.Context, to Target, stdin io.Reader) (_ Report, err error) {
 	if to.Task == nil {
 		if to.Task, err = f.firstTask(ctx, to.Parser, stdin); err != nil {
-			return Tried{}, fmt.Errorf("%w\nto do without the first row, give one with --task, or name a URL", err)
+			return Report{}, fmt.Errorf("%w\nto do without the first row, give one with --task, or name a URL", err)
 		}
 	}
 	req, err := f.trial.Request(ctx, to)
@@ -99,15 +99,15 @@ func (f *Fetcher) tryFirst(ctx context.Context, to Target, stdin io.Reader) (_ T
 		req, err = f.trial.Request(ctx, Target{Task: to.Task})
 	}
 	if errors.Is(err, ErrNoStart) {
-		return Tried{}, fmt.Errorf("%w\ngive a row that one takes with --task, or name a URL", err)
+		return Report{}, fmt.Errorf("%w\ngive a row that one takes with --task, or name a URL", err)
 	} else if err != nil {
-		return Tried{}, err
+		return Report{}, err
 	}
 	return f.walk(ctx, req, to)
 }
 
 // walk follows links to the target's parser. It fetches one page for each parser at most.
-func (f *Fetcher) walk(ctx context.Context, start *request.Request, to Target) (tried Tried, err error) {
+func (f *Fetcher) walk(ctx context.Context, start *request.Request, to Target) (tried Report, err error) {
 	found := []*request.Request{start}
 	for i := 0; i < len(found); i++ {
 		req := found[i]
@@ -115,10 +115,10 @@ func (f *Fetcher) walk(ctx context.Context, start *request.Request, to Target) (
 		if arrived && to.Parent != nil {
 			req.Parent = to.Parent
 		}
-		if tried.Page, err = f.page(ctx, req); err != nil || arrived {
+		if tried.Parsed, err = f.page(ctx, req); err != nil || arrived {
 			return tried, err
 		}
-		tried.Via = append(tried.Via, f.trial.address(req.URL()))
+		tried.Via = append(tried.Via, f.trial.displayURL(req.URL()))
 		for _, link := range tried.Follow {
 			switch {
 			case slices.ContainsFunc(found, func(r *request.Request) bool { return r.Parser == link.Parser }):
@@ -133,8 +133,8 @@ func (f *Fetcher) walk(ctx context.Context, start *request.Request, to Target) (
 		to.Parser, tried.Via[len(tried.Via)-1], tried.Summary(), tried.Request.Parser)
 }
 
-// read gives the items and links of a page, even of one that then failed.
-func (p Page) read() ([]extract.Item, []*request.Request) {
+// extracted gives the items and links that were found, even if the page was then not accepted.
+func (p Parsed) extracted() ([]extract.Item, []*request.Request) {
 	if p.Action == schema.ThenAccept {
 		return p.Items, p.Follow
 	}

@@ -13,17 +13,17 @@ import (
 func Allowed(allow []string, abs string) bool {
 	p := Split(abs)
 	return p.IsHTTP() && slices.ContainsFunc(allow, func(entry string) bool {
-		return entry == "*" || names(entry, p) || names("*."+entry, p)
+		return entry == "*" || entryMatches(entry, p) || entryMatches("*."+entry, p)
 	})
 }
 
-// Named is Allowed for reaching a private address, which an entry must spell
-// out: "*" does not count, nor a subdomain that has no "*." entry.
-func Named(allow []string, p Parts) bool {
-	return slices.ContainsFunc(allow, func(entry string) bool { return names(entry, p) })
+// ExplicitlyAllowed is the stricter test for private addresses and secrets: "*" does not count, and a
+// subdomain needs a "*." entry.
+func ExplicitlyAllowed(allow []string, p Parts) bool {
+	return slices.ContainsFunc(allow, func(entry string) bool { return entryMatches(entry, p) })
 }
 
-func names(entry string, p Parts) bool {
+func entryMatches(entry string, p Parts) bool {
 	name := strings.TrimSuffix(p.Hostname(), ".")
 	if strings.Contains(entry, "/") {
 		prefix, err := netip.ParsePrefix(entry)

@@ -11,9 +11,9 @@ import (
 
 var xmlDeclaration = regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([^"'>]*)`)
 
-// declared returns the label of the encoding that a response declares, or "".
+// declaredEncoding returns the label of the encoding that a response declares, or "".
 // As in a browser, a label that names no encoding is no declaration.
-func declared(contentType string, body []byte) string {
+func declaredEncoding(contentType string, body []byte) string {
 	for _, bom := range byteOrderMarks {
 		if bytes.HasPrefix(body, bom.mark) {
 			return bom.name
@@ -31,12 +31,12 @@ func declared(contentType string, body []byte) string {
 		return label
 	}
 	if m := xmlDeclaration.FindSubmatch(body); m != nil {
-		return inDocument(string(m[1]))
+		return documentLabel(string(m[1]))
 	}
 	return ""
 }
 
-// isMarkup keeps a meta element that is quoted in JSON or a script from counting.
+// isMarkup reports whether to look for a <meta>. One that is quoted in JSON or a script must not count.
 func isMarkup(contentType string, body []byte) bool {
 	if len(body) == 0 || body[0] == '{' || body[0] == '[' {
 		return false
@@ -44,8 +44,7 @@ func isMarkup(contentType string, body []byte) bool {
 	return body[0] == '<' || strings.Contains(strings.ToLower(contentType), "html")
 }
 
-// charsetParameter is lenient where mime.ParseMediaType is not, since a
-// malformed neighbour must not hide the charset.
+// charsetParameter does not use mime.ParseMediaType, which gives up if any other parameter is malformed.
 func charsetParameter(contentType string) string {
 	_, rest, _ := strings.Cut(strings.ToLower(contentType), "charset")
 	rest, ok := strings.CutPrefix(strings.TrimSpace(rest), "=")
@@ -59,9 +58,9 @@ func charsetParameter(contentType string) string {
 	return rest
 }
 
-// inDocument applies HTML's rule for labels found by reading the bytes as
-// ASCII, which could not have worked had they been UTF-16.
-func inDocument(label string) string {
+// documentLabel corrects a label found inside a document, as the HTML standard says. For one, a label
+// that could be read as ASCII cannot be in UTF-16.
+func documentLabel(label string) string {
 	switch enc, name := charset.Lookup(label); {
 	case enc == nil:
 		return ""
@@ -73,9 +72,9 @@ func inDocument(label string) string {
 	return label
 }
 
-// metaCharset reads the head, however long. A feed has none, whatever HTML its entries hold.
+// metaCharset finds the encoding in a <meta> before <body>. It ignores feeds, whose entries may quote HTML.
 func metaCharset(body []byte) string {
-	if !namesCharset(body) {
+	if !mentionsCharset(body) {
 		return ""
 	}
 	mustBeHTML := bytes.HasPrefix(body, []byte("<?xml"))
@@ -93,7 +92,7 @@ func metaCharset(body []byte) string {
 		case "body", "rss", "feed":
 			return ""
 		case "meta":
-			if label := inDocument(metaLabel(z, hasAttributes)); label != "" {
+			if label := documentLabel(metaLabel(z, hasAttributes)); label != "" {
 				return label
 			}
 		}
@@ -101,8 +100,8 @@ func metaCharset(body []byte) string {
 	return ""
 }
 
-// namesCharset looks for "charset=", which is far quicker than reading tags.
-func namesCharset(body []byte) bool {
+// mentionsCharset looks for "charset=", which is far quicker than reading tags.
+func mentionsCharset(body []byte) bool {
 	const word = "charset"
 	for {
 		before, after, found := bytes.Cut(body, []byte("="))

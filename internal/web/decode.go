@@ -33,7 +33,7 @@ var byteOrderMarks = []struct {
 // SniffSize is how much of a body IsBinary needs.
 const SniffSize = 512
 
-// IsBinary reports whether neither a body's first bytes nor its type say that it is text.
+// IsBinary reports whether both the body's first bytes and its Content-Type are other than text.
 func (r *Response) IsBinary() bool {
 	return !strings.HasPrefix(http.DetectContentType(r.Body), "text/") && !strings.HasPrefix(r.Header.Get("Content-Type"), "text/")
 }
@@ -53,7 +53,7 @@ func Decode(resp *Response, override string) (Text, error) {
 	if resp.Rendered {
 		label = utf8Name
 	} else if label == "" {
-		label = declared(resp.Header.Get("Content-Type"), resp.Body)
+		label = declaredEncoding(resp.Header.Get("Content-Type"), resp.Body)
 	}
 	if label == "" {
 		if !utf8.Valid(resp.Body) {

@@ -93,7 +93,8 @@ func Site(abs string) string {
 	return name
 }
 
-// isAddress relies on the parser, which refuses a domain that ends in a number.
+// isAddress reports whether a parsed hostname is an IP address. The last label is enough, since Parse
+// refuses a domain that ends in a number.
 func isAddress(hostname string) bool {
 	last := hostname[strings.LastIndexByte(hostname, '.')+1:]
 	return strings.Contains(hostname, ":") || plainNumber(last, 255)

@@ -38,7 +38,7 @@ func TestAllow(t *testing.T) {
 		{"*", "file:///a", false, false},
 	} {
 		allow := []string{c.entry}
-		if a, n := Allowed(allow, c.url), Named(allow, Split(c.url)); a != c.allowed || n != c.named || CheckAllow(c.entry) != nil {
+		if a, n := Allowed(allow, c.url), ExplicitlyAllowed(allow, Split(c.url)); a != c.allowed || n != c.named || CheckAllow(c.entry) != nil {
 			t.Errorf("%q for %s: allowed %v, named %v, %v", c.entry, c.url, a, n, CheckAllow(c.entry))
 		}
 	}

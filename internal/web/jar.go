@@ -48,18 +48,18 @@ func (j Jar) Without(other Jar) Jar {
 		return j
 	}
 	return slices.DeleteFunc(slices.Clone(j), func(c Cookie) bool {
-		return slices.ContainsFunc(other, func(o Cookie) bool { return c.sameSlot(o) && c.Value == o.Value })
+		return slices.ContainsFunc(other, func(o Cookie) bool { return c.sameKey(o) && c.Value == o.Value })
 	})
 }
 
-func (c Cookie) sameSlot(o Cookie) bool {
+func (c Cookie) sameKey(o Cookie) bool {
 	return c.Name == o.Name && c.Domain == o.Domain && c.Path == o.Path
 }
 
 // put changes j in place.
 func (j Jar) put(c Cookie) Jar {
 	for i, old := range j {
-		if old.sameSlot(c) {
+		if old.sameKey(c) {
 			j[i] = c
 			return j
 		}
@@ -79,7 +79,7 @@ func (j Jar) Header(abs string, defaults []Pair, now time.Time) string {
 	to := Split(abs)
 	var sent []Cookie
 	for _, c := range j {
-		if c.goesTo(to) && !c.expired(now) {
+		if c.matches(to) && !c.expired(now) {
 			sent = append(sent, c)
 		}
 	}
@@ -105,7 +105,7 @@ func (j Jar) Header(abs string, defaults []Pair, now time.Time) string {
 
 func (c Cookie) expired(now time.Time) bool { return !c.Expires.IsZero() && !c.Expires.After(now) }
 
-func (c Cookie) goesTo(to Parts) bool {
+func (c Cookie) matches(to Parts) bool {
 	host := to.Hostname()
 	if host != c.Domain && (c.HostOnly || !isSubdomain(host, c.Domain)) || c.Secure && !isSecure(to) {
 		return false
@@ -115,7 +115,7 @@ func (c Cookie) goesTo(to Parts) bool {
 	return ok && (rest == "" || rest[0] == '/' || strings.HasSuffix(c.Path, "/"))
 }
 
-// isSecure follows browsers, which trust this machine as they do TLS.
+// isSecure reports whether Secure cookies may be sent. As in browsers, loopback counts as https.
 func isSecure(p Parts) bool {
 	host := p.Hostname()
 	return p.Scheme == "https" || host == "localhost" || host == "::1" || strings.HasPrefix(host, "127.") && isAddress(host)
@@ -126,8 +126,8 @@ func isSubdomain(host, domain string) bool {
 	return ok && strings.HasSuffix(rest, ".") && !isAddress(host)
 }
 
-// parseCookie takes the name and value itself, since net/http drops or
-// rewrites values that browsers keep, and leaves the attributes to net/http.
+// parseCookie reads the name and value itself, since net/http drops or rewrites values that browsers
+// keep. It leaves the attributes to net/http.
 func parseCookie(line string, from Parts, now time.Time) (Cookie, bool) {
 	pair, attributes, _ := strings.Cut(line, ";")
 	name, value, ok := strings.Cut(pair, "=")

@@ -1,5 +1,7 @@
-// Package web holds what both sides of a fetch agree on: URLs as browsers read
-// them, requests and responses, cookies and text encodings. It does no I/O.
+// Package web holds the types shared by the code that makes requests and the code that reads
+// responses: URLs as browsers parse them, messages, cookies and encodings. It does no I/O.
+//
+// A chain is a start request and all the requests that follow from it. They inherit its Start and its cookies.
 package web
 
 import (
@@ -7,8 +9,7 @@ import (
 	"time"
 )
 
-// Request is one attempt, with every value worked out. It may hold secrets,
-// and is never stored.
+// Request is ready to send: all its expressions have been evaluated. It may hold secrets, and is never stored.
 type Request struct {
 	Method string
 	// URL is absolute, and is sent as it stands.
@@ -34,8 +35,7 @@ type Request struct {
 	// CacheKey names the request in the cache. Nothing that depends on env or
 	// the clock is part of it.
 	CacheKey string
-	// Fresh goes to the network even if the cache has the request, and replaces
-	// what it has. A retry sets it, since what was cached did not do.
+	// Fresh bypasses the cache and replaces its entry. Retries set it, since the cached response is what failed.
 	Fresh bool
 	// SpoolDir, if set, is where a 2xx body is streamed to, in place of memory.
 	SpoolDir string
@@ -60,7 +60,7 @@ type RenderStep struct {
 	With   string
 }
 
-// Response is a whole answer, after redirects and decompression.
+// Response is a complete response, after redirects and decompression.
 type Response struct {
 	URL    string
 	Status int
@@ -72,7 +72,7 @@ type Response struct {
 	Rendered bool
 	// Spooled is the temporary file that holds the body, if SpoolDir was set.
 	Spooled string
-	// Redirects counts the further requests that the first host was sent.
+	// Redirects counts the redirects that led back to the first host, which count against its rate limit.
 	Redirects int
 	// Jar is the request's jar with what this exchange set.
 	Jar Jar

@@ -2,9 +2,8 @@ package web
 
 import "strings"
 
-// Most links need no rewriting at all. This file joins those without the
-// standard's parser, which costs twenty times more, and declines the rest.
-
+// resolvePlain is the fast path of Resolve, for the many links that need no escaping or other
+// rewriting. The standard parser costs twenty times more. It returns false for any other link.
 func resolvePlain(base, ref string) (string, bool) {
 	if plainOrigin(ref) > 0 {
 		return ref, true
@@ -29,7 +28,7 @@ func resolvePlain(base, ref string) (string, bool) {
 	case mayHaveScheme(ref):
 		return "", false
 	default:
-		prefix, ref = climb(path, root, ref)
+		prefix, ref = resolveDots(path, root, ref)
 	}
 	if !plainTarget(ref) {
 		return "", false
@@ -42,9 +41,9 @@ func mayHaveScheme(ref string) bool {
 	return i >= 0 && ref[i] == ':'
 }
 
-// climb returns the folder that a relative link starts from, and the link
+// resolveDots returns the folder that a relative link starts from, and the link
 // without its leading "./" and "../".
-func climb(path string, root int, ref string) (folder, rest string) {
+func resolveDots(path string, root int, ref string) (folder, rest string) {
 	slash := strings.LastIndexByte(path, '/')
 	for {
 		switch {
@@ -113,8 +112,8 @@ func plainNumber(s string, limit int) bool {
 	return n <= limit
 }
 
-// untouched holds the bytes that stay as they are in a path, a query and a fragment alike.
-var untouched = func() (set [256]bool) {
+// neverEscaped holds the bytes that stay as they are in a path, a query and a fragment alike.
+var neverEscaped = func() (set [256]bool) {
 	for c := range set {
 		set[c] = isAlnum(byte(c)) || strings.IndexByte("-._~!$&()*+,;=:@/?#%[]|", byte(c)) >= 0
 	}
@@ -128,7 +127,7 @@ func plainTarget(s string) bool {
 	for i := range len(s) {
 		c := s[i]
 		switch {
-		case !untouched[c]:
+		case !neverEscaped[c]:
 			return false
 		case c == '?' || c == '#':
 			inPath = false

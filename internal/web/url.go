@@ -24,8 +24,8 @@ var (
 	errTooLong     = fmt.Errorf("the URL is longer than %d KB", maxURL>>10)
 )
 
-// The standard has added "^" to the path's set since the library's release.
-var standard = whatwg.NewParser(whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^')))
+// standardParser also escapes "^" in paths, which the URL standard added after the library's release.
+var standardParser = whatwg.NewParser(whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^')))
 
 // Parse returns an absolute URL as a browser writes it. Its errors never
 // repeat the URL, which may hold a secret.
@@ -47,7 +47,7 @@ func resolveStandard(base, ref string) (string, error) {
 	if strings.Count(leadingSegment(ref), "@") > maxAtSigns {
 		return "", errMalformed
 	}
-	u, err := standard.ParseRef(base, ref)
+	u, err := standardParser.ParseRef(base, ref)
 	switch {
 	case err == nil:
 		return u.Href(false), nil
@@ -75,9 +75,9 @@ func WithoutFragment(abs string) string {
 	return abs
 }
 
-// Normalize returns the form under which a URL counts as seen: no fragment, one
-// spelling for each escape, and query parameters sorted by name. Repeats of one
-// name keep their order, which a site may care about.
+// Normalize returns the form in which URLs are compared for dedup: no fragment, one spelling for each
+// escape, and query parameters sorted by name. Repeats of one name keep their order, which a site may
+// care about.
 func Normalize(abs string) string {
 	if parsed, err := Parse(abs); err == nil {
 		abs = parsed

@@ -1,9 +1,9 @@
-// Package browser builds pages in Chromium.
+// Package browser renders pages in Chromium.
 //
-// The browser has no network of its own. Whatever a page asks for is handed to
-// the caller, so cookies, proxies and guards hold for it as for any request.
-// Each page has a fresh profile. Chromium starts at the first page, starts again
-// after a crash, and ends when its pipe to this process closes, however that happens.
+// The browser has no network access. Every request of a page is handed to the caller, so cookies,
+// proxies and the address guard apply as to any other. Each page has a fresh profile. Chromium starts
+// at the first page, restarts after a crash, and exits when its pipe to this process closes, even if
+// this process is killed.
 package browser
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-const startLimit = time.Minute
+const startTimeout = time.Minute
 
 // The errors that Render wraps.
 var (
@@ -31,7 +31,7 @@ var (
 	ErrTooLarge    = errors.New("the page is too large")
 )
 
-const howToGet = "install it (apt install chromium, or brew install --cask google-chrome), or give its path in http.browser.path or CRAWLRUN_CHROMIUM"
+const installHint = "install it (apt install chromium, or brew install --cask google-chrome), or give its path in http.browser.path or CRAWLRUN_CHROMIUM"
 
 // programs is the names that Chromium is looked for under, in order.
 var programs = []string{
@@ -46,8 +46,8 @@ type Browser struct {
 	path func() (string, error)
 	tabs chan struct{}
 
-	life context.Context
-	end  context.CancelFunc
+	lifetime context.Context
+	end      context.CancelFunc
 
 	mu      sync.Mutex
 	running *process
@@ -59,11 +59,11 @@ type process struct {
 	stop func()
 }
 
-// New makes a browser of at most tabs pages at once. path is asked when
-// Chromium is first needed, and gives "" to have it looked for.
+// New makes a browser that renders at most tabs pages at once. path is called when Chromium is first
+// needed, and returns "" to search the usual places.
 func New(tabs int, path func() (string, error)) *Browser {
 	b := &Browser{path: path, tabs: make(chan struct{}, max(tabs, 1))}
-	b.life, b.end = context.WithCancel(context.Background())
+	b.lifetime, b.end = context.WithCancel(context.Background())
 	return b
 }
 
@@ -86,12 +86,12 @@ func (b *Browser) process(ctx context.Context) (*process, error) {
 		}
 		b.running.stop()
 	}
-	if err := errors.Join(ctx.Err(), b.life.Err()); err != nil {
+	if err := errors.Join(ctx.Err(), b.lifetime.Err()); err != nil {
 		return nil, err
 	}
 	path, err := b.find()
 	if err != nil {
-		return nil, fmt.Errorf("%w, but %w; %s", ErrCannotStart, err, howToGet)
+		return nil, fmt.Errorf("%w, but %w; %s", ErrCannotStart, err, installHint)
 	}
 	if b.running, err = b.start(ctx, path); err != nil {
 		return nil, fmt.Errorf("%w, but %s did not start: %w", ErrCannotStart, path, err)
@@ -121,13 +121,13 @@ func (b *Browser) find() (string, error) {
 
 // start leaves --no-sandbox to chromedp, which passes it only as root.
 func (b *Browser) start(ctx context.Context, path string) (*process, error) {
-	var unprepared error
+	var profileErr error
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path),
-		chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) { unprepared = writePreferences(cmd.Args) }),
+		chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) { profileErr = writePreferences(cmd.Args) }),
 		chromedp.DisableGPU,
 		chromedp.WindowSize(1366, 900),
-		// What slips past interception, such as a WebSocket or a popup, finds no host, not even an address.
+		// Connections that bypass interception, such as WebSockets, fail to resolve, even by IP address.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("webrtc-ip-handling-policy", "disable_non_proxied_udp"),
@@ -135,27 +135,27 @@ func (b *Browser) start(ctx context.Context, path string) (*process, error) {
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-popup-blocking", false),
-		// The browser cannot tell where a served response came from, and the caller guards addresses.
+		// Chromium's local network checks cannot see where an intercepted response came from. The caller checks that.
 		chromedp.Flag("disable-features", "Translate,MediaRouter,HttpsUpgrades,LocalNetworkAccessChecks"),
 	)
-	allocator, free := chromedp.NewExecAllocator(b.life, options...)
+	allocator, free := chromedp.NewExecAllocator(b.lifetime, options...)
 	quiet := func(string, ...any) {}
 	root, cancel := chromedp.NewContext(allocator, chromedp.WithLogf(quiet), chromedp.WithErrorf(quiet))
 	p := &process{ctx: root, stop: sync.OnceFunc(func() { cancel(); free() })}
 
-	ctx, done := context.WithTimeout(ctx, startLimit)
+	ctx, done := context.WithTimeout(ctx, startTimeout)
 	defer done()
 	defer context.AfterFunc(ctx, p.stop)()
 	err := chromedp.Do(root)
-	if err = errors.Join(err, unprepared); err != nil {
+	if err = errors.Join(err, profileErr); err != nil {
 		p.stop()
 		return nil, err
 	}
 	return p, nil
 }
 
-// preferences has what no flag can set. Without it, a name that is not found makes
-// Chromium test the system's DNS and Google's, past the resolver rules and any proxy.
+// preferences turns off a feature that has no flag: after a failed lookup, Chromium would probe the
+// system's DNS and Google's, bypassing the resolver rules and any proxy.
 const preferences = `{"alternate_error_pages": {"enabled": false}}`
 
 // writePreferences fills the temporary profile that chromedp has named in args.

@@ -27,8 +27,8 @@ func newBrowser(t *testing.T) *Browser {
 }
 
 // scripted is a page that calls onScript when it asks for its script.
-func scripted(onScript func()) Page {
-	return Page{
+func scripted(onScript func()) Job {
+	return Job{
 		Document: &web.Response{URL: "http://shop.test/", Status: 200, Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte("<script src=a.js></script>")},
 		Render:   &web.Render{WaitFor: "hr"}, Timeout: time.Minute, MaxSize: 1 << 20,
 		Fetch: func(context.Context, Request) (*web.Response, error) {

@@ -19,8 +19,8 @@ import (
 // maxRequests is how many requests one page may have open.
 const maxRequests = 8
 
-// unneeded is what adds nothing to a page's text, or never ends.
-var unneeded = []network.ResourceType{
+// blockedTypes are the resources that add nothing to a page's text, or that never finish loading.
+var blockedTypes = []network.ResourceType{
 	network.ResourceTypeImage, network.ResourceTypeMedia, network.ResourceTypeFont, network.ResourceTypeTextTrack,
 	network.ResourceTypeManifest, network.ResourceTypePrefetch, network.ResourceTypePing,
 	network.ResourceTypeCSPViolationReport, network.ResourceTypeEventSource,
@@ -40,13 +40,14 @@ func (t *tab) handle(ctx context.Context, event any) {
 	}
 }
 
-// serve ignores errors in replying, which only say that the page has moved on.
+// serve answers an intercepted request. It ignores errors in replying, which mean that the page has
+// navigated away.
 func (t *tab) serve(ctx context.Context, event *fetch.EventRequestPaused) {
 	var resp *web.Response
-	if !slices.Contains(unneeded, event.ResourceType) && event.Request.URL != web.Origin(event.Request.URL)+"/favicon.ico" {
-		t.count(1)
-		defer t.count(-1)
-		resp = t.answer(ctx, event)
+	if !slices.Contains(blockedTypes, event.ResourceType) && event.Request.URL != web.Origin(event.Request.URL)+"/favicon.ico" {
+		t.addPending(1)
+		defer t.addPending(-1)
+		resp = t.respond(ctx, event)
 	}
 	if resp == nil {
 		_, _ = chromedp.Call(ctx, fetch.FailRequest, fetch.FailRequestParams{RequestID: event.RequestID, ErrorReason: network.ErrorReasonFailed})
@@ -65,25 +66,25 @@ func (t *tab) serve(ctx context.Context, event *fetch.EventRequestPaused) {
 	_, _ = chromedp.Call(ctx, fetch.FulfillRequest, reply)
 }
 
-func (t *tab) count(change int) {
+func (t *tab) addPending(change int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.pending, t.lastActivity = t.pending+change, time.Now()
 }
 
-// answer returns nil for a request that failed.
-func (t *tab) answer(ctx context.Context, event *fetch.EventRequestPaused) *web.Response {
+// respond fetches what the page asked for. It returns nil if that failed.
+func (t *tab) respond(ctx context.Context, event *fetch.EventRequestPaused) *web.Response {
 	r := requestOf(event)
 	r.Navigation = event.ResourceType == network.ResourceTypeDocument && string(event.FrameID) == string(chromedp.FromContext(ctx).Target.TargetID)
 	t.mu.Lock()
-	first := r.Navigation && t.shown == nil
+	first := r.Navigation && t.current == nil
 	if first {
-		t.shown = t.Document
+		t.current = t.Document
 	}
 	isData := event.ResourceType == network.ResourceTypeXHR || event.ResourceType == network.ResourceTypeFetch
-	owed := time.Since(t.acted) < maxRestless && isData && web.Site(r.URL) == web.Site(t.Document.URL)
-	if owed {
-		t.owed++
+	required := time.Since(t.lastAction) < maxAnimation && isData && web.Site(r.URL) == web.Site(t.Document.URL)
+	if required {
+		t.required++
 	}
 	t.mu.Unlock()
 	if first {
@@ -96,31 +97,32 @@ func (t *tab) answer(ctx context.Context, event *fetch.EventRequestPaused) *web.
 		return nil
 	}
 	resp, err := t.Fetch(ctx, r)
-	t.note(r, owed, resp, err)
+	t.recordResult(r, required, resp, err)
 	if err != nil {
 		return nil
 	}
 	return resp
 }
 
-// note ends the page when a failure would leave it short: half a list must not pass for the whole.
-func (t *tab) note(r Request, owed bool, resp *web.Response, err error) {
+// recordResult aborts the job if a navigation or a required request failed, so that a partial list is
+// never taken for the whole.
+func (t *tab) recordResult(r Request, required bool, resp *web.Response, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if owed {
-		t.owed--
+	if required {
+		t.required--
 	}
 	switch {
 	case err != nil:
-		if t.trouble = err.Error(); r.Navigation || owed {
+		if t.lastFailure = err.Error(); r.Navigation || required {
 			t.abort(err)
 		}
 	case r.Navigation:
-		t.shown = resp
+		t.current = resp
 	case resp.Status >= http.StatusBadRequest:
-		t.trouble = fmt.Sprintf("%s answered with status %d", web.Host(r.URL), resp.Status)
-		if owed && (resp.Status >= http.StatusInternalServerError || resp.Status == http.StatusTooManyRequests) {
-			t.abort(fmt.Errorf("a request that a step caused failed: %s", t.trouble))
+		t.lastFailure = fmt.Sprintf("%s answered with status %d", web.Host(r.URL), resp.Status)
+		if required && (resp.Status >= http.StatusInternalServerError || resp.Status == http.StatusTooManyRequests) {
+			t.abort(fmt.Errorf("a request that a step caused failed: %s", t.lastFailure))
 		}
 	}
 }

@@ -17,11 +17,11 @@ import (
 
 const (
 	pollEvery = 40 * time.Millisecond
-	// quietFor is how long a page must do nothing to count as settled.
-	quietFor = 250 * time.Millisecond
-	// maxRestless is how long a clock or an animation is waited out.
-	maxRestless = 3 * time.Second
-	// maxSettle is how long requests that are not owed are waited for, since some pages never stop making them.
+	// quietPeriod is how long a page must do nothing to count as settled.
+	quietPeriod = 250 * time.Millisecond
+	// maxAnimation is how long to wait for a page that keeps changing with no request open, as a clock does.
+	maxAnimation = 3 * time.Second
+	// maxSettle limits the wait for requests that are not required, since some pages never stop making them.
 	maxSettle = 10 * time.Second
 )
 
@@ -29,13 +29,13 @@ const (
 var pageScript string
 
 var (
-	xpathStart    = regexp.MustCompile(`^(/|\./|\.\.|\(|@|[a-z-]+\(|(ancestor|descendant|child|following|preceding|self|parent)[a-z-]*::)`)
-	notInBrowsers = regexp.MustCompile(`^(\$|json=|regex=|\.?$)|::(text|attr|html)\b|:(contains|containsOwn|matchesOwn)\(`)
+	xpathStart      = regexp.MustCompile(`^(/|\./|\.\.|\(|@|[a-z-]+\(|(ancestor|descendant|child|following|preceding|self|parent)[a-z-]*::)`)
+	fieldOnlySyntax = regexp.MustCompile(`^(\$|json=|regex=|\.?$)|::(text|attr|html)\b|:(contains|containsOwn|matchesOwn)\(`)
 )
 
 // CheckSelector refuses the selectors that work on fields but not in a browser.
 func CheckSelector(selector string) error {
-	if notInBrowsers.MatchString(strings.TrimSpace(selector)) {
+	if fieldOnlySyntax.MatchString(strings.TrimSpace(selector)) {
 		return fmt.Errorf("%w %q; name an element in standard CSS or XPath, such as button.more or //button[contains(., 'More')]", ErrBadSelector, selector)
 	}
 	return nil
@@ -50,7 +50,7 @@ func target(selector string) map[string]string {
 	return map[string]string{"css": strings.TrimPrefix(selector, "css=")}
 }
 
-// call runs a function of page.js, trying again while the page is between documents.
+// call runs a function of page.js. It retries on errors, since the page may be navigating.
 func call[T any](ctx context.Context, name string, args ...any) (T, error) {
 	encoded, _ := json.Marshal(append([]any{}, args...)) // strings and numbers always encode
 	for {
@@ -67,10 +67,10 @@ func call[T any](ctx context.Context, name string, args ...any) (T, error) {
 	}
 }
 
-// act is call for what a user would do.
+// act is call for a click, scroll or fill. It marks the data requests that follow as required.
 func act[T any](ctx context.Context, t *tab, name string, args ...any) (T, error) {
 	t.mu.Lock()
-	t.acted = time.Now()
+	t.lastAction = time.Now()
 	t.mu.Unlock()
 	return call[T](ctx, name, args...)
 }
@@ -84,10 +84,10 @@ func pause(ctx context.Context) error {
 	}
 }
 
-// until polls a condition.
-func until(ctx context.Context, holds func() (bool, error)) error {
+// poll repeats condition until it is true or fails.
+func poll(ctx context.Context, condition func() (bool, error)) error {
 	for {
-		if ok, err := holds(); ok || err != nil {
+		if ok, err := condition(); ok || err != nil {
 			return err
 		}
 		if err := pause(ctx); err != nil {
@@ -98,11 +98,11 @@ func until(ctx context.Context, holds func() (bool, error)) error {
 
 // settle waits until the page has loaded, has no request open and has stopped changing.
 func (t *tab) settle(ctx context.Context) error {
-	t.count(0)
+	t.addPending(0)
 	began := time.Now()
 	deadline, _ := ctx.Deadline()
-	patience := min(maxSettle, time.Until(deadline)*3/4)
-	return until(ctx, func() (bool, error) {
+	limit := min(maxSettle, time.Until(deadline)*3/4)
+	return poll(ctx, func() (bool, error) {
 		state, err := call[struct {
 			Loaded bool    `json:"loaded"`
 			Still  float64 `json:"still"`
@@ -111,39 +111,39 @@ func (t *tab) settle(ctx context.Context) error {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		idle := min(time.Since(t.lastActivity), time.Duration(state.Idle)*time.Millisecond)
-		still := time.Duration(state.Still)*time.Millisecond >= quietFor
-		settled := t.pending == 0 && idle >= quietFor && (still || idle >= maxRestless)
-		return state.Loaded && (settled || t.owed == 0 && time.Since(began) >= patience), err
+		still := time.Duration(state.Still)*time.Millisecond >= quietPeriod
+		settled := t.pending == 0 && idle >= quietPeriod && (still || idle >= maxAnimation)
+		return state.Loaded && (settled || t.required == 0 && time.Since(began) >= limit), err
 	})
 }
 
-// sawAwaited reports whether wait_for has matched at any time, since a step may
+// waitForMatched reports whether wait_for has matched at any time, since a step may
 // well take its element away. It is true if there is no wait_for.
-func (t *tab) sawAwaited(ctx context.Context) (bool, error) {
-	if t.awaited == "" {
+func (t *tab) waitForMatched(ctx context.Context) (bool, error) {
+	if t.waitSelector == "" {
 		return true, nil
 	}
-	seen, err := call[bool](ctx, "exists", target(t.awaited))
+	seen, err := call[bool](ctx, "exists", target(t.waitSelector))
 	if !seen {
 		return false, err
 	}
-	t.awaited = ""
+	t.waitSelector = ""
 	return true, t.settle(ctx)
 }
 
 func (t *tab) waitFor(ctx context.Context) error {
-	if t.awaited == "" {
+	if t.waitSelector == "" {
 		return nil
 	}
-	return t.within(ctx, fmt.Sprintf("waiting for %q", t.awaited), func(ctx context.Context) error {
-		return until(ctx, func() (bool, error) { return t.sawAwaited(ctx) })
+	return t.withTimeout(ctx, fmt.Sprintf("waiting for %q", t.waitSelector), func(ctx context.Context) error {
+		return poll(ctx, func() (bool, error) { return t.waitForMatched(ctx) })
 	})
 }
 
 func (t *tab) step(ctx context.Context, step web.RenderStep) error {
 	switch {
 	case step.Fill != "":
-		return t.within(ctx, fmt.Sprintf("waiting to fill %q", step.Fill), func(ctx context.Context) error { return t.fill(ctx, step) })
+		return t.withTimeout(ctx, fmt.Sprintf("waiting to fill %q", step.Fill), func(ctx context.Context) error { return t.fill(ctx, step) })
 	case step.Click != "":
 		return t.repeat(ctx, max(step.Times, 1), fmt.Sprintf("clicking %q", step.Click), func(ctx context.Context) (bool, error) { return t.click(ctx, step.Click) })
 	}
@@ -153,7 +153,7 @@ func (t *tab) step(ctx context.Context, step web.RenderStep) error {
 // repeat stops early when the action finds nothing more to do.
 func (t *tab) repeat(ctx context.Context, times int, doing string, action func(context.Context) (bool, error)) error {
 	for more := true; more && times > 0; times-- {
-		err := t.within(ctx, doing, func(ctx context.Context) (err error) {
+		err := t.withTimeout(ctx, doing, func(ctx context.Context) (err error) {
 			more, err = action(ctx)
 			return err
 		})
@@ -164,11 +164,11 @@ func (t *tab) repeat(ctx context.Context, times int, doing string, action func(c
 	return nil
 }
 
-// click finds an absent button no fault, as a short list has none. But until
-// wait_for has matched, the button may just be late.
+// click does not fail if the button is absent, since a short list has no "more" button. Until wait_for
+// has matched it keeps trying, as the button may appear late.
 func (t *tab) click(ctx context.Context, selector string) (clicked bool, err error) {
-	err = until(ctx, func() (bool, error) {
-		ready, err := t.sawAwaited(ctx)
+	err = poll(ctx, func() (bool, error) {
+		ready, err := t.waitForMatched(ctx)
 		if err == nil {
 			clicked, err = act[bool](ctx, t, "click", target(selector))
 		}
@@ -181,10 +181,10 @@ func (t *tab) click(ctx context.Context, selector string) (clicked bool, err err
 }
 
 func (t *tab) fill(ctx context.Context, step web.RenderStep) error {
-	if _, err := t.sawAwaited(ctx); err != nil {
+	if _, err := t.waitForMatched(ctx); err != nil {
 		return err
 	}
-	if err := until(ctx, func() (bool, error) { return act[bool](ctx, t, "fill", target(step.Fill), step.With) }); err != nil {
+	if err := poll(ctx, func() (bool, error) { return act[bool](ctx, t, "fill", target(step.Fill), step.With) }); err != nil {
 		return err
 	}
 	return t.settle(ctx)
@@ -192,7 +192,7 @@ func (t *tab) fill(ctx context.Context, step web.RenderStep) error {
 
 // scroll goes to the foot of the page, and reports whether that made it longer.
 func (t *tab) scroll(ctx context.Context) (bool, error) {
-	ready, err := t.sawAwaited(ctx)
+	ready, err := t.waitForMatched(ctx)
 	if err != nil {
 		return false, err
 	}

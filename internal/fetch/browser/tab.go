@@ -17,8 +17,8 @@ import (
 	"crawlrun/internal/web"
 )
 
-// Page is one page to build.
-type Page struct {
+// Job is one page to render.
+type Job struct {
 	// Document is the page as it was fetched, with the cookies to begin from.
 	Document  *web.Response
 	Render    *web.Render
@@ -26,7 +26,7 @@ type Page struct {
 	// Timeout applies to loading, to each click, scroll and fill, and to wait_for.
 	Timeout time.Duration
 	MaxSize int64
-	// Fetch makes one exchange, following no redirect. It is called concurrently.
+	// Fetch makes one request, and follows no redirect. It is called concurrently.
 	Fetch func(context.Context, Request) (*web.Response, error)
 }
 
@@ -39,30 +39,30 @@ type Request struct {
 	Navigation bool
 }
 
-// tab is a page being built. Its context ends, with the cause, if that cannot go on.
+// tab is a Job in progress. abort cancels its context, with the error that the job fails with.
 type tab struct {
-	Page
+	Job
 	abort context.CancelCauseFunc
 	slots chan struct{}
-	// awaited is WaitFor until it has been seen.
-	awaited string
+	// waitSelector is WaitFor until that has matched, and then "".
+	waitSelector string
 
 	mu sync.Mutex
-	// shown is the response that the page last came from; nil until Document is served.
-	shown        *web.Response
+	// current is the response of the latest navigation. It is nil until Document is served.
+	current      *web.Response
 	pending      int
 	lastActivity time.Time
-	// acted is when a step last acted. The data that the page then asks its own
-	// site for is owed: without it, content is missing.
-	acted time.Time
-	owed  int
-	// trouble describes the last request that failed.
-	trouble string
+	// required counts the open data requests to the page's own site that began soon after
+	// lastAction, the last click, scroll or fill. If one fails, content is missing.
+	required   int
+	lastAction time.Time
+	// lastFailure describes the last request that failed.
+	lastFailure string
 }
 
-// Render returns the page once its steps are done and it has settled. An error
-// of Fetch that leaves no page comes back as it is.
-func (b *Browser) Render(ctx context.Context, p Page) (*web.Response, error) {
+// Render returns the page once its steps are done and it has settled. If a navigation or a required
+// request fails, it returns the error of Fetch unchanged.
+func (b *Browser) Render(ctx context.Context, p Job) (*web.Response, error) {
 	select {
 	case b.tabs <- struct{}{}:
 		defer func() { <-b.tabs }()
@@ -73,34 +73,34 @@ func (b *Browser) Render(ctx context.Context, p Page) (*web.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	life, abort := context.WithCancelCause(proc.ctx)
+	lifetime, abort := context.WithCancelCause(proc.ctx)
 	defer abort(nil)
 	defer context.AfterFunc(ctx, func() { abort(ctx.Err()) })()
-	life, closeTab := chromedp.NewContext(life, chromedp.WithNewBrowserContext())
+	lifetime, closeTab := chromedp.NewContext(lifetime, chromedp.WithNewBrowserContext())
 	defer closeTab()
 
-	t := &tab{Page: p, abort: abort, slots: make(chan struct{}, maxRequests), awaited: p.Render.WaitFor}
-	if err := t.open(life); err != nil {
+	t := &tab{Job: p, abort: abort, slots: make(chan struct{}, maxRequests), waitSelector: p.Render.WaitFor}
+	if err := t.open(lifetime); err != nil {
 		if ctx.Err() == nil {
 			proc.stop() // a browser that cannot open a tab is of no more use
 		}
 		return nil, ErrCrashed
 	}
-	resp, err := t.build(life)
+	resp, err := t.build(lifetime)
 	switch {
 	case err == nil:
 		return resp, nil
 	case proc.ctx.Err() != nil:
 		return nil, ErrCrashed
-	case life.Err() != nil:
-		return nil, context.Cause(life)
+	case lifetime.Err() != nil:
+		return nil, context.Cause(lifetime)
 	}
 	return nil, err
 }
 
-// open cannot use a deadline, since a tab lives as long as the context that opened it.
+// open uses a timer, not a deadline on ctx, because chromedp closes a tab when the context that opened it ends.
 func (t *tab) open(ctx context.Context) error {
-	defer time.AfterFunc(startLimit, func() { t.abort(ErrCrashed) }).Stop()
+	defer time.AfterFunc(startTimeout, func() { t.abort(ErrCrashed) }).Stop()
 	if err := chromedp.Listen(ctx, func(event any) { t.handle(ctx, event) }); err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (t *tab) open(ctx context.Context) error {
 }
 
 func (t *tab) build(ctx context.Context) (*web.Response, error) {
-	if err := t.within(ctx, "loading the page", t.load); err != nil {
+	if err := t.withTimeout(ctx, "loading the page", t.load); err != nil {
 		return nil, err
 	}
 	for _, step := range t.Render.Steps {
@@ -127,15 +127,15 @@ func (t *tab) build(ctx context.Context) (*web.Response, error) {
 		return nil, err
 	}
 	var resp *web.Response
-	err := t.within(ctx, "reading the page", func(ctx context.Context) (err error) {
+	err := t.withTimeout(ctx, "reading the page", func(ctx context.Context) (err error) {
 		resp, err = t.read(ctx)
 		return err
 	})
 	return resp, err
 }
 
-// within gives one action the page's timeout.
-func (t *tab) within(ctx context.Context, doing string, action func(context.Context) error) error {
+// withTimeout runs action under the job's Timeout. doing describes the action in the error.
+func (t *tab) withTimeout(ctx context.Context, doing string, action func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, t.Timeout)
 	defer cancel()
 	err := action(ctx)
@@ -144,8 +144,8 @@ func (t *tab) within(ctx context.Context, doing string, action func(context.Cont
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.trouble != "" {
-		doing += " (a request of the page failed: " + t.trouble + ")"
+	if t.lastFailure != "" {
+		doing += " (a request of the page failed: " + t.lastFailure + ")"
 	}
 	return fmt.Errorf("%w after %s %s", ErrTimeout, t.Timeout, doing)
 }
@@ -178,5 +178,5 @@ func (t *tab) read(ctx context.Context) (*web.Response, error) {
 	jar, err := getCookies(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return &web.Response{URL: got.URL, Status: t.shown.Status, Header: t.shown.Header, Body: []byte(got.HTML), Rendered: true, Jar: jar}, err
+	return &web.Response{URL: got.URL, Status: t.current.Status, Header: t.current.Header, Body: []byte(got.HTML), Rendered: true, Jar: jar}, err
 }

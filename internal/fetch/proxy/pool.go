@@ -1,8 +1,8 @@
 // Package proxy chooses the proxy for each request.
 //
-// Proxies take turns, and one that fails is rested. When all are resting, the
-// one that is due first is used: a request never waits for a rest to end, and
-// never goes out without a proxy.
+// Proxies are used round robin, and one that fails is skipped for a cooldown. When all are cooling
+// down, the one that will be ready first is used: a request never waits for a cooldown, and never goes
+// out without a proxy.
 package proxy
 
 import (
@@ -15,21 +15,21 @@ import (
 )
 
 const (
-	firstRest = 10 * time.Second
-	maxRest   = 5 * time.Minute
-	// maxDoubts is how many requests in a row may get no answer before the proxy is blamed.
-	maxDoubts = 3
-	// askGap keeps a provider from being hammered while its proxies are failing.
-	askGap = 2 * time.Second
+	firstCooldown = 10 * time.Second
+	maxCooldown   = 5 * time.Minute
+	// maxFailures is how many unanswered requests in a row start a cooldown.
+	maxFailures = 3
+	// minRefreshGap limits how often the provider is asked while all its proxies are failing.
+	minRefreshGap = 2 * time.Second
 )
 
 // Proxy is one member of a Pool.
 type Proxy struct {
 	URL *url.URL
 
-	doubts int
-	rest   time.Duration
-	due    time.Time
+	failures int
+	cooldown time.Duration
+	readyAt  time.Time
 }
 
 // Pool is safe for concurrent use.
@@ -38,13 +38,13 @@ type Pool struct {
 	provider *Provider
 	now      func() time.Time
 
-	mu      sync.Mutex
-	members []*Proxy
-	next    int
-	asked   time.Time
-	askErr  error
-	// asking is closed when the provider has answered.
-	asking chan struct{}
+	mu         sync.Mutex
+	members    []*Proxy
+	next       int
+	refreshed  time.Time
+	refreshErr error
+	// refreshing is closed when the provider has answered.
+	refreshing chan struct{}
 }
 
 // NewPool makes a pool of the fixed proxies and, if it is not nil, the provider's.
@@ -59,21 +59,21 @@ func (p *Pool) Pick(ctx context.Context) (*Proxy, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	best, ready := p.choose()
-	if p.shouldAsk(ready) {
-		p.asking = make(chan struct{})
-		go p.ask()
+	if p.shouldRefresh(ready) {
+		p.refreshing = make(chan struct{})
+		go p.refresh()
 	}
-	if asking := p.asking; !ready && asking != nil {
+	if refreshing := p.refreshing; !ready && refreshing != nil {
 		p.mu.Unlock()
 		select {
-		case <-asking:
+		case <-refreshing:
 		case <-ctx.Done():
 		}
 		p.mu.Lock()
 		best, _ = p.choose()
 	}
 	if best == nil {
-		return nil, errors.Join(p.askErr, ctx.Err())
+		return nil, errors.Join(p.refreshErr, ctx.Err())
 	}
 	return best, nil
 }
@@ -83,37 +83,37 @@ func (p *Pool) choose() (best *Proxy, ready bool) {
 	for range p.members {
 		m := p.members[p.next%len(p.members)]
 		p.next++
-		if !m.due.After(now) {
+		if !m.readyAt.After(now) {
 			return m, true
 		}
-		if best == nil || m.due.Before(best.due) {
+		if best == nil || m.readyAt.Before(best.readyAt) {
 			best = m
 		}
 	}
 	return best, false
 }
 
-func (p *Pool) shouldAsk(ready bool) bool {
-	if p.provider == nil || p.asking != nil {
+func (p *Pool) shouldRefresh(ready bool) bool {
+	if p.provider == nil || p.refreshing != nil {
 		return false
 	}
-	age := p.now().Sub(p.asked)
-	return age >= p.provider.Refresh || !ready && age >= askGap
+	age := p.now().Sub(p.refreshed)
+	return age >= p.provider.Refresh || !ready && age >= minRefreshGap
 }
 
-// ask keeps the last list if the provider fails.
-func (p *Pool) ask() {
+// refresh fetches the provider's list. It keeps the old one if that fails.
+func (p *Pool) refresh() {
 	list, err := p.provider.list()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err == nil {
 		p.replace(list)
 	}
-	close(p.asking)
-	p.asking, p.asked, p.askErr = nil, p.now(), err
+	close(p.refreshing)
+	p.refreshing, p.refreshed, p.refreshErr = nil, p.now(), err
 }
 
-// replace keeps the record of each proxy that is listed again.
+// replace sets the members. A proxy that is listed again keeps its failures and cooldown.
 func (p *Pool) replace(provided []*url.URL) {
 	known := make(map[string]*Proxy, len(p.members))
 	for _, m := range p.members {
@@ -129,24 +129,24 @@ func (p *Pool) replace(provided []*url.URL) {
 	}
 }
 
-// Worked records that an answer came through the proxy.
-func (p *Pool) Worked(m *Proxy) {
+// Succeeded records that an answer came through the proxy.
+func (p *Pool) Succeeded(m *Proxy) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	m.doubts, m.rest, m.due = 0, 0, time.Time{}
+	m.failures, m.cooldown, m.readyAt = 0, 0, time.Time{}
 }
 
-// Failed records that no answer came. Unless the proxy is certainly at fault,
-// it may be the site that is down, so it takes several in a row to rest it.
-func (p *Pool) Failed(m *Proxy, certain bool) {
+// Failed records that no answer came. Unless proxyAtFault is set, the site may be what is down, so the
+// cooldown starts only after maxFailures.
+func (p *Pool) Failed(m *Proxy, proxyAtFault bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if m.doubts++; !certain && m.doubts < maxDoubts {
+	if m.failures++; !proxyAtFault && m.failures < maxFailures {
 		return
 	}
 	now := p.now()
-	if !m.due.After(now) {
-		m.rest = min(max(2*m.rest, firstRest), maxRest)
+	if !m.readyAt.After(now) {
+		m.cooldown = min(max(2*m.cooldown, firstCooldown), maxCooldown)
 	}
-	m.due = now.Add(m.rest)
+	m.readyAt = now.Add(m.cooldown)
 }

@@ -40,15 +40,15 @@ func TestFailingProxyIsRested(t *testing.T) {
 	expect("in doubt", "abab")
 	p.Failed(a, false)
 	expect("resting", "bbb")
-	*now = now.Add(firstRest)
+	*now = now.Add(firstCooldown)
 	expect("rested", "ab")
 	p.Failed(a, true)
-	*now = now.Add(firstRest)
+	*now = now.Add(firstCooldown)
 	expect("resting for twice as long", "bb")
 	*now = now.Add(time.Second)
 	p.Failed(b, true)
 	expect("all resting", "aa")
-	p.Worked(b)
+	p.Succeeded(b)
 	expect("mended", "bb")
 }
 
@@ -64,7 +64,7 @@ func TestProvider(t *testing.T) {
 		failure error
 		want    string
 	}{{"\uFEFFa:1\r\n\r\n", nil, "a"}, {"", errors.New("down"), "a"}, {"a:1\nb:1", nil, "b"}} {
-		list, failure, *now = c.list, c.failure, now.Add(askGap)
+		list, failure, *now = c.list, c.failure, now.Add(minRefreshGap)
 		if got := picks(t, p, 1); got != c.want {
 			t.Fatalf("from %q, picked %s, want %s", c.list, got, c.want)
 		}

@@ -46,7 +46,7 @@ func (d Defaults) Parse(text string) (*url.URL, error) {
 type Provider struct {
 	Defaults
 	Refresh time.Duration
-	// Fetch returns the list. It must give up by itself.
+	// Fetch returns the list. It must have a timeout of its own.
 	Fetch func() ([]byte, error)
 }
 

@@ -1,7 +1,7 @@
 // Package robots reads robots.txt as RFC 9309 describes, with Crawl-delay.
 //
-// The longest matching rule wins, and Allow wins a tie. A line that makes no
-// sense is skipped, and never takes another line with it.
+// The longest matching rule wins, and Allow wins a tie. A malformed line is skipped, and does not
+// affect the lines around it.
 package robots
 
 import (
@@ -35,7 +35,7 @@ type rule struct {
 	length   int
 }
 
-// Parse merges the groups of the first of tokens that the file names, else those of "*".
+// Parse returns the rules for the first of tokens that the file names, or else those for "*".
 func Parse(file []byte, tokens []string) Rules {
 	if len(file) > MaxSize {
 		file = file[:bytes.LastIndexAny(file[:MaxSize], "\r\n")+1]
@@ -74,7 +74,7 @@ func Parse(file []byte, tokens []string) Rules {
 	return Rules{}
 }
 
-// record reads "key: value", and "key value" too, whose meaning is as plain.
+// record splits a line of the form "key: value". It accepts a missing colon.
 func record(line string) (key, value string) {
 	line, _, _ = strings.Cut(line, "#")
 	line = strings.TrimSpace(line)
@@ -137,7 +137,7 @@ func (r Rules) Allows(target string) bool {
 	return true
 }
 
-// matches takes each part at its first place, which is enough for "*" and never backtracks.
+// matches takes the first occurrence of each part. With only "*" wildcards, that needs no backtracking.
 func (r *rule) matches(target string) bool {
 	rest, ok := strings.CutPrefix(target, r.parts[0])
 	for i := 1; ok && i < len(r.parts); i++ {
@@ -149,8 +149,8 @@ func (r *rule) matches(target string) bool {
 	return ok && (!r.anchored || rest == "")
 }
 
-// canonical spells each octet one way. An escaped delimiter stays escaped,
-// since "%2F" is not "/"; "*" and "$" are how a pattern's "%2A" and "%24" match.
+// canonical normalizes percent-encoding. Delimiters stay escaped, since "%2F" is not "/". "%2A" and
+// "%24" are decoded, because they are how a pattern writes a literal "*" or "$".
 func canonical(s string) string {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r == '%' || r <= ' ' || r > '~' }) {
 		return s

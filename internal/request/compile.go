@@ -7,13 +7,13 @@ import (
 	"crawlrun/schema"
 )
 
-// slot is the compiled form of a piece.
-type slot struct {
+// pieceTemplate is a compiled value of the spec. bind evaluates it into a piece, for one request.
+type pieceTemplate struct {
 	kind  pieceKind
 	name  string
 	raw   bool
 	value any
-	inner []slot
+	inner []pieceTemplate
 	// expr is set for a placeholder, and split as well if it is late.
 	expr  *eval.Expr
 	split *eval.Split
@@ -34,7 +34,7 @@ func (c *compilation) template(src schema.Template) *eval.Template {
 
 var shellVariable = regexp.MustCompile(`\$\{([A-Z][A-Z0-9_]*)\}`)
 
-// compileSent compiles text that goes to a site, where no shell will read it.
+// compileSent compiles text that is sent to a site. It warns of ${NAME}, which nothing will expand.
 func compileSent(src schema.Template, names eval.Names, diags *schema.Diagnostics) *eval.Template {
 	t := diags.Template(src, names)
 	if t == nil {
@@ -48,14 +48,14 @@ func compileSent(src schema.Template, names eval.Names, diags *schema.Diagnostic
 	return t
 }
 
-// parts compiles text to one slot for each literal and placeholder.
-func (c *compilation) parts(src schema.Template) (parts []slot, whole bool) {
+// parts compiles each literal and placeholder of a text. whole says that the text is a single placeholder.
+func (c *compilation) parts(src schema.Template) (parts []pieceTemplate, whole bool) {
 	t := c.template(src)
 	if t == nil {
 		return nil, false
 	}
 	for _, p := range t.Parts {
-		s := slot{raw: true, value: p.Text}
+		s := pieceTemplate{raw: true, value: p.Text}
 		if p.Expr != nil {
 			s = c.placeholder(p.Expr, src.Text)
 			s.raw = p.Raw
@@ -65,33 +65,33 @@ func (c *compilation) parts(src schema.Template) (parts []slot, whole bool) {
 	return parts, t.Whole() != nil
 }
 
-func (c *compilation) placeholder(e *eval.Expr, src schema.Text) slot {
+func (c *compilation) placeholder(e *eval.Expr, src schema.Text) pieceTemplate {
 	if e.Uses()&eval.Late == 0 {
-		return slot{expr: e}
+		return pieceTemplate{expr: e}
 	}
 	split, errs := e.Split()
 	c.diags.Report(src, errs)
-	return slot{kind: latePiece, expr: e, split: split}
+	return pieceTemplate{kind: latePiece, expr: e, split: split}
 }
 
-func (c *compilation) text(src schema.Template) slot {
+func (c *compilation) text(src schema.Template) pieceTemplate {
 	parts, _ := c.parts(src)
-	return slot{kind: textPiece, inner: parts}
+	return pieceTemplate{kind: textPiece, inner: parts}
 }
 
 // value compiles a node, in which a lone placeholder keeps its type.
-func (c *compilation) value(src schema.Node) slot {
+func (c *compilation) value(src schema.Node) pieceTemplate {
 	switch src.Kind {
 	case schema.NodeLiteral:
-		return slot{value: src.Literal}
+		return pieceTemplate{value: src.Literal}
 	case schema.NodeList:
-		list := slot{kind: listPiece}
+		list := pieceTemplate{kind: listPiece}
 		for _, element := range src.List {
 			list.inner = append(list.inner, c.value(element))
 		}
 		return list
 	case schema.NodeMap:
-		object := slot{kind: objectPiece}
+		object := pieceTemplate{kind: objectPiece}
 		for _, e := range src.Map {
 			object.inner = append(object.inner, c.value(e.Value).named(e.Name.Value))
 		}
@@ -101,29 +101,29 @@ func (c *compilation) value(src schema.Node) slot {
 	if whole {
 		return parts[0]
 	}
-	return slot{kind: textPiece, inner: parts}
+	return pieceTemplate{kind: textPiece, inner: parts}
 }
 
 // entries compiles a query or a form. Each entry can read those above it, whose
 // names are added to earlier.
-func (c *compilation) entries(src schema.Map[schema.Node], earlier *[]string) (slots []slot) {
+func (c *compilation) entries(src schema.Map[schema.Node], earlier *[]string) (templates []pieceTemplate) {
 	for _, e := range src {
 		if e.Value.Kind == schema.NodeMap {
 			c.diags.Errorf(e.Value.Text.Pos, "a query or form holds text and lists, not maps; write the site's own key, such as %q, or use ${{ toJSON(...) }}", e.Name.Value+"[key]")
 		}
-		slots = append(slots, c.value(e.Value).named(e.Name.Value))
+		templates = append(templates, c.value(e.Value).named(e.Name.Value))
 		*earlier = append(*earlier, e.Name.Value)
 	}
-	return slots
+	return templates
 }
 
-func (s slot) named(name string) slot {
+func (s pieceTemplate) named(name string) pieceTemplate {
 	s.name = name
 	return s
 }
 
-// bind works out all that is not late, and captures what the rest will need.
-func (s slot) bind(scope *eval.Scope) (p piece, err error) {
+// bind evaluates all that is not late, and captures the values that the late expressions will read.
+func (s pieceTemplate) bind(scope *eval.Scope) (p piece, err error) {
 	p = piece{kind: s.kind, name: s.name, raw: s.raw, value: s.value, expr: s.expr, split: s.split}
 	switch {
 	case s.split != nil:
@@ -140,12 +140,12 @@ func (s slot) bind(scope *eval.Scope) (p piece, err error) {
 	return p, err
 }
 
-func bindAll(slots []slot, scope *eval.Scope) (pieces []piece, err error) {
-	if len(slots) == 0 {
+func bindAll(templates []pieceTemplate, scope *eval.Scope) (pieces []piece, err error) {
+	if len(templates) == 0 {
 		return nil, nil
 	}
-	pieces = make([]piece, len(slots))
-	for i, s := range slots {
+	pieces = make([]piece, len(templates))
+	for i, s := range templates {
 		if pieces[i], err = s.bind(scope); err != nil {
 			return nil, err
 		}

@@ -38,11 +38,11 @@ func (c *Client) readSaved(req *web.Request) (*web.Response, error) {
 	if filepath.Clean(f.Name()) != filepath.Clean(path) {
 		resp.URL = web.FileURL(f.Name())
 	}
-	// The charset that package mime adds is no declaration by the page.
+	// Drop the charset that package mime adds, or it would override the page's own.
 	if kind, _, _ := strings.Cut(mime.TypeByExtension(filepath.Ext(f.Name())), ";"); kind != "" {
 		resp.Header.Set("Content-Type", kind)
 	}
-	if err := c.fill(req, resp, f, size); err != nil {
+	if err := c.readBody(req, resp, f, size); err != nil {
 		return nil, badBody(path, err)
 	}
 	return resp, nil

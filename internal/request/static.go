@@ -13,23 +13,22 @@ import (
 	"crawlrun/schema"
 )
 
-// isWritten reports whether a part of a URL is decided by the spec and its settings.
-func isWritten(s slot) bool { return s.expr.Uses()&^eval.Settings == 0 }
+// isStatic reports whether a part of a URL depends only on the spec, vars and env.
+func isStatic(s pieceTemplate) bool { return s.expr.Uses()&^eval.Settings == 0 }
 
-// written gives the start of a URL as far as the spec decides it, and reports
-// whether that is all of it.
-func written(parts []slot) (text string, whole bool) {
+// staticPrefix evaluates a URL up to its first part that is not static, and reports whether it reached the end.
+func staticPrefix(parts []pieceTemplate) (text string, whole bool) {
 	for i, s := range parts {
 		v := s.value
 		if s.expr != nil {
 			var err error
-			if !isWritten(s) {
+			if !isStatic(s) {
 				return text, false
 			} else if v, err = s.expr.Eval(new(eval.Scope)); err != nil {
 				return text, false
 			}
 		}
-		if where, _ := placeAfter(text); i > 0 && !s.raw && where == inAuthority && !hostPort.MatchString(value.Text(v)) {
+		if where, _ := sectionAfter(text); i > 0 && !s.raw && where == inAuthority && !hostPort.MatchString(value.Text(v)) {
 			v = secret.Escape(value.Text(v))
 		}
 		text += value.Text(v)
@@ -37,10 +36,10 @@ func written(parts []slot) (text string, whole bool) {
 	return text, true
 }
 
-// writtenOrigin is a URL's origin if no row or page can change it, else "".
-func writtenOrigin(parts []slot) string {
-	text, whole := written(parts)
-	if where, _ := placeAfter(text); where == inAuthority && !whole {
+// staticOrigin is a URL's origin if no row or page can change it, else "".
+func staticOrigin(parts []pieceTemplate) string {
+	text, whole := staticPrefix(parts)
+	if where, _ := sectionAfter(text); where == inAuthority && !whole {
 		return ""
 	}
 	abs, err := web.Parse(text)
@@ -50,13 +49,13 @@ func writtenOrigin(parts []slot) string {
 	return web.Origin(abs)
 }
 
-// pathStart is how a path begins and a host does not: with a dot, a slash, a
-// drive, a folder that has no dot in its name, or as the name of a page.
+// pathStart tells a file path from a host with no scheme. A path begins with a dot, a slash, a drive
+// or a folder with no dot in its name, or is a file name such as page.html.
 var pathStart = regexp.MustCompile(`(?i)^(\.\.?[/\\]|/[^/]|[a-z]:[/\\]|[^./:]+/|[^/:]+\.(html?|xhtml|json|xml|rss|atom|txt)$)`)
 
 // check refuses what can never be fetched, and turns a path into a saved page.
 func (u *startURL) check(src schema.Template, spec *schema.Spec, diags *schema.Diagnostics) {
-	text, whole := written(u.url)
+	text, whole := staticPrefix(u.url)
 	if len(u.url) == 0 && src.Value == "" && src.IsSet() {
 		diags.Errorf(src.Pos, "the url is empty; write one that begins with https://")
 	}
@@ -71,15 +70,15 @@ func (u *startURL) check(src schema.Template, spec *schema.Spec, diags *schema.D
 		if !web.IsSaved(text) {
 			text = web.FileURL(filepath.Clean(spec.PathAt(src.Pos, text)))
 		}
-		u.url, u.saved = []slot{{raw: true, value: text}}, true
+		u.url, u.saved = []pieceTemplate{{raw: true, value: text}}, true
 	case whole || len(text) > len("https://") && strings.ContainsAny(text, "/?"):
-		if err := checkWritten(text, whole); err != nil {
+		if err := checkStaticURL(text, whole); err != nil {
 			diags.Errorf(src.Pos, "cannot start at this URL: %v", err)
 		}
 	}
 }
 
-func checkWritten(text string, whole bool) error {
+func checkStaticURL(text string, whole bool) error {
 	if scheme, _, found := strings.Cut(text, "://"); !found {
 		return errors.New("begin it with https:// or http://, or with ./ for a saved page")
 	} else if !whole {

@@ -13,19 +13,18 @@ import (
 	"crawlrun/internal/web"
 )
 
-var errTaken = errors.New("already holds another page of this run; give `save` a path that differs for each page, as with ${{ md5(url) }}")
+var errNameTaken = errors.New("already holds another page of this run; give `save` a path that differs for each page, as with ${{ md5(url) }}")
 
-// Keep makes the response's body the file at path, whole and durable. That
-// includes a body that was not spooled, as when a rule accepts a 404.
-// A file with other content that was written after protect, unless that is
-// zero, is another page's, and is not replaced.
-func (c *Client) Keep(resp *web.Response, path string, protect time.Time) error {
+// Keep saves the response's body at path, atomically and durably. It refuses to replace a file with
+// different content that was written after since, because another page of the run saved that. A zero
+// since replaces any file.
+func (c *Client) Keep(resp *web.Response, path string, since time.Time) error {
 	if resp.Spooled == "" {
 		if err := c.spool(filepath.Dir(path), resp, bytes.NewReader(resp.Body)); err != nil {
 			return err
 		}
 	}
-	if err := c.keep(resp, path, protect); errors.Is(err, errTaken) {
+	if err := c.keep(resp, path, since); errors.Is(err, errNameTaken) {
 		return fail(Refused, "name taken", "%s %w", path, err)
 	} else if err != nil {
 		return diskError(err)
@@ -34,7 +33,7 @@ func (c *Client) Keep(resp *web.Response, path string, protect time.Time) error 
 	return nil
 }
 
-func (c *Client) keep(resp *web.Response, path string, protect time.Time) error {
+func (c *Client) keep(resp *web.Response, path string, since time.Time) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
@@ -47,24 +46,24 @@ func (c *Client) keep(resp *web.Response, path string, protect time.Time) error 
 	if err := errors.Join(f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	if err := c.rename(resp.Spooled, path, protect); err != nil {
+	if err := c.rename(resp.Spooled, path, since); err != nil {
 		return err
 	}
 	_ = atomicfile.SyncDir(dir) // not every file system can sync a folder
 	return nil
 }
 
-func (c *Client) rename(part, path string, protect time.Time) error {
+func (c *Client) rename(part, path string, since time.Time) error {
 	c.renaming.Lock()
 	defer c.renaming.Unlock()
-	if old, err := os.Stat(path); err == nil && old.Mode().IsRegular() && !protect.IsZero() && old.ModTime().After(protect) {
+	if old, err := os.Stat(path); err == nil && old.Mode().IsRegular() && !since.IsZero() && old.ModTime().After(since) {
 		was, err1 := digest(path)
 		is, err2 := digest(part)
 		if err := errors.Join(err1, err2); err != nil {
 			return err
 		}
 		if !bytes.Equal(was, is) {
-			return errTaken
+			return errNameTaken
 		}
 	}
 	return os.Rename(part, path)

@@ -8,37 +8,37 @@ import (
 	"crawlrun/internal/terminal"
 )
 
-// A tone is the SGR code of a piece of text.
-type tone string
+// color is the ANSI SGR code of a piece of text.
+type color string
 
 const (
-	plain tone = ""
-	bold  tone = "1"
-	faint tone = "2"
-	bad   tone = "31"
-	good  tone = "32"
-	wary  tone = "33"
+	plain   color = ""
+	bold    color = "1"
+	faint   color = "2"
+	bad     color = "31"
+	good    color = "32"
+	warning color = "33"
 )
 
-// widestColumn keeps one long cell from pushing all the other rows aside.
-const widestColumn = 40
+// maxColumnWidth keeps one long cell from pushing all the other rows aside.
+const maxColumnWidth = 40
 
 type cell struct {
-	text string
-	tone tone
+	text  string
+	color color
 }
 
-// A sheet is sections of aligned rows. All text passes through clean.
-type sheet struct {
-	out    strings.Builder
-	rows   [][]cell
-	color  bool
-	redact func(string) string
+// table prints sections of aligned rows. It redacts all text, and makes it safe for a terminal.
+type table struct {
+	out     strings.Builder
+	rows    [][]cell
+	colored bool
+	redact  func(string) string
 }
 
-func (s *sheet) clean(text string) string { return terminal.Safe(s.redact(text)) }
+func (s *table) clean(text string) string { return terminal.Safe(s.redact(text)) }
 
-func (s *sheet) row(cells ...cell) {
+func (s *table) row(cells ...cell) {
 	for i := range cells {
 		cells[i].text = s.clean(cells[i].text)
 	}
@@ -46,7 +46,7 @@ func (s *sheet) row(cells ...cell) {
 }
 
 // section writes the rows that have been added, if any, under a title.
-func (s *sheet) section(title string) {
+func (s *table) section(title string) {
 	if len(s.rows) == 0 {
 		return
 	}
@@ -61,7 +61,7 @@ func (s *sheet) section(title string) {
 	widths := map[int]int{}
 	for _, row := range s.rows {
 		for i, c := range row[:max(0, len(row)-1)] {
-			if w := columns(c.text); w <= widestColumn {
+			if w := columns(c.text); w <= maxColumnWidth {
 				widths[i] = max(widths[i], w)
 			}
 		}
@@ -76,11 +76,11 @@ func (s *sheet) section(title string) {
 	s.rows = nil
 }
 
-func (s *sheet) paint(c cell) string {
-	if !s.color || c.tone == plain || c.text == "" {
+func (s *table) paint(c cell) string {
+	if !s.colored || c.color == plain || c.text == "" {
 		return c.text
 	}
-	return "\x1b[" + string(c.tone) + "m" + c.text + "\x1b[0m"
+	return "\x1b[" + string(c.color) + "m" + c.text + "\x1b[0m"
 }
 
 // columns is how wide a terminal shows text.
@@ -94,9 +94,9 @@ func columns(text string) (n int) {
 	return n
 }
 
-func cut(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most]) + "..."
+func truncate(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit]) + "..."
 	}
 	return text
 }
