@@ -149,3 +149,6 @@ func (c *Client) Release(resp *web.Response) {
 		dropSpool(resp)
 	}
 }
+
+// MaxBody is http.max_body.
+func (c *Client) MaxBody() int64 { return c.maxBody }

@@ -136,6 +136,20 @@ func (s *Starts) mark(r *Request, id fingerprint, own *schema.Scope) {
 	r.Mark.Always = !r.Mark.Run.IsZero()
 }
 
+// Sitemap makes the request for an entry's sitemap, or for one that its index lists.
+// All have the first one's Start, so an index cannot make another host trusted.
+func (s *Starts) Sitemap(entry int, url string) (*Request, error) {
+	r, err := s.builder.Direct(url, "", nil)
+	if err != nil {
+		return nil, err
+	}
+	root, _ := s.entries[entry].src.Sitemap.Get() // the source has read it
+	if first, err := s.builder.Direct(root, "", nil); err == nil {
+		r.Start = first.Start
+	}
+	return r, nil
+}
+
 // VariedHosts reports whether the host of some start request comes from its row.
 func (s *Starts) VariedHosts() bool { return s.varied }
 

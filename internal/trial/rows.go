@@ -70,26 +70,18 @@ func (f *Fetcher) firstTask(ctx context.Context, parser string, stdin io.Reader)
 			}
 			return db, err
 		},
-		Fetch: func(ctx context.Context, url string) (*web.Response, error) { return f.sitemap(ctx, entry, url) },
+		Fetch: func(ctx context.Context, url string) (*web.Response, error) {
+			req, err := t.Starts.Sitemap(entry, url)
+			if err != nil {
+				return nil, err
+			}
+			return f.Get(ctx, req)
+		},
 	})
 	if db != nil {
 		_ = db.Close() // it was only read
 	}
 	return row, err
-}
-
-// sitemap gives one that an index names no more trust than a link.
-func (f *Fetcher) sitemap(ctx context.Context, entry int, url string) (*web.Response, error) {
-	requests := f.trial.Requests
-	req, err := requests.Direct(url, "", nil)
-	if err != nil {
-		return nil, err
-	}
-	root, _ := f.trial.Spec.Start[entry].Sitemap.Get() // the source has read it
-	if first, err := requests.Direct(root, "", nil); err == nil {
-		req.Start = first.Start
-	}
-	return f.Get(ctx, req)
 }
 
 func (t *Trial) firstOfTable(ctx context.Context, entry int) (map[string]any, error) {

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -113,9 +114,10 @@ func normalizeEscapes(s string) string {
 			out = append(out, c)
 			continue
 		}
-		if i+2 < len(s) && unhex(s[i+1])|unhex(s[i+2]) >= 0 {
-			c = byte(unhex(s[i+1])<<4 | unhex(s[i+2]))
-			i += 2
+		if i+2 < len(s) {
+			if n, err := strconv.ParseUint(s[i+1:i+3], 16, 8); err == nil {
+				c, i = byte(n), i+2
+			}
 		}
 		if isAlnum(c) || c == '-' || c == '.' || c == '_' || c == '~' {
 			out = append(out, c)
@@ -124,16 +126,6 @@ func normalizeEscapes(s string) string {
 		}
 	}
 	return string(out)
-}
-
-func unhex(c byte) int {
-	switch {
-	case '0' <= c && c <= '9':
-		return int(c - '0')
-	case 'a' <= c|0x20 && c|0x20 <= 'f':
-		return int(c|0x20-'a') + 10
-	}
-	return -1
 }
 
 func appendEscaped(b []byte, c byte) []byte {
