@@ -23,6 +23,10 @@ const (
 	maxZstdWindow = 8 << 20
 )
 
+var openers = map[string]func(*layer) error{
+	"gzip": (*layer).openGzip, "x-gzip": (*layer).openGzip, "deflate": (*layer).openDeflate, "br": (*layer).openBrotli, "zstd": (*layer).openZstd,
+}
+
 var layers = sync.Pool{New: func() any { return &layer{in: bufio.NewReader(nil)} }}
 
 // layer decodes one Content-Encoding. Layers are pooled, and keep their decoders for reuse.
@@ -49,7 +53,7 @@ func decompress(raw *http.Response) (*decodedBody, error) {
 		return body, nil
 	}
 	for _, coding := range slices.Backward(strings.Split(strings.ToLower(strings.Join(codings, ",")), ",")) {
-		open := opener(strings.TrimSpace(coding))
+		open := openers[strings.TrimSpace(coding)]
 		if open == nil {
 			continue
 		}
@@ -94,20 +98,6 @@ func (l *layer) Read(p []byte) (int, error) {
 		err = io.EOF
 	}
 	return n, err
-}
-
-func opener(coding string) func(*layer) error {
-	switch coding {
-	case "gzip", "x-gzip":
-		return (*layer).openGzip
-	case "deflate":
-		return (*layer).openDeflate
-	case "br":
-		return (*layer).openBrotli
-	case "zstd":
-		return (*layer).openZstd
-	}
-	return nil
 }
 
 func (l *layer) openGzip() error {

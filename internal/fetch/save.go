@@ -13,42 +13,28 @@ import (
 	"crawlrun/internal/web"
 )
 
-var errNameTaken = errors.New("already holds another page of this run; give `save` a path that differs for each page, as with ${{ md5(url) }}")
-
 // Keep saves the response's body at path, atomically and durably. It refuses to replace a file with
 // different content that was written after since, because another page of the run saved that. A zero
 // since replaces any file.
 func (c *Client) Keep(resp *web.Response, path string, since time.Time) error {
+	dir := filepath.Dir(path)
 	if resp.Spooled == "" {
-		if err := c.spool(filepath.Dir(path), resp, bytes.NewReader(resp.Body)); err != nil {
+		if err := c.spool(dir, resp, bytes.NewReader(resp.Body)); err != nil {
 			return err
 		}
 	}
-	if err := c.keep(resp, path, since); errors.Is(err, errNameTaken) {
-		return fail(Refused, "name taken", "%s %w", path, err)
-	} else if err != nil {
-		return diskError(err)
-	}
-	resp.Spooled = ""
-	return nil
-}
-
-func (c *Client) keep(resp *web.Response, path string, since time.Time) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
 	f, err := os.OpenFile(resp.Spooled, os.O_WRONLY, 0)
 	if err != nil {
-		return err
+		return diskError(err)
 	}
 	_ = f.Chmod(0o644) // some file systems have no modes
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
-		return err
+	if err := errors.Join(f.Sync(), f.Close(), os.MkdirAll(dir, 0o755)); err != nil {
+		return diskError(err)
 	}
 	if err := c.rename(resp.Spooled, path, since); err != nil {
 		return err
 	}
+	resp.Spooled = ""
 	_ = atomicfile.SyncDir(dir) // not every file system can sync a folder
 	return nil
 }
@@ -60,13 +46,16 @@ func (c *Client) rename(part, path string, since time.Time) error {
 		was, err1 := digest(path)
 		is, err2 := digest(part)
 		if err := errors.Join(err1, err2); err != nil {
-			return err
+			return diskError(err)
 		}
 		if !bytes.Equal(was, is) {
-			return errNameTaken
+			return fail(Refused, "name taken", "%s already holds another page of this run; give `save` a path that differs for each page, as with ${{ md5(url) }}", path)
 		}
 	}
-	return os.Rename(part, path)
+	if err := os.Rename(part, path); err != nil {
+		return diskError(err)
+	}
+	return nil
 }
 
 func digest(path string) ([]byte, error) {

@@ -105,19 +105,23 @@ func (l *Line) draw(p []byte) error {
 
 func cut(s string, columns int) string {
 	for i, r := range s {
-		if columns -= runeColumns(r); columns < 0 {
+		if columns -= Width(string(r)); columns < 0 {
 			return s[:i]
 		}
 	}
 	return s
 }
 
-func runeColumns(r rune) int {
-	if unicode.Is(unicode.Mn, r) {
-		return 0
+// Width is the number of columns that text takes on a terminal.
+func Width(text string) (columns int) {
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.Is(unicode.Mn, r):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			columns += 2
+		default:
+			columns++
+		}
 	}
-	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-		return 2
-	}
-	return 1
+	return columns
 }

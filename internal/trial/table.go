@@ -3,8 +3,6 @@ package trial
 import (
 	"strings"
 
-	"golang.org/x/text/width"
-
 	"crawlrun/internal/terminal"
 )
 
@@ -36,62 +34,51 @@ type table struct {
 	redact  func(string) string
 }
 
-func (s *table) clean(text string) string { return terminal.Safe(s.redact(text)) }
+func (t *table) clean(text string) string { return terminal.Safe(t.redact(text)) }
 
-func (s *table) row(cells ...cell) {
+func (t *table) row(cells ...cell) {
 	for i := range cells {
-		cells[i].text = s.clean(cells[i].text)
+		cells[i].text = t.clean(cells[i].text)
 	}
-	s.rows = append(s.rows, cells)
+	t.rows = append(t.rows, cells)
 }
 
 // section writes the rows that have been added, if any, under a title.
-func (s *table) section(title string) {
-	if len(s.rows) == 0 {
+func (t *table) section(title string) {
+	if len(t.rows) == 0 {
 		return
 	}
 	indent := ""
-	if s.out.Len() > 0 {
-		s.out.WriteString("\n")
+	if t.out.Len() > 0 {
+		t.out.WriteString("\n")
 	}
 	if title != "" {
-		s.out.WriteString(s.paint(cell{s.clean(title), bold}) + "\n")
+		t.out.WriteString(t.paint(cell{t.clean(title), bold}) + "\n")
 		indent = "  "
 	}
 	widths := map[int]int{}
-	for _, row := range s.rows {
+	for _, row := range t.rows {
 		for i, c := range row[:max(0, len(row)-1)] {
-			if w := columns(c.text); w <= maxColumnWidth {
+			if w := terminal.Width(c.text); w <= maxColumnWidth {
 				widths[i] = max(widths[i], w)
 			}
 		}
 	}
-	for _, row := range s.rows {
+	for _, row := range t.rows {
 		line := indent
 		for i, c := range row {
-			line += s.paint(c) + strings.Repeat(" ", 2+max(0, widths[i]-columns(c.text)))
+			line += t.paint(c) + strings.Repeat(" ", 2+max(0, widths[i]-terminal.Width(c.text)))
 		}
-		s.out.WriteString(strings.TrimRight(line, " ") + "\n")
+		t.out.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
-	s.rows = nil
+	t.rows = nil
 }
 
-func (s *table) paint(c cell) string {
-	if !s.colored || c.color == plain || c.text == "" {
+func (t *table) paint(c cell) string {
+	if !t.colored || c.color == plain || c.text == "" {
 		return c.text
 	}
 	return "\x1b[" + string(c.color) + "m" + c.text + "\x1b[0m"
-}
-
-// columns is how wide a terminal shows text.
-func columns(text string) (n int) {
-	for _, r := range text {
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			n++
-		}
-		n++
-	}
-	return n
 }
 
 func truncate(text string, limit int) string {

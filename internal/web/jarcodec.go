@@ -2,16 +2,15 @@ package web
 
 import (
 	"encoding/binary"
-	"errors"
 	"time"
+
+	"crawlrun/internal/value"
 )
 
 const (
 	flagHostOnly = 1 << iota
 	flagSecure
 )
-
-var errDamagedJar = errors.New("the stored cookies are damaged")
 
 // Append adds the jar's binary form to b. The record that holds it carries the version.
 func (j Jar) Append(b []byte) []byte {
@@ -37,31 +36,20 @@ func (j Jar) Append(b []byte) []byte {
 
 // ReadJar reads what Append wrote, and returns the bytes after it.
 func ReadJar(b []byte) (Jar, []byte, error) {
-	count, n := binary.Uvarint(b)
-	if n <= 0 {
-		return nil, nil, errDamagedJar
-	}
-	b = b[n:]
+	r := value.Reader{Rest: b}
 	var jar Jar
-	for range count {
-		var c Cookie
-		for _, s := range [...]*string{&c.Name, &c.Value, &c.Domain, &c.Path} {
-			size, n := binary.Uvarint(b)
-			if n <= 0 || size > uint64(len(b)-n) {
-				return nil, nil, errDamagedJar
-			}
-			*s, b = string(b[n:n+int(size)]), b[n+int(size):]
-		}
-		packed, n := binary.Uvarint(b)
+	for range r.Count() {
+		c := Cookie{Name: r.Take(r.Count()), Value: r.Take(r.Count()), Domain: r.Take(r.Count()), Path: r.Take(r.Count())}
+		packed, n := binary.Uvarint(r.Rest)
 		if n <= 0 {
-			return nil, nil, errDamagedJar
+			return nil, nil, value.ErrDamaged
 		}
-		b = b[n:]
+		r.Rest = r.Rest[n:]
 		c.HostOnly, c.Secure = packed&flagHostOnly != 0, packed&flagSecure != 0
 		if expires := packed >> 2; expires != 0 {
 			c.Expires = time.Unix(int64(expires), 0)
 		}
 		jar = append(jar, c)
 	}
-	return jar, b, nil
+	return jar, r.Rest, r.Err
 }
