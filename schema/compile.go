@@ -7,7 +7,7 @@ import (
 	"crawlrun/internal/eval"
 )
 
-// Names says that an expression may read those of has that this spec provides.
+// Names returns what an expression may read: the names in has, less those that this spec does not provide.
 func (s *Spec) Names(has eval.Name) eval.Names {
 	names := eval.Names{Globals: s.Globals, Has: has}
 	if s.Tasks == nil || s.Tasks.Batch == nil {
@@ -27,7 +27,7 @@ func (s *Spec) Names(has eval.Name) eval.Names {
 // with every legal one.
 const maxBadExprs = 500
 
-// compileText gives the zero T for text that is left out or wrong.
+// compileText compiles src and reports its errors. It returns the zero T if src is left out or wrong.
 func compileText[T any](d *Diagnostics, src Text, names eval.Names, compile func(string, eval.Names) (T, []*eval.Error)) (compiled T) {
 	if !src.IsSet() || d.badExprs >= maxBadExprs {
 		return compiled
@@ -98,7 +98,7 @@ func (d *Diagnostics) SQL(src Template, names eval.Names) *eval.SQL {
 	return compileText(d, src.Text, names, eval.CompileSQL)
 }
 
-// Node compiles a value of the user's own shape.
+// Node compiles a free-form YAML value, whose strings are templates.
 func (d *Diagnostics) Node(src Node, names eval.Names) *eval.Tree {
 	tree, whole := new(eval.Tree), true
 	switch src.Kind {

@@ -26,7 +26,7 @@ type key struct {
 	required bool
 	// needs lists keys of which one must be given beside this one.
 	needs []string
-	// short marks the key that a value other than a map stands for.
+	// short marks the key of the short form: `title: h1` means `title: {select: h1}`.
 	short bool
 	is    trait
 }
@@ -45,7 +45,7 @@ const (
 type object struct {
 	typ  reflect.Type
 	keys []*key
-	// choices parts the keys into sets of which at most one key may be given.
+	// choices divides the keys into sets of which at most one key may be given.
 	// A key outside any group is a set of its own.
 	choices [][]*key
 	// path says where the object is first found in a spec, as in "tasks.batch".

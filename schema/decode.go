@@ -7,9 +7,9 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// site is where a value is written: under which declared key, and after which
-// name, which is the user's own in a Map.
-type site struct {
+// keyContext says where a value is written, for messages: under which declared key, and
+// after which name. The name is the key's own, or in a Map one that the user chose.
+type keyContext struct {
 	key  *key
 	name string
 	pos  Pos
@@ -18,7 +18,7 @@ type site struct {
 }
 
 // subject names the value in a message.
-func (at site) subject() string {
+func (at keyContext) subject() string {
 	switch {
 	case at.key == nil:
 		return "the spec"
@@ -29,20 +29,20 @@ func (at site) subject() string {
 }
 
 // example shows the declared key with a value.
-func (at site) example() string { return at.key.name + ": " + at.key.example }
+func (at keyContext) example() string { return at.key.name + ": " + at.key.example }
 
 // decodeKey reads one top-level key ahead of the others.
 func (l *loader) decodeKey(root *node, name string, v reflect.Value) {
 	for _, p := range root.pairs {
 		if p.key.Value == name {
-			l.decode(p.value, v, site{key: objectOf(specType).key(name), name: name, pos: p.key.Pos})
+			l.decode(p.value, v, keyContext{key: objectOf(specType).key(name), name: name, pos: p.key.Pos})
 		}
 	}
 }
 
 // decode sets v from n. It is false if it left v as it was, because of a
 // mistake that it has reported.
-func (l *loader) decode(n *node, v reflect.Value, at site) bool {
+func (l *loader) decode(n *node, v reflect.Value, at keyContext) bool {
 	switch t := v.Type(); {
 	case t.Kind() == reflect.Pointer:
 		return l.decodePointer(n, v, at)
@@ -66,7 +66,7 @@ func (l *loader) decode(n *node, v reflect.Value, at site) bool {
 	return l.decodeScalar(n, v, at)
 }
 
-func (l *loader) mismatch(n *node, at site, want string) bool {
+func (l *loader) mismatch(n *node, at keyContext, want string) bool {
 	fix := "write it as in " + at.example()
 	if tightColon.MatchString(n.text.Value) {
 		fix = colonFix(n.text.Value)
@@ -75,7 +75,7 @@ func (l *loader) mismatch(n *node, at site, want string) bool {
 	return false
 }
 
-func (l *loader) decodePointer(n *node, v reflect.Value, at site) bool {
+func (l *loader) decodePointer(n *node, v reflect.Value, at keyContext) bool {
 	if at.key.def != "" && n.text.Value == at.key.def {
 		return true
 	}
@@ -96,7 +96,7 @@ func (l *loader) decodePointer(n *node, v reflect.Value, at site) bool {
 	return true
 }
 
-func (l *loader) decodeMap(n *node, v reflect.Value, at site) bool {
+func (l *loader) decodeMap(n *node, v reflect.Value, at keyContext) bool {
 	if n.kind != yaml.MappingNode {
 		return l.mismatch(n, at, "a map")
 	}
@@ -109,7 +109,7 @@ func (l *loader) decodeMap(n *node, v reflect.Value, at site) bool {
 		name, value := v.Index(i).Field(0), v.Index(i).Field(1)
 		name.Set(reflect.ValueOf(p.key))
 		setDefaults(value)
-		if !l.decode(p.value, value, site{key: at.key, name: p.key.Value, pos: p.key.Pos}) {
+		if !l.decode(p.value, value, keyContext{key: at.key, name: p.key.Value, pos: p.key.Pos}) {
 			setPos(value, p.key.Pos)
 			l.explained[p.key.Pos] = true
 		}
@@ -117,7 +117,7 @@ func (l *loader) decodeMap(n *node, v reflect.Value, at site) bool {
 	return true
 }
 
-func (l *loader) decodeList(n *node, v reflect.Value, at site) bool {
+func (l *loader) decodeList(n *node, v reflect.Value, at keyContext) bool {
 	isChain := v.Type() == reflect.TypeFor[Chain]()
 	if isChain {
 		l.checkBrackets(n)
@@ -147,12 +147,12 @@ func (l *loader) decodeList(n *node, v reflect.Value, at site) bool {
 	return list.Len() == len(items)
 }
 
-func (l *loader) empty(n *node, at site) bool {
+func (l *loader) empty(n *node, at keyContext) bool {
 	l.errorf(n.text.Pos, "%s is empty; give it an entry, as in %s", at.subject(), at.example())
 	return false
 }
 
-// userValue reads a value of the user's own shape.
+// userValue reads a free-form value, such as a JSON body.
 func (l *loader) userValue(n *node, verbatim bool) Node {
 	out := Node{Text: n.text}
 	switch n.kind {

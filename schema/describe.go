@@ -41,7 +41,7 @@ var comments = sync.OnceValue(func() map[string]string {
 	return found
 })
 
-// must is for work on the declarations, which tests cover in full.
+// must panics on an error. It is only for processing the declarations, which tests cover in full.
 func must[T any](v T, err error) T {
 	if err != nil {
 		panic(err)
@@ -49,7 +49,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// description is Markdown.
+// description returns the key's help text, as Markdown.
 func (k *key) description() string { return comments()[k.owner.Name()+"."+k.field.Name] }
 
 // choice says in words which keys of a set to give. It is empty for a set of one.
@@ -64,7 +64,7 @@ func choice(set []*key) string {
 	}
 }
 
-// meaning is the description of a key in o, and what the tags ask of that key alone.
+// meaning is the description of a key in o, followed by its constraints, such as "Required."
 func (o *object) meaning(k *key) string {
 	said := []string{k.description()}
 	if k.required && len(o.choiceOf(k)) == 1 {
@@ -91,7 +91,7 @@ func (o *object) choiceOf(k *key) []*key {
 	return []*key{k}
 }
 
-// defaultText is Markdown, and empty if leaving the key out means nothing more.
+// defaultText describes the key's default in Markdown, and is empty if it has none.
 func (k *key) defaultText() string {
 	if k.def != "" {
 		return "`" + k.def + "`"

@@ -39,8 +39,8 @@ type Diagnostics struct {
 	badExprs int
 
 	sources map[string]*source
-	// explained holds the places that the loader could not read. What a later
-	// step finds wrong there only follows from that, and is left out.
+	// explained holds the places that the loader could not read. Later errors
+	// at those places are only consequences, and are not reported.
 	explained map[Pos]bool
 }
 

@@ -23,7 +23,7 @@ func readFile(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, maxFileSize+1))
 }
 
-// cause leaves out the path, which the message around it already has.
+// cause strips the path from a file error, since the message around it already has the path.
 func cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
@@ -31,7 +31,7 @@ func cause(err error) error {
 	return err
 }
 
-// mergedFile parses a file and lays it over those that it extends. chain holds the
+// mergedFile parses a file and merges it with those that it extends. chain holds the
 // files that led to it. The result is nil if any of them cannot be used.
 func (l *loader) mergedFile(path string, raw []byte, chain []string) *node {
 	root := l.parseYAML(path, raw)

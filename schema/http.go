@@ -9,15 +9,15 @@ type HTTP struct {
 	Concurrency int `key:"concurrency" default:"64" min:"1" max:"100000" example:"200"`
 	// The most requests that are open to one host at once, across all workers.
 	PerHost int `key:"per_host" default:"8" min:"1" max:"100000" example:"2"`
-	// The most requests to each host in a time, across all workers.
+	// The highest request rate to each host, across all workers.
 	Rate Rate `key:"rate" implied:"no limit" example:"5/s"`
-	// The pause between one host's requests, or a range to draw it from.
+	// The least time between the starts of two requests to one host. With two values, a random time between them.
 	Delay Span `key:"delay" example:"[500ms, 2s]"`
 	// How long one request may take.
 	Timeout time.Duration `key:"timeout" default:"30s" min:"1ms" example:"2m"`
 	// The largest response that is read, counted after decompression.
 	MaxBody Size `key:"max_body" default:"32MB" min:"1" example:"100MB"`
-	// The most hops from a start request.
+	// The most links to follow in a row from a start request. `next` pages do not count.
 	MaxDepth *int `key:"max_depth" implied:"no limit" example:"3"`
 	// For how long a host that has stopped answering is paused and probed before its requests fail as "host is down".
 	MaxOutage time.Duration `key:"max_outage" default:"10m" example:"1h"`
@@ -35,7 +35,7 @@ type HTTP struct {
 	Allow []string `key:"allow" example:"[covers.example]"`
 	// The encoding of every response, whatever it declares, and of `query` and `form`.
 	Encoding Text `key:"encoding" implied:"what the page declares, else UTF-8" example:"gbk"`
-	// A folder that responses are saved in and replayed from, for mending selectors offline.
+	// A folder that responses are saved in and replayed from, for working on selectors offline.
 	Cache Setting `key:"cache" example:".cache"`
 	// A PEM file of more certificate authorities to trust.
 	CAFile Setting `key:"ca_file" example:"company-ca.pem"`
@@ -46,7 +46,7 @@ type HTTP struct {
 // Proxy is written as one URL, a list of them, or a map.
 type Proxy struct {
 	Pos Pos
-	// Proxies as `http://`, `https://` or `socks5://` URLs. One that fails is rested.
+	// Proxies as `http://`, `https://` or `socks5://` URLs. One that fails is skipped for a while.
 	URLs []Setting `key:"urls" short:"true" one:"pool" required:"true" example:"['http://proxy-a.example:3128', 'socks5://proxy-b.example:1080']"`
 	// A URL that answers with one `host:port` a line.
 	Provider Setting `key:"provider" one:"pool" required:"true" example:"${{ env.PROXY_LIST_URL }}"`

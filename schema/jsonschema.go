@@ -14,9 +14,9 @@ type rule map[string]any
 
 // JSONSchema describes the spec language in draft 7, which editors know best.
 //
-// Each object has two definitions. Its name gives the shape of whatever keys
-// are there; its name with ".whole" gives the keys that must be. A file with
-// extends is excused from the second, except in lists, which never merge.
+// Each object has two definitions: "Name" gives the types of its keys, and "Name.whole"
+// says which keys are required. A file with extends may inherit required keys, so the
+// second does not apply to it, except inside lists, which never merge.
 func JSONSchema() []byte {
 	definitions := rule{"placeholder": rule{"type": "string", "pattern": `\$\{\{`}}
 	for _, o := range objects() {
@@ -87,7 +87,7 @@ func oneRequired(names []string) rule {
 	return anyOf(rules...)
 }
 
-// whole is nil if nothing is required in or under the object.
+// whole returns the rule for the required keys in and under the object, or nil if there are none.
 func (o *object) whole() rule {
 	var all []rule
 	for _, set := range o.choices {

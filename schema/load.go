@@ -36,8 +36,8 @@ type loader struct {
 	diags *Diagnostics
 	// explained becomes Diagnostics.explained once the load is over.
 	explained map[Pos]bool
-	// unsound holds the places of objects that lack something, or have too much.
-	unsound []Pos
+	// badObjects holds the places of objects with missing or conflicting keys.
+	badObjects []Pos
 	// mistakes also counts those that follow from others, and are not reported.
 	mistakes int
 	// varSizes has the length, as text, of each var that has no mistake.
@@ -49,7 +49,7 @@ type loader struct {
 }
 
 // Load reads a spec and those that it extends. The Spec is nil only if one of
-// them cannot be read as YAML. Otherwise it is as whole as its mistakes allow,
+// them cannot be read as YAML. Otherwise it is as complete as its mistakes allow,
 // so that later steps can add theirs to the same Diagnostics.
 func Load(path string, opts Options) (*Spec, *Diagnostics) {
 	src, err := readFile(path)
@@ -71,11 +71,11 @@ func Parse(path string, src []byte, opts Options) (*Spec, *Diagnostics) {
 	l.loadVars(root)
 	spec := reflect.ValueOf(l.spec).Elem()
 	setDefaults(spec)
-	l.decodeObject(root, spec, site{pos: root.text.Pos})
+	l.decodeObject(root, spec, keyContext{pos: root.text.Pos})
 	l.spec.fillImplied()
 	l.spec.Hash = digest(root, l.spec.Globals.Vars, func(string) bool { return true })
 	l.spec.Definition = digest(root, l.spec.Globals.Vars, func(key string) bool { return key == "start" || key == "tasks" })
-	for _, pos := range l.unsound {
+	for _, pos := range l.badObjects {
 		l.explained[pos] = true
 	}
 	l.diags.explained = l.explained
@@ -95,7 +95,7 @@ func newLoader(path string, opts Options) *loader {
 	}
 }
 
-// errorf reports the first mistake at a place.
+// errorf reports a mistake, unless one has been reported at the same place.
 func (l *loader) errorf(pos Pos, format string, args ...any) {
 	l.mistakes++
 	if !l.explained[pos] {

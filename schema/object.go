@@ -38,7 +38,7 @@ func setPos(v reflect.Value, pos Pos) {
 	}
 }
 
-// longForm writes out a value that stands for one key of an object.
+// longForm expands a short form into a map: h1 becomes {select: h1}.
 func (o *object) longForm(n *node) *node {
 	k := o.shortKey()
 	if k == nil || n.kind == yaml.MappingNode {
@@ -48,7 +48,7 @@ func (o *object) longForm(n *node) *node {
 	return &node{kind: yaml.MappingNode, text: place, pairs: []pair{{Text{Value: k.name, Pos: place.Pos}, n}}}
 }
 
-func (l *loader) decodeObject(n *node, v reflect.Value, at site) bool {
+func (l *loader) decodeObject(n *node, v reflect.Value, at keyContext) bool {
 	o := objectOf(v.Type())
 	setPos(v, n.text.Pos)
 	if render, ok := v.Addr().Interface().(*Render); ok && n.kind == yaml.ScalarNode {
@@ -67,19 +67,19 @@ func (l *loader) decodeObject(n *node, v reflect.Value, at site) bool {
 	for _, k := range o.keys {
 		if p, ok := given[k.name]; ok {
 			before := l.mistakes
-			set := l.decode(p.value, v.FieldByIndex(k.field.Index), site{key: k, name: k.name, pos: p.key.Pos})
+			set := l.decode(p.value, v.FieldByIndex(k.field.Index), keyContext{key: k, name: k.name, pos: p.key.Pos})
 			sound = sound && (set || l.mistakes == before)
 		}
 	}
 	if !sound {
-		l.unsound = append(l.unsound, n.text.Pos, at.pos)
+		l.badObjects = append(l.badObjects, n.text.Pos, at.pos)
 	}
 	return true
 }
 
 // match finds the declared key of each pair. A misspelt key is read as the one
-// that was meant, so that it is not missed as well.
-func (l *loader) match(n *node, o *object, at site) (given map[string]pair, allKnown bool) {
+// that was meant, so that it is not also reported as missing.
+func (l *loader) match(n *node, o *object, at keyContext) (given map[string]pair, allKnown bool) {
 	given, allKnown = map[string]pair{}, true
 	for _, p := range n.pairs {
 		name := p.key.Value
@@ -126,7 +126,7 @@ func (o *object) advise(name string) (meant, fix string) {
 		inner, steps := unwrap(k.field.Type)
 		if child := objectOf(inner); child != nil && child.key(name) != nil {
 			if child.key(name).required && child.key(name).one == "" {
-				under = nil // where it is required is where it is missed
+				under = nil // a required key is reported as missing in its own place
 			}
 			under = append(under, k.name+steps)
 		}
@@ -152,7 +152,7 @@ func (o *object) advise(name string) (meant, fix string) {
 
 // checkChoices applies the rules on which keys go together. What is missing is
 // not reported beside an unknown key, which may be the same mistake.
-func (l *loader) checkChoices(o *object, given map[string]pair, at site, allKnown bool) bool {
+func (l *loader) checkChoices(o *object, given map[string]pair, at keyContext, allKnown bool) bool {
 	has := func(name string) bool { _, ok := given[name]; return ok }
 	before := l.mistakes
 	for _, set := range o.choices {
@@ -164,7 +164,7 @@ func (l *loader) checkChoices(o *object, given map[string]pair, at site, allKnow
 		}
 		if len(present) == 0 && set[0].required && allKnown {
 			l.mistakes++
-			l.diags.Errorf(at.pos, "%s needs %s; add it, as in %s", at.subject(), suggest.Either(quoteAll(names)), site{key: set[0]}.example())
+			l.diags.Errorf(at.pos, "%s needs %s; add it, as in %s", at.subject(), suggest.Either(quoteAll(names)), keyContext{key: set[0]}.example())
 		}
 	}
 	for _, k := range o.keys {

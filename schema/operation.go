@@ -28,7 +28,7 @@ type Alerts struct {
 	FailedAbove int `key:"failed_above" default:"1000" example:"50"`
 	// Alert when work is pending and none has been done for this long.
 	StalledFor time.Duration `key:"stalled_for" default:"20m" min:"1ms" example:"1h"`
-	// How long the same alert is held back.
+	// How long to wait before sending the same alert again.
 	RepeatAfter time.Duration `key:"repeat_after" default:"1h" example:"6h"`
 	// Also say when a run has finished, and how long it took.
 	OnFinish bool `key:"on_finish" default:"false" example:"true"`

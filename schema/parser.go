@@ -15,11 +15,11 @@ type Parser struct {
 	Follow []Follow `key:"follow" example:"[{select: .book a, parse: book}]"`
 	// How to reach the following page, which this parser reads too: by a link, or by altering the request just made.
 	Next *Next `key:"next" example:"a.next"`
-	// Values for the row of a finished task. All entries that hold are used; if two set one column, the later wins.
+	// Columns to write to the task's row when the task ends. Every entry whose `when` is true is used; if two set one column, the later wins.
 	Update []Update `key:"update" example:"[{when: exists('.gone'), set: {note: out of print}}]"`
-	// When a page may yield nothing. Otherwise such a page has failed. It also ends paging.
+	// A condition under which the page may have no items or links; without it, such a page fails. Paging also stops at a page where it is true.
 	Empty Expr `key:"empty" example:"exists('.no-results')"`
-	// Store the response unchanged in this file, on the worker's disk. The file stays inside the folder that is written before any value from the crawl.
+	// Store the response unchanged in this file, on the worker's disk. The path must begin with a fixed folder, and placeholders cannot lead out of it.
 	Save Template `key:"save" example:"covers/${{ md5(url) }}.jpg"`
 	// Retries for this parser's requests. Keys left out come from the spec's `retry`.
 	Retry *Retry `key:"retry" example:"{retries: 10}"` // never nil once loaded
@@ -28,7 +28,7 @@ type Parser struct {
 // Item is one kind of record.
 type Item struct {
 	Pos Pos
-	// Make an item of each match, which is then the row that fields read.
+	// Make one item for each match. The fields' selectors then search only that match.
 	Each Chain `key:"each" implied:"one item from the whole page" example:".book"`
 	// Keep the item only if this holds.
 	When Expr `key:"when" example:"item.price > 0"`
@@ -43,23 +43,23 @@ type Item struct {
 // Field is one value. A plain string or list is its select.
 type Field struct {
 	Pos Pos
-	// Where the value is: the first match.
+	// The selector that finds the value. The first match is used.
 	Select Chain `key:"select" short:"true" example:".price"`
 	// Give a list of every match, with `regex`, `expr` and `type` applied to each.
 	All bool `key:"all" default:"false" example:"true"`
 	// Keep what the first group of this regular expression captures, or all that it matches if it has none. Text that does not fit counts as missing.
 	Regex Text `key:"regex" is:"regex" example:"(\\d+) pages"`
-	// An expression whose result replaces `value`, or that makes the field by itself. It is skipped if `select` found nothing.
+	// An expression that computes the field. With `select`, it reads the match as `value`, and is skipped if nothing matched.
 	Expr Expr `key:"expr" example:"lower(value)"`
 	// What to convert the value to. If left out, the value is stored as it was found.
 	Type Type `key:"type" enum:"string int float decimal bool date datetime url json" example:"decimal"`
 	// How dates are written: strftime layouts, `unix`, `unix_ms` or `relative`.
 	Format []Text `key:"format" implied:"ISO 8601 and RFC 822" example:"'%d.%m.%Y'"`
-	// The IANA zone of times that name none.
+	// The IANA time zone to assume for a time that is written without one.
 	Zone Text `key:"zone" implied:"UTC" example:"Europe/Berlin"`
 	// How numbers are written: `de` reads `1.299,00`, and `zh` reads `1.2万`.
 	Locale Text `key:"locale" implied:"en" example:"de"`
-	// What stands in for a missing value.
+	// The value to use if the field is missing.
 	Default *Node `key:"default" implied:"null" example:"0"`
 	// Fail the page if the value is missing.
 	Required bool `key:"required" default:"false" example:"true"`
@@ -99,7 +99,7 @@ type Rule struct {
 	Wait time.Duration `key:"wait" implied:"the backoff" example:"30s"`
 	// With `fail`: do not try the task again in later batches.
 	Permanent bool `key:"permanent" default:"false" example:"true"`
-	// What to say in logs, in the failed set and in `error`.
+	// The text to show in logs and in `crawlrun failed`, and to give as `error`.
 	Reason Template `key:"reason" example:"out of print"`
 }
 

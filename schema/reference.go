@@ -26,7 +26,7 @@ Every key of a spec. ´crawlrun schema´ prints the same as a JSON Schema, for e
 | template | text whose ´${{ }}´ placeholders are filled in during the crawl |
 | expression | expr-lang, with no ´${{ }}´ around it |
 | selector | CSS, XPath or JSONPath, told apart by how it begins, or forced by ´css=´, ´xpath=´, ´json=´ or ´regex=´ |
-| selector chain | a selector, or a list of them of which each reads what the last one found |
+| selector chain | a selector, or a list of selectors, each of which searches what the previous one matched |
 | value | any YAML; its strings are templates. Numbers are exact and are written as in JSON, so ´007´, ´0x1F´, ´no´ and ´2024-01-02´ are text |
 | integer | a whole number, 0 or more |
 | boolean | ´true´ or ´false´ |
@@ -35,11 +35,11 @@ Every key of a spec. ´crawlrun schema´ prints the same as a JSON Schema, for e
 | rate | ´10/s´, ´30/m´, ´500/h´ or ´1/5s´ |
 | scope | ´none´, ´run´, ´forever´ or a duration |
 
-- A selector, integer, boolean, duration, size, rate or scope may hold placeholders over ´vars´ and ´env´, as text may: ´concurrency: ${{ vars.width }}´.
+- A selector, integer, boolean, duration, size, rate or scope may hold placeholders that read ´vars´ and ´env´, as text may: ´concurrency: ${{ vars.width }}´.
   If the result is empty, the key counts as left out.
 - A list of one may be written as its only entry.
 - Paths are relative to the file that holds them.
-- Keys that begin with ´x-´ are ignored wherever the keys are those of this page. Use them to hold anchors; aliases and ´<<´ merges work anywhere.
+- Keys that begin with ´x-´ are ignored in any map that this page describes, but not among names that you choose, such as field names. Use them to hold YAML anchors; aliases and ´<<´ merges work anywhere.
 - A key with no value, a repeated key, a YAML tag other than ´!!str´, and a value that a ´#´ comment cuts short are errors.
 
 ## Limits
@@ -48,10 +48,10 @@ Every key of a spec. ´crawlrun schema´ prints the same as a JSON Schema, for e
 |---|---|
 | one file | %d MB |
 | nesting | %d levels |
-| what aliases repeat | %d values, and %d MB of text |
+| what YAML aliases expand to | %d values, and %d MB of text |
 | files read through ´extends´ | %d |
 | vars | %d |
-| what placeholders in vars and settings read and give | %d MB of text |
+| what placeholders in vars and settings read and produce, in total | %d MB of text |
 `
 
 // reference gives docs/reference.md, which a test compares and rewrites.
@@ -100,7 +100,7 @@ func (o *object) writeSection(b *strings.Builder) {
 		notes = append(notes, "As in `"+o.path+"`.")
 	}
 	if k := o.shortKey(); k != nil {
-		notes = append(notes, "Anything but a map stands for its `"+k.name+"`.")
+		notes = append(notes, "A value that is not a map is short for its `"+k.name+"`.")
 	}
 	if k := o.find(func(k *key) bool { return k.owner != o.typ }); k != nil {
 		notes = append(notes, "It also takes the keys of "+declare(k.owner, "").link()+".")
@@ -121,7 +121,7 @@ func (o *object) writeSection(b *strings.Builder) {
 			examples.WriteString(k.exampleBlock())
 		}
 	}
-	fmt.Fprintf(b, "\nAn example of each key, taken alone:\n\n```yaml\n%s```\n", examples.String())
+	fmt.Fprintf(b, "\nAn example of each key (not all of them can be used together):\n\n```yaml\n%s```\n", examples.String())
 }
 
 var typeNames = map[reflect.Type]string{

@@ -8,7 +8,7 @@ type Request struct {
 	Method Template `key:"method" implied:"GET, or POST with a body" example:"PUT"`
 	// Parameters to set in the URL's query. Values are sent as they are written, so `007` stays `007`.
 	Query Map[Node] `key:"query" is:"verbatim" example:"{sort: newest, size: 100}"`
-	// Headers of this request, over those of `http.headers`.
+	// Headers of this request. They override those in `http.headers`.
 	Headers Map[Template] `key:"headers" example:"{Accept: application/json}"`
 	// A URL-encoded body: a map, or one expression that gives a map, such as `form_of(selector)`.
 	Form *Node `key:"form" is:"verbatim" one:"body" example:"{q: poetry, page: 1}"`
@@ -20,7 +20,7 @@ type Request struct {
 	Timeout time.Duration `key:"timeout" implied:"http.timeout" min:"1ms" example:"2m"`
 	// The character set in which `query` and `form` are sent and the answer is read.
 	Encoding Text `key:"encoding" implied:"http.encoding" example:"gbk"`
-	// For how long this request is not made again. Start rows are dropped as seen only if they have this key.
+	// For how long this request is not made again. A start request is dropped as a duplicate only if its entry has this key.
 	Dedup *Scope `key:"dedup" implied:"dedup.requests" example:"forever"`
 	// Load the page in Chromium, so that its scripts run.
 	Render *Render `key:"render" example:"true"`
@@ -31,7 +31,7 @@ type Render struct {
 	Pos Pos
 	// Off is set by "render: false", which a next page needs to stop rendering.
 	Off bool
-	// Read the page only once this is on it.
+	// Wait for an element that matches this before reading the page.
 	WaitFor Selector `key:"wait_for" example:".results"`
 	// What to do in the page before it is read.
 	Steps []RenderStep `key:"steps" example:"[{click: button.more, times: 10}]"`
@@ -68,7 +68,7 @@ type Start struct {
 	For Map[Node] `key:"for" one:"source" example:"{page: 1..20, genre: [poetry, drama]}"`
 	// A query on `database` that gives the rows. Placeholders become bound parameters.
 	SQL Template `key:"sql" one:"source" example:"select url from wanted"`
-	// Query anew each time that work is running out, and stop once every row has been seen before.
+	// Run the query again whenever the queue runs low, and stop when it returns no new row.
 	Repeat bool `key:"repeat" default:"false" needs:"sql" example:"true"`
 	// A file of rows: a list of URLs, JSON Lines, or a table (CSV, TSV) that names its columns. `-` is standard input.
 	File Setting `key:"file" one:"source" example:"isbns.csv"`
@@ -86,9 +86,9 @@ type Follow struct {
 	// The URL to request.
 	URL Template `key:"url" one:"target" required:"true" example:"/reviews/${{ item.isbn }}"`
 	Request
-	// Make the request once for each match, which is then the row that selectors read.
+	// Make the request once for each match. `select` and `with` then search only that match.
 	Each Chain `key:"each" example:".book"`
-	// Make the request for every combination of these. Their names are read directly.
+	// Make the request for every combination of these values. Read each by its bare name: `for: {n: 1..3}` gives `${{ n }}`.
 	For Map[Node] `key:"for" example:"{n: 2..page.last}"`
 	// Follow only if this holds.
 	When Expr `key:"when" example:"depth < 3"`
@@ -96,7 +96,7 @@ type Follow struct {
 	Match Text `key:"match" is:"regex" example:"/book/\\d+$"`
 	// The parser that reads the response.
 	Parse Text `key:"parse" implied:"this parser" example:"book"`
-	// Fields to pass down, beside those already passed. Later pages read them as `parent.<name>`.
+	// Fields to pass on to the linked page, in addition to those that this page was passed. Later pages read them as `parent.<name>`.
 	With Map[Field] `key:"with" example:"{genre: h1}"`
 	// Requests with a lower number go first.
 	Priority int `key:"priority" default:"300" max:"9999" example:"100"`
@@ -110,7 +110,7 @@ type Next struct {
 	// The URL of the next page.
 	URL Template `key:"url" one:"target" implied:"the current URL" example:"/list/${{ pageno + 1 }}"`
 	Request
-	// Go on only while this holds. Without `select`, this, `max` or the parser's `empty` is needed.
+	// Go to the next page only while this is true. A `next` with no `select` needs a way to end: `while`, `max` or the parser's `empty`.
 	While Expr `key:"while" example:"page.more"`
 	// The most pages in one chain.
 	Max int `key:"max" implied:"no limit" min:"1" example:"50"`
@@ -121,7 +121,7 @@ type Login struct {
 	Pos Pos
 	// The requests to make, in order. Each sees the response before it.
 	Steps []LoginStep `key:"steps" required:"true" example:"[{url: 'https://books.example/login', form: {token: '${{ env.TOKEN }}'}}]"`
-	// What holds of the last response if the login worked.
+	// A condition on the last response that is true if the login worked.
 	OK Expr `key:"ok" example:"exists('a.logout')"`
 }
 

@@ -43,7 +43,7 @@ func isSetting(t reflect.Type) bool {
 	return t != reflect.TypeFor[Expr]() && t != reflect.TypeFor[Template]() && objectOf(t) == nil
 }
 
-func (l *loader) decodeScalar(n *node, v reflect.Value, at site) bool {
+func (l *loader) decodeScalar(n *node, v reflect.Value, at keyContext) bool {
 	switch target := v.Addr().Interface().(type) {
 	case *Expr:
 		target.Text = l.uncut(n, false, openBracket)
@@ -77,7 +77,7 @@ func (l *loader) decodeScalar(n *node, v reflect.Value, at site) bool {
 	return l.decodeText(text, v, at)
 }
 
-func (l *loader) decodeText(text Text, v reflect.Value, at site) bool {
+func (l *loader) decodeText(text Text, v reflect.Value, at keyContext) bool {
 	switch enum := at.key.enum; {
 	case len(enum) > 0 && !slices.Contains(enum, text.Value):
 		fix := "use " + suggest.Either(enum)
@@ -101,12 +101,12 @@ func (l *loader) decodeText(text Text, v reflect.Value, at site) bool {
 	return true
 }
 
-func (l *loader) blank(text Text, at site) bool {
+func (l *loader) blank(text Text, at keyContext) bool {
 	l.errorf(text.Pos, "%s is empty; give it a value, as in %s", at.subject(), at.example())
 	return false
 }
 
-func (l *loader) decodeUnit(text Text, u unit, v reflect.Value, at site) bool {
+func (l *loader) decodeUnit(text Text, u unit, v reflect.Value, at keyContext) bool {
 	if !u.pattern.MatchString(text.Value) {
 		l.errorf(text.Pos, "%s cannot be %s; give %s", at.subject(), show(text), u.want)
 		return false
@@ -127,7 +127,7 @@ func (l *loader) decodeUnit(text Text, u unit, v reflect.Value, at site) bool {
 	return false
 }
 
-func (l *loader) decodeSpan(n *node, span *Span, at site) bool {
+func (l *loader) decodeSpan(n *node, span *Span, at keyContext) bool {
 	ends := l.spread(n).asList()
 	if len(ends) != 1 && len(ends) != 2 {
 		return l.mismatch(n, at, "one duration, or the shortest and the longest")

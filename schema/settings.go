@@ -15,7 +15,7 @@ import (
 // errReported stands for a mistake that is already in the diagnostics.
 var errReported = errors.New("the spec has a mistake here")
 
-// evaluate works out text over the names given. It reports every error but an
+// evaluate fills in the placeholders of t, which may read the given names. It reports every error but an
 // unset variable, which matters only to some callers.
 func (l *loader) evaluate(t Text, names eval.Names) (any, error) {
 	template, errs := eval.CompileTemplate(t.Value, names)
@@ -45,7 +45,7 @@ func (l *loader) evaluate(t Text, names eval.Names) (any, error) {
 	return val, nil
 }
 
-// canRead is false if a var has a mistake of its own, or is too much to copy again.
+// canRead is false if a var has a mistake of its own, or if copying it again would pass the size limit.
 func (l *loader) canRead(t Text, reads []eval.Read) bool {
 	for _, r := range reads {
 		if r.Name != eval.NameVars {
@@ -59,7 +59,7 @@ func (l *loader) canRead(t Text, reads []eval.Read) bool {
 	return true
 }
 
-// spend keeps vars that are made of vars from doubling without end.
+// spend counts bytes towards the size limit, so that vars made of vars cannot grow exponentially.
 func (l *loader) spend(t Text, bytes int) bool {
 	if l.filled > maxFilledBytes {
 		l.mistakes++
@@ -97,7 +97,7 @@ func isUnset(err error) bool {
 	return ok
 }
 
-func (l *loader) decodeSetting(n *node, s *Setting, at site) bool {
+func (l *loader) decodeSetting(n *node, s *Setting, at keyContext) bool {
 	t := l.uncut(n, false, openPlaceholder)
 	*s = Setting{Pos: t.Pos, value: t.Value}
 	if t.Value == "" {
@@ -118,7 +118,7 @@ func (l *loader) decodeSetting(n *node, s *Setting, at site) bool {
 
 // fill gives the text of a key whose value is needed at load. It is false if
 // the key is to be left out: after a mistake, or if the text comes out empty.
-func (l *loader) fill(t Text, at site) (string, bool) {
+func (l *loader) fill(t Text, at keyContext) (string, bool) {
 	value, err := l.evaluateText(t)
 	switch k := at.key; {
 	case !isUnset(err):
@@ -134,7 +134,7 @@ func (l *loader) fill(t Text, at site) (string, bool) {
 	}
 }
 
-// spread gives the list that a placeholder stands for, else n itself.
+// spread returns the list that n evaluates to, if n is a placeholder for a list, and otherwise n.
 func (l *loader) spread(n *node) *node {
 	if n.kind != yaml.ScalarNode || !hasPlaceholder(n.text.Value) || openPlaceholder(n.text.Value) {
 		return n

@@ -65,7 +65,7 @@ func (s *source) offset(line, col int) int {
 	return min(s.lines[max(line, 1)-1]+max(col, 1)-1, len(s.text))
 }
 
-// at is 0 outside the text.
+// at returns the character at an offset, or 0 outside the text.
 func (s *source) at(offset int) rune {
 	if offset < 0 || offset >= len(s.text) {
 		return 0

@@ -3,8 +3,8 @@
 // Each key is declared once, as a struct field: its comment is its description
 // for users, and its tags (see key) hold the rest. The loader, the JSON Schema
 // and the reference all derive from those declarations. A loaded Spec has its
-// defaults filled in and its settings worked out. Expressions, templates and
-// selectors stay as positioned text for their users to compile.
+// defaults filled in and its settings evaluated. Expressions, templates and selectors
+// stay as text with a position, for the packages that use them to compile.
 package schema
 
 import (
@@ -27,9 +27,9 @@ type Spec struct {
 
 	dirs map[string]string
 
-	// The name of the crawl, from which its state file, Redis key and batch table are named.
+	// The name of the crawl. Its state file, Redis keys and batch table are named after it.
 	Name string `key:"name" implied:"the file's stem" example:"books"`
-	// Other specs to merge under this one, later ones winning. Maps merge, and lists replace.
+	// Specs to inherit from. Later ones override earlier ones, and this one overrides them all. Maps merge, and lists replace.
 	Extends []Text `key:"extends" is:"literal" example:"base.yaml"`
 	// Values to read as `vars.<name>`. `--var name=value` overrides one and keeps its type.
 	// A var may read the vars above it, but not `env`.
@@ -41,22 +41,22 @@ type Spec struct {
 	Queue Queue `key:"queue" example:"{redis: '${{ env.BOOKS_REDIS }}'}"`
 	// A table of your own whose rows are the work to do.
 	Tasks *Tasks `key:"tasks" example:"{table: book_task}"`
-	// The first requests. Each entry makes one for each row of its source.
+	// The first requests. An entry with a source of rows, such as `file` or `sql`, makes one request for each row.
 	Start []Start `key:"start" required:"true" example:"[{url: 'https://books.example/'}]"`
-	// What applies to every request.
+	// Settings for every request: limits, headers, proxies and so on.
 	HTTP HTTP `key:"http" example:"{rate: 5/s}"`
 	// How often a request is tried again, and how long it waits.
 	Retry Retry `key:"retry" example:"{retries: 3}"`
-	// What becomes of a response; the first match wins. Otherwise the status decides: 2xx is parsed,
+	// What to do with a response. The first rule that matches wins. If none does, the status decides: 2xx is parsed,
 	// 408, 429, 5xx and no answer at all are retried, and the rest fail.
 	Rules []Rule `key:"rules" example:"[{when: status == 404, then: skip}]"`
-	// For how long requests and items count as seen.
+	// For how long duplicate requests and items are dropped.
 	Dedup Dedup `key:"dedup" example:"{items: 30d}"`
 	// What to take from each kind of page, by a name of your choice.
 	Parsers Map[Parser] `key:"parsers" required:"true" example:"{book: {items: {book: {fields: {title: h1}}}}}"`
 	// The files and tables that items are written to.
 	Sinks []Sink `key:"sinks" implied:"JSON Lines on standard output" example:"[{file: books.csv}]"`
-	// Conditions on the finished run, over `items`, `fill`, `failed`, and the same under `previous`.
+	// Conditions on the finished run. They read `items`, `fill`, `pages` and `failed`, and the same figures of an earlier run under `previous`.
 	// If one is false, the run exits with 3.
 	Checks []Expr `key:"checks" example:"[items.book >= 500, fill.book.price > 0.9]"`
 	// Statements and programs that the coordinator runs once for each run or batch.
@@ -65,7 +65,7 @@ type Spec struct {
 	Alerts *Alerts `key:"alerts" example:"{to: [{slack: '${{ env.SLACK_URL }}'}]}"`
 	// The requests that open a session. Workers share the session, which is opened before the crawl and renewed by `then: login`.
 	Login *Login `key:"login" example:"{steps: [{url: 'https://books.example/login', form: {token: '${{ env.TOKEN }}'}}]}"`
-	// Saved responses and what must be made of them, for `crawlrun test`.
+	// Saved responses and their expected results, for `crawlrun test`.
 	Tests []Test `key:"tests" example:"[{name: one book, parser: book, url: 'https://books.example/1', file: tests/book.html, expect: tests/book.json}]"`
 }
 
@@ -75,7 +75,7 @@ type Queue struct {
 	Redis Setting `key:"redis" implied:"an embedded store" example:"redis://localhost:6379/0"`
 	// The prefix of this crawl's keys in Redis. On Redis Cluster it needs a hash tag.
 	Key string `key:"key" implied:"crawlrun:<name>" example:"crawl:books"`
-	// How long a silent worker keeps its requests before others may take them.
+	// How long after a worker stops responding its requests go to other workers.
 	Lease time.Duration `key:"lease" default:"30s" min:"1ms" example:"1m"`
 	// The coordinator adds start rows when the queue holds fewer requests than this.
 	RefillBelow int `key:"refill_below" default:"10000" min:"1" example:"2000"`
@@ -83,7 +83,7 @@ type Queue struct {
 	Refill int `key:"refill" default:"10000" min:"1" example:"5000"`
 	// How many requests a worker claims beyond those that it is fetching.
 	Prefetch int `key:"prefetch" default:"0" example:"16"`
-	// Without `tasks`: a run that starts sooner than this after the last one ended says so and exits with 0.
+	// The least time from the end of one run to the start of the next. A run that is too early says so and exits with 0. It has no effect with `tasks`.
 	MinInterval time.Duration `key:"min_interval" example:"1d"`
 	// Queue the failed requests again when a run starts.
 	RetryFailed bool `key:"retry_failed" default:"false" example:"true"`
@@ -91,7 +91,7 @@ type Queue struct {
 
 // Dedup says for how long requests and items count as seen.
 type Dedup struct {
-	// For how long a request is not made again. Start rows and, beyond one run, next pages are exempt.
+	// For how long a request is not made again. Start requests are exempt, and a `next` page is never skipped because an earlier run fetched it.
 	Requests Scope `key:"requests" default:"run" example:"7d"`
 	// For how long an equal item is not stored again.
 	Items Scope `key:"items" default:"none" example:"forever"`
@@ -99,7 +99,7 @@ type Dedup struct {
 	ItemFields []Text `key:"item_fields" implied:"all stored fields" example:"[isbn, price]"`
 }
 
-// Test is a saved response and what a parser must make of it.
+// Test is a saved response and the result that a parser must give for it.
 type Test struct {
 	Pos Pos
 	// What the test is called in reports.

@@ -9,7 +9,7 @@ type Sink struct {
 	File Template `key:"file" one:"place" required:"true" example:"books.csv"`
 	// A table to write. A missing one is created, and an existing one is never altered.
 	Table Text `key:"table" one:"place" required:"true" example:"book"`
-	// The items that go here. It is needed if the spec has several.
+	// The names of the items to write here. Needed if the spec has several.
 	Items []Text `key:"items" example:"book"`
 	// The database that holds the table.
 	Database Setting `key:"database" implied:"the spec's database" needs:"table" example:"sqlite:books.db"`
@@ -28,21 +28,21 @@ type Tasks struct {
 	ID string `key:"id" default:"id" example:"isbn"`
 	// The column that tracks a row: it waits at 0, is being crawled at 2, and ends at 1, or at -1 if it fails.
 	State string `key:"state" default:"state" example:"crawl_state"`
-	// An SQL condition that the rows of this crawl meet.
+	// An SQL condition. Only the rows that meet it are crawled.
 	Where Template `key:"where" example:"language = 'en'"`
-	// The SQL order in which rows are taken.
+	// An SQL ORDER BY list: the order in which rows are queued.
 	OrderBy Text `key:"order_by" example:"sales desc"`
-	// A statement that adds rows. It runs at each start of a coordinator, and before each new batch is reset.
+	// A statement that adds rows. It runs whenever a coordinator starts, and when a batch opens, before the states are reset.
 	Add Template `key:"add" example:"insert ignore into book_task (id) select id from new_book"`
 	// Columns to write when a task is done.
 	OnDone Map[Node] `key:"on_done" example:"{seen_at: '${{ now() }}'}"`
 	// Columns to write when a task has failed.
 	OnFailed Map[Node] `key:"on_failed" example:"{note: '${{ error }}'}"`
-	// Do all the rows again at intervals. Without it, a run works off the rows in states 0 and 2.
+	// Crawl all the rows again at intervals. Without it, a run crawls the rows in states 0 and 2, once.
 	Batch *Batch `key:"batch" example:"{every: 1d}"`
 }
 
-// Batch makes the task table's work come round again.
+// Batch repeats the crawl of the task table at intervals.
 type Batch struct {
 	Pos Pos
 	// The time from the date of one batch until the next is due.
@@ -53,7 +53,7 @@ type Batch struct {
 	Reset bool `key:"reset" default:"true" example:"false"`
 	// The IANA zone of batch dates.
 	Zone Text `key:"zone" implied:"the database's zone" example:"Asia/Shanghai"`
-	// Other crawls. The batch stays open until they are done, and not due.
+	// Other crawls that add rows to this task table. The batch stays open while any of them is unfinished, or has a new batch due.
 	FinishAfter []Upstream `key:"finish_after" example:"[{batch_table: catalog_batch_record}]"`
 }
 

@@ -26,7 +26,7 @@ var (
 	lineLead = regexp.MustCompile(`^\s*(- +)*(("[^"]*"|'[^']*'|[^\s:"'\[{][^:]*):\s+)?`)
 )
 
-// explainSyntax places a YAML error, and says how to mend the common ones.
+// explainSyntax finds the position of a YAML error, and says how to fix the common ones.
 func explainSyntax(src *source, dec *yaml.Decoder, err error) (Pos, string) {
 	e := syntaxError{source: src, problem: errorPrefix.ReplaceAllString(err.Error(), "")}
 	e.stop, e.began = mark(src, dec, "parser", "problem_mark"), mark(src, dec, "parser", "context_mark")

@@ -80,8 +80,8 @@ func (b *treeBuilder) checkEscapes(n *node) {
 	}
 }
 
-// comment finds a comment on the last line of a plain scalar. It is tight if
-// no space follows the #. at is 0 if there is none.
+// comment finds a comment on the last line of a plain scalar. tight means that no
+// space follows the #, as in `div #main`. at is its offset, or 0 if there is no comment.
 func (n *node) comment() (at int, tight bool) {
 	o := n.text.origin
 	if o == nil || !n.plain {
@@ -94,9 +94,9 @@ func (n *node) comment() (at int, tight bool) {
 	return at, !strings.ContainsRune(" \t\n#\x00", o.src.at(at+1))
 }
 
-// uncut gives the text of a scalar, and refuses one that a comment has cut
-// short. A selector or pattern is taken as cut by any tight comment, and other
-// text only if it is left with something open.
+// uncut returns the text of a scalar, and reports it if YAML took part of it for a comment.
+// With byAnyTight, for selectors and patterns, any # with no space after it is suspect.
+// Other text is suspect only if open finds something in it unclosed.
 func (l *loader) uncut(n *node, byAnyTight bool, open func(string) bool) Text {
 	at, tight := n.comment()
 	if at == 0 || (!tight || !byAnyTight) && !open(n.text.Value) {

@@ -11,7 +11,7 @@ type Template struct{ Text }
 // Selector is the source of one selector.
 type Selector struct{ Text }
 
-// Chain is selectors of which each reads what the last one found.
+// Chain is a list of selectors, each of which searches what the previous one matched.
 type Chain []Selector
 
 // Setting is text that may read vars and env. An unset variable is an error
@@ -62,7 +62,7 @@ func (m Map[T]) Names() []string {
 	return names
 }
 
-// Node is a value of the user's own shape.
+// Node is a free-form YAML value, such as a JSON body.
 type Node struct {
 	Kind NodeKind
 	// Text has the place of every node, and the source text of a scalar.
@@ -96,7 +96,7 @@ type Rate struct {
 // Span is one duration, or a range to draw from.
 type Span struct{ Min, Max time.Duration }
 
-// Scope is for how long something counts as seen.
+// Scope is how long dedup remembers a request or an item.
 type Scope struct {
 	Kind ScopeKind
 	// For is the life of a lasting mark. Zero is for ever.

@@ -13,10 +13,10 @@ import (
 	"crawlrun/internal/value"
 )
 
-// allVars is the member of a read that takes vars as a whole.
+// allVars is the Member of an eval.Read that reads the whole vars map, not one var.
 const allVars = ""
 
-// loadVars works out each var in turn, so that it can read those above it.
+// loadVars evaluates each var in turn, so that it can read those above it.
 func (l *loader) loadVars(root *node) {
 	var declared Map[Node]
 	l.decodeKey(root, "vars", reflect.ValueOf(&declared).Elem())
@@ -42,7 +42,7 @@ func (l *loader) loadVars(root *node) {
 	l.checkOverrides(declared)
 }
 
-// varText works out one string of a var.
+// varText evaluates one string of a var.
 func (l *loader) varText(t Text) any {
 	if !hasPlaceholder(t.Value) {
 		return t.Value
