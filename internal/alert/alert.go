@@ -30,7 +30,7 @@ const (
 	maxError = 400
 )
 
-// Alert is one thing to tell.
+// Alert is one notification.
 type Alert struct {
 	// Spec is the spec's name.
 	Spec string
@@ -49,7 +49,7 @@ func (a Alert) plain() string { return strings.TrimSpace(a.headline() + "\n" + a
 
 // A channel is one destination, and is safe for concurrent use.
 type channel interface {
-	// prepare returns the delivery of a, which is called again after an error that is not final.
+	// prepare returns the delivery of a, which is called again after any error but a permanentError.
 	prepare(a Alert) delivery
 	// secrets lists what would let a reader send to the channel.
 	secrets() []string
@@ -58,11 +58,11 @@ type channel interface {
 // delivery makes one attempt. Its context ends when it returns.
 type delivery func(context.Context) error
 
-// final marks an error that trying again at once would not mend.
-type final struct{ error }
+// permanentError marks an error that is not worth retrying.
+type permanentError struct{ error }
 
-// postponed is an error with the wait that the receiver asked for.
-type postponed struct {
+// retryAfterError is an error with the wait that the receiver asked for.
+type retryAfterError struct {
 	error
 	wait time.Duration
 }
@@ -108,11 +108,11 @@ func (s *Sender) persist(ctx context.Context, deliver delivery) error {
 	deadline, _ := ctx.Deadline()
 	for attempt := 1; ; attempt++ {
 		err := s.attempt(ctx, deliver)
-		if err == nil || attempt == attempts || errors.As(err, new(final)) {
+		if err == nil || attempt == attempts || errors.As(err, new(permanentError)) {
 			return err
 		}
 		wait := s.backoff << (attempt - 1)
-		if asked, ok := errors.AsType[postponed](err); ok {
+		if asked, ok := errors.AsType[retryAfterError](err); ok {
 			wait = max(wait, asked.wait)
 		}
 		if wait >= time.Until(deadline) {
@@ -136,7 +136,7 @@ func (s *Sender) attempt(ctx context.Context, deliver delivery) error {
 	return err
 }
 
-// clean removes secrets before it escapes or cuts, which would hide them from the search.
+// clean redacts, escapes and truncates an alert. Redacting comes first, since an escaped or cut secret would not be recognised.
 func (s *Sender) clean(a Alert) Alert {
 	a.Spec, a.Kind, a.Title = s.line(a.Spec, maxTitle), s.line(a.Kind, maxTitle), s.line(a.Title, maxTitle)
 	lines := strings.Split(cut(s.secrets.Redact(a.Text), maxText), "\n")

@@ -214,7 +214,7 @@ func (scripted) secrets() []string        { return nil }
 func TestTimeTaken(t *testing.T) {
 	for want, deliver := range map[time.Duration]scripted{
 		3 * time.Second:  func(context.Context) error { return io.EOF },
-		14 * time.Second: func(context.Context) error { return postponed{io.EOF, 7 * time.Second} },
+		14 * time.Second: func(context.Context) error { return retryAfterError{io.EOF, 7 * time.Second} },
 		sendLimit:        func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() },
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -17,8 +17,8 @@ func Check(spec *schema.Spec, diags *schema.Diagnostics) {
 	}
 }
 
-// New returns a Sender for alerts, which may be nil, and tells secrets the
-// channels' secrets. It makes no connection.
+// New returns a Sender for alerts, which may be nil, and adds the channels'
+// credentials to secrets. It makes no connection.
 func New(alerts *schema.Alerts, secrets *secret.Set) (*Sender, error) {
 	s := &Sender{secrets: secrets, backoff: firstBackoff, attemptLimit: attemptLimit}
 	if alerts == nil {
@@ -68,7 +68,7 @@ func (r *reader) channels(alerts *schema.Alerts) []namedChannel {
 	return channels
 }
 
-// given is also true of a variable that is set but empty, which is a mistake to report.
+// given reports whether the spec has the key, even if its value is empty, which is a mistake to report.
 func given(s schema.Setting) bool { return s.IsSet() || s.Pos.Line > 0 }
 
 // value reads a setting, without the white space that pasting leaves around it.

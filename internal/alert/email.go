@@ -26,7 +26,7 @@ func (m *mailer) secrets() []string { return []string{m.server.password} }
 func (m *mailer) prepare(a Alert) delivery {
 	pending, err := m.compose(a)
 	if err != nil {
-		return func(context.Context) error { return final{err} }
+		return func(context.Context) error { return permanentError{err} }
 	}
 	return func(ctx context.Context) error {
 		err := m.server.send(ctx, pending)
@@ -34,7 +34,7 @@ func (m *mailer) prepare(a Alert) delivery {
 			return nil
 		}
 		if refused(err) {
-			return final{err}
+			return permanentError{err}
 		}
 		return connectionError(err)
 	}

@@ -76,7 +76,7 @@ func (h *hook) prepare(a Alert) delivery {
 	return func(ctx context.Context) error {
 		req, err := h.request(ctx, h.service.compose(a, h.secret, time.Now()))
 		if err != nil {
-			return final{err}
+			return permanentError{err}
 		}
 		resp, err := client.Do(req)
 		if err != nil {
@@ -106,23 +106,23 @@ func (h *hook) request(ctx context.Context, p post) (*http.Request, error) {
 }
 
 func (h *hook) judge(resp *http.Response) error {
-	// The status alone settles most answers, and a verdict refuses half a body.
+	// A read error can be ignored: the status decides most answers, and checkBody rejects a truncated body.
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
 	if resp.StatusCode/100 == 2 {
-		if h.service.verdict == nil {
+		if h.service.checkBody == nil {
 			return nil
 		}
-		return h.service.verdict(body)
+		return h.service.checkBody(body)
 	}
 	if resp.StatusCode/100 == 3 {
-		return final{fmt.Errorf("status %d, a redirect; check the URL", resp.StatusCode)}
+		return permanentError{fmt.Errorf("status %d, a redirect; check the URL", resp.StatusCode)}
 	}
 	err := fmt.Errorf("status %d: %s", resp.StatusCode, h.excerpt(resp.StatusCode, body))
 	if resp.StatusCode < 500 && resp.StatusCode != http.StatusRequestTimeout && resp.StatusCode != http.StatusTooManyRequests {
-		return final{err}
+		return permanentError{err}
 	}
 	seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 32)
-	return postponed{err, time.Duration(seconds) * time.Second}
+	return retryAfterError{err, time.Duration(seconds) * time.Second}
 }
 
 // excerpt is what the receiver said, without the path and query that error pages like to repeat.
@@ -141,7 +141,7 @@ func (h *hook) excerpt(status int, body []byte) string {
 
 func connectionError(err error) error {
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
-		return final{err}
+		return permanentError{err}
 	}
 	return err
 }

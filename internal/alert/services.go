@@ -22,16 +22,16 @@ type service struct {
 	address func(schema.Channel) schema.Setting
 	// compose is called for each attempt, since signatures hold the time. secret may be empty.
 	compose func(a Alert, secret string, now time.Time) post
-	// verdict reads the body of a 2xx, for services that report failure there.
-	verdict func(body []byte) error
+	// checkBody reads the body of a 2xx, for services that report failure there.
+	checkBody func(body []byte) error
 }
 
 var services = []service{
 	{key: "webhook", address: func(c schema.Channel) schema.Setting { return c.Webhook }, compose: webhookPost},
 	{key: "slack", address: func(c schema.Channel) schema.Setting { return c.Slack }, compose: slackPost},
-	{key: "dingtalk", address: func(c schema.Channel) schema.Setting { return c.DingTalk }, compose: dingTalkPost, verdict: errcodeVerdict},
-	{key: "feishu", address: func(c schema.Channel) schema.Setting { return c.Feishu }, compose: feishuPost, verdict: feishuVerdict},
-	{key: "wecom", address: func(c schema.Channel) schema.Setting { return c.WeCom }, compose: weComPost, verdict: errcodeVerdict},
+	{key: "dingtalk", address: func(c schema.Channel) schema.Setting { return c.DingTalk }, compose: dingTalkPost, checkBody: errcodeVerdict},
+	{key: "feishu", address: func(c schema.Channel) schema.Setting { return c.Feishu }, compose: feishuPost, checkBody: feishuVerdict},
+	{key: "wecom", address: func(c schema.Channel) schema.Setting { return c.WeCom }, compose: weComPost, checkBody: errcodeVerdict},
 }
 
 // The most bytes of text that each service gets.
@@ -81,12 +81,12 @@ func dingTalkPost(a Alert, secret string, now time.Time) post {
 	return p
 }
 
-// defuser breaks <at>, <@user>, <a> and [text](link), which Feishu or WeCom act
+// markupBreaker breaks <at>, <@user>, <a> and [text](link), which Feishu or WeCom act
 // on even in a text message. Neither has an escape for them.
-var defuser = strings.NewReplacer("<", "＜", "](", "] (")
+var markupBreaker = strings.NewReplacer("<", "＜", "](", "] (")
 
 func feishuPost(a Alert, secret string, now time.Time) post {
-	body := object{"msg_type": "text", "content": object{"text": cut(defuser.Replace(a.plain()), robotLimit)}}
+	body := object{"msg_type": "text", "content": object{"text": cut(markupBreaker.Replace(a.plain()), robotLimit)}}
 	if secret != "" {
 		// Unlike DingTalk, Feishu takes seconds, and signs nothing with the joined text as the key.
 		stamp := strconv.FormatInt(now.Unix(), 10)
@@ -96,7 +96,7 @@ func feishuPost(a Alert, secret string, now time.Time) post {
 }
 
 func weComPost(a Alert, _ string, _ time.Time) post {
-	return post{body: encode(object{"msgtype": "text", "text": object{"content": cut(defuser.Replace(a.plain()), weComLimit)}})}
+	return post{body: encode(object{"msgtype": "text", "text": object{"content": cut(markupBreaker.Replace(a.plain()), weComLimit)}})}
 }
 
 func sign(key, message string) []byte {
@@ -105,7 +105,7 @@ func sign(key, message string) []byte {
 	return mac.Sum(nil)
 }
 
-// The codes that pass within seconds. DingTalk's and WeCom's rate limits last a minute or more.
+// The error codes that clear within seconds, and so are worth retrying. DingTalk's and WeCom's rate limits last a minute or more.
 const (
 	systemBusy      = -1
 	feishuThrottled = 11232
@@ -119,7 +119,7 @@ func errcodeVerdict(body []byte) error {
 		Message string `json:"errmsg"`
 	}
 	if json.Unmarshal(body, &answer) != nil || answer.Code == nil {
-		return final{errNoVerdict}
+		return permanentError{errNoVerdict}
 	}
 	return codeError(*answer.Code, answer.Message, systemBusy)
 }
@@ -130,7 +130,7 @@ func feishuVerdict(body []byte) error {
 		Message string `json:"msg"`
 	}
 	if json.Unmarshal(body, &answer) != nil || answer.Code == nil {
-		return final{errNoVerdict}
+		return permanentError{errNoVerdict}
 	}
 	return codeError(*answer.Code, answer.Message, feishuThrottled)
 }
@@ -143,5 +143,5 @@ func codeError(code int, message string, passing int) error {
 	if code == passing {
 		return err
 	}
-	return final{err}
+	return permanentError{err}
 }

@@ -47,8 +47,8 @@ func (a *Address) listen() (net.Listener, error) {
 	return listener, nil
 }
 
-// namesLoopback reports whether a Host header is one that no outside name
-// server can point at this machine. Any port will do, since tunnels change it.
+// namesLoopback reports whether a Host header is localhost or a loopback address,
+// which DNS rebinding cannot produce. Any port will do, since tunnels change it.
 func namesLoopback(header string) bool {
 	host := (&url.URL{Host: header}).Hostname()
 	ip, err := netip.ParseAddr(host)

@@ -14,15 +14,14 @@ const (
 	recentSpan = 5 * time.Minute
 )
 
-// A point has the totals since the history began. So leaving a point out loses
-// detail, but no page and no error.
+// A point holds cumulative totals, so dropping a point loses detail but no counts.
 type point struct {
 	at                       time.Time
 	pages, retries, failures int64
 }
 
-// A history is the course of one run, in bounded memory: its last minutes in
-// full, and all of it at a step that doubles whenever maxPoints are kept.
+// A history is the time series of one run, in bounded memory. recent has every sample of the
+// last minutes. whole covers the entire run, and is thinned by half whenever it passes maxPoints.
 type history struct {
 	mu  sync.Mutex
 	run string
@@ -63,7 +62,7 @@ func (h *history) add(snap store.Snapshot) {
 	}
 }
 
-// points ends with the last sample, whichever span is asked for.
+// points returns the recent or the whole series. Both end with the latest sample.
 func (h *history) points(recent bool) []point {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -42,7 +42,7 @@ func (*metrics) Describe(chan<- *prometheus.Desc) {}
 
 func (m *metrics) Collect(ch chan<- prometheus.Metric) {
 	out := scrape{ch, prometheus.Labels{"spec": m.text(m.Spec.Name)}}
-	r := m.look()
+	r := m.latest()
 	out.gauge("store_up", "Whether the store could be read.", truth(r.err == nil))
 	if r.err != nil {
 		return
@@ -80,7 +80,7 @@ func (m *metrics) collectWork(out scrape, s *report.Status) {
 	}
 }
 
-// byLabel bounds reasons, of which sites and databases can give any number.
+// byLabel sums counts by label, with at most maxReasons labels: sites and databases can give any number of reasons.
 func (m *metrics) byLabel(metric string, counts []runstate.Count) map[string]int64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -139,7 +139,7 @@ func collectRun(out scrape, s *report.Status) {
 	}
 }
 
-// A scrape takes metrics, with their labels as pairs of name and value.
+// A scrape collects metrics, with their labels as pairs of name and value.
 type scrape struct {
 	ch     chan<- prometheus.Metric
 	common prometheus.Labels
@@ -153,7 +153,7 @@ func (s scrape) gauge(name, help string, value float64, labels ...string) {
 	s.put(prometheus.GaugeValue, name, help, value, labels)
 }
 
-// instant leaves out a time that is not known.
+// instant adds a timestamp metric, unless the time is unknown.
 func (s scrape) instant(name, help string, t time.Time) {
 	if !t.IsZero() {
 		s.gauge(name+"_timestamp_seconds", help, float64(t.Unix()))

@@ -23,14 +23,14 @@ var assets embed.FS
 //go:embed page.html
 var pageSource string
 
-// page is drawn whole on the server. Its script only asks for it again.
-type page struct {
+// statusPage serves the status page. It is rendered on the server, and its script only reloads it.
+type statusPage struct {
 	*watcher
 	template *template.Template
 }
 
-func newPage(w *watcher) *page {
-	return &page{w, template.Must(template.New("page").Funcs(template.FuncMap{
+func newStatusPage(w *watcher) *statusPage {
+	return &statusPage{w, template.Must(template.New("page").Funcs(template.FuncMap{
 		"text":    func(s string) string { return clip(maxTextRunes, w.text(s)) },
 		"number":  report.Number,
 		"plural":  report.Plural,
@@ -46,8 +46,8 @@ func newPage(w *watcher) *page {
 	}).Parse(pageSource))}
 }
 
-func (p *page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	now := p.look()
+func (p *statusPage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	now := p.latest()
 	v := view{Name: p.Spec.Name, Status: now.status, Recent: now.failures, ShortSpan: r.URL.Query().Has("recent")}
 	code := http.StatusOK
 	if now.err != nil {
@@ -73,7 +73,7 @@ type view struct {
 	ShortSpan   bool
 }
 
-// Tone is how the state should strike the eye: good, warn, bad or quiet.
+// Tone is the CSS class that colours the state: good, warn, bad or quiet.
 func (v view) Tone() string {
 	switch {
 	case v.State == report.Stopped, len(v.FailedChecks) > 0, v.SinkDown():
@@ -93,7 +93,7 @@ type progress struct {
 
 func (p progress) Share() float64 { return float64(p.Done) / float64(max(p.Total, 1)) }
 
-// Progress is by tasks or else by requests, whose total grows as links are found.
+// Progress counts tasks if there are any, and otherwise requests, whose total grows as links are found.
 func (v view) Progress() progress {
 	if t := v.Tasks; t != nil {
 		return progress{t.Done, t.Total, "tasks"}
@@ -110,7 +110,7 @@ type outcome struct {
 	runstate.Count
 }
 
-// Outcomes has the commonest reasons for each way in which work did not go straight through.
+// Outcomes lists the commonest reasons why work was retried, dropped or failed.
 func (v view) Outcomes() (list []outcome) {
 	for _, g := range v.Failures[:min(len(v.Failures), shownReasons)] {
 		list = append(list, outcome{"failed", runstate.Count{Reason: g.Reason, N: g.Count}})

@@ -3,7 +3,7 @@
 // It only reads, and only from the store, so every process of a fleet shows the
 // whole crawl. However many clients ask, the store is read at most once a second
 // for them, and once every two seconds for the plots. Text from sites is redacted
-// and spelled out as for a terminal before it is escaped for its format.
+// and passed through terminal.Safe before it is escaped as HTML or as a label.
 package dashboard
 
 import (
@@ -41,7 +41,7 @@ func Start(address Address, crawl Crawl, log *slog.Logger) (*Server, error) {
 	}
 	local := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
 	ctx, cancel := context.WithCancel(context.Background())
-	w := &watcher{Crawl: crawl, life: ctx}
+	w := &watcher{Crawl: crawl, ctx: ctx}
 	s := &Server{cancel: cancel, http: &http.Server{
 		Handler:     guard(routes(w), local),
 		ReadTimeout: clientTimeout, WriteTimeout: clientTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
@@ -69,11 +69,11 @@ func (s *Server) Close() {
 
 func routes(w *watcher) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", newPage(w))
+	mux.Handle("GET /{$}", newStatusPage(w))
 	mux.Handle("GET /assets/{file}", http.FileServerFS(assets))
 	mux.Handle("GET /metrics", newMetrics(w))
 	mux.HandleFunc("GET /healthz", func(out http.ResponseWriter, _ *http.Request) {
-		if err := w.look().err; err != nil {
+		if err := w.latest().err; err != nil {
 			http.Error(out, "the store cannot be read: "+w.text(err.Error()), http.StatusServiceUnavailable)
 			return
 		}
@@ -82,7 +82,7 @@ func routes(w *watcher) http.Handler {
 	return mux
 }
 
-// guard refuses foreign names on loopback, or a site open in the operator's
+// guard refuses other Host names when listening on loopback. Otherwise a site open in the operator's
 // browser could read the page by pointing its own name at 127.0.0.1.
 func guard(next http.Handler, local bool) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -26,21 +26,21 @@ type Crawl struct {
 	Shapes []value.Shape
 }
 
-// text makes any text fit to show.
+// text hides secrets and escapes control characters.
 func (c Crawl) text(s string) string { return terminal.Safe(c.Spec.Secrets().Redact(s)) }
 
 // A watcher reads the store for all clients.
 type watcher struct {
 	Crawl
-	// life bounds reads, in place of the context of whichever client asked first.
-	life    context.Context
+	// ctx is the server's context. Reads are shared, so they must not use that of one client.
+	ctx     context.Context
 	history history
 
 	mu   sync.Mutex
 	last reading
 }
 
-// A reading is shared, and never changed. With err, the rest is empty.
+// A reading is one read of the store. Clients share it, so it is never changed. If err is set, it has no data.
 type reading struct {
 	at       time.Time
 	status   *report.Status
@@ -48,7 +48,7 @@ type reading struct {
 	err      error
 }
 
-func (w *watcher) look() reading {
+func (w *watcher) latest() reading {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if time.Since(w.last.at) >= freshFor {
@@ -59,7 +59,7 @@ func (w *watcher) look() reading {
 }
 
 func (w *watcher) read() reading {
-	ctx, cancel := context.WithTimeout(w.life, storeTimeout)
+	ctx, cancel := context.WithTimeout(w.ctx, storeTimeout)
 	defer cancel()
 	status, err := report.ReadStatus(ctx, w.Store, w.Spec, w.Shapes)
 	if err != nil {
@@ -77,13 +77,13 @@ func (w *watcher) sample() {
 	ticker := time.NewTicker(sampleEvery)
 	defer ticker.Stop()
 	for {
-		ctx, cancel := context.WithTimeout(w.life, storeTimeout)
+		ctx, cancel := context.WithTimeout(w.ctx, storeTimeout)
 		if snap, err := w.Store.Snapshot(ctx); err == nil {
 			w.history.add(snap)
 		}
 		cancel()
 		select {
-		case <-w.life.Done():
+		case <-w.ctx.Done():
 			return
 		case <-ticker.C:
 		}

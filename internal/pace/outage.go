@@ -20,12 +20,12 @@ const (
 	maxProbeGap = 15 * time.Second
 )
 
-// Outage is what becomes of a request whose whole host is failing.
+// Outage says what to do with a request whose host is down.
 type Outage int
 
 // The answers of Down.
 const (
-	// Wait puts the request back at no cost, behind the host's pause.
+	// Wait requeues the request without using a retry, to be sent after the host's pause.
 	Wait Outage = iota
 	// Retry treats it as any failure: the host has never been seen to work.
 	Retry
@@ -33,16 +33,16 @@ const (
 	GiveUp
 )
 
-// Down records that a host fails throughout. With patient, it is waited for
-// even if it has never answered well. began reports the start of an outage.
-func (g *Governor) Down(name, cause string, patient bool) (verdict Outage, began bool) {
+// Down records that a whole host is failing. With alwaysWait, it is waited for up to maxOutage
+// even if it has never answered. began reports whether this is the start of the outage.
+func (g *Governor) Down(name, cause string, alwaysWait bool) (verdict Outage, began bool) {
 	g.update(name, func(h *host, now time.Time) {
 		if h.DownSince.IsZero() {
 			h.DownSince, h.Cause, h.dirty, began = now, cause, true, true
 		}
 		limit := neverAnswered
 		verdict = Retry
-		if h.Answered || patient {
+		if h.Answered || alwaysWait {
 			verdict, limit = Wait, g.maxOutage
 		}
 		lasted := now.Sub(h.DownSince)
@@ -64,7 +64,7 @@ func (g *Governor) Failed(name string) {
 func (g *Governor) Witness(name string) (page *web.Request) {
 	g.update(name, func(h *host, _ time.Time) {
 		if h.failing >= suspectAfter || !h.DownSince.IsZero() {
-			page = h.witness
+			page = h.probePage
 		}
 	})
 	return page
@@ -72,15 +72,15 @@ func (g *Governor) Witness(name string) (page *web.Request) {
 
 // Probed records a probe of a host's Witness, or else of its robots.txt, and
 // reports whether the host counts as up.
-func (g *Governor) Probed(name string, witness, answered bool) (up bool) {
+func (g *Governor) Probed(name string, withPage, answered bool) (up bool) {
 	g.update(name, func(h *host, now time.Time) {
 		switch {
-		case witness && answered:
+		case withPage && answered:
 			h.pagesWork()
-		case witness:
-			h.Witnessed, h.dirty = true, h.dirty || !h.Witnessed
+		case withPage:
+			h.PageProbeFailed, h.dirty = true, h.dirty || !h.PageProbeFailed
 			return
-		case !answered || h.Witnessed:
+		case !answered || h.PageProbeFailed:
 			return
 		case !h.BusySince.IsZero() && now.Sub(h.BusySince) >= g.maxOutage:
 			h.DownSince, h.Cause, h.dirty = h.BusySince, "every page gets status 503", true
@@ -92,8 +92,8 @@ func (g *Governor) Probed(name string, witness, answered bool) (up bool) {
 	return up
 }
 
-// Dead reports whether a host has been given up on for now, and why. A host
-// that was given up on before since, in an earlier try of the run, is asked anew.
+// Dead reports whether a host has been given up on for now, and why. since is when the run
+// was last started or resumed; a host that was given up on before then gets a new chance.
 func (g *Governor) Dead(name string, since time.Time) (cause string, dead bool) {
 	g.update(name, func(h *host, now time.Time) {
 		if !h.DeadUntil.IsZero() && h.DeadUntil.Add(-deadFor).Before(since) {
@@ -118,7 +118,7 @@ func (h *host) up() {
 }
 
 func (h *host) pagesWork() {
-	if h.failing = 0; h.Witnessed || !h.BusySince.IsZero() {
-		h.Witnessed, h.BusySince, h.dirty = false, time.Time{}, true
+	if h.failing = 0; h.PageProbeFailed || !h.BusySince.IsZero() {
+		h.PageProbeFailed, h.BusySince, h.dirty = false, time.Time{}, true
 	}
 }

@@ -1,10 +1,9 @@
 // Package pace decides how fast each host may be asked, from how it answers.
 //
 // The store enforces a host's pace and shares it between workers; this package
-// is the only one that sets it. Changes are offered on condition that the host's
-// version is unchanged, so when several workers see one event, one reaction
-// counts. A change that loses is not offered again: whatever still holds is
-// seen again at the next request.
+// is the only one that sets it. Each change is a compare-and-swap on the host's
+// version, so when several workers see the same 429, the host is slowed once. A change
+// that loses is not resent: if its cause persists, the next response shows it again.
 package pace
 
 import (
@@ -40,17 +39,17 @@ type host struct {
 	// pausedUntil is the end of the pause that the store knows of.
 	pausedUntil time.Time
 
-	// busy has a bit for each of the last first attempts, set if it drew a 503.
+	// busy has a bit for each of the last 32 pages, set if its first attempt got a 503.
 	busy uint32
 	// lastGood is when the latest request that was answered well began.
 	lastGood time.Time
-	// witness is the latest page that was, and failing counts the first attempts
-	// that have failed since.
-	witness *web.Request
-	failing int
+	// probePage is the latest GET that got a 2xx, which can be sent again as a probe.
+	// failing counts the pages in a row whose first attempt has failed.
+	probePage *web.Request
+	failing   int
 }
 
-// memo is what workers share about a host. Its times are the store's.
+// memo is the state of a host that workers share, in store.Pace.Memo. Its times are by the store's clock.
 type memo struct {
 	Answered   bool          `json:"answered,omitempty"`
 	CrawlDelay time.Duration `json:"crawl_delay,omitempty"`
@@ -58,14 +57,14 @@ type memo struct {
 	Slow     time.Duration `json:"slow,omitempty"`
 	SlowedAt time.Time     `json:"slowed_at,omitzero"`
 	EasedAt  time.Time     `json:"eased_at,omitzero"`
-	// BusySince is when a host that has given no page since was slowed for its 503s.
+	// BusySince is when the host was first slowed for 503s. It is zero again once a page works.
 	BusySince time.Time `json:"busy_since,omitzero"`
 
 	DownSince time.Time `json:"down_since,omitzero"`
 	DeadUntil time.Time `json:"dead_until,omitzero"`
 	Cause     string    `json:"cause,omitempty"`
-	// Witnessed says that a page's probe found the outage, so robots.txt cannot end it.
-	Witnessed bool `json:"witnessed,omitempty"`
+	// PageProbeFailed says that a page which used to work has failed, so a working robots.txt does not end the outage.
+	PageProbeFailed bool `json:"witnessed,omitempty"`
 }
 
 // New makes a Governor that waits out an outage for up to maxOutage.
@@ -73,7 +72,7 @@ func New(maxOutage time.Duration, clock func() time.Time) *Governor {
 	return &Governor{maxOutage: maxOutage, clock: clock, hosts: map[string]*host{}, changed: map[string]*host{}}
 }
 
-// Observe takes in what the store said at its time now.
+// Observe updates the hosts from a reply of the store, whose clock read now.
 func (g *Governor) Observe(states map[string]store.Host, now time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -115,8 +114,8 @@ func (g *Governor) Changes() []store.HostChange {
 	return changes
 }
 
-// Admitted records that a host's robots.txt is known. It reports whether the
-// store should hear of that at once, since a new host gets one lease at a time.
+// Admitted records that a host's robots.txt has been read. It reports whether the store
+// should be told at once, since until then a new host gets only one lease at a time.
 func (g *Governor) Admitted(name string, crawlDelay time.Duration) (news bool) {
 	g.update(name, func(h *host, _ time.Time) {
 		if h.version == 0 || h.CrawlDelay != crawlDelay {

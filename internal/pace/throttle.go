@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// A throttled host is slowed to slowTo of its rate, and gains easeBy each
-	// quiet second, or recoverBy once it has been quiet for longQuiet.
+	// When a host throttles us, our rate is multiplied by slowTo. For each second without
+	// throttling, the gap is multiplied by easeBy or, after longQuiet, by recoverBy.
 	slowTo    = 0.7
 	easeBy    = 0.95
 	recoverBy = 0.7
@@ -48,7 +48,7 @@ func (g *Governor) Answered(name string, a Answer) {
 			h.pagesWork()
 		}
 		if a.Status < http.StatusMultipleChoices && a.Repeatable != nil {
-			h.witness = a.Repeatable
+			h.probePage = a.Repeatable
 		}
 		if h.throttled(a) {
 			if a.Status == http.StatusServiceUnavailable && a.RetryAfter == 0 && h.BusySince.IsZero() {

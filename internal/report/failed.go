@@ -68,7 +68,7 @@ type Sampled struct {
 	First []Failure
 }
 
-// SampleFailures finds the first each failures of every group, reading no more than scan in all.
+// SampleFailures finds up to each examples for every group of failures. It reads at most scan failures in all.
 func SampleFailures(ctx context.Context, st store.Inspector, snap store.Snapshot, each, scan int) ([]Sampled, error) {
 	groups := make([]Sampled, len(snap.Failed))
 	index := map[FailureGroup]*Sampled{}

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Number writes a count with its thousands apart.
+// Number formats a count with commas: 1,234.
 func Number(n int64) string {
 	s := strconv.FormatInt(n, 10)
 	for i := len(s) - 3; i > 0; i -= 3 {
@@ -24,7 +24,7 @@ func Plural(n int64, noun string) string {
 	return Number(n) + " " + noun
 }
 
-// Percent never rounds up to all, nor down to none.
+// Percent formats a share. It never rounds up to 100%, nor down to 0%.
 func Percent(share float64) string {
 	if share > 0 && share < 0.001 {
 		return "<0.1%"
@@ -32,7 +32,7 @@ func Percent(share float64) string {
 	return fmt.Sprintf("%g%%", math.Floor(share*1000+1e-9)/10)
 }
 
-// Duration writes a time as finely as its size calls for.
+// Duration formats a duration, with less precision the longer it is.
 func Duration(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch {

@@ -52,8 +52,8 @@ type sample struct {
 	count int64
 }
 
-// Read takes the count, and gives its growth a second and the time that this
-// was measured over. A count that falls starts the measure again.
+// Read records the count, and returns its growth per second and the span that this
+// was measured over. If the count has fallen, the measurement starts again.
 func (m *Meter) Read(now time.Time, count int64) (rate float64, span time.Duration) {
 	if n := len(m.samples); n > 0 && count < m.samples[n-1].count {
 		m.samples = nil

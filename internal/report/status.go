@@ -55,7 +55,7 @@ type Status struct {
 	Rate   float64   `json:"rate"`
 	Finish time.Time `json:"finish,omitzero"`
 
-	// Waiting says, in sentences, why waiting work waits.
+	// Waiting explains, in sentences, why queued requests are not being fetched.
 	Waiting      []string           `json:"waiting"`
 	FailedChecks []string           `json:"failed_checks,omitempty"`
 	Failures     []FailureGroup     `json:"failures"`
@@ -145,7 +145,7 @@ func heldBy(h store.HostLoad, limits schema.HTTP, now time.Time) string {
 	return ""
 }
 
-// explain works out the state, and why waiting work waits.
+// explain sets State and Waiting.
 func (s *Status) explain(snap store.Snapshot) {
 	wait := func(format string, args ...any) { s.Waiting = append(s.Waiting, fmt.Sprintf(format, args...)) }
 	workers := 0

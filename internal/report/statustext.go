@@ -66,7 +66,7 @@ func (s *Status) writeRun(r rows) {
 	r.addAll("failed check", s.FailedChecks)
 }
 
-// TimeLeft sets the expected finish against the batch's deadline. It is empty
+// TimeLeft describes the time until the expected finish, and until the batch's deadline. It is empty
 // if there is nothing to say.
 func (s *Status) TimeLeft() string {
 	var parts []string

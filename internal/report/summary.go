@@ -22,7 +22,7 @@ const (
 	exampleScan = 5000
 )
 
-// Summary is what a run has come to.
+// Summary is the figures that are printed at the end of a run.
 type Summary struct {
 	Snapshot store.Snapshot
 	Record   runstate.Record
@@ -44,7 +44,7 @@ func Summarize(ctx context.Context, st store.Inspector, shapes []value.Shape) (*
 	return s, err
 }
 
-// Retriable is false if, by the first failure of each reason, a plain retry would take none.
+// Retriable reports whether `crawlrun retry` would requeue anything, judging by the first failure of each reason.
 func (s *Summary) Retriable() bool {
 	return slices.ContainsFunc(s.failures, func(g Sampled) bool {
 		return g.Kind != store.FailedRow && (len(g.First) == 0 || !g.First[0].Permanent)

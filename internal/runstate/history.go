@@ -30,7 +30,7 @@ type Past struct {
 	Accepted bool `json:"accepted,omitempty"`
 }
 
-// A run that is reopened and finishes again keeps its note, and its place in time.
+// note names the run's note in the store. The name stays the same if the run is reopened and finishes again.
 func (p Past) note() string {
 	return fmt.Sprintf("%s%015d/%s", historyNotes, p.Started.UnixMilli(), p.ID)
 }
@@ -42,9 +42,9 @@ func History(ctx context.Context, notes store.Notes) ([]Past, error) {
 	return runs, err
 }
 
-// Baseline is the run of a history that the next is compared with: the last that
-// passed its checks or was accepted, else the first. So a fault that lasts does
-// not become the standard. It is nil if the history is empty.
+// Baseline returns the run that checks read as previous: the last that passed its
+// checks or was accepted, else the first. So a lasting fault does not become the
+// standard. It is nil if the history is empty.
 func Baseline(history []Past) *Past {
 	for i, p := range history {
 		if len(p.FailedChecks) == 0 || p.Accepted || i == len(history)-1 {

@@ -9,7 +9,7 @@ import (
 
 const processNotes = "process/"
 
-// Process is the sign of life of one crawlrun process.
+// Process is the heartbeat of one crawlrun process.
 type Process struct {
 	ID      string    `json:"id"`
 	Host    string    `json:"host"`
@@ -37,7 +37,7 @@ func (p Process) Role() string {
 	return role
 }
 
-// Worker is what a worker says of itself.
+// Worker is a worker's part of a heartbeat.
 type Worker struct {
 	Concurrency int   `json:"concurrency"`
 	Busy        int   `json:"busy"`
@@ -46,12 +46,11 @@ type Worker struct {
 	Waiting string `json:"waiting,omitempty"`
 }
 
-// Coordinator is what a coordinator says of itself.
+// Coordinator is a coordinator's part of a heartbeat.
 type Coordinator struct {
 	// Leads is false for a standby.
 	Leads bool `json:"leads"`
-	// Waiting says what it waits for in the ordinary course of things, and
-	// Outage what it cannot reach.
+	// Waiting describes a normal wait, as for the next batch. Outage names what is down.
 	Waiting string `json:"waiting,omitempty"`
 	Outage  string `json:"outage,omitempty"`
 	// Sealed says that every start row has been queued.
@@ -62,7 +61,7 @@ type Coordinator struct {
 	Finish time.Time `json:"finish,omitzero"`
 }
 
-// Announce says that the process lives, for ttl. A leader's task counts outlive it.
+// Announce writes the heartbeat, which expires after ttl. A leader's task counts are also kept, with no expiry.
 func (p Process) Announce(ctx context.Context, notes store.Notes, ttl time.Duration) error {
 	if c := p.Coordinator; c != nil && c.Leads && c.Tasks != nil {
 		if err := notes.PutNote(ctx, tasksNote, marshal(keptTasks{formatVersion, time.Now(), *c.Tasks}), 0); err != nil {
@@ -72,12 +71,12 @@ func (p Process) Announce(ctx context.Context, notes store.Notes, ttl time.Durat
 	return notes.PutNote(ctx, processNotes+p.ID, marshal(p), ttl)
 }
 
-// Withdraw says that the process has gone.
+// Withdraw deletes the heartbeat.
 func (p Process) Withdraw(ctx context.Context, notes store.Notes) error {
 	return notes.PutNote(ctx, processNotes+p.ID, nil, 0)
 }
 
-// Processes lists the processes that have lately given a sign of life.
+// Processes lists the processes whose heartbeat has not expired.
 func Processes(ctx context.Context, notes store.Notes) ([]Process, error) {
 	return readAll[Process](ctx, notes, processNotes)
 }

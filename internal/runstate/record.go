@@ -1,6 +1,6 @@
-// Package runstate is what the runner keeps in a store's opaque places: the
-// record of a run, its counters, the details of failures, and signs of life.
-// The runner writes these; commands that only look at a crawl read them.
+// Package runstate defines the data that the runner keeps in a store's opaque fields and notes:
+// the record of a run, its counters, the details of failures, and process heartbeats.
+// The runner writes these; commands such as status only read them.
 package runstate
 
 import (
@@ -14,7 +14,7 @@ import (
 
 const formatVersion = 1
 
-// OutboxLimit is the size in bytes at which the outbox holds back claims.
+// OutboxLimit is the size in bytes at which the outbox is full, and workers get no more requests.
 const OutboxLimit = 64 << 20
 
 // Record describes a run. Its times are the store's.
@@ -34,8 +34,8 @@ type Record struct {
 	Output string   `json:"output,omitempty"`
 	// Disposable marks a run to standard output, which is never resumed.
 	Disposable bool `json:"disposable,omitempty"`
-	// FirstEnded outlasts a reopening, which neither runs the end hooks again
-	// nor puts off the next run.
+	// FirstEnded is when the run first finished. It is kept if the run is reopened, as by
+	// retry, so that the end hooks do not run again and the next run is not delayed.
 	FirstEnded time.Time `json:"first_ended,omitzero"`
 	// FailedChecks describes the checks that the finished run did not pass.
 	FailedChecks []string `json:"failed_checks,omitempty"`
@@ -63,7 +63,7 @@ func RecordOf(run store.Run) (Record, error) {
 	return r, nil
 }
 
-// Run gives the record its stored form, for workers whose spec has this hash.
+// Run encodes the record as a store.Run, in which only workers with this spec hash get requests.
 func (r Record) Run(specHash string) store.Run {
 	r.Version = formatVersion
 	return store.Run{ID: r.ID, Open: r.Ended.IsZero(), Spec: specHash, Data: marshal(r)}

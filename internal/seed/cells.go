@@ -14,10 +14,9 @@ var (
 	errAfterQuote = errors.New(`text follows the closing quote of a cell; a " inside a quoted cell is written ""`)
 )
 
-// peekCells splits the row that begins after from more lines, and says how many
-// lines it covers. Unlike encoding/csv it takes a quote inside a bare cell as
-// text (24" screen) and still notices one that is left open, and it trims bare
-// cells only.
+// peekCells splits the row that begins from lines ahead, without consuming it, and says how many
+// lines it spans. Unlike encoding/csv, it takes a quote inside an unquoted cell as text (24" screen)
+// yet still notices an unclosed quoted cell, and it trims only unquoted cells.
 func (l *lines) peekCells(from int, separator string) (cells []string, span int, err error) {
 	rest, err := l.peek(from)
 	if err != nil {
@@ -73,8 +72,8 @@ func isQuoteError(err error) bool {
 	return errors.Is(err, errOpenQuote) || errors.Is(err, errAfterQuote)
 }
 
-// filled drops the empty cells at the end of a row.
-func filled(cells []string) []string {
+// trimEmpty drops the empty cells at the end of a row.
+func trimEmpty(cells []string) []string {
 	for len(cells) > 0 && cells[len(cells)-1] == "" {
 		cells = cells[:len(cells)-1]
 	}

@@ -38,7 +38,7 @@ func candidates(names []string, column string) []int {
 	return alike
 }
 
-// respell gives names as the spec spells them. holder says whose names they are.
+// respell renames a source's columns to the spec's spelling. holder names the source in errors.
 func respell(names []string, columns []schema.Text, holder string) ([]string, error) {
 	spelled := slices.Clone(names)
 	for _, column := range columns {
@@ -59,7 +59,7 @@ func respell(names []string, columns []schema.Text, holder string) ([]string, er
 	return spelled, nil
 }
 
-// checkColumns is for names that the spec must spell exactly.
+// checkColumns reports a column that the spec reads and names lacks. Spelling must match exactly.
 func checkColumns(names []string, columns []schema.Text, holder string) error {
 	for _, column := range columns {
 		if len(names) > 0 && !slices.Contains(names, column.Value) {

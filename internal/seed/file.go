@@ -25,9 +25,9 @@ type fileReader struct {
 	in      io.Closer
 	lines   *lines
 	columns []schema.Text
-	// piped says that a read may wait on another program for any time.
+	// piped says that the input is a pipe, so a read may block indefinitely.
 	piped bool
-	// row is chosen at the first read, from how the text begins.
+	// row reads one row. It is set at the first read, once the format has been detected.
 	row func() (Row, error)
 }
 
@@ -46,14 +46,14 @@ func (p *Plan) openFile(e entry, opts Options) (*fileReader, error) {
 	return &fileReader{in: f, lines: newLines(path, f), columns: opts.Columns, piped: isPipe(f.Name())}, nil
 }
 
-// isPipe covers /dev/stdin and a shell's <(...), which can be read only once.
+// isPipe reports whether path can be read only once, like /dev/stdin or a shell's <(...).
 func isPipe(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
-// openStdin reads through a pipe, since closing that ends a read and closing
-// standard input does not.
+// openStdin copies standard input through a pipe, because closing a pipe
+// interrupts a blocked read, and closing standard input does not.
 func openStdin(opts Options) (*fileReader, error) {
 	if opts.Stdin == nil {
 		return nil, errors.New(`"file: -" reads standard input, and there is none`)
@@ -120,8 +120,8 @@ func (f *fileReader) chooseFormat() (func() (Row, error), error) {
 	return t.row, nil
 }
 
-// isList reports whether a file of which only task.url is read has no header.
-// In a file that does not claim to be a table, "url" alone on a later line is a value.
+// isList reports whether a file is a list of URLs with no header; the spec reads only task.url.
+// Unless the file is tabular by its extension, a line "url" below the first is a value, not a header.
 func isList(h header, first string, tabular bool) bool {
 	if tabular {
 		return h.matched == 0 && len(h.cells) == 1 && looksLikeURL(first)
@@ -153,7 +153,7 @@ func (f *fileReader) columnNames() string {
 }
 
 func (f *fileReader) jsonLine() (Row, error) {
-	line, err := f.lines.nextFilled()
+	line, err := f.lines.nextNonBlank()
 	if err != nil {
 		return Row{}, err
 	}
@@ -161,9 +161,9 @@ func (f *fileReader) jsonLine() (Row, error) {
 }
 
 func (f *fileReader) listLine() (Row, error) {
-	line, err := f.lines.nextFilled()
+	line, err := f.lines.nextNonBlank()
 	for err == nil && isComment(line) {
-		line, err = f.lines.nextFilled()
+		line, err = f.lines.nextNonBlank()
 	}
 	if err != nil {
 		return Row{}, err
@@ -178,7 +178,7 @@ func (f *fileReader) listLine() (Row, error) {
 	return Row{Values: map[string]any{urlColumn: line}, Where: f.lines.where()}, nil
 }
 
-// isComment leaves "#tag" as a value.
+// isComment reports whether a line is a comment. "# note" is one, but "#tag" is a value.
 func isComment(line string) bool {
 	rest, ok := strings.CutPrefix(line, "#")
 	return ok && (rest == "" || rest[0] == ' ' || rest[0] == '#' || looksLikeURL(rest))
@@ -189,8 +189,7 @@ func looksLikeURL(text string) bool {
 	return ok && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
 }
 
-// checkFile reads the whole file, so that what would stop the run halfway stops
-// it before it begins.
+// checkFile reads the whole file, so that a fault in it is reported before the run begins.
 func (p *Plan) checkFile(ctx context.Context, e entry, opts Options) error {
 	if path, err := e.File.Get(); err != nil || path == stdinPath || isPipe(p.spec.PathAt(e.File.Pos, path)) {
 		return err

@@ -11,8 +11,8 @@ import (
 	"crawlrun/schema"
 )
 
-// gridSource gives the combinations of a `for`. With no names there is one, and
-// that is the row of an entry with no source.
+// gridSource gives a row for each combination of the values of a `for`. A start
+// entry with no source uses an empty `for`, which gives one row with no columns.
 type gridSource struct {
 	grid *eval.Grid
 	pos  schema.Pos
@@ -40,7 +40,7 @@ func (s *gridSource) row(index int) map[string]any {
 	return values
 }
 
-// position vouches for the grid by its size and its rows so far at both ends.
+// position fingerprints the grid's size, first row and latest row, so that a resume can tell if the values changed.
 func (s *gridSource) position() position {
 	if s.next == 0 {
 		return position{}

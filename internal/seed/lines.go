@@ -21,7 +21,7 @@ const maxRow = 4 << 20
 type lines struct {
 	name string
 	in   *bufio.Reader
-	// number is that of the line that next last gave.
+	// number is the number of the line that was last returned by next.
 	number  int
 	ahead   []string
 	afterCR bool
@@ -43,8 +43,8 @@ func (l *lines) next() (string, error) {
 	return line, err
 }
 
-// nextFilled passes over blank lines, and trims the line that it gives.
-func (l *lines) nextFilled() (string, error) {
+// nextNonBlank returns the next line that is not blank, trimmed.
+func (l *lines) nextNonBlank() (string, error) {
 	for {
 		line, err := l.next()
 		if line = trim(line); !isFiller(line) || err != nil {
@@ -59,7 +59,7 @@ func (l *lines) skip(n int) {
 	l.number += n
 }
 
-// peek gives the line that comes after i more.
+// peek returns the line i lines ahead, without consuming it. peek(0) is the next line.
 func (l *lines) peek(i int) (string, error) {
 	for len(l.ahead) <= i {
 		line, err := l.scan()
@@ -109,8 +109,8 @@ func (l *lines) scan() ([]byte, error) {
 	return nil, fmt.Errorf("the line is longer than %d MB; a start file has one row on each line", maxRow>>20)
 }
 
-// checkText ends the whole file, not one row: in another encoding, lines that
-// happen to be valid UTF-8 would be misread.
+// checkText refuses a line that is not UTF-8 text. That fails the whole file, not one row:
+// if the file is in another encoding, lines that happen to be valid UTF-8 would be misread.
 func checkText(line []byte) error {
 	if bytes.IndexByte(line, 0) >= 0 {
 		return errors.New(`this is not plain text: it may be a workbook, an archive, or UTF-16 with no byte order mark; save it as UTF-8 ("CSV UTF-8" in Excel)`)
@@ -121,7 +121,7 @@ func checkText(line []byte) error {
 	return nil
 }
 
-// isBlank covers the marks that joined and pasted files leave, and DOS's end of file.
+// isBlank is true of white space, the invisible characters that joined or pasted files contain, and DOS's end-of-file mark.
 func isBlank(r rune) bool {
 	return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' || r == '\x1a'
 }

@@ -57,7 +57,7 @@ func (p *Plan) FromTasks(index int) bool {
 }
 
 // Open gives an entry's rows from a Position, or from the first if that is nil.
-// It does nothing that takes long.
+// It returns quickly: slow work is left to the first Next.
 func (p *Plan) Open(ctx context.Context, index int, at []byte, opts Options) (Source, error) {
 	e := p.entries[index]
 	if e.Redis.IsSet() {
@@ -80,17 +80,17 @@ func (p *Plan) Open(ctx context.Context, index int, at []byte, opts Options) (So
 			return p.newSitemapReader(index, root, opts), nil
 		}}, err
 	case e.Repeat:
-		return &repeater{query: query{e, opts}, seen: newTally(index)}, nil
+		return &repeater{query: query{e, opts}, seen: newRowKeys(index)}, nil
 	case e.SQL.IsSet():
 		return &stream{saved: saved, open: func(ctx context.Context) (reader, error) {
 			rows, err := query{e, opts}.spool(ctx)
-			return queryReader{rows, newTally(index)}, err
+			return queryReader{rows, newRowKeys(index)}, err
 		}}, nil
 	}
 	return openGrid(e, saved, opts)
 }
 
-// Check finds what would stop an entry's source, and takes no row from it. It
+// Check reports what would make an entry's source fail, without consuming a row. It
 // reads a file to its end, but neither standard input nor the network.
 func (p *Plan) Check(ctx context.Context, index int, opts Options) error {
 	switch e := p.entries[index]; {

@@ -61,8 +61,8 @@ func (q query) run(ctx context.Context, noRows bool, each func(map[string]any) e
 	return nil
 }
 
-// check takes its verdict from the query as it was written if the wrapped one
-// fails, since not every query can be wrapped.
+// check validates the query, first wrapped so that it returns no rows. Not every
+// query can be wrapped, so if that fails, it runs the query as written.
 func (q query) check(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -82,14 +82,14 @@ func (q query) check(ctx context.Context) error {
 
 // queryReader reads a query once.
 type queryReader struct {
-	rows  *spool
-	names *tally
+	rows *spool
+	keys *rowKeys
 }
 
 func (r queryReader) read(context.Context) (Row, error) {
-	row, _, err := r.rows.next(r.names)
+	row, _, err := r.rows.next(r.keys)
 	return row, err
 }
 
 func (r queryReader) waiting() bool { return false }
-func (r queryReader) Close() error  { return errors.Join(r.rows.Close(), r.names.Close()) }
+func (r queryReader) Close() error  { return errors.Join(r.rows.Close(), r.keys.Close()) }

@@ -112,23 +112,23 @@ func TestRepeatGivesOnlyNewRows(t *testing.T) {
 }
 
 func TestTallyCountsBeyondMemory(t *testing.T) {
-	names := newTally(0)
+	names := newRowKeys(0)
 	defer names.Close()
-	for i := range tallyInMemory + 10 {
-		if _, first, err := names.name([]byte(strconv.Itoa(i))); !first || err != nil {
+	for i := range rowKeysInMemory + 10 {
+		if _, first, err := names.keyOf([]byte(strconv.Itoa(i))); !first || err != nil {
 			t.Fatal(i, first, err)
 		}
 	}
-	for _, i := range []int{0, tallyInMemory + 5} {
+	for _, i := range []int{0, rowKeysInMemory + 5} {
 		content := []byte(strconv.Itoa(i))
-		small := newTally(0)
-		_, _, _ = small.name(content)
-		want, _, _ := small.name(content)
-		if got, first, err := names.name(content); got != want || first || err != nil {
+		small := newRowKeys(0)
+		_, _, _ = small.keyOf(content)
+		want, _, _ := small.keyOf(content)
+		if got, first, err := names.keyOf(content); got != want || first || err != nil {
 			t.Error(i, first, err)
 		}
 	}
-	if len(names.memory) != tallyInMemory {
+	if len(names.memory) != rowKeysInMemory {
 		t.Errorf("%d rows are in memory", len(names.memory))
 	}
 }

@@ -6,12 +6,12 @@ import (
 	"io"
 )
 
-// repeater runs a query again and again, and is Dry after each pass: only the
-// coordinator knows when no more can come. It needs no position: after a restart
+// repeater runs a query again and again. After each pass its State is Dry, never Done: only
+// the coordinator knows when no more rows can come. It needs no position: after a restart
 // it gives the rows again, and the store skips them by their RowKey.
 type repeater struct {
 	query query
-	seen  *tally
+	seen  *rowKeys
 
 	// pass is the result that is being read, if any.
 	pass *spool

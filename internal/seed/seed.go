@@ -4,8 +4,8 @@
 //   - A source that is opened at a Batch's Position gives every row after that
 //     Batch. It gives an earlier row again only with the RowKey that it had.
 //   - Identical rows are separate rows, except under repeat.
-//   - A source never ends short in silence: it gives every row, an unusable Row
-//     in the place of what it could not read, or an error.
+//   - A source never drops a row silently: for what it cannot read, it returns
+//     a Row with Err set, or an error.
 //   - Memory does not grow with the number of rows.
 package seed
 
@@ -33,7 +33,7 @@ type Source interface {
 	Close() error
 }
 
-// Batch is some rows, or none, and the place after them.
+// Batch is some rows, or none, and the position from which to resume after them.
 type Batch struct {
 	Rows     []Row
 	Position []byte
@@ -52,18 +52,18 @@ const (
 	Done
 )
 
-// Row is one task.
+// Row is one start row, which the spec reads as task.
 type Row struct {
 	Values map[string]any
 	// RowKey, if not zero, is the same whenever the source gives this row.
 	RowKey dedup.Key
-	// Where places the row for a message, as in "seeds.csv:12".
+	// Where locates the row in messages, as in "seeds.csv:12".
 	Where string
 	// Err says why the row is unusable.
 	Err error
 }
 
-// Options is what sources need from the run. Each asks only for its own part.
+// Options is what sources need from the run. Each kind of source uses only some of the fields.
 type Options struct {
 	Run   value.Run
 	Stdin io.Reader

@@ -29,14 +29,14 @@ type sitemapReader struct {
 	folder string
 	fetch  func(ctx context.Context, url string) (*web.Response, error)
 	redact func(string) string
-	// open has the entries that are left of each sitemap on the way down.
+	// open is the stack of sitemaps being walked, each with its remaining entries.
 	open    []*sitemap
 	visited map[dedup.Key]bool
-	*tally
+	*rowKeys
 }
 
 func (p *Plan) newSitemapReader(entry int, root string, opts Options) *sitemapReader {
-	r := &sitemapReader{root: root, fetch: opts.Fetch, redact: p.spec.Secrets().Redact, visited: map[dedup.Key]bool{}, tally: newTally(entry)}
+	r := &sitemapReader{root: root, fetch: opts.Fetch, redact: p.spec.Secrets().Redact, visited: map[dedup.Key]bool{}, rowKeys: newRowKeys(entry)}
 	if !looksLikeURL(root) {
 		path := p.spec.PathAt(p.entries[entry].Sitemap.Pos, root)
 		r.root, r.folder = web.FileURL(path), filepath.Dir(path)
@@ -81,8 +81,8 @@ func (r *sitemapReader) read(ctx context.Context) (Row, error) {
 
 func (r *sitemapReader) rowOf(s *sitemap, e sitemapEntry) (row Row, err error) {
 	row = Row{Where: place(s.name, e.line), Err: e.err}
-	// Lastmod is no part of a row's name, or a page that changed between two
-	// tries would be crawled twice.
+	// The row's key leaves out lastmod. Otherwise a page that changed while
+	// the run was interrupted would be crawled again on resume.
 	content := e.loc
 	if e.err != nil {
 		content = "unusable " + s.url + " " + e.loc
@@ -92,7 +92,7 @@ func (r *sitemapReader) rowOf(s *sitemap, e sitemapEntry) (row Row, err error) {
 			row.Values[lastmodColumn] = e.lastmod
 		}
 	}
-	row.RowKey, _, err = r.name([]byte(content))
+	row.RowKey, _, err = r.keyOf([]byte(content))
 	return row, err
 }
 

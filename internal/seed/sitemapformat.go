@@ -38,7 +38,7 @@ func readSitemap(r io.Reader) ([]byte, error) {
 	return body, err
 }
 
-// parseSitemap goes by the content, since names and content types are often wrong.
+// parseSitemap detects the format from the content, since names and content types are often wrong.
 func parseSitemap(resp *web.Response) ([]sitemapEntry, error) {
 	plain := *resp
 	if bytes.HasPrefix(plain.Body, []byte{0x1f, 0x8b}) {

@@ -69,8 +69,8 @@ func (s *spool) fill(ctx context.Context, q query) error {
 	return nil
 }
 
-// next gives a row, and says whether names has had none like it.
-func (s *spool) next(names *tally) (row Row, first bool, err error) {
+// next returns a row, and whether it is the first with these values that keys has seen.
+func (s *spool) next(keys *rowKeys) (row Row, first bool, err error) {
 	size, err := binary.ReadUvarint(s.in)
 	if err != nil {
 		return Row{}, false, err
@@ -86,7 +86,7 @@ func (s *spool) next(names *tally) (row Row, first bool, err error) {
 	s.given++
 	row.Where = s.where + strconv.Itoa(s.given)
 	row.Values, _ = value.(map[string]any)
-	row.RowKey, first, err = names.name(s.buf)
+	row.RowKey, first, err = keys.keyOf(s.buf)
 	return row, first, err
 }
 

@@ -14,8 +14,8 @@ import (
 // reader gives a source's rows from the first, and then io.EOF.
 type reader interface {
 	read(ctx context.Context) (Row, error)
-	// waiting reports whether the next read depends on someone else, so that
-	// the rows in hand should not wait for it.
+	// waiting reports whether the next read may block, on a pipe or the network.
+	// If so, the rows read so far are returned first.
 	waiting() bool
 	Close() error
 }
@@ -45,14 +45,14 @@ func decodePosition(b []byte) (position, error) {
 }
 
 // stream makes a Source of a reader. It resumes by reading the rows again, which
-// is the only way to know that they are still the same rows. All that may take
-// long waits for the first Next.
+// is the only way to know that they are still the same rows. The reader is not
+// opened until the first Next, since that may be slow.
 type stream struct {
 	open  func(ctx context.Context) (reader, error)
 	saved position
-	// ordered names a source whose rows are known only by their order, so that
-	// it must be refused if they have changed. Any other starts again, and the
-	// store skips by their RowKey the rows that it has had.
+	// ordered is the name of the source if its rows have no RowKey, as a file's do not. A resume
+	// is then refused if they have changed. Any other source starts again from its first row,
+	// and the store skips the rows whose RowKey it has seen.
 	ordered string
 
 	rows reader

@@ -16,7 +16,7 @@ const headerWithin = 50
 
 // header is a row that may name a table's columns.
 type header struct {
-	// from counts the lines above it, and span its own.
+	// from is the number of lines above it, and span the number that it covers.
 	from, span int
 	separator  string
 	cells      []string
@@ -88,18 +88,18 @@ func readHeader(l *lines, from int, separators []string, columns []schema.Text) 
 	if len(best.cells) == 1 {
 		best.separator = noSeparator
 	}
-	best.cells = filled(best.cells)
+	best.cells = trimEmpty(best.cells)
 	return best, nil
 }
 
-// table reads CSV and its kin.
+// table reads CSV, TSV and other delimited text.
 type table struct {
 	lines  *lines
 	header header
 	// names are the header's cells as the spec spells them.
 	names []string
-	// readsOn says that the spec reads a column after the first.
-	readsOn bool
+	// readsLaterColumn says that the spec reads a column after the first.
+	readsLaterColumn bool
 }
 
 func newTable(l *lines, h header, columns []schema.Text) (*table, error) {
@@ -108,8 +108,8 @@ func newTable(l *lines, h header, columns []schema.Text) (*table, error) {
 		return nil, err
 	}
 	l.skip(h.from + h.span)
-	readsOn := slices.ContainsFunc(names[1:], func(name string) bool { return isRead(columns, name) })
-	return &table{lines: l, header: h, names: names, readsOn: readsOn}, nil
+	readsLaterColumn := slices.ContainsFunc(names[1:], func(name string) bool { return isRead(columns, name) })
+	return &table{lines: l, header: h, names: names, readsLaterColumn: readsLaterColumn}, nil
 }
 
 func (t *table) row() (Row, error) {
@@ -131,16 +131,16 @@ func (t *table) row() (Row, error) {
 		if alone && isFiller(cells[0]) {
 			continue
 		}
-		if alone && t.readsOn {
+		if alone && t.readsLaterColumn {
 			return Row{Where: where, Err: fmt.Errorf("the row has no %q, so it may be a note and not a row: %s", t.header.separator, excerpt(cells[0]))}, nil
 		}
-		if cells = filled(cells); len(cells) > 0 && !t.repeatsHeader(cells) {
+		if cells = trimEmpty(cells); len(cells) > 0 && !t.repeatsHeader(cells) {
 			return t.rowOf(cells, where), nil
 		}
 	}
 }
 
-// repeatsHeader finds the seams of joined files. A lone cell that equals its
+// repeatsHeader reports whether a row is the header again, as in concatenated files. A lone cell that equals its
 // column's name may well be a value, unless it should be a URL.
 func (t *table) repeatsHeader(cells []string) bool {
 	return (len(cells) > 1 || t.names[0] == urlColumn) && slices.Equal(cells, t.header.cells)

@@ -29,7 +29,7 @@ func NewJSONHandler(w io.Writer, opts Options) slog.Handler {
 	return slog.NewJSONHandler(jsonEscaper{w}, &slog.HandlerOptions{Level: opts.Level, ReplaceAttr: replace})
 }
 
-// NewJSONEncoder returns an encoder of JSON Lines that a terminal can be shown.
+// NewJSONEncoder returns an encoder of JSON Lines whose output is safe to print on a terminal.
 func NewJSONEncoder(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(jsonEscaper{w})
 	encoder.SetEscapeHTML(false)
@@ -49,7 +49,7 @@ type jsonEscaper struct{ w io.Writer }
 func (e jsonEscaper) Write(record []byte) (int, error) {
 	out := make([]byte, 0, len(record))
 	for _, r := range string(record) {
-		if r != '\n' && acts(r) {
+		if r != '\n' && isControl(r) {
 			out = fmt.Appendf(out, `\u%04x`, r)
 		} else {
 			out = utf8.AppendRune(out, r)

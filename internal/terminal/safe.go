@@ -2,7 +2,7 @@
 //
 // Nothing that it writes can move the cursor, recolour the screen, reorder a
 // line or forge one, whatever a site or a row put in the text. Secrets are
-// removed before text is escaped, since escaping would hide them from the search.
+// removed before text is escaped, since an escaped secret would not be recognised.
 package terminal
 
 import (
@@ -16,7 +16,7 @@ import (
 // Safe returns s as one line in which control characters, direction overrides
 // and bytes that are not UTF-8 are spelled out, as in \n, \x1b and \u202e.
 func Safe(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, acts) {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, isControl) {
 		return s
 	}
 	var b strings.Builder
@@ -25,7 +25,7 @@ func Safe(s string) string {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&b, `\x%02x`, s[0])
-		case acts(r):
+		case isControl(r):
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			b.WriteString(s[:size])
@@ -35,8 +35,8 @@ func Safe(s string) string {
 	return b.String()
 }
 
-// acts reports whether a terminal would obey r instead of showing it.
-func acts(r rune) bool {
+// isControl reports whether a terminal would obey r instead of showing it.
+func isControl(r rune) bool {
 	if r <= unicode.MaxLatin1 {
 		return unicode.IsControl(r)
 	}

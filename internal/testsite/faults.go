@@ -43,7 +43,7 @@ func (s *Site) misbehave(w http.ResponseWriter, fault Fault, content string) {
 		s.layout.serve(w, "One moment", `<div class="challenge">Please show your reader's card.</div>`)
 	case Cut:
 		p := s.layout.frame(nil, "Book", content)
-		p.announce(w)
+		p.setHeaders(w)
 		head, _, _ := bytes.Cut(p, []byte(`<ul class="subjects">`))
 		_, _ = w.Write(head)
 		_ = http.NewResponseController(w).Flush()

@@ -69,11 +69,11 @@ func notice(i int) string {
 `, i+1, 1+i%28, html.EscapeString(works[i%len(works)]), 1+i%9)
 }
 
-// page is a whole HTML document.
-type page []byte
+// document is a whole HTML page.
+type document []byte
 
 // frame appends a document to p.
-func (l layout) frame(p page, title, content string) page {
+func (l layout) frame(p document, title, content string) document {
 	p = append(p, `<!doctype html><html lang="en"><head><meta charset="utf-8"><title>`...)
 	p = append(p, html.EscapeString(title)...)
 	p = append(p, "</title>"...)
@@ -82,22 +82,22 @@ func (l layout) frame(p page, title, content string) page {
 	return append(p, l.bottom...)
 }
 
-var pages = sync.Pool{New: func() any { return new(page) }}
+var pages = sync.Pool{New: func() any { return new(document) }}
 
 // serve sends a document from a reused buffer, since a benchmark shares its cores with the site.
 func (l layout) serve(w http.ResponseWriter, title, content string) {
-	p := pages.Get().(*page)
+	p := pages.Get().(*document)
 	defer pages.Put(p)
 	*p = l.frame((*p)[:0], title, content)
 	p.send(w)
 }
 
-func (p page) announce(w http.ResponseWriter) {
+func (p document) setHeaders(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Length", strconv.Itoa(len(p)))
 }
 
-func (p page) send(w http.ResponseWriter) {
-	p.announce(w)
+func (p document) send(w http.ResponseWriter) {
+	p.setHeaders(w)
 	_, _ = w.Write(p) // it fails only if the client has gone
 }

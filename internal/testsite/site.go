@@ -106,7 +106,7 @@ func (s *Site) visit(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	// A client may send its next request as soon as it has the last byte, which
-	// is before a handler returns. Leaving first keeps the peak from running over.
+	// is before a handler returns. So the request is counted out first, or PeakInFlight would be too high.
 	s.meter.leave()
 	s.routes.ServeHTTP(w, r)
 }

@@ -6,17 +6,17 @@ import (
 	"errors"
 	"fmt"
 
-	_ "modernc.org/sqlite" // holds what outgrows memory
+	_ "modernc.org/sqlite" // holds the counts that do not fit in memory
 
 	"crawlrun/internal/dedup"
 )
 
-// tallyInMemory is how many distinct rows a tally counts before it uses the disk.
-const tallyInMemory = 100_000
+// rowKeysInMemory is how many distinct rows are counted in memory. Further ones are counted on disk.
+const rowKeysInMemory = 100_000
 
-// tally names rows whatever their order: by what a row holds, and by how many
-// rows like it came before.
-type tally struct {
+// rowKeys gives each row a key that does not depend on the order of the rows: a hash
+// of its content and of the number of identical rows before it.
+type rowKeys struct {
 	entry  []byte
 	memory map[dedup.Key]uint64
 	disk   *sql.DB
@@ -24,12 +24,12 @@ type tally struct {
 	upsert *sql.Stmt
 }
 
-func newTally(entry int) *tally {
-	return &tally{entry: binary.AppendUvarint(nil, uint64(entry)), memory: map[dedup.Key]uint64{}}
+func newRowKeys(entry int) *rowKeys {
+	return &rowKeys{entry: binary.AppendUvarint(nil, uint64(entry)), memory: map[dedup.Key]uint64{}}
 }
 
-// name gives the RowKey of a row, and says whether it is the first of its kind.
-func (t *tally) name(content []byte) (once dedup.Key, first bool, err error) {
+// keyOf returns the RowKey of a row, and whether it is the first row with this content.
+func (t *rowKeys) keyOf(content []byte) (key dedup.Key, first bool, err error) {
 	n, err := t.count(dedup.Of(content))
 	if err != nil {
 		return dedup.Key{}, false, fmt.Errorf("keeping count of start rows in a temporary file: %w", err)
@@ -37,8 +37,8 @@ func (t *tally) name(content []byte) (once dedup.Key, first bool, err error) {
 	return dedup.Of(t.entry, content, binary.AppendUvarint(nil, n)), n == 1, nil
 }
 
-func (t *tally) count(key dedup.Key) (n uint64, err error) {
-	if n = t.memory[key]; n > 0 || len(t.memory) < tallyInMemory {
+func (t *rowKeys) count(key dedup.Key) (n uint64, err error) {
+	if n = t.memory[key]; n > 0 || len(t.memory) < rowKeysInMemory {
 		t.memory[key] = n + 1
 		return n + 1, nil
 	}
@@ -53,7 +53,7 @@ func (t *tally) count(key dedup.Key) (n uint64, err error) {
 
 // openDisk opens a database with no name, which SQLite deletes even after a
 // kill. It is never committed.
-func (t *tally) openDisk() (err error) {
+func (t *rowKeys) openDisk() (err error) {
 	if t.disk, err = sql.Open("sqlite", ""); err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (t *tally) openDisk() (err error) {
 	return err
 }
 
-func (t *tally) Close() (err error) {
+func (t *rowKeys) Close() (err error) {
 	if t.tx != nil {
 		err = t.tx.Rollback()
 	}
