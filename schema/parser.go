@@ -19,7 +19,7 @@ type Parser struct {
 	Update []Update `key:"update" example:"[{when: exists('.gone'), set: {note: out of print}}]"`
 	// A condition under which the page may have no items or links; without it, such a page fails. Paging also stops at a page where it is true.
 	Empty Expr `key:"empty" example:"exists('.no-results')"`
-	// Store the response unchanged in this file, on the worker's disk. The path must begin with a fixed folder, and placeholders cannot lead out of it.
+	// Store the response unchanged in this file, on the worker's disk. A path with placeholders must begin with a fixed folder, and cannot lead out of it.
 	Save Template `key:"save" example:"covers/${{ md5(url) }}.jpg"`
 	// Retries for this parser's requests. Keys left out come from the spec's `retry`.
 	Retry *Retry `key:"retry" example:"{retries: 10}"` // never nil once loaded
