@@ -10,85 +10,48 @@ import (
 	"crawlrun/internal/value"
 )
 
-// Bytes is a column type beside the spec's field types, for the runner's own records.
-const Bytes = "bytes"
-
-// columnTypes gives each field type's column, by Dialect.
-//
-// A SQLite column with no type keeps each value as it is given: a number stays
-// a number that sorts and sums, and one with more digits than a REAL holds stays
-// text. JSON is text in MySQL, whose own JSON type rounds long numbers.
-var columnTypes = map[string][2]string{
-	"":         {SQLite: "", MySQL: "LONGTEXT"},
-	"string":   {SQLite: "TEXT", MySQL: "LONGTEXT"},
-	"url":      {SQLite: "TEXT", MySQL: "LONGTEXT"},
-	"json":     {SQLite: "TEXT", MySQL: "LONGTEXT"},
-	"int":      {SQLite: "BIGINT", MySQL: "BIGINT"},
-	"float":    {SQLite: "REAL", MySQL: "DOUBLE"},
-	"decimal":  {SQLite: "", MySQL: "DECIMAL(38,18)"},
-	"bool":     {SQLite: "BOOLEAN", MySQL: "BOOLEAN"},
-	"date":     {SQLite: "DATE", MySQL: "DATE"},
-	"datetime": {SQLite: "DATETIME", MySQL: "DATETIME(6)"},
-	Bytes:      {SQLite: "BLOB", MySQL: "LONGBLOB"},
-}
-
-// An InnoDB key has at most 3,072 bytes, and a character takes four.
+// Column types beside the spec's field types, for the runner's own tables.
+// Serial is a primary key that numbers itself, and WallTime has seconds and no zone.
 const (
-	keyCharacters    = 3072 / 4
-	numberCharacters = 5
+	Bytes    = "bytes"
+	Serial   = "serial"
+	WallTime = "walltime"
 )
 
-// Create makes a table unless it exists, with a primary key that compares
-// bytes. It needs no right to create tables when the table is there. In MySQL
-// it must not run inside a transaction.
+// TypeOf gives the SQL type for a field type, or for one of the types above.
+func (db *DB) TypeOf(fieldType string) string { return db.Dialect.syntax().types[fieldType] }
+
+func (db *DB) isText(c value.Column) bool { return db.TypeOf(c.Type) == db.TypeOf("string") }
+
+// Create makes a table unless it exists, with a primary key that compares bytes.
 func (db *DB) Create(ctx context.Context, name string, columns []value.Column, key []string) error {
-	if _, err := db.Table(ctx, name); !errors.Is(err, ErrNoTable) {
-		return err
-	}
-	var parts []string
+	keyColumns := slices.DeleteFunc(slices.Clone(columns), func(c value.Column) bool { return !slices.Contains(key, c.Name) })
+	var definitions []string
 	for _, c := range columns {
-		kind := columnTypes[c.Type][db.Dialect]
+		kind := db.TypeOf(c.Type)
 		if slices.Contains(key, c.Name) {
-			if kind == "LONGTEXT" {
-				kind = db.keyText(columns, key)
+			if db.isText(c) {
+				kind = db.Dialect.keyType(db, keyColumns)
 			}
 			kind += " NOT NULL"
 		}
-		parts = append(parts, strings.TrimSpace(db.Quote(c.Name)+" "+kind))
+		definitions = append(definitions, strings.TrimSpace(db.Quote(c.Name)+" "+kind))
 	}
 	if len(key) > 0 {
-		parts = append(parts, "PRIMARY KEY ("+db.quoteAll(key)+")")
+		definitions = append(definitions, "PRIMARY KEY ("+db.quoteAll(key)+")")
 	}
-	statement := "CREATE TABLE IF NOT EXISTS " + db.Quote(name) + " (" + strings.Join(parts, ", ") + ")"
-	if db.Dialect == MySQL {
-		statement += " ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4"
+	return db.CreateFromSQL(ctx, name, definitions)
+}
+
+// CreateFromSQL makes a table unless it exists. It needs no right to create
+// tables when the table is there. It must not run inside a transaction.
+func (db *DB) CreateFromSQL(ctx context.Context, name string, definitions []string) error {
+	if _, err := db.Table(ctx, name); !errors.Is(err, ErrNoTable) {
+		return err
 	}
-	if _, err := db.ExecContext(ctx, statement); err != nil {
+	statement := "CREATE TABLE IF NOT EXISTS " + db.Quote(name) + " (" + strings.Join(definitions, ", ") + ")"
+	if _, err := db.ExecContext(ctx, statement+db.Dialect.syntax().tableOptions); err != nil {
 		return fmt.Errorf("creating the table %s in %s: %w", name, db, err)
 	}
 	return nil
-}
-
-// keyText is the type of a MySQL key's text columns, which share the room that
-// its other columns leave. utf8mb4_bin would not do: it ignores trailing spaces.
-func (db *DB) keyText(columns []value.Column, key []string) string {
-	room, texts := keyCharacters, 0
-	for _, c := range columns {
-		switch {
-		case !slices.Contains(key, c.Name):
-		case columnTypes[c.Type][MySQL] == "LONGTEXT":
-			texts++
-		default:
-			room -= numberCharacters
-		}
-	}
-	collation := "utf8mb4_0900_bin"
-	if db.mariaDB {
-		collation = "utf8mb4_nopad_bin"
-	}
-	return fmt.Sprintf("VARCHAR(%d) COLLATE %s", room/texts, collation)
-}
-
-func (db *DB) quoteAll(names []string) string {
-	return strings.Join(db.perColumn(names, "%s"), ", ")
 }

@@ -1,5 +1,5 @@
-// Package sqldb connects to the user's MySQL, MariaDB or SQLite database, and
-// holds most of what differs between them.
+// Package sqldb connects to the user's SQL database, and keeps what differs
+// between kinds of database behind Dialect.
 //
 // Sessions are strict: a value that does not fit is an error. Integers and
 // decimals keep their value both ways. Datetimes are written and read as wall
@@ -9,22 +9,13 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
-)
-
-// Dialect is a kind of database.
-type Dialect int
-
-// The dialects. MySQL covers MariaDB.
-const (
-	SQLite Dialect = iota
-	MySQL
 )
 
 // Options tunes a connection.
@@ -41,21 +32,19 @@ type DB struct {
 	*sql.DB
 	Dialect Dialect
 	// Zone is the database's own time zone.
-	Zone *time.Location
+	Zone Zone
 	// MaxBytes and MaxArgs bound one statement with its arguments.
 	MaxBytes, MaxArgs int
 
-	label string
-	// fenced serves Fence. On MySQL its sessions end with the lease.
-	fenced  *sql.DB
-	mariaDB bool
+	label, serverVersion string
+	// fenced serves Fence. A server ends its sessions once they are idle for the lease.
+	fenced *sql.DB
 }
 
 // Querier is a DB or a transaction.
 type Querier interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
 // Open connects, and fails at once if it cannot. Paths in url are relative to
@@ -65,17 +54,8 @@ func Open(ctx context.Context, url, baseDir string, opts Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if at.dialect == SQLite {
-		path := resolve(baseDir, at.path)
-		if _, err := os.Stat(path); opts.Existing && err != nil {
-			return nil, fmt.Errorf("cannot open the database: %w", err)
-		}
-		return openSQLite(ctx, path)
-	}
-	if opts.Lease == 0 {
-		opts.Lease = 30 * time.Second
-	}
-	return openMySQL(ctx, at, baseDir, opts.Lease)
+	opts.Lease = cmp.Or(opts.Lease, 30*time.Second)
+	return at.dialect.open(ctx, at, baseDir, opts)
 }
 
 // Close closes every connection.
@@ -84,20 +64,25 @@ func (db *DB) Close() error { return errors.Join(db.fenced.Close(), db.DB.Close(
 // String names the database for messages, without credentials.
 func (db *DB) String() string { return db.label }
 
-// Quote makes name one identifier, whatever it holds. SQLite takes backticks
-// too, and unlike double quotes never reads them as a string.
+// Quote makes name one identifier, whatever it holds.
 func (db *DB) Quote(name string) string {
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	q := db.Dialect.syntax().quote
+	return q + strings.ReplaceAll(name, q, q+q) + q
+}
+
+// ForUpdate ends a SELECT that must keep its rows locked until the commit.
+func (db *DB) ForUpdate() string { return db.Dialect.syntax().forUpdate }
+
+// AsText is SQL for a column's value as the database prints it.
+func (db *DB) AsText(column string) string {
+	return fmt.Sprintf(db.Dialect.syntax().asText, db.Quote(column))
 }
 
 // Now reads the database's clock, in its zone.
 func (db *DB) Now(ctx context.Context) (time.Time, error) {
-	if db.Dialect == SQLite {
-		return time.Now().UTC(), nil
-	}
 	var micros int64
-	err := db.QueryRowContext(ctx, "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))").Scan(&micros)
-	return time.UnixMicro(micros).In(db.Zone), err
+	err := db.QueryRowContext(ctx, db.Dialect.syntax().now).Scan(&micros)
+	return db.Zone.In(time.UnixMicro(micros)), err
 }
 
 // Placeholders returns n question marks with commas between.

@@ -1,70 +1,36 @@
 package sqldb
 
 import (
+	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"io"
 	"net"
-	"strings"
-
-	"github.com/go-sql-driver/mysql"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-)
-
-// MySQL's error numbers.
-const (
-	errDatabaseDenied         = 1044
-	errAccessDenied           = 1045
-	errUnknownDatabase        = 1049
-	errDuplicate              = 1062
-	errOverflow               = 1690
-	errAccessDeniedNoPassword = 1698
+	"slices"
 )
 
 var errNoAnswer = errors.New("no answer")
 
-func errorNumber(err error) uint16 {
-	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		return e.Number
+func classify(err error) errorClass {
+	for _, d := range dialects {
+		if class := d.classify(err); class != (errorClass{}) {
+			return class
+		}
 	}
-	return 0
-}
-
-// sqliteCode is the extended result code, whose low byte is the primary one.
-func sqliteCode(err error) int {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		return e.Code()
-	}
-	return 0
+	return errorClass{}
 }
 
 // Transient reports whether err is an outage, a deadlock or a wait for a lock,
 // so that the same work may succeed later. After a lost connection it is not
 // known whether a commit took effect.
 func Transient(err error) bool {
-	switch errorNumber(err) {
-	case 1205, 1213, 1020, 3572, // lock wait, deadlock, row changed since read, lock not free
-		1040, 1203, 1226, // too many connections
-		1053, 1047, 1317, 1927, 4031, // shutting down, node not ready, killed, idle too long
-		1152, 1158, 1159, 1160, 1161, // the connection broke
-		1290, 1792, 1836: // read-only, as during a failover
-		return true
-	}
-	if code := sqliteCode(err) & 0xff; code == sqlite3.SQLITE_BUSY || code == sqlite3.SQLITE_LOCKED {
-		return true
-	}
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		// A TLS alert is the server's answer, not an outage.
 		return op.Op != "remote error"
 	}
-	for _, lost := range []error{errNoAnswer, driver.ErrBadConn, mysql.ErrInvalidConn, sql.ErrConnDone, io.ErrUnexpectedEOF} {
-		if errors.Is(err, lost) {
-			return true
-		}
-	}
-	return false
+	lost := []error{errNoAnswer, driver.ErrBadConn, sql.ErrConnDone, io.ErrUnexpectedEOF}
+	return classify(err).transient || slices.ContainsFunc(lost, func(target error) bool { return errors.Is(err, target) })
 }
 
 // Refusal says why a database would not take a row.
@@ -85,47 +51,66 @@ const (
 )
 
 // Refused returns the Refusal that err stands for, or nil if the fault is not
-// in the data. The statement had no effect, and its transaction can go on.
+// in the data. A transaction may go on after a refusal only if it came from Try.
 func Refused(err error) *Refusal {
 	if r, ok := errors.AsType[*Refusal](err); ok {
 		return r
 	}
-	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		if reason := mysqlReason(e); reason != "" {
-			return &Refusal{reason, e.Message}
-		}
-		return nil
-	}
-	switch code := sqliteCode(err); {
-	case code == sqlite3.SQLITE_CONSTRAINT_UNIQUE, code == sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY:
-		return &Refusal{reasonCollision, err.Error()}
-	case code == sqlite3.SQLITE_CONSTRAINT_DATATYPE, code == sqlite3.SQLITE_MISMATCH:
-		return &Refusal{reasonValue, err.Error()}
-	case code&0xff == sqlite3.SQLITE_CONSTRAINT:
-		return &Refusal{reasonConstraint, err.Error()}
-	case code == sqlite3.SQLITE_TOOBIG:
-		return &Refusal{reasonSize, err.Error()}
-	}
-	return nil
+	return classify(err).refusal
 }
 
-func mysqlReason(e *mysql.MySQLError) string {
-	state := string(e.SQLState[:])
-	switch e.Number {
-	case errDuplicate, 1586:
-		return reasonCollision
-	case 1118:
-		return reasonSize
-	case 1265, 1300, 1366, 3157, 3854, 3988: // truncated, bad characters, JSON too deep
-		return reasonValue
-	case 1526, 1644, 3819: // no partition, a trigger's SIGNAL, CHECK
-		return reasonConstraint
+// RolledBack is a refusal that ended its whole transaction, as a trigger's RAISE(ROLLBACK) does.
+type RolledBack struct{ Refusal *Refusal }
+
+func (e *RolledBack) Error() string {
+	return e.Refusal.Message + ", which rolled back the whole transaction"
+}
+
+// Try runs a statement that the database may refuse for its data. After a
+// Refusal the statement has had no effect, and tx can go on. After an error,
+// which may be a *RolledBack, nothing more may be run in tx.
+func (db *DB) Try(ctx context.Context, tx *sql.Tx, statement string, args ...any) (*Refusal, error) {
+	return db.try(ctx, tx, statement, args, Refused)
+}
+
+func (db *DB) try(ctx context.Context, tx *sql.Tx, statement string, args []any, refused func(error) *Refusal) (*Refusal, error) {
+	savepoint := func(statement string) (err error) {
+		if db.Dialect.syntax().savepoints {
+			_, err = tx.ExecContext(ctx, statement)
+		}
+		return err
 	}
+	if err := savepoint("SAVEPOINT try"); err != nil {
+		return nil, err
+	}
+	_, err := tx.ExecContext(ctx, statement, args...)
+	if err == nil {
+		return nil, savepoint("RELEASE try")
+	}
+	refusal := refused(err)
+	if refusal == nil {
+		return nil, err
+	}
+	if err = savepoint("ROLLBACK TO try; RELEASE try"); err != nil {
+		return nil, errors.Join(&RolledBack{refusal}, err)
+	}
+	return refusal, nil
+}
+
+// Bisect writes the rows from start up to end with try, which stores all of a
+// range or none of it. It halves a range that is refused until each row at
+// fault stands alone, and calls refused for those. Rows keep their order.
+func Bisect(start, end int, try func(start, end int) (*Refusal, error), refused func(row int, why *Refusal) error) error {
+	refusal, err := try(start, end)
 	switch {
-	case strings.HasPrefix(state, "22"):
-		return reasonValue
-	case strings.HasPrefix(state, "23"):
-		return reasonConstraint
+	case refusal == nil:
+		return err
+	case end-start == 1:
+		return refused(start, refusal)
 	}
-	return ""
+	middle := (start + end) / 2
+	if err := Bisect(start, middle, try, refused); err != nil {
+		return err
+	}
+	return Bisect(middle, end, try, refused)
 }

@@ -31,13 +31,14 @@ func (db *DB) Fence(ctx context.Context, name string) (*Fence, error) {
 	if err := db.Create(ctx, epochTable, columns, []string{"name"}); err != nil {
 		return nil, err
 	}
-	raise := "INSERT INTO " + epochTable + " (name, format, epoch) VALUES (?, ?, 1) ON CONFLICT (name) DO UPDATE SET epoch = epoch + 1"
-	if db.Dialect == MySQL {
-		raise = "INSERT INTO " + epochTable + " (name, format, epoch) VALUES (?, ?, 1) ON DUPLICATE KEY UPDATE epoch = epoch + 1"
-	}
 	f := &Fence{db: db, name: name}
-	err := db.transact(ctx, func(tx *sql.Tx) (err error) {
-		if _, err = tx.ExecContext(ctx, raise, name, epochFormat); err == nil {
+	insert := db.Upsert(epochTable, []string{"name", "format", "epoch"}, []string{"name"}, nil)
+	err := db.transact(ctx, func(tx *sql.Tx) error {
+		err := insert.WriteAll(ctx, tx, [][]any{{name, epochFormat, 0}})
+		if err == nil {
+			_, err = tx.ExecContext(ctx, "UPDATE "+epochTable+" SET epoch = epoch + 1 WHERE name = ?", name)
+		}
+		if err == nil {
 			f.epoch, err = f.lock(ctx, tx)
 		}
 		return err
@@ -63,12 +64,9 @@ func (f *Fence) Tx(ctx context.Context, work func(*sql.Tx) error) error {
 	})
 }
 
-// lock reads the epoch and holds it. A SQLite transaction has the whole file from its start.
+// lock reads the epoch and keeps it locked until the transaction ends.
 func (f *Fence) lock(ctx context.Context, tx *sql.Tx) (epoch int64, err error) {
-	query := "SELECT format, epoch FROM " + epochTable + " WHERE name = ?"
-	if f.db.Dialect == MySQL {
-		query += " FOR UPDATE"
-	}
+	query := "SELECT format, epoch FROM " + epochTable + " WHERE name = ?" + f.db.ForUpdate()
 	var format int
 	switch err := tx.QueryRowContext(ctx, query, f.name).Scan(&format, &epoch); {
 	case errors.Is(err, sql.ErrNoRows):

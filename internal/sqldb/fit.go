@@ -31,40 +31,6 @@ const (
 	kindJSON
 )
 
-func mysqlKind(dataType string) columnKind {
-	switch dataType {
-	case "char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum", "set":
-		return kindText
-	case "tinyint", "smallint", "mediumint", "int", "bigint", "decimal":
-		return kindExact
-	case "float":
-		return kindFloat32
-	case "double":
-		return kindFloat64
-	case "date":
-		return kindDate
-	case "json":
-		return kindJSON
-	}
-	return kindOther
-}
-
-// sqliteKind follows SQLite's rules of type affinity, in their order.
-func sqliteKind(declared string, strict bool) columnKind {
-	has := func(part string) bool { return strings.Contains(declared, part) }
-	switch {
-	case has("int"):
-		return kindNumeric
-	case has("char"), has("clob"), has("text"):
-		return kindText
-	case declared == "", has("blob"), strict && declared == "any":
-		return kindOther
-	case has("real"), has("floa"), has("doub"): //nolint:misspell // as SQLite has it
-		return kindFloat64
-	}
-	return kindNumeric
-}
-
 // Fit is Arg for a known column. Even a strict session rounds numbers and drops
 // times of day without an error, so Fit returns a *Refusal for those. Only
 // fractions of a second may be dropped.
@@ -93,14 +59,9 @@ func (c Column) refuse(val any, why string) error {
 }
 
 func (db *DB) fitText(c Column, val any) (any, error) {
-	var text string
-	switch v := val.(type) {
-	case string:
-		text = v
-	case time.Time:
-		text = v.In(db.Zone).Format(datetimeLayout)
-	default:
-		text = value.Text(v)
+	text := value.Text(val)
+	if t, ok := val.(time.Time); ok {
+		text = db.Zone.In(t).Format(datetimeLayout)
 	}
 	if c.length >= 0 && len(text) > c.length && utf8.RuneCountInString(text) > c.length {
 		return nil, c.refuse(val, "is too long to be stored")

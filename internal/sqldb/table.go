@@ -16,7 +16,7 @@ var ErrNoTable = errors.New("no such table")
 type Table struct {
 	Name    string
 	Columns []Column
-	// Engine is MySQL's storage engine, or "view".
+	// Engine is the storage engine, or "view".
 	Engine        string
 	Transactional bool
 
@@ -34,10 +34,25 @@ type Column struct {
 	Filled bool
 	// Generated columns cannot be written.
 	Generated bool
+	// HoldsIntegers says that small whole numbers, negative ones too, come back as such.
+	HoldsIntegers bool
 
 	kind columnKind
 	// length is in characters, and scale in decimal places; -1 is no limit.
 	length, scale int
+	// maxBytes is set where Cut must count bytes.
+	maxBytes int
+}
+
+// Cut shortens text so that the column holds it.
+func (c Column) Cut(text string) string {
+	switch {
+	case c.maxBytes > 0:
+		return strings.ToValidUTF8(text[:min(len(text), c.maxBytes)], "")
+	case c.length >= 0:
+		return fmt.Sprintf("%.*s", c.length, text)
+	}
+	return text
 }
 
 // Column finds a column by its name in any letter case, as SQL does.
@@ -70,11 +85,7 @@ func (t *Table) IsUnique(columns ...string) bool {
 // Table describes a table. The error for a missing one wraps ErrNoTable.
 func (db *DB) Table(ctx context.Context, name string) (*Table, error) {
 	t := &Table{Name: name}
-	describe := db.describeMySQL
-	if db.Dialect == SQLite {
-		describe = db.describeSQLite
-	}
-	err := describe(ctx, t)
+	err := db.Dialect.describe(ctx, db, t)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = ErrNoTable
 	}
@@ -82,64 +93,6 @@ func (db *DB) Table(ctx context.Context, name string) (*Table, error) {
 		return nil, fmt.Errorf("table %s in %s: %w", name, db, err)
 	}
 	return t, nil
-}
-
-func (db *DB) describeMySQL(ctx context.Context, t *Table) error {
-	const ofTable = " WHERE table_schema = DATABASE() AND table_name = ?"
-	args := []any{t.Name}
-	err := db.QueryRowContext(ctx, `SELECT COALESCE(t.engine, 'view'), COALESCE(e.transactions = 'YES', 0)
-		FROM information_schema.tables t LEFT JOIN information_schema.engines e ON e.engine = t.engine`+ofTable,
-		args...).Scan(&t.Engine, &t.Transactional)
-	if err != nil {
-		return err
-	}
-	var c Column
-	var dataType string
-	err = each(ctx, db, `SELECT column_name, LOWER(column_type), LOWER(data_type), is_nullable = 'NO',
-			(column_default IS NOT NULL AND column_default <> 'NULL') OR extra LIKE '%auto_increment%',
-			COALESCE(generation_expression, '') <> '',
-			COALESCE(character_maximum_length, -1), COALESCE(numeric_scale, -1)
-		FROM information_schema.columns`+ofTable+" ORDER BY ordinal_position",
-		args, []any{&c.Name, &c.Type, &dataType, &c.NotNull, &c.Filled, &c.Generated, &c.length, &c.scale}, func() {
-			c.kind = mysqlKind(dataType)
-			t.Columns = append(t.Columns, c)
-		})
-	if err != nil {
-		return err
-	}
-	return db.readIndexes(ctx, t, "SELECT index_name, COALESCE(column_name, '') FROM information_schema.statistics"+
-		ofTable+" AND non_unique = 0 ORDER BY index_name, seq_in_index")
-}
-
-func (db *DB) describeSQLite(ctx context.Context, t *Table) error {
-	var strict, noRowID bool
-	err := db.QueryRowContext(ctx, "SELECT type, strict, wr FROM pragma_table_list(?)", t.Name).Scan(&t.Engine, &strict, &noRowID)
-	if err != nil {
-		return err
-	}
-	t.Transactional = t.Engine == "table"
-	c := Column{length: -1, scale: -1}
-	var primary []int
-	var inPrimary bool
-	err = each(ctx, db, `SELECT name, lower(type), "notnull", coalesce(upper(dflt_value), 'NULL') <> 'NULL', hidden > 1, pk > 0
-		FROM pragma_table_xinfo(?)`,
-		[]any{t.Name}, []any{&c.Name, &c.Type, &c.NotNull, &c.Filled, &c.Generated, &inPrimary}, func() {
-			c.kind = sqliteKind(c.Type, strict)
-			if inPrimary {
-				primary = append(primary, len(t.Columns))
-			}
-			t.Columns = append(t.Columns, c)
-		})
-	if err != nil {
-		return err
-	}
-	// An INTEGER PRIMARY KEY is the row id: it fills itself, and has no index.
-	if len(primary) == 1 && t.Columns[primary[0]].Type == "integer" && !noRowID {
-		t.Columns[primary[0]].Filled = true
-		t.unique = append(t.unique, []string{t.Columns[primary[0]].Name})
-	}
-	return db.readIndexes(ctx, t, `SELECT l.name, coalesce(i.name, '') FROM pragma_index_list(?) l, pragma_index_info(l.name) i
-		WHERE l."unique" AND NOT l.partial ORDER BY l.name, i.seqno`)
 }
 
 // readIndexes runs a query for pairs of index and column, in order of index.
@@ -151,4 +104,36 @@ func (db *DB) readIndexes(ctx context.Context, t *Table, query string) error {
 		}
 		t.unique[len(t.unique)-1] = append(t.unique[len(t.unique)-1], column)
 	})
+}
+
+// StoredType names the type of a column's values. Where a column can hold any
+// type, it is the type of the value that sorts last, or "null".
+func (db *DB) StoredType(ctx context.Context, table string, c Column) (name string, err error) {
+	typeOf := db.Dialect.syntax().typeOf
+	// The driver goes by the declared type in reading a time.
+	if typeOf == "" || containsAny(c.Type, "date", "time") {
+		return c.Type, nil
+	}
+	err = db.QueryRowContext(ctx, "SELECT "+fmt.Sprintf(typeOf, "max("+db.Quote(c.Name)+")")+" FROM "+db.Quote(table)).Scan(&name)
+	return name, err
+}
+
+// TableNames lists the database's tables.
+func (db *DB) TableNames(ctx context.Context) ([]string, error) {
+	return db.names(ctx, db.Dialect.syntax().tableNames)
+}
+
+// LeadingColumns lists the columns that come before another in some index of a table.
+func (db *DB) LeadingColumns(ctx context.Context, table string) ([]string, error) {
+	return db.names(ctx, db.Dialect.syntax().leadingColumns, table)
+}
+
+func (db *DB) names(ctx context.Context, query string, args ...any) (names []string, err error) {
+	var name string
+	err = each(ctx, db, query, args, []any{&name}, func() { names = append(names, name) })
+	return names, err
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

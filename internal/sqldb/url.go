@@ -12,7 +12,13 @@ import (
 	"strings"
 )
 
-const urlForms = "write mysql://user:password@host/database or sqlite:file.db"
+func urlForms() string {
+	var examples []string
+	for _, d := range dialects {
+		examples = append(examples, d.syntax().exampleURL)
+	}
+	return "write " + strings.Join(examples, " or ")
+}
 
 // address is a parsed database URL.
 type address struct {
@@ -40,12 +46,12 @@ func Secrets(url string) []string {
 	return slices.DeleteFunc(at.passwords, func(p string) bool { return p == "" })
 }
 
-// Absolute makes the path in a SQLite URL start from the working directory,
+// Absolute makes the path in the URL of a database file start from the working directory,
 // whatever folder the URL is later opened from.
 func Absolute(url string) string {
-	if at, err := parseURL(url); err == nil && at.dialect == SQLite {
+	if at, err := parseURL(url); err == nil && at.path != "" {
 		if path, err := filepath.Abs(at.path); err == nil {
-			return "sqlite:" + path
+			return at.dialect.syntax().schemes[0] + ":" + path
 		}
 	}
 	return url
@@ -57,19 +63,22 @@ func parseURL(text string) (address, error) {
 	// SQLAlchemy's URLs name a driver, as in mysql+pymysql.
 	scheme, _, _ = strings.Cut(strings.ToLower(scheme), "+")
 	rest, slashes := strings.CutPrefix(rest, "//")
-	switch {
-	case scheme == "sqlite" && (rest == "" || strings.HasSuffix(rest, ":memory:")):
-		return address{}, errors.New("the database URL names no file; write sqlite:file.db")
-	case scheme == "sqlite":
-		return address{dialect: SQLite, path: rest}, nil
-	case slashes && (scheme == "mysql" || scheme == "mariadb"):
-		return parseMySQL(rest)
+	for _, d := range dialects {
+		switch s := d.syntax(); {
+		case !slices.Contains(s.schemes, scheme):
+		case s.port == "" && (rest == "" || strings.HasSuffix(rest, ":memory:")):
+			return address{}, errors.New("the database URL names no file; write " + s.exampleURL)
+		case s.port == "":
+			return address{dialect: d, path: rest}, nil
+		case slashes:
+			return parseServer(d, rest)
+		}
 	}
-	return address{}, errors.New("the database URL is not one that crawlrun reads; " + urlForms)
+	return address{}, errors.New("the database URL is not one that crawlrun reads; " + urlForms())
 }
 
-func parseMySQL(rest string) (address, error) {
-	at := address{dialect: MySQL, passwords: []string{""}}
+func parseServer(d Dialect, rest string) (address, error) {
+	at := address{dialect: d, passwords: []string{""}}
 	// Passwords are pasted with @, /, ? and # in them, so the last @ ends one.
 	if i := strings.LastIndexByte(rest, '@'); i >= 0 {
 		user, password, _ := strings.Cut(rest[:i], ":")
@@ -80,17 +89,17 @@ func parseMySQL(rest string) (address, error) {
 	host, database, _ := strings.Cut(rest, "/")
 	name, port, err := net.SplitHostPort(host)
 	if err != nil {
-		name, port = strings.Trim(host, "[]"), "3306"
+		name, port = strings.Trim(host, "[]"), d.syntax().port
 	}
 	at.host, at.database = net.JoinHostPort(cmp.Or(name, "localhost"), port), unescape(strings.TrimSuffix(database, "/"))
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil || strings.ContainsAny(name, "() ") {
-		return at, errors.New("the database URL has no usable host and port; " + urlForms)
+		return at, errors.New("the database URL has no usable host and port; " + urlForms())
 	}
 	switch {
 	case at.user == "":
-		return at, errors.New("the database URL names no user; " + urlForms)
+		return at, errors.New("the database URL names no user; " + urlForms())
 	case at.database == "":
-		return at, errors.New("the database URL names no database; " + urlForms)
+		return at, errors.New("the database URL names no database; " + urlForms())
 	}
 	err = at.setOptions(query)
 	return at, err

@@ -1,11 +1,11 @@
 package sqldb
 
 import (
+	"cmp"
+	"context"
 	"database/sql"
 	"fmt"
-	"math"
 	"strconv"
-	"strings"
 	"time"
 
 	"crawlrun/internal/value"
@@ -20,14 +20,11 @@ func (db *DB) Arg(val any) any {
 	case int:
 		return int64(v)
 	case value.Decimal:
-		if db.Dialect == SQLite {
-			return sqliteNumber(v.String())
-		}
-		return v.String()
+		return db.Dialect.encodeDecimal(v.String())
 	case value.Date:
 		return v.String()
 	case time.Time:
-		return v.In(db.Zone).Format(datetimeLayout)
+		return db.Zone.In(v).Format(datetimeLayout)
 	case []any, map[string]any, value.Object:
 		return string(value.AppendJSON(nil, v))
 	}
@@ -41,17 +38,6 @@ func (db *DB) Args(values []any) []any {
 		args[i] = db.Arg(v)
 	}
 	return args
-}
-
-// sqliteNumber is a number if SQLite has one of exactly that value, else the digits.
-func sqliteNumber(digits string) any {
-	if n, err := strconv.ParseInt(digits, 10, 64); err == nil {
-		return n
-	}
-	if f, exact := asFloat(digits, 64); exact {
-		return f
-	}
-	return digits
 }
 
 // Scanner reads the rows of one query as users' values.
@@ -75,7 +61,7 @@ func (db *DB) Scanner(rows *sql.Rows) (*Scanner, error) {
 	s := &Scanner{db: db, rows: rows, raw: make([]any, len(columns))}
 	for i, c := range columns {
 		s.Names = append(s.Names, c.Name())
-		s.types = append(s.types, strings.TrimPrefix(c.DatabaseTypeName(), "UNSIGNED "))
+		s.types = append(s.types, c.DatabaseTypeName())
 		s.dest = append(s.dest, &s.raw[i])
 	}
 	return s, nil
@@ -96,53 +82,44 @@ func (s *Scanner) Row() (map[string]any, error) {
 	return row, nil
 }
 
+// ReadAll gives every row of a query whose size is bounded.
+func (db *DB) ReadAll(ctx context.Context, q Querier, query string, args ...any) (all []map[string]any, err error) {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	scanner, err := db.Scanner(rows)
+	for err == nil && rows.Next() {
+		var row map[string]any
+		row, err = scanner.Row()
+		all = append(all, row)
+	}
+	if err = cmp.Or(err, rows.Err()); err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
 func (s *Scanner) value(raw any, columnType string) (any, error) {
+	raw, err := s.db.Dialect.decode(s.db, raw, columnType)
 	switch v := raw.(type) {
 	case int64:
 		return int(v), nil
 	case uint64:
-		if v > math.MaxInt64 {
-			return value.ParseDecimal(strconv.FormatUint(v, 10))
-		}
-		return int(v), nil
+		return value.ParseNumber(strconv.FormatUint(v, 10))
 	case float32:
 		return strconv.ParseFloat(strconv.FormatFloat(float64(v), 'g', -1, 32), 64)
-	case time.Time:
-		return timeValue(v, columnType), nil
 	case []byte:
-		if s.db.Dialect == MySQL {
-			return mysqlValue(v, columnType)
-		}
 		return string(v), nil
-	}
-	return raw, nil
-}
-
-func timeValue(t time.Time, columnType string) any {
-	switch {
-	case t.IsZero():
-		// MySQL's 0000-00-00 stands for no date.
-		return nil
-	case columnType == "DATE":
-		return value.DateOf(t)
-	}
-	return t
-}
-
-// mysqlValue reads what the driver leaves as bytes. JSON stays text, since
-// MariaDB does not tell it from other text.
-func mysqlValue(raw []byte, columnType string) (any, error) {
-	switch columnType {
-	case "DECIMAL":
-		return value.ParseDecimal(string(raw))
-	case "BIGINT":
-		return value.ParseNumber(string(raw))
-	case "BIT":
-		var n int
-		for _, b := range raw {
-			n = n<<8 | int(b)
+	case time.Time:
+		if v.IsZero() {
+			// This is how a driver gives 0000-00-00, which stands for no date.
+			return nil, nil
 		}
-		return n, nil
+		if columnType == "DATE" {
+			return value.DateOf(v), nil
+		}
 	}
-	return string(raw), nil
+	return raw, err
 }

@@ -1,118 +1,76 @@
 package sqldb
 
 import (
-	"context"
-	"encoding/binary"
-	"fmt"
+	"maps"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 )
 
-// zoneStep is shorter than any summer time has lasted.
-const zoneStep = 14 * 24 * 60 * 60
+// Zone is a time zone: it gives the location whose clock is right at an
+// instant. A server's zone is known only by its offsets, so it changes location
+// with summer time.
+type Zone func(time.Time) *time.Location
 
-// shift is a change of a zone's offset, somewhere in (after, at].
-type shift struct {
-	after, at int
-	offset    int
+// ZoneOf makes a Zone of a location.
+func ZoneOf(loc *time.Location) Zone { return func(time.Time) *time.Location { return loc } }
+
+// In gives t as the zone's clocks show it.
+func (z Zone) In(t time.Time) time.Time { return t.In(z(t)) }
+
+// At gives the instant at which the zone's clocks show what wall shows. Where
+// summer time skips or repeats an hour, it chooses as time.Date does.
+func (z Zone) At(wall time.Time) time.Time {
+	in := func(loc *time.Location) time.Time {
+		return time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), loc)
+	}
+	guess := in(z(in(time.UTC)))
+	return z.In(in(z(guess.UTC())).UTC())
 }
 
-// readZone learns a server's time zone from how it shows instants from 1970 to
-// 2038. Its name cannot be used: most servers say only SYSTEM, or CST.
-func readZone(ctx context.Context, q Querier, name string) (*time.Location, error) {
-	var instants []int
-	for t := zoneStep; t < math.MaxInt32-zoneStep; t += zoneStep {
-		instants = append(instants, t)
-	}
-	offsets, err := offsetsAt(ctx, q, instants)
-	if err != nil {
-		return nil, err
-	}
-	var shifts []shift
-	for i := 1; i < len(instants); i++ {
-		if offsets[i] != offsets[i-1] {
-			shifts = append(shifts, shift{instants[i-1], instants[i], offsets[i]})
-		}
-	}
-	if len(shifts) == 0 && offsets[0] == 0 {
-		return time.UTC, nil
-	}
-	if err := narrow(ctx, q, shifts); err != nil {
-		return nil, err
-	}
-	return time.LoadLocationFromTZData(name, tzData(offsets[0], shifts))
-}
+// probeStep, in seconds, is shorter than any summer time has lasted.
+const probeStep = 14 * 24 * 60 * 60
 
-// narrow finds the second of every shift, bisecting all of them at once.
-func narrow(ctx context.Context, q Querier, shifts []shift) error {
-	middles := make([]int, len(shifts))
-	for slices.ContainsFunc(shifts, func(s shift) bool { return s.at-s.after > 1 }) {
-		for i, s := range shifts {
-			middles[i] = s.after + (s.at-s.after)/2
-		}
-		offsets, err := offsetsAt(ctx, q, middles)
-		if err != nil {
-			return err
-		}
-		for i := range shifts {
-			if offsets[i] == shifts[i].offset {
-				shifts[i].at = middles[i]
-			} else {
-				shifts[i].after = middles[i]
-			}
-		}
+// probeZone learns a server's zone from 1970 to 2038. Its name cannot be looked
+// up: most servers say only SYSTEM, or CST. walls converts Unix times to what
+// the server's clock shows then, in seconds since 1970.
+func probeZone(name string, walls func(instants []int64) ([]int64, error)) (Zone, error) {
+	var ask, known []int64
+	for t := int64(probeStep); t < math.MaxInt32-probeStep; t += probeStep {
+		ask = append(ask, t)
 	}
-	return nil
-}
-
-// offsetsAt gives the zone's seconds east of UTC at each Unix time.
-func offsetsAt(ctx context.Context, q Querier, instants []int) ([]int, error) {
-	query := []byte("SELECT CONCAT_WS(' '")
-	for _, t := range instants {
-		query = fmt.Appendf(query, ",TIMESTAMPDIFF(SECOND,'1970-01-01',FROM_UNIXTIME(%d))", t)
-	}
-	var answer string
-	if err := q.QueryRowContext(ctx, string(query)+")").Scan(&answer); err != nil {
-		return nil, err
-	}
-	walls := strings.Fields(answer)
-	if len(walls) != len(instants) {
-		return nil, fmt.Errorf("the server converted %d of %d times to its zone", len(walls), len(instants))
-	}
-	offsets := make([]int, len(walls))
-	for i, text := range walls {
-		wall, err := strconv.Atoi(text)
+	at, byOffset := map[int64]*time.Location{}, map[int64]*time.Location{}
+	// Each round halves every gap in which the offset changes, down to a second.
+	for len(ask) > 0 {
+		shown, err := walls(ask)
 		if err != nil {
 			return nil, err
 		}
-		offsets[i] = wall - instants[i]
-	}
-	return offsets, nil
-}
-
-// tzData writes a zone in the format of RFC 8536, version 1, which is the only
-// way to give package time one with shifts.
-func tzData(first int, shifts []shift) []byte {
-	offsets := []int{first}
-	var times, kinds []byte
-	for _, s := range shifts {
-		// The first kind is kept for the time before any shift.
-		if !slices.Contains(offsets[1:], s.offset) {
-			offsets = append(offsets, s.offset)
+		for i, t := range ask {
+			offset := shown[i] - t
+			if byOffset[offset] == nil {
+				byOffset[offset] = time.FixedZone(name, int(offset))
+			}
+			at[t] = byOffset[offset]
 		}
-		times = binary.BigEndian.AppendUint32(times, uint32(s.at))
-		kinds = append(kinds, byte(1+slices.Index(offsets[1:], s.offset)))
+		ask, known = nil, slices.Sorted(maps.Keys(at))
+		for i, t := range known[1:] {
+			if before := known[i]; at[before] != at[t] && t-before > 1 {
+				ask = append(ask, (before+t)/2)
+			}
+		}
 	}
-	data := append([]byte("TZif"), make([]byte, 16)...)
-	for _, count := range []int{0, 0, 0, len(shifts), len(offsets), 1} {
-		data = binary.BigEndian.AppendUint32(data, uint32(count))
+	if len(byOffset) == 1 && byOffset[0] != nil {
+		return ZoneOf(time.UTC), nil
 	}
-	data = slices.Concat(data, times, kinds)
-	for _, offset := range offsets {
-		data = append(binary.BigEndian.AppendUint32(data, uint32(offset)), 0, 0)
-	}
-	return append(data, 0)
+	own := slices.Collect(maps.Values(byOffset))
+	return func(t time.Time) *time.Location {
+		// A time that came from this zone keeps its clock, so that a day
+		// before midnight is midnight, as in the server's own arithmetic.
+		if slices.Contains(own, t.Location()) {
+			return t.Location()
+		}
+		i, _ := slices.BinarySearch(known, t.Unix()+1)
+		return at[known[max(i-1, 0)]]
+	}, nil
 }

@@ -25,187 +25,224 @@ type Due struct {
 	Batch Batch
 }
 
+// Closing is what came of Close. With neither Closed nor WaitingFor, the sweep
+// found rows to take.
+type Closing struct {
+	Closed bool
+	// WaitingFor names the crawl that keeps the batch open.
+	WaitingFor string
+	// Strays describes the rows with a NULL or unknown state, if there are any.
+	Strays string
+}
+
+// Batches opens and closes the batches of a task table.
+type Batches struct {
+	plan      *Plan
+	rows      *taskRows
+	cursor    *cursor
+	progress  *progress
+	failed    *failedList
+	upstreams upstreams
+	now       func(context.Context) (time.Time, error)
+
+	// loaded says that progress has the last record, and added that tasks.add has run.
+	loaded, added bool
+}
+
 // Next says whether there is work: an open batch, one that is due, or rows that
 // reopen the last. Its first call runs `add` and reads the whole table; later
 // ones are cheap enough to poll.
-func (t *Table) Next(ctx context.Context) (Due, error) {
-	now, err := t.load(ctx)
+func (b *Batches) Next(ctx context.Context) (Due, error) {
+	now, err := b.load(ctx)
 	if err != nil {
 		return Due{}, err
 	}
-	due := Due{Batch: t.public(), New: t.isDue(now)}
-	if due.Work = due.New || t.records != nil && !t.batch.done; due.Work {
+	due := Due{Batch: b.current(), New: b.isDue(now)}
+	if due.Work = due.New || b.progress.records != nil && !b.progress.batch.done; due.Work {
 		return due, nil
 	}
-	if err := t.addOnce(ctx); err != nil {
+	if err := b.addOnce(ctx); err != nil {
 		return Due{}, err
 	}
-	due.Work, err = t.hasWork(ctx)
-	return due, t.failure("looking for tasks in", err)
-}
-
-func (t *Table) hasWork(ctx context.Context) (bool, error) {
-	if t.counted {
-		found, err := t.look(ctx, "0, 2")
-		return found || t.ahead != nil, err
+	if b.progress.counted {
+		err = b.cursor.poll(ctx, "0, 2")
+	} else {
+		_, err = b.cursor.sweep(ctx)
 	}
-	err := t.count(ctx)
-	return t.ahead != nil, err
+	due.Work = b.cursor.ahead != nil
+	return due, b.rows.wrap("looking for tasks in", err)
 }
 
 // Open begins the batch that is due, or adopts the last, which it reopens if
 // rows have been added to it.
-func (t *Table) Open(ctx context.Context) (Batch, error) {
-	now, err := t.load(ctx)
+func (b *Batches) Open(ctx context.Context) (Batch, error) {
+	now, err := b.load(ctx)
 	if err != nil {
 		return Batch{}, err
 	}
-	if !t.isDue(now) {
-		return t.Reopen(ctx)
+	if !b.isDue(now) {
+		return b.Reopen(ctx)
 	}
-	err = t.begin(ctx, now)
-	t.loaded = err == nil
-	return t.public(), err
+	err = b.begin(ctx, now)
+	b.loaded = err == nil
+	return b.current(), err
 }
 
 // Reopen is Open for the batch that Next saw, even if another has since fallen due.
-func (t *Table) Reopen(ctx context.Context) (Batch, error) {
-	err := t.adopt(ctx)
+func (b *Batches) Reopen(ctx context.Context) (Batch, error) {
+	err := b.adopt(ctx)
 	if err == nil {
-		err = t.failure("recording the batch of", t.saveCounts(ctx, t.batch.done && t.ahead == nil))
+		err = b.rows.wrap("recording the batch of", b.progress.save(ctx, b.progress.batch.done && b.cursor.ahead == nil))
 	}
-	return t.public(), err
+	return b.current(), err
 }
 
 // Resume adopts the batch of a run, whether or not it is done. It reports false
 // if a later batch has begun.
-func (t *Table) Resume(ctx context.Context, run value.Run) (bool, error) {
-	if _, err := t.load(ctx); err != nil || !t.isCurrent(run) {
+func (b *Batches) Resume(ctx context.Context, run value.Run) (bool, error) {
+	if _, err := b.load(ctx); err != nil || !b.isCurrent(run) {
 		return false, err
 	}
-	return true, t.adopt(ctx)
+	return true, b.adopt(ctx)
 }
 
-func (t *Table) isCurrent(run value.Run) bool {
-	return t.records == nil || t.batch.id != 0 && t.batch.id == run.BatchID && !t.batch.resetting
+// Close ends the batch if no row is left. The queue and the outbox must be
+// idle, since a row in state 2 is taken to be lost, and goes back to 0.
+func (b *Batches) Close(ctx context.Context) (Closing, error) {
+	// An upstream may add rows up to the moment that it finishes, so the sweep
+	// proves nothing unless it begins after that.
+	if !b.progress.batch.done && len(b.upstreams.crawls) > 0 {
+		now, err := b.now(ctx)
+		if err != nil {
+			return Closing{}, err
+		}
+		if waitingFor, err := b.upstreams.firstUnfinished(ctx, wallOf(now, b.progress.zone)); err != nil || waitingFor != "" {
+			return Closing{WaitingFor: waitingFor}, err
+		}
+	}
+	strays, err := b.cursor.sweep(ctx)
+	if counts := &b.progress.counts; err == nil && counts.Doing > 0 {
+		if err = b.reset(ctx, "= 2"); err == nil {
+			counts.Todo, counts.Doing = counts.Todo+counts.Doing, 0
+		}
+	}
+	closed := b.cursor.ahead == nil
+	if err == nil {
+		err = b.progress.save(ctx, closed)
+	}
+	if err != nil || !closed {
+		return Closing{}, b.rows.wrap("closing the batch of", err)
+	}
+	return Closing{Closed: true, Strays: strays}, nil
 }
 
-func (t *Table) adopt(ctx context.Context) error {
-	if err := t.addOnce(ctx); err != nil {
+func (b *Batches) isCurrent(run value.Run) bool {
+	last := b.progress.batch
+	return b.progress.records == nil || last.id != 0 && last.id == run.BatchID && !last.resetting
+}
+
+func (b *Batches) isDue(now time.Time) bool {
+	last := b.progress.batch
+	return b.progress.records != nil && (last.id == 0 || last.resetting || last.done && !now.Before(last.date.Add(b.plan.tasks.Batch.Every)))
+}
+
+func (b *Batches) current() Batch {
+	last, zone := b.progress.batch, b.progress.zone
+	if last.id == 0 {
+		return Batch{}
+	}
+	return Batch{ID: last.id, Date: zone.At(last.date), Deadline: zone.At(last.date.Add(b.plan.tasks.Batch.Every))}
+}
+
+func (b *Batches) adopt(ctx context.Context) error {
+	if err := b.addOnce(ctx); err != nil {
 		return err
 	}
-	return t.failure("counting the tasks in", t.count(ctx))
+	return b.rows.wrap("counting the tasks in", b.cursor.ensureCounts(ctx))
 }
 
 // load reads the last record, and gives the wall time.
-func (t *Table) load(ctx context.Context) (time.Time, error) {
+func (b *Batches) load(ctx context.Context) (time.Time, error) {
 	var last record
-	now, err := t.now(ctx)
-	if err == nil && t.records != nil {
-		last, err = t.records.last(ctx)
+	now, err := b.now(ctx)
+	if err == nil && b.progress.records != nil {
+		last, err = b.progress.records.last(ctx)
 	}
 	if err == nil {
-		err = t.setBatch(last)
+		err = b.setBatch(last)
 	}
-	return wallOf(now, t.zone), err
+	return wallOf(now, b.progress.zone), err
 }
 
-func (t *Table) setBatch(b record) error {
-	if b.id != t.batch.id || !b.date.Equal(t.batch.date) {
-		t.counted = false
-	}
-	t.batch = b
-	err := t.bindWhere()
-	t.loaded = err == nil
+func (b *Batches) setBatch(next record) error {
+	p := b.progress
+	p.batch, p.counted = next, p.counted && next.id == p.batch.id && next.date.Equal(p.batch.date)
+	err := b.bindWhere()
+	b.loaded = err == nil
 	return err
 }
 
 // bindWhere is called often, since `where` may read the batch and the clock.
-func (t *Table) bindWhere() (err error) {
-	t.where, err = t.bind(t.plan.where)
+func (b *Batches) bindWhere() (err error) {
+	b.rows.where, err = b.bind(b.plan.where)
 	return err
 }
 
-func (t *Table) bind(q *eval.SQL) (statement, error) {
-	return t.bindFor(q, value.Run{BatchID: t.batch.id, BatchDate: t.public().Date, HasBatch: t.plan.tasks.Batch != nil})
-}
-
-func (t *Table) bindFor(q *eval.SQL, run value.Run) (statement, error) {
-	text, args, err := q.Bind(&eval.Scope{Run: run})
-	return statement{text, t.db.Args(args)}, err
-}
-
-func (t *Table) isDue(now time.Time) bool {
-	b := t.batch
-	return t.records != nil && (b.id == 0 || b.resetting || b.done && !now.Before(b.date.Add(t.plan.tasks.Batch.Every)))
-}
-
-func (t *Table) public() Batch {
-	b := t.batch
-	if b.id == 0 {
-		return Batch{}
-	}
-	return Batch{ID: b.id, Date: sameClock(b.date, t.zone), Deadline: sameClock(b.date.Add(t.plan.tasks.Batch.Every), t.zone)}
+func (b *Batches) bind(q *eval.SQL) (statement, error) {
+	return bind(b.rows.db, q, value.Run{BatchID: b.progress.batch.id, BatchDate: b.current().Date, HasBatch: b.plan.tasks.Batch != nil})
 }
 
 // begin writes the record before it resets a row, marked as resetting until the
 // last row is done. So a crash can leave no row reset under the batch before,
 // and no batch open with rows that were not reset.
-func (t *Table) begin(ctx context.Context, now time.Time) error {
-	every := t.plan.tasks.Batch.Every
-	b := record{id: t.batch.id + 1, date: cut(now, every), every: every, resetting: true}
-	if t.batch.resetting {
-		b.id = t.batch.id
+func (b *Batches) begin(ctx context.Context, now time.Time) error {
+	p, spec := b.progress, b.plan.tasks.Batch
+	next := record{id: p.batch.id + 1, date: batchDate(now, spec.Every), every: spec.Every, resetting: true}
+	if p.batch.resetting {
+		next.id = p.batch.id
 	}
-	if err := t.setBatch(b); err != nil {
+	if err := b.setBatch(next); err != nil {
 		return err
 	}
-	t.added = false
-	if err := t.addOnce(ctx); err != nil {
+	b.added = false
+	if err := b.addOnce(ctx); err != nil {
 		return err
 	}
-	err := t.write(ctx, func(tx *sql.Tx) error { return t.records.begin(ctx, tx, b, now) })
-	if err == nil && t.plan.tasks.Batch.Reset {
-		err = t.reset(ctx, fmt.Sprintf("NOT IN (%d, %d)", stateTodo, stateFailed))
+	err := p.write(ctx, func(tx *sql.Tx) error { return p.records.begin(ctx, tx, next, now) })
+	if err == nil && spec.Reset {
+		err = b.reset(ctx, "NOT IN (0, -1)")
 	}
 	if err == nil {
-		err = t.revive(ctx)
+		err = b.failed.retry(ctx)
 	}
 	if err == nil {
-		_, err = t.sweep(ctx)
+		_, err = b.cursor.sweep(ctx)
 	}
 	if err == nil {
-		err = t.saveCounts(ctx, false)
+		err = p.save(ctx, false)
 	}
-	return t.failure("opening a batch of", err)
+	return b.rows.wrap("opening a batch of", err)
 }
 
 // reset sets to 0 the rows whose state passes test, a window at a time.
-func (t *Table) reset(ctx context.Context, test string) error {
-	return t.eachWindow(ctx, func(w window) error {
-		return t.exec(ctx, t.ours(t.within(w)).between(
-			fmt.Sprintf("UPDATE %s SET %s = %d WHERE %[2]s %[4]s AND ", t.name, t.state, stateTodo, test), ""))
+func (b *Batches) reset(ctx context.Context, test string) error {
+	r := b.rows
+	return r.eachWindow(ctx, func(w window) error {
+		return b.progress.exec(ctx, r.setState(stateTodo, sqlf("%s %s AND %s", r.state, test, r.filtered(r.within(w)))))
 	})
 }
 
-func (t *Table) addOnce(ctx context.Context) error {
-	if t.added || t.plan.add == nil {
+func (b *Batches) addOnce(ctx context.Context) error {
+	if b.added || b.plan.add == nil {
 		return nil
 	}
-	add, err := t.bind(t.plan.add)
+	add, err := b.bind(b.plan.add)
 	if err != nil {
 		return err
 	}
-	if err := t.exec(ctx, add); err != nil {
-		return fmt.Errorf("%s: tasks.add failed: %w", t.plan.tasks.Add.Pos, err)
+	if err := b.progress.exec(ctx, add); err != nil {
+		return fmt.Errorf("%s: tasks.add failed: %w", b.plan.tasks.Add.Pos, err)
 	}
-	t.added, t.counted = true, false
+	b.added, b.progress.counted = true, false
 	return nil
-}
-
-func (t *Table) failure(doing string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s %s: %w", doing, t.info.Name, err)
 }

@@ -31,14 +31,14 @@ func TestTablesThatFeapderLeftMidBatch(t *testing.T) {
 			s.exec("insert into shop_batch_record (id, batch_date, total_count, done_count, `interval`, interval_unit) values (12, '2026-03-02', 7, 0, 7, 'day')")
 
 			c := s.start(weekly).open()
-			if want := time.Date(2026, 3, 2, 0, 0, 0, 0, s.db.Zone); c.run.BatchID != 12 || !c.run.BatchDate.Equal(want) {
+			if want := s.db.Zone.At(time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)); c.run.BatchID != 12 || !c.run.BatchDate.Equal(want) {
 				s.Fatalf("adopted %+v", c.run)
 			}
 			s.wantRecords("12,7,3,1,0")
 			c.finish("2 5 3 7", nil)
 			s.wantRecords("12,7,7,1,1")
 
-			at := time.Date(2026, 3, 9, 0, 0, 0, 0, s.db.Zone)
+			at := s.db.Zone.At(time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC))
 			s.now = at.Add(-time.Second)
 			if due := s.start(weekly).next(); due.Work || !due.Batch.Deadline.Equal(at) {
 				s.Fatalf("before the next batch: %+v", due)
@@ -103,7 +103,7 @@ func TestDailyChangedToHourly(t *testing.T) {
 			for hour := 10; hour < 13; hour++ {
 				c := s.start(hourly).open()
 				c.finish("1 2", nil)
-				date := time.Date(2026, 3, 4, hour, 0, 0, 0, s.db.Zone)
+				date := s.db.Zone.At(time.Date(2026, 3, 4, hour, 0, 0, 0, time.UTC))
 				if due := s.start(hourly).next(); due.Work || !c.run.BatchDate.Equal(date) || !due.Batch.Deadline.Equal(date.Add(time.Hour)) {
 					s.Fatalf("%s, hour %d: ran %v, then %+v", dateType, hour, c.run.BatchDate, due)
 				}
@@ -125,7 +125,7 @@ func TestBatchDatesAreInTheServersZone(t *testing.T) {
 	}
 
 	c := s.start(daily)
-	c.table.now = s.db.Now
+	c.table.Batches.now = s.db.Now
 	s.exec("update shop_batch_record set batch_date = now() - interval 23 hour")
 	if c.next().Work {
 		t.Error("due an hour early by the server's clock")
@@ -182,12 +182,12 @@ func TestCrashAtEachStepOfOpening(t *testing.T) {
 			s.exec("delete from job where id = 8")
 			s.now = s.now.Add(7 * day)
 			s.trip(step[0], step[1], step[2])
-			_, err := s.start(tasks).table.Open(s.Context())
+			_, err := s.start(tasks).table.Batches.Open(s.Context())
 			wantError(s, err, "crash")
 			s.exec("drop trigger trip")
 
 			last := c.run
-			if ok, err := s.start(weekly).table.Resume(s.Context(), last); err != nil || ok != (i < 2) {
+			if ok, err := s.start(weekly).table.Batches.Resume(s.Context(), last); err != nil || ok != (i < 2) {
 				s.Fatalf("after a crash at %v, resuming the batch before gives %t, %v", step, ok, err)
 			}
 			c = s.start(tasks).open()
@@ -208,8 +208,8 @@ func TestDeposedCoordinatorWritesNothing(t *testing.T) {
 
 		_, _, takeErr := old.table.Take(s.Context(), 1)
 		_, endErr := old.table.End(s.Context(), old.run, []Ending{{ID: tasks[0].ID, Row: tasks[0].Row}})
-		_, closeErr := old.table.Close(s.Context())
-		_, openErr := old.table.Open(s.Context())
+		_, closeErr := old.table.Batches.Close(s.Context())
+		_, openErr := old.table.Batches.Open(s.Context())
 		for i, err := range []error{takeErr, endErr, closeErr, openErr} {
 			if !errors.Is(err, sqldb.ErrFenced) {
 				s.Errorf("call %d: %v", i, err)
@@ -249,7 +249,7 @@ func TestRowsAddedAsTheUpstreamFinishesAreSwept(t *testing.T) {
 		c := s.start("table: job\nbatch:\n  every: 1d\n  finish_after: [{redis_key: 'feapder:list'}]").open()
 		c.end(c.takeAll(), nil)
 		asked := 0
-		c.table.opts.Unfinished = func(_ context.Context, key string) (bool, error) {
+		c.table.Batches.upstreams.unfinished = func(_ context.Context, key string) (bool, error) {
 			if asked++; asked == 2 {
 				s.exec("insert into job (id) values (0)")
 			}

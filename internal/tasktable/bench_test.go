@@ -40,16 +40,16 @@ func benchmarkRefill(b *testing.B, url string) {
 	plan, _ := compileTasks(b, "table: job")
 	table, err := plan.Open(ctx, db, fence, Options{})
 	must(table, err)
-	must(table.Open(ctx))
+	must(table.Batches.Open(ctx))
 
 	b.Run("sweep", func(b *testing.B) {
 		for b.Loop() {
-			must(table.Close(ctx))
+			must(table.Batches.Close(ctx))
 		}
 	})
 	b.Run("poll with no row left", func(b *testing.B) {
 		for b.Loop() {
-			must(table.Next(ctx))
+			must(table.Batches.Next(ctx))
 		}
 	})
 	var tasks []Task
@@ -58,7 +58,7 @@ func benchmarkRefill(b *testing.B, url string) {
 			for b.Loop() {
 				b.StopTimer()
 				must(db.Exec("update job set state = 0 where id > ? and id <= ?", after, after+refill))
-				table.ahead = &window{after: after}
+				table.cursor.ahead = &window{after: after}
 				b.StartTimer()
 				if tasks, _, err = table.Take(ctx, refill); len(tasks) != refill {
 					b.Fatal(len(tasks), err)

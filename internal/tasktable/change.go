@@ -1,8 +1,8 @@
 package tasktable
 
 import (
-	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +13,7 @@ import (
 	"crawlrun/internal/value"
 )
 
-// assignment is a column, as the table spells it, and an argument for it.
+// assignment is a column, as the table spells it, and an argument or a statement for it.
 type assignment struct {
 	column string
 	value  any
@@ -23,7 +23,9 @@ type assignment struct {
 type change struct {
 	ending Ending
 	id     any
-	from   int
+	run    value.Run
+	at     time.Time
+	// listed says that the row is in the failed list.
 	listed bool
 
 	state int
@@ -32,20 +34,21 @@ type change struct {
 	// set is in order of column.
 	set []assignment
 
-	asks    ask
+	level level
+	// refused is why the change first fell back.
 	refused string
 }
 
-// ask is how much a change tries to write. Each refusal makes it ask for less.
-type ask int
+func (c *change) rowID() any { return c.id }
+
+// level is how much a change writes. Each refusal moves it to the next.
+type level int
 
 const (
-	askAll ask = iota
-	// askFailure writes -1 and on_failed, with the refusal as its error.
-	askFailure
-	// askPlainFailure does so in ASCII, which every character set holds.
-	askPlainFailure
-	askState
+	writeAll          level = iota
+	writeFailure            // -1 and on_failed, with the refusal as its error
+	writeASCIIFailure       // the same in ASCII, which every character set holds
+	writeStateOnly
 )
 
 // size is a bound on the bytes that the change adds to a statement.
@@ -60,63 +63,60 @@ func (c *change) size() int {
 	return size
 }
 
-// group works out the changes of endings that share an instant.
-type group struct {
-	*Table
-	run value.Run
-	at  time.Time
+// rowValues works out what an ending sets in its row, from on_done, on_failed and the parsers' updates.
+type rowValues struct {
+	plan     *Plan
+	db       *sqldb.DB
+	info     *sqldb.Table
+	idColumn string
 }
 
-func (t *Table) newGroup(run value.Run) group { return group{t, run, time.Now()} }
-
-// fill works out a change, giving way if its values are wrong.
-func (g group) fill(c *change) {
-	err := g.assignAll(c)
-	if err == nil && c.size() > g.room() && c.asks < askState {
-		err = errors.New("its values are larger than the server's max_allowed_packet allows")
-	}
-	if err != nil {
-		g.giveWay(c, err.Error())
+// compute fills in a change, and falls back if its values are wrong.
+func (v *rowValues) compute(c *change) {
+	if err := v.assignAll(c); err != nil {
+		v.fallBack(c, err.Error())
+	} else if c.size() > maxValueBytes(v.db) {
+		v.fallBack(c, "its values are larger than the server's max_allowed_packet allows")
 	}
 }
 
-// giveWay has a change ask for less, and reports false if it cannot.
-func (g group) giveWay(c *change, why string) bool {
-	if c.asks == askState {
+// fallBack moves a change to the next level, and reports false if there is none.
+func (v *rowValues) fallBack(c *change, why string) bool {
+	if c.level == writeStateOnly {
 		return false
 	}
-	if c.asks++; c.refused == "" {
-		c.refused = g.plan.secrets.Redact("the task's row could not be updated: " + why)
+	if c.level++; c.refused == "" {
+		c.refused = v.plan.secrets.Redact("the task's row could not be updated: " + why)
 	}
-	g.fill(c)
+	v.compute(c)
 	return true
 }
 
-func (g group) assignAll(c *change) error {
+func (v *rowValues) assignAll(c *change) error {
 	e := c.ending
-	failed := e.Failed || c.asks >= askFailure
-	settings := g.plan.onFailed
+	failed := e.Failed || c.level >= writeFailure
+	settings := v.plan.onFailed
 	c.state, c.again, c.set = stateFailed, !e.Failed || !e.Permanent, nil
-	if c.asks == askState {
+	if c.level == writeStateOnly {
 		return nil
 	}
 	if !failed {
-		settings, c.state = g.plan.onDone, stateDone
+		settings, c.state = v.plan.onDone, stateDone
 		if c.listed {
-			c.set = g.cleared()
+			c.set = v.cleared()
 		}
 	}
 	for _, s := range settings {
-		value, err := s.value.Eval(&eval.Scope{Run: g.run, Now: g.at, Task: e.Row, Error: g.errorText(c)})
+		value, err := s.value.Eval(&eval.Scope{Run: c.run, Now: c.at, Task: e.Row, Error: v.errorText(c)})
 		if err == nil {
-			err = g.assign(c, s.column.Value, value, s.fromError)
+			err = v.assign(c, s.column.Value, value, s.fromError)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.column.Pos, err)
 		}
 	}
-	if c.asks == askAll {
-		if err := g.assignUpdates(c); err != nil {
+	if c.level == writeAll {
+		if err := v.assignUpdates(c); err != nil {
 			return err
 		}
 	}
@@ -125,50 +125,47 @@ func (g group) assignAll(c *change) error {
 }
 
 // assignUpdates passes over values that later ones replace, since those need not fit.
-func (g group) assignUpdates(c *change) error {
+func (v *rowValues) assignUpdates(c *change) error {
 	for i, u := range c.ending.Updates {
 		if slices.ContainsFunc(c.ending.Updates[i+1:], func(f value.Field) bool { return strings.EqualFold(f.Name, u.Name) }) {
 			continue
 		}
-		if err := g.assign(c, u.Name, u.Value, false); err != nil {
+		if err := v.assign(c, u.Name, u.Value, false); err != nil {
 			return err
 		}
-		if strings.EqualFold(u.Name, g.plan.tasks.State) {
+		if strings.EqualFold(u.Name, v.plan.tasks.State) {
 			c.again = false
 		}
 	}
 	return nil
 }
 
-func (g group) errorText(c *change) string {
+var notASCII = regexp.MustCompile(`[^\x00-~]`)
+
+func (v *rowValues) errorText(c *change) string {
 	text := c.refused
 	if c.ending.Failed {
-		text = g.plan.secrets.Redact(c.ending.Error)
+		text = v.plan.secrets.Redact(c.ending.Error)
 	}
-	if c.asks == askPlainFailure {
-		return strings.Map(func(r rune) rune {
-			if r > '~' {
-				return '?'
-			}
-			return r
-		}, text)
+	if c.level == writeASCIIFailure {
+		return notASCII.ReplaceAllString(text, "?")
 	}
 	return strings.ToValidUTF8(text, "?")
 }
 
-func (t *Table) assign(c *change, name string, value any, mayCut bool) (err error) {
-	if strings.EqualFold(name, t.plan.tasks.State) {
+func (v *rowValues) assign(c *change, name string, value any, mayCut bool) (err error) {
+	if strings.EqualFold(name, v.plan.tasks.State) {
 		c.state, err = endState(value)
 		return err
 	}
-	column, ok := t.info.Column(name)
-	if !ok || column.Name == t.idColumn {
-		return fmt.Errorf("%s has no column %q that can be set", t.info.Name, name)
+	column, ok := v.info.Column(name)
+	if !ok || column.Name == v.idColumn {
+		return fmt.Errorf("%s has no column %q that can be set", v.info.Name, name)
 	}
 	if text, ok := value.(string); ok && mayCut {
-		value = t.cutToFit(column, text)
+		value = column.Cut(text)
 	}
-	if value, err = t.db.Fit(column, value); err != nil {
+	if value, err = v.db.Fit(column, value); err != nil {
 		return err
 	}
 	c.set = slices.DeleteFunc(c.set, func(a assignment) bool { return a.column == column.Name })
@@ -185,37 +182,17 @@ func endState(val any) (int, error) {
 	return state, nil
 }
 
-// cutToFit shortens text to a MySQL column's length. SQLite has no lengths.
-func (t *Table) cutToFit(column sqldb.Column, text string) string {
-	if t.db.Dialect == sqldb.SQLite {
-		return text
-	}
-	kind, rest, _ := strings.Cut(column.Type, "(")
-	digits, _, _ := strings.Cut(rest, ")")
-	length, _ := strconv.Atoi(digits)
-	switch kind {
-	case "char", "varchar":
-		return fmt.Sprintf("%.*s", length, text)
-	case "binary", "varbinary":
-	case "tinytext", "tinyblob":
-		length = 1<<8 - 1
-	default:
-		length = 1<<16 - 1
-	}
-	return strings.ToValidUTF8(text[:min(len(text), length)], "")
-}
-
 // cleared empties the columns in which on_failed keeps the error, for a row
 // whose failure no longer holds. Its other columns, such as a count, stay.
-func (t *Table) cleared() []assignment {
+func (v *rowValues) cleared() []assignment {
 	var set []assignment
-	for _, s := range t.plan.onFailed {
-		column, _ := t.info.Column(s.column.Value)
+	for _, s := range v.plan.onFailed {
+		column, _ := v.info.Column(s.column.Value)
 		switch {
-		case !s.fromError || strings.EqualFold(column.Name, t.plan.tasks.State):
+		case !s.fromError || strings.EqualFold(column.Name, v.plan.tasks.State):
 		case !column.NotNull:
 			set = append(set, assignment{column.Name, nil})
-		case hasAny(column.Type, "char", "text"):
+		case strings.Contains(column.Type, "char"), strings.Contains(column.Type, "text"):
 			set = append(set, assignment{column.Name, ""})
 		}
 	}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -21,23 +23,45 @@ func (p *Plan) Open(ctx context.Context, db *sqldb.DB, fence *sqldb.Fence, opts 
 	} else if err != nil {
 		return nil, err
 	}
-	t := &Table{
-		plan: p, db: db, fence: fence, opts: opts, info: info, zone: db.Zone, now: db.Now,
-		name: db.Quote(info.Name), state: db.Quote(p.tasks.State),
-		walk: walk{size: windowRows},
+	tasks := p.tasks
+	id, _ := info.Column(tasks.ID)
+	rows := &taskRows{
+		db: db, name: info.Name, idColumn: id.Name, windowSize: windowRows,
+		table: db.Quote(info.Name), id: db.Quote(id.Name), state: db.Quote(tasks.State),
 	}
-	if p.zone != nil {
-		t.zone = p.zone
+	check, upstream := checker{p, db, info, rows}, upstreams{db: db, unfinished: opts.Unfinished}
+	if tasks.Batch != nil {
+		upstream.crawls = tasks.Batch.FinishAfter
 	}
-	if err := errors.Join(t.checkID(ctx), t.checkState(), t.checkColumns(), t.checkUpstreams(ctx)); err != nil {
+	if err := errors.Join(check.id(ctx), check.state(), check.columns(opts), upstream.check(ctx)); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{t.checkClauses, t.prepareTables, t.findAdvice} {
-		if err := step(ctx); err != nil {
-			return nil, err
+	if err := check.clauses(ctx); err != nil {
+		return nil, err
+	}
+	prog := &progress{fence: fence, zone: db.Zone}
+	if p.zone != nil {
+		prog.zone = p.zone
+	}
+	if tasks.Batch != nil {
+		if prog.records, err = createRecords(ctx, db, tasks.Batch.Table); err != nil {
+			return nil, fmt.Errorf("%s: %w", tasks.Batch.Pos, err)
 		}
 	}
-	return t, nil
+	if err := db.Create(ctx, listTable, listColumns, []string{"task_state", "digest"}); err != nil {
+		return nil, err
+	}
+	advice, err := check.indexAdvice(ctx)
+	if err != nil {
+		return nil, err
+	}
+	values := &rowValues{p, db, info, id.Name}
+	failed := &failedList{rows, prog, strings.ToLower(tasks.State) + " of " + info.Name, values.cleared()}
+	cur := &cursor{rows: rows, progress: prog, orderBy: tasks.OrderBy.Value, refill: p.refill}
+	return &Table{
+		Batches:     &Batches{plan: p, rows: rows, cursor: cur, progress: prog, failed: failed, upstreams: upstream, now: db.Now},
+		IndexAdvice: advice, rows: rows, cursor: cur, progress: prog, ender: &ender{rows, prog, failed, values},
+	}, nil
 }
 
 func (p *Plan) missingTable(ctx context.Context, db *sqldb.DB) error {
@@ -50,62 +74,60 @@ func (p *Plan) missingTable(ctx context.Context, db *sqldb.DB) error {
 	return fmt.Errorf("%s: %s has no table %q; %s", p.tasks.Table.Pos, db, name, fix)
 }
 
-func (t *Table) missingColumn(pos schema.Pos, name, use string) error {
-	hint := "its columns are " + strings.Join(t.info.Names(), ", ")
-	if nearest, ok := suggest.Nearest(name, t.info.Names()); ok {
+// checker compares a task table with what the spec asks of it.
+type checker struct {
+	plan *Plan
+	db   *sqldb.DB
+	info *sqldb.Table
+	rows *taskRows
+}
+
+func (k checker) missingColumn(pos schema.Pos, name, use string) error {
+	hint := "its columns are " + strings.Join(k.info.Names(), ", ")
+	if nearest, ok := suggest.Nearest(name, k.info.Names()); ok {
 		hint = fmt.Sprintf("did you mean %q?", nearest)
 	}
-	return fmt.Errorf("%s: the task table %s has no column %q%s; %s", pos, t.info.Name, name, use, hint)
+	return fmt.Errorf("%s: the task table %s has no column %q%s; %s", pos, k.info.Name, name, use, hint)
 }
 
-func hasAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
+var idTypes = regexp.MustCompile("int|char|text|binary|decimal|null")
 
-func (t *Table) checkID(ctx context.Context) error {
-	pos := t.plan.tasks.Table.Pos
-	id, ok := t.info.Column(t.plan.tasks.ID)
+func (k checker) id(ctx context.Context) error {
+	pos := k.plan.tasks.Table.Pos
+	id, ok := k.info.Column(k.plan.tasks.ID)
 	if !ok {
-		return t.missingColumn(pos, t.plan.tasks.ID, " for tasks.id")
+		return k.missingColumn(pos, k.plan.tasks.ID, " for tasks.id")
 	}
-	t.idColumn, t.id = id.Name, t.db.Quote(id.Name)
-	if !t.info.Transactional {
-		return fmt.Errorf("%s: %s (%s) has no transactions, so a crash could lose tasks; it must be a real table, in MySQL with ENGINE=InnoDB", pos, t.info.Name, t.info.Engine)
+	if !k.info.Transactional {
+		return fmt.Errorf("%s: %s (%s) has no transactions, so a crash could lose tasks; it must be a real table, in MySQL with ENGINE=InnoDB", pos, k.info.Name, k.info.Engine)
 	}
-	if !t.info.IsUnique(id.Name) {
-		return fmt.Errorf("%s: %s.%s must name one row, but is not the primary key; set tasks.id to the key, or run: create unique index %[2]s_%[3]s on %[2]s (%[3]s)", pos, t.info.Name, id.Name)
+	if !k.info.IsUnique(id.Name) {
+		return fmt.Errorf("%s: %s.%s must name one row, but is not the primary key; set tasks.id to the key, or run: create unique index %[2]s_%[3]s on %[2]s (%[3]s)", pos, k.info.Name, id.Name)
 	}
-	kind := id.Type
-	if t.db.Dialect == sqldb.SQLite && !hasAny(kind, "date", "time") {
-		// SQLite holds any value in any column, and sorts blobs last.
-		if err := t.db.QueryRowContext(ctx, "SELECT typeof(max("+t.id+")) FROM "+t.name).Scan(&kind); err != nil {
-			return err
-		}
+	kind, err := k.db.StoredType(ctx, k.info.Name, id)
+	if err != nil {
+		return err
 	}
-	if !hasAny(kind, "int", "char", "text", "binary", "decimal", "null") {
-		return fmt.Errorf("%s: %s.%s holds %s, and a task's id is a whole number or text; set tasks.id to such a column", pos, t.info.Name, id.Name, kind)
+	if !idTypes.MatchString(kind) {
+		return fmt.Errorf("%s: %s.%s holds %s, and a task's id is a whole number or text; set tasks.id to such a column", pos, k.info.Name, id.Name, kind)
 	}
 	return nil
 }
 
-func (t *Table) checkState() error {
-	pos := t.plan.tasks.Table.Pos
-	state, ok := t.info.Column(t.plan.tasks.State)
+func (k checker) state() error {
+	pos := k.plan.tasks.Table.Pos
+	state, ok := k.info.Column(k.plan.tasks.State)
 	if !ok {
-		return t.missingColumn(pos, t.plan.tasks.State, " for tasks.state")
+		return k.missingColumn(pos, k.plan.tasks.State, " for tasks.state")
 	}
-	fits := !hasAny(state.Type, "char", "text", "clob")
-	if t.db.Dialect == sqldb.MySQL {
-		fits = strings.Contains(state.Type, "int") && !hasAny(state.Type, "unsigned", "'")
-	}
-	if !fits {
-		return fmt.Errorf("%s: %s.%s is %s, and must hold the numbers 0, 1, 2 and -1; make it an int", pos, t.info.Name, state.Name, state.Type)
+	if !state.HoldsIntegers {
+		return fmt.Errorf("%s: %s.%s is %s, and must hold the numbers 0, 1, 2 and -1; make it an int", pos, k.info.Name, state.Name, state.Type)
 	}
 	return nil
 }
 
-// checkColumns names each wrong column once, where the spec first uses it.
-func (t *Table) checkColumns() error {
+// columns names each wrong column once, where the spec first uses it.
+func (k checker) columns(opts Options) error {
 	var faults []error
 	reported := map[string]bool{}
 	report := func(c schema.Text, err error) {
@@ -113,87 +135,55 @@ func (t *Table) checkColumns() error {
 			reported[c.Value], faults = true, append(faults, err)
 		}
 	}
-	for _, c := range slices.Concat(t.opts.Read, t.plan.read) {
-		if !slices.Contains(t.info.Names(), c.Value) {
-			report(c, t.missingColumn(c.Pos, c.Value, ""))
+	for _, c := range slices.Concat(opts.Read, k.plan.read) {
+		if !slices.Contains(k.info.Names(), c.Value) {
+			report(c, k.missingColumn(c.Pos, c.Value, ""))
 		}
 	}
-	written := slices.Clone(t.opts.Written)
-	for _, s := range slices.Concat(t.plan.onDone, t.plan.onFailed) {
+	written := slices.Clone(opts.Written)
+	for _, s := range slices.Concat(k.plan.onDone, k.plan.onFailed) {
 		written = append(written, s.column)
 	}
 	for _, c := range written {
-		if column, ok := t.info.Column(c.Value); !ok {
-			report(c, t.missingColumn(c.Pos, c.Value, ""))
-		} else if column.Generated || strings.EqualFold(c.Value, t.plan.tasks.ID) {
-			report(c, fmt.Errorf("%s: %s.%s is the task's id or is generated, and cannot be set; remove it", c.Pos, t.info.Name, column.Name))
+		if column, ok := k.info.Column(c.Value); !ok {
+			report(c, k.missingColumn(c.Pos, c.Value, ""))
+		} else if column.Generated || strings.EqualFold(c.Value, k.plan.tasks.ID) {
+			report(c, fmt.Errorf("%s: %s.%s is the task's id or is generated, and cannot be set; remove it", c.Pos, k.info.Name, column.Name))
 		}
 	}
 	return errors.Join(faults...)
 }
 
-func (t *Table) checkUpstreams(ctx context.Context) error {
-	if t.plan.tasks.Batch == nil {
-		return nil
-	}
-	for _, u := range t.plan.tasks.Batch.FinishAfter {
-		if u.RedisKey == "" {
-			if _, err := openRecords(ctx, t.db, u.BatchTable); err != nil && !errors.Is(err, sqldb.ErrNoTable) {
-				return fmt.Errorf("%s: %w", u.Pos, err)
-			}
-		} else if t.opts.Unfinished == nil {
-			return fmt.Errorf("%s: finish_after names the Redis key %s, and no Redis is set; set queue.redis or pass --redis", u.Pos, u.RedisKey)
-		}
-	}
-	return nil
-}
-
-// checkClauses has the database read `where` and `order_by`, and no row.
-func (t *Table) checkClauses(ctx context.Context) error {
-	tasks := t.plan.tasks
-	where, err := t.bind(t.plan.where)
+// clauses has the database read `where` and `order_by`, and no row.
+func (k checker) clauses(ctx context.Context) error {
+	tasks := k.plan.tasks
+	where, err := bind(k.db, k.plan.where, value.Run{HasBatch: tasks.Batch != nil})
 	if err != nil {
 		return err
 	}
-	from := "SELECT * FROM " + t.name
 	if where.text != "" {
-		if _, err := t.query(ctx, t.db, where.between(from+" WHERE (", "\n) LIMIT 0")); err != nil {
-			return fmt.Errorf("%s: tasks.where is not a condition on %s: %w", tasks.Where.Pos, t.info.Name, err)
+		if _, err := k.rows.query(ctx, sqlf("SELECT * FROM %s WHERE (%s\n) LIMIT 0", k.rows.table, where)); err != nil {
+			return fmt.Errorf("%s: tasks.where is not a condition on %s: %w", tasks.Where.Pos, k.info.Name, err)
 		}
 	}
 	if order := tasks.OrderBy; order.Value != "" {
-		if _, err := t.query(ctx, t.db, statement{text: from + " ORDER BY " + order.Value + "\nLIMIT 0"}); err != nil {
-			return fmt.Errorf("%s: tasks.order_by is not an order for %s: %w", order.Pos, t.info.Name, err)
+		if _, err := k.rows.query(ctx, sqlf("SELECT * FROM %s ORDER BY %s\nLIMIT 0", k.rows.table, order.Value)); err != nil {
+			return fmt.Errorf("%s: tasks.order_by is not an order for %s: %w", order.Pos, k.info.Name, err)
 		}
 	}
 	return nil
 }
 
-func (t *Table) prepareTables(ctx context.Context) (err error) {
-	if t.plan.tasks.Batch != nil {
-		t.records, err = openRecords(ctx, t.db, t.plan.tasks.Batch.Table)
-		if errors.Is(err, sqldb.ErrNoTable) {
-			if err = createRecords(ctx, t.db, t.plan.tasks.Batch.Table); err == nil {
-				t.records, err = openRecords(ctx, t.db, t.plan.tasks.Batch.Table)
-			}
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", t.plan.tasks.Batch.Pos, err)
-		}
-	}
-	return createList(ctx, t.db)
-}
-
-// findAdvice looks for an index in which the state comes before another column.
-func (t *Table) findAdvice(ctx context.Context) error {
-	tasks := t.plan.tasks
+// indexAdvice looks for an index in which the state comes before another column.
+func (k checker) indexAdvice(ctx context.Context) (string, error) {
+	tasks := k.plan.tasks
 	if tasks.OrderBy.Value == "" {
-		return nil
+		return "", nil
 	}
-	leading, err := t.db.LeadingColumns(ctx, t.info.Name)
-	if !slices.ContainsFunc(leading, func(name string) bool { return strings.EqualFold(name, tasks.State) }) {
-		t.advice = fmt.Sprintf("with order_by, each refill reads all of %s; if it is large, run: create index %[1]s_order on %[1]s (%s, %s)",
-			t.info.Name, tasks.State, tasks.OrderBy.Value)
+	leading, err := k.db.LeadingColumns(ctx, k.info.Name)
+	if err != nil || slices.ContainsFunc(leading, func(name string) bool { return strings.EqualFold(name, tasks.State) }) {
+		return "", err
 	}
-	return err
+	return fmt.Sprintf("with order_by, each refill reads all of %s; if it is large, run: create index %[1]s_order on %[1]s (%s, %s)",
+		k.info.Name, tasks.State, tasks.OrderBy.Value), nil
 }

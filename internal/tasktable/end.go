@@ -3,134 +3,129 @@ package tasktable
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
 )
 
-// Ending is what came of a task.
-type Ending struct {
-	ID string
-	// Row is the Task's.
-	Row               map[string]any
-	Failed, Permanent bool
-	Error             string
-	// Updates are in order, and later ones win.
-	Updates []value.Field
+// ender writes the endings of tasks to their rows.
+type ender struct {
+	rows     *taskRows
+	progress *progress
+	failed   *failedList
+	values   *rowValues
 }
 
-// Refusal is a task that was ended as failed because a value for its row was wrong.
-type Refusal struct{ ID, Message string }
-
-// End writes a group of endings and the counts in one transaction. It passes
-// over those of another batch, rows that are gone, and rows that someone else
-// has put at -1.
-func (t *Table) End(ctx context.Context, run value.Run, endings []Ending) ([]Refusal, error) {
-	if !t.loaded {
-		if _, err := t.load(ctx); err != nil {
-			return nil, err
+// end uses one transaction, unless a trigger rolls that back. Then it halves
+// the transactions, as it otherwise halves statements, to find the rows at fault.
+func (e *ender) end(ctx context.Context, run value.Run, endings []Ending) (refusals []Refusal, err error) {
+	var changes []*change
+	now, byID := time.Now(), map[string]*change{}
+	for _, ending := range endings {
+		// The last ending of a task wins.
+		if byID[ending.ID] == nil {
+			byID[ending.ID] = &change{}
+			changes = append(changes, byID[ending.ID])
 		}
+		*byID[ending.ID] = change{ending: ending, id: e.rows.idOf(ending.Row), run: run, at: now}
 	}
-	if len(endings) == 0 || !t.isCurrent(run) {
-		return nil, nil
-	}
-	if err := t.count(ctx); err != nil {
-		return nil, t.failure("counting the tasks in", err)
-	}
-	var refusals []Refusal
-	g := t.newGroup(run)
-	err := t.writeAndRecord(ctx, t.batch.done, func(tx *sql.Tx) (Counts, error) {
-		counts := t.counts
-		for some := range slices.Chunk(lastOfEach(endings), listedIDs) {
-			changes, err := g.end(ctx, tx, some)
-			if err != nil {
-				return counts, err
-			}
-			for _, c := range changes {
-				counts.move(c.from, c.state)
-				if c.refused != "" {
-					refusals = append(refusals, Refusal{c.ending.ID, c.refused})
+	err = e.writeWithFallback(changes, func(changes []*change) (*sqldb.Refusal, error) {
+		err := e.progress.commit(ctx, e.progress.batch.done, func(tx *sql.Tx, counts *Counts) error {
+			for chunk := range slices.Chunk(changes, maxIDs) {
+				if err := e.write(ctx, tx, chunk, counts); err != nil {
+					return err
 				}
 			}
+			return nil
+		})
+		if rolledBack, ok := errors.AsType[*sqldb.RolledBack](err); ok {
+			return rolledBack.Refusal, nil
 		}
-		return counts, nil
+		return nil, err
 	})
 	if err != nil {
-		return nil, t.failure("ending tasks in", err)
+		return nil, err
+	}
+	for _, c := range changes {
+		if c.refused != "" {
+			refusals = append(refusals, Refusal{c.ending.ID, c.refused})
+		}
 	}
 	return refusals, nil
 }
 
-func lastOfEach(endings []Ending) []Ending {
-	at := make(map[string]int, len(endings))
-	kept := make([]Ending, 0, len(endings))
-	for _, e := range endings {
-		if i, ok := at[e.ID]; ok {
-			kept[i] = e
-		} else {
-			at[e.ID], kept = len(kept), append(kept, e)
+// writeWithFallback finds each change that try refuses, and tries it again with less to write.
+func (e *ender) writeWithFallback(changes []*change, try func([]*change) (*sqldb.Refusal, error)) error {
+	tryRange := func(start, end int) (*sqldb.Refusal, error) { return try(changes[start:end]) }
+	return sqldb.Bisect(0, len(changes), tryRange, func(i int, why *sqldb.Refusal) error {
+		if !e.values.fallBack(changes[i], why.Message) {
+			return fmt.Errorf("task %s cannot even be set to -1: %w", changes[i].ending.ID, why)
 		}
-	}
-	return kept
+		return e.writeWithFallback(changes[i:i+1], try)
+	})
 }
 
-func (g group) end(ctx context.Context, tx *sql.Tx, endings []Ending) ([]*change, error) {
-	ids := make([]any, len(endings))
-	for i, e := range endings {
-		ids[i] = e.Row[g.idColumn]
-	}
-	states, err := g.statesOf(ctx, tx, ids)
+func (e *ender) write(ctx context.Context, tx *sql.Tx, changes []*change, counts *Counts) error {
+	ids := mapped(changes, (*change).rowID)
+	states, err := e.rows.lockStates(ctx, tx, ids)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	listedIDs, _, err := g.readList(ctx, tx, g.entries(ids))
+	listedIDs, _, err := e.failed.read(ctx, tx, e.failed.among(ids))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	listed := map[string]bool{}
 	for _, id := range listedIDs {
 		listed[value.Text(id)] = true
 	}
-	var changes []*change
-	for i, e := range endings {
-		if from, ok := states[e.ID]; ok && (from != stateFailed || listed[e.ID]) {
-			c := &change{ending: e, id: ids[i], from: from, listed: listed[e.ID]}
-			g.fill(c)
-			changes = append(changes, c)
+	var live []*change
+	for _, c := range changes {
+		c.listed = listed[c.ending.ID]
+		if from, ok := states[c.ending.ID]; ok && (from != stateFailed || c.listed) {
+			e.values.compute(c)
+			live = append(live, c)
 		}
 	}
-	for _, alike := range g.byShape(changes) {
-		if err := g.apply(ctx, tx, alike); err != nil {
-			return nil, err
+	for _, alike := range byShape(e.rows.db, live) {
+		if err := e.writeWithFallback(alike, func(alike []*change) (*sqldb.Refusal, error) { return e.update(ctx, tx, alike) }); err != nil {
+			return err
 		}
 	}
-	return changes, g.relist(ctx, tx, changes)
+	for _, c := range live {
+		counts.move(states[c.ending.ID], c.state)
+	}
+	return e.failed.update(ctx, tx, live)
 }
 
-// statesOf locks the rows, and gives their states by Task.ID.
-func (t *Table) statesOf(ctx context.Context, tx *sql.Tx, ids []any) (map[string]int, error) {
-	lock := ""
-	if t.db.Dialect == sqldb.MySQL {
-		lock = " FOR UPDATE"
+// update makes changes of one shape in one statement. A column whose value differs among them gets a CASE.
+func (e *ender) update(ctx context.Context, tx *sql.Tx, alike []*change) (*sqldb.Refusal, error) {
+	r, set := e.rows, slices.Clone(alike[0].set)
+	for i, a := range set {
+		if slices.ContainsFunc(alike, func(c *change) bool { return c.set[i].value != a.value }) {
+			cases := statement{text: "CASE " + r.id + strings.Repeat(" WHEN ? THEN ?", len(alike)) + " END"}
+			for _, c := range alike {
+				cases.args = append(cases.args, r.idArg(c.id), c.set[i].value)
+			}
+			set[i].value = cases
+		}
 	}
-	rows, err := t.query(ctx, tx, t.among(ids).between("SELECT "+t.id+" AS id, "+t.state+" AS state FROM "+t.name+" WHERE ", lock))
-	states := make(map[string]int, len(rows))
-	for _, row := range rows {
-		states[value.Text(row["id"])] = stateOf(row["state"])
-	}
-	return states, err
+	s := r.setState(alike[0].state, r.among(mapped(alike, (*change).rowID)), set...)
+	return r.db.Try(ctx, tx, s.text, s.args...)
 }
 
 // byShape gathers the changes that one statement can make: the same state, the
 // same columns, and not too many bytes. Floats are kept apart, since one of them
 // in a CASE turns its other numbers to floats.
-func (t *Table) byShape(changes []*change) [][]*change {
-	type filling struct{ at, bytes, args int }
+func byShape(db *sqldb.DB, changes []*change) [][]*change {
+	type usage struct{ at, bytes, args int }
 	var groups [][]*change
-	open := map[string]filling{}
+	open := map[string]usage{}
 	for _, c := range changes {
 		shape := fmt.Sprint(c.state)
 		for _, a := range c.set {
@@ -139,60 +134,14 @@ func (t *Table) byShape(changes []*change) [][]*change {
 		}
 		bytes, args := c.size(), 1+2*len(c.set)
 		f, ok := open[shape]
-		if !ok || f.bytes+bytes > t.room() || f.args+args > t.db.MaxArgs {
-			f, groups = filling{at: len(groups)}, append(groups, nil)
+		if !ok || f.bytes+bytes > maxValueBytes(db) || f.args+args > db.MaxArgs {
+			f, groups = usage{at: len(groups)}, append(groups, nil)
 		}
 		groups[f.at] = append(groups[f.at], c)
-		open[shape] = filling{f.at, f.bytes + bytes, f.args + args}
+		open[shape] = usage{f.at, f.bytes + bytes, f.args + args}
 	}
 	return groups
 }
 
-// room is the bytes of values that fit in a statement, even if each is escaped.
-func (t *Table) room() int { return t.db.MaxBytes / 2 }
-
-// apply halves a statement that is refused until it finds the rows at fault, and
-// has those ask for less.
-func (g group) apply(ctx context.Context, tx *sql.Tx, alike []*change) error {
-	s := g.update(alike)
-	_, err := tx.ExecContext(ctx, s.text, s.args...)
-	refusal := sqldb.Refused(err)
-	if refusal == nil {
-		return err
-	}
-	if half := len(alike) / 2; half > 0 {
-		if err := g.apply(ctx, tx, alike[:half]); err != nil {
-			return err
-		}
-		return g.apply(ctx, tx, alike[half:])
-	}
-	if !g.giveWay(alike[0], refusal.Message) {
-		return fmt.Errorf("task %s cannot even be set to -1: %w", alike[0].ending.ID, err)
-	}
-	return g.apply(ctx, tx, alike)
-}
-
-func (t *Table) update(alike []*change) statement {
-	var text strings.Builder
-	var args []any
-	first := alike[0]
-	fmt.Fprintf(&text, "UPDATE %s SET %s = %d", t.name, t.state, first.state)
-	for i, a := range first.set {
-		text.WriteString(", " + t.db.Quote(a.column) + " = ")
-		if !slices.ContainsFunc(alike, func(c *change) bool { return c.set[i].value != a.value }) {
-			text.WriteString("?")
-			args = append(args, a.value)
-			continue
-		}
-		text.WriteString("CASE " + t.id + strings.Repeat(" WHEN ? THEN ?", len(alike)) + " END")
-		for _, c := range alike {
-			args = append(args, t.idArg(c.id), c.set[i].value)
-		}
-	}
-	ids := make([]any, len(alike))
-	for i, c := range alike {
-		ids[i] = c.id
-	}
-	rows := t.among(ids)
-	return statement{text.String() + " WHERE " + rows.text, append(args, rows.args...)}
-}
+// maxValueBytes is the bytes of values that fit in a statement, even if each is escaped.
+func maxValueBytes(db *sqldb.DB) int { return db.MaxBytes / 2 }

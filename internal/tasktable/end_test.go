@@ -106,7 +106,7 @@ func TestRetryAfterTheBatchIsDone(t *testing.T) {
 		s.now = s.now.Add(7 * day)
 		c := s.start(weekly)
 		c.run = first.run
-		if ok, err := c.table.Resume(s.Context(), c.run); !ok || err != nil {
+		if ok, err := c.table.Batches.Resume(s.Context(), c.run); !ok || err != nil {
 			s.Fatal(ok, err)
 		}
 		c.end(tasks[:3], outcomes{"2": withdrawn, "3": outage})
@@ -116,7 +116,7 @@ func TestRetryAfterTheBatchIsDone(t *testing.T) {
 
 		c.open()
 		s.wantStates("0 -1 0 0")
-		if ok, err := c.table.Resume(s.Context(), first.run); ok || err != nil {
+		if ok, err := c.table.Batches.Resume(s.Context(), first.run); ok || err != nil {
 			s.Fatal(ok, err)
 		}
 		c.takeAll()
@@ -143,7 +143,7 @@ func TestAGroupTakesFewStatements(t *testing.T) {
 	onBoth(t, func(s *site) {
 		s.jobs(slices.Repeat([]any{0}, 2000)...)
 		c := s.start(weekly)
-		c.table.size = windowRows
+		c.table.rows.windowSize = windowRows
 		tasks, _, err := c.open().table.Take(s.Context(), 2000)
 		s.must(err)
 		how := outcomes{}

@@ -6,126 +6,113 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
 )
 
-// The list has every row that the runner put at -1, for all task tables of a
+// listTable has every row that the runner put at -1, for all task tables of a
 // database. again says that the next batch tries the row again. Ids of any type
-// and length are kept in eval's binary form, and found by its digest.
+// and length are kept in their binary form, and found by a digest of that.
 const (
 	listTable  = "crawlrun_failed_tasks"
 	listFormat = 1
 )
 
-func createList(ctx context.Context, db *sqldb.DB) error {
-	columns := []value.Column{
-		{Name: "task_state", Type: "string"}, {Name: "digest", Type: "string"}, {Name: "format", Type: "int"},
-		{Name: "task_id", Type: sqldb.Bytes}, {Name: "again", Type: "int"},
-	}
-	return db.Create(ctx, listTable, columns, []string{"task_state", "digest"})
+var listColumns = []value.Column{
+	{Name: "task_state", Type: "string"}, {Name: "digest", Type: "string"}, {Name: "format", Type: "int"},
+	{Name: "task_id", Type: sqldb.Bytes}, {Name: "again", Type: "int"},
 }
 
-// owner includes the column, since crawls may share a table and keep a state each.
-func (t *Table) owner() string {
-	return strings.ToLower(t.plan.tasks.State) + " of " + t.info.Name
+// failedList is one task table's entries in listTable.
+type failedList struct {
+	rows     *taskRows
+	progress *progress
+	// owner names the table and its state column, since crawls may share a table and keep a state each.
+	owner string
+	// cleared empties a row's error text.
+	cleared []assignment
 }
 
-func digestOf(id any) string {
+func digestOf(id any) any {
 	key := dedup.Of(value.AppendValue(nil, id))
 	return hex.EncodeToString(key[:])
 }
 
-func (t *Table) entries(ids []any) statement {
-	s := statement{" FROM " + listTable + " WHERE task_state = ? AND digest IN (" + sqldb.Placeholders(len(ids)) + ")", []any{t.owner()}}
-	for _, id := range ids {
-		s.args = append(s.args, digestOf(id))
-	}
-	return s
+// among is the condition for the entries of these ids.
+func (l *failedList) among(ids []any) statement {
+	return sqlf("task_state = %s AND digest IN (%s)", bound(l.owner), bound(mapped(ids, digestOf)...))
 }
 
-// readList gives the ids of the entries that from chooses, and the last digest.
-func (t *Table) readList(ctx context.Context, q sqldb.Querier, from statement) (ids []any, last string, err error) {
-	rows, err := t.query(ctx, q, from.between("SELECT digest, format, task_id", ""))
+// read gives the ids of the entries that meet a condition, and the last digest.
+func (l *failedList) read(ctx context.Context, q sqldb.Querier, condition statement) (ids []any, last string, err error) {
+	rows, err := l.rows.db.ReadAll(ctx, q, "SELECT digest, format, task_id FROM "+listTable+" WHERE "+condition.text, condition.args...)
 	for _, row := range rows {
 		stored, _ := row["task_id"].(string)
 		id, _, err := value.ReadValue([]byte(stored))
-		if err != nil || intOf(row["format"]) != listFormat {
-			return nil, "", fmt.Errorf("%s in %s was written by another version of crawlrun; use that version", listTable, t.db)
+		if err != nil || row["format"] != listFormat {
+			return nil, "", fmt.Errorf("%s in %s was written by another version of crawlrun; use that version", listTable, l.rows.db)
 		}
 		ids, last = append(ids, id), value.Text(row["digest"])
 	}
 	return ids, last, err
 }
 
-func (t *Table) unlist(ctx context.Context, tx *sql.Tx, ids []any) error {
+func (l *failedList) remove(ctx context.Context, tx *sql.Tx, ids []any) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	s := t.entries(ids).between("DELETE", "")
-	_, err := tx.ExecContext(ctx, s.text, s.args...)
-	return err
+	return sqlf("DELETE FROM %s WHERE %s", listTable, l.among(ids)).exec(ctx, tx)
 }
 
-// relist makes the list agree with changes that have been written.
-func (t *Table) relist(ctx context.Context, tx *sql.Tx, changes []*change) error {
-	var mended, args []any
-	var values []string
+// update makes the list agree with changes that have been written.
+func (l *failedList) update(ctx context.Context, tx *sql.Tx, changes []*change) error {
+	var recovered []any
+	var entries [][]any
 	for _, c := range changes {
 		if c.state == stateFailed {
-			values = append(values, "(?, ?, ?, ?, ?)")
-			args = append(args, t.owner(), digestOf(c.id), listFormat, value.AppendValue(nil, c.id), c.again)
+			entries = append(entries, []any{l.owner, digestOf(c.id), listFormat, value.AppendValue(nil, c.id), c.again})
 		} else if c.listed {
-			mended = append(mended, c.id)
+			recovered = append(recovered, c.id)
 		}
 	}
-	if err := t.unlist(ctx, tx, mended); err != nil || len(values) == 0 {
+	if err := l.remove(ctx, tx, recovered); err != nil {
 		return err
 	}
-	_, err := tx.ExecContext(ctx, "REPLACE INTO "+listTable+" (task_state, digest, format, task_id, again) VALUES "+strings.Join(values, ", "), args...)
-	return err
+	columns := []string{"task_state", "digest", "format", "task_id", "again"}
+	return l.rows.db.Upsert(listTable, columns, columns[:2], columns[2:]).WriteAll(ctx, tx, entries)
 }
 
-// revive sets to 0 the rows that are at -1 only because a request failed.
-func (t *Table) revive(ctx context.Context) error {
+// retry sets to 0 the rows that are at -1 only because a request failed. If the
+// table refuses to have their error text cleared, they keep it.
+func (l *failedList) retry(ctx context.Context) error {
 	for last := ""; ; {
-		ids, next, err := t.readList(ctx, t.db, statement{
-			fmt.Sprintf(" FROM %s WHERE task_state = ? AND digest > ? AND again = 1 ORDER BY digest LIMIT %d", listTable, listedIDs),
-			[]any{t.owner(), last}})
+		ids, next, err := l.read(ctx, l.rows.db, sqlf("task_state = %s AND digest > %s AND again = 1 ORDER BY digest LIMIT %d", bound(l.owner), bound(last), maxIDs))
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		if err := t.write(ctx, func(tx *sql.Tx) error { return t.reviveSome(ctx, tx, ids) }); err != nil {
+		if err = l.reset(ctx, ids, l.cleared); sqldb.Refused(err) != nil {
+			err = l.reset(ctx, ids, nil)
+		}
+		if err != nil {
 			return err
 		}
 		last = next
 	}
 }
 
-func (t *Table) reviveSome(ctx context.Context, tx *sql.Tx, ids []any) error {
-	update := func(cleared []assignment) error {
-		s := t.ours(t.among(ids))
-		set, args := fmt.Sprintf("%s = %d", t.state, stateTodo), []any(nil)
-		for _, a := range cleared {
-			set, args = set+", "+t.db.Quote(a.column)+" = ?", append(args, a.value)
+func (l *failedList) reset(ctx context.Context, ids []any, set []assignment) error {
+	r := l.rows
+	return l.progress.write(ctx, func(tx *sql.Tx) error {
+		if err := r.setState(stateTodo, r.inState(stateFailed, r.filtered(r.among(ids))), set...).exec(ctx, tx); err != nil {
+			return err
 		}
-		_, err := tx.ExecContext(ctx, fmt.Sprintf("UPDATE %s SET %s WHERE %s = %d AND ", t.name, set, t.state, stateFailed)+s.text, append(args, s.args...)...)
-		return err
-	}
-	err := update(t.cleared())
-	if sqldb.Refused(err) != nil {
-		err = update(nil)
-	}
-	if err != nil {
-		return err
-	}
-	// A row that is still at -1 lies outside `where`, and waits for the crawl that takes it.
-	states, err := t.statesOf(ctx, tx, ids)
-	if err != nil {
-		return err
-	}
-	return t.unlist(ctx, tx, slices.DeleteFunc(slices.Clone(ids), func(id any) bool { return states[value.Text(id)] == stateFailed }))
+		// A row that is still at -1 lies outside `where`, and waits for the crawl that takes it.
+		states, err := r.lockStates(ctx, tx, ids)
+		if err != nil {
+			return err
+		}
+		return l.remove(ctx, tx, slices.DeleteFunc(slices.Clone(ids), func(id any) bool { return states[value.Text(id)] == stateFailed }))
+	})
 }

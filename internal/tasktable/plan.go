@@ -1,12 +1,17 @@
 package tasktable
 
 import (
+	"context"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // zones must not depend on the machine
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/secret"
+	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -21,7 +26,7 @@ type Plan struct {
 	// read is the columns that onDone and onFailed read.
 	read []schema.Text
 	// zone is nil for the database's own.
-	zone *time.Location
+	zone sqldb.Zone
 }
 
 // setting is one column of on_done or on_failed.
@@ -75,8 +80,8 @@ func (p *Plan) compileSettings(columns schema.Map[schema.Node], names eval.Names
 func (p *Plan) compileBatch(spec *schema.Spec, diags *schema.Diagnostics) {
 	batch := p.tasks.Batch
 	if zone := batch.Zone; zone.IsSet() {
-		var err error
-		if p.zone, err = time.LoadLocation(zone.Value); err != nil || zone.Value == "" || zone.Value == "Local" {
+		loc, err := time.LoadLocation(zone.Value)
+		if p.zone = sqldb.ZoneOf(loc); err != nil || zone.Value == "" || zone.Value == "Local" {
 			diags.Errorf(zone.Pos, "%q is not an IANA zone; use a name such as Asia/Shanghai or UTC", zone.Value)
 		}
 	}
@@ -88,4 +93,32 @@ func (p *Plan) compileBatch(spec *schema.Spec, diags *schema.Diagnostics) {
 			diags.Errorf(u.Pos, "this crawl would wait for itself; name the crawl that adds its tasks")
 		}
 	}
+}
+
+func bind(db *sqldb.DB, q *eval.SQL, run value.Run) (statement, error) {
+	text, args, err := q.Bind(&eval.Scope{Run: run})
+	return statement{text, db.Args(args)}, err
+}
+
+// Peek reads the row with this id or, for "", the first n rows that `where`
+// takes, in whatever state. It changes and creates nothing.
+func (p *Plan) Peek(ctx context.Context, db *sqldb.DB, run value.Run, id string, n int) ([]map[string]any, error) {
+	r := &taskRows{db: db, table: db.Quote(p.tasks.Table.Value), id: db.Quote(p.tasks.ID)}
+	which := sqlf("%s = %s", r.id, bound(id))
+	if id == "" {
+		which = sqlf("1 = 1")
+		var err error
+		if r.where, err = bind(db, p.where, run); err != nil {
+			return nil, err
+		}
+	}
+	rows, err := r.first(ctx, "*", which, r.id, n)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the task table %s: %w", p.tasks.Table.Value, err)
+	}
+	// A database may take the text 7x for the number 7.
+	return slices.DeleteFunc(rows, func(row map[string]any) bool {
+		number, isNumber := row[p.tasks.ID].(int)
+		return id != "" && isNumber && value.Text(number) != id
+	}), nil
 }

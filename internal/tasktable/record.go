@@ -17,17 +17,14 @@ const (
 	resetting = -1
 )
 
-// recordColumns is the batch record table, after its id.
-var recordColumns = [][2]string{
-	{"batch_date", "DATETIME"},
-	{"total_count", "INT"},
-	{"done_count", "INT"},
-	{"fail_count", "INT"},
-	{"interval", "FLOAT"},
-	{"interval_unit", "VARCHAR(20)"},
-	{"create_time", "DATETIME DEFAULT CURRENT_TIMESTAMP"},
-	{"update_time", "DATETIME DEFAULT CURRENT_TIMESTAMP"},
-	{"is_done", "INT DEFAULT 0"},
+// recordColumns gives the batch record table's columns, with their SQL types.
+func recordColumns(db *sqldb.DB) [][2]string {
+	wall := db.TypeOf(sqldb.WallTime)
+	return [][2]string{
+		{"id", db.TypeOf(sqldb.Serial)}, {"batch_date", wall}, {"total_count", "INT"}, {"done_count", "INT"}, {"fail_count", "INT"},
+		{"interval", "FLOAT"}, {"interval_unit", "VARCHAR(20)"}, {"create_time", wall + " DEFAULT CURRENT_TIMESTAMP"},
+		{"update_time", wall + " DEFAULT CURRENT_TIMESTAMP"}, {"is_done", "INT DEFAULT 0"},
+	}
 }
 
 // record is one batch. The zero record stands for none.
@@ -42,14 +39,13 @@ type record struct {
 }
 
 // wallOf is what a clock in the zone shows at an instant.
-func wallOf(t time.Time, zone *time.Location) time.Time { return sameClock(t.In(zone), time.UTC) }
-
-func sameClock(t time.Time, zone *time.Location) time.Time {
-	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, zone)
+func wallOf(t time.Time, zone sqldb.Zone) time.Time {
+	_, offset := zone.In(t).Zone()
+	return time.Unix(t.Unix()+int64(offset), 0).UTC()
 }
 
-// cut gives the date of a batch that opens at a wall time.
-func cut(wall time.Time, every time.Duration) time.Time {
+// batchDate gives the date of a batch that opens at a wall time.
+func batchDate(wall time.Time, every time.Duration) time.Time {
 	switch {
 	case every >= day:
 		return wall.Truncate(day)
@@ -67,18 +63,13 @@ type records struct {
 	daysOnly bool
 }
 
-func createRecords(ctx context.Context, db *sqldb.DB, name string) error {
-	columns, engine := "id INTEGER PRIMARY KEY", ""
-	if db.Dialect == sqldb.MySQL {
-		columns, engine = "id INT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY", " ENGINE=InnoDB"
+// createRecords opens the table, which it creates if it is missing.
+func createRecords(ctx context.Context, db *sqldb.DB, name string) (*records, error) {
+	definitions := mapped(recordColumns(db), func(c [2]string) string { return db.Quote(c[0]) + " " + c[1] })
+	if err := db.CreateFromSQL(ctx, name, definitions); err != nil {
+		return nil, err
 	}
-	for _, c := range recordColumns {
-		columns += ", " + db.Quote(c[0]) + " " + c[1]
-	}
-	if _, err := db.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS "+db.Quote(name)+" ("+columns+")"+engine); err != nil {
-		return fmt.Errorf("creating the batch record table %s in %s: %w", name, db, err)
-	}
-	return nil
+	return openRecords(ctx, db, name)
 }
 
 // openRecords wraps sqldb.ErrNoTable if the table is missing.
@@ -88,7 +79,7 @@ func openRecords(ctx context.Context, db *sqldb.DB, name string) (*records, erro
 		return nil, err
 	}
 	var missing []string
-	for _, c := range append([][2]string{{"id"}}, recordColumns...) {
+	for _, c := range recordColumns(db) {
 		if _, ok := info.Column(c[0]); !ok {
 			missing = append(missing, c[0])
 		}
@@ -107,8 +98,9 @@ func (r *records) last(ctx context.Context) (record, error) {
 	var date, created, unit sql.NullString
 	var interval sql.NullFloat64
 	var total, done sql.NullInt64
-	err := r.db.QueryRowContext(ctx, "SELECT id, CAST(batch_date AS CHAR), CAST(create_time AS CHAR), `interval`, interval_unit, total_count, is_done FROM "+
-		r.quoted+" ORDER BY id DESC LIMIT 1").Scan(&b.id, &date, &created, &interval, &unit, &total, &done)
+	query := fmt.Sprintf("SELECT id, %s, %s, %s, interval_unit, total_count, is_done FROM %s ORDER BY id DESC LIMIT 1",
+		r.db.AsText("batch_date"), r.db.AsText("create_time"), r.db.Quote("interval"), r.quoted)
+	err := r.db.QueryRowContext(ctx, query).Scan(&b.id, &date, &created, &interval, &unit, &total, &done)
 	if errors.Is(err, sql.ErrNoRows) {
 		return record{}, nil
 	} else if err != nil {
@@ -126,7 +118,7 @@ func (r *records) last(ctx context.Context) (record, error) {
 	}
 	// A DATE has lost the hour, which create_time still has.
 	if opened, ok := parseWall(created.String); ok && r.daysOnly && length == time.Hour && opened.Truncate(day).Equal(b.date.Truncate(day)) {
-		b.date = cut(opened, b.every)
+		b.date = batchDate(opened, b.every)
 	}
 	return b, nil
 }
@@ -147,40 +139,15 @@ func (r *records) begin(ctx context.Context, tx *sql.Tx, b record, now time.Time
 	if r.daysOnly {
 		date = b.date.Format(time.DateOnly)
 	}
-	if _, err := tx.ExecContext(ctx, "DELETE FROM "+r.quoted+" WHERE id = ? AND total_count = ?", b.id, resetting); err != nil {
+	if err := sqlf("DELETE FROM %s WHERE id = %d AND total_count = %d", r.quoted, b.id, resetting).exec(ctx, tx); err != nil {
 		return err
 	}
-	_, err := tx.ExecContext(ctx, "INSERT INTO "+r.quoted+
-		" (id, batch_date, total_count, done_count, fail_count, `interval`, interval_unit, create_time, update_time, is_done) VALUES (?, ?, ?, 0, 0, ?, ?, ?, ?, 0)",
-		b.id, date, resetting, interval, unit, now.Format(time.DateTime), now.Format(time.DateTime))
-	return err
+	return sqlf("INSERT INTO %s (id, batch_date, total_count, done_count, fail_count, %s, interval_unit, create_time, update_time, is_done) VALUES (%s)",
+		r.quoted, r.db.Quote("interval"), bound(b.id, date, resetting, 0, 0, interval, unit, now.Format(time.DateTime), now.Format(time.DateTime), 0)).exec(ctx, tx)
 }
 
 func (r *records) update(ctx context.Context, tx *sql.Tx, id int, c Counts, done bool, now time.Time) error {
 	_, err := tx.ExecContext(ctx, "UPDATE "+r.quoted+" SET total_count = ?, done_count = ?, fail_count = ?, is_done = ?, update_time = ? WHERE id = ?",
 		c.Total, c.Done+c.Failed, c.Failed, done, now.Format(time.DateTime), id)
 	return err
-}
-
-// writeAndRecord commits work with the counts that it leads to.
-func (t *Table) writeAndRecord(ctx context.Context, done bool, work func(*sql.Tx) (Counts, error)) error {
-	var counts Counts
-	err := t.write(ctx, func(tx *sql.Tx) (err error) {
-		if counts, err = work(tx); err != nil || t.records == nil {
-			return err
-		}
-		return t.records.update(ctx, tx, t.batch.id, counts, done, wallOf(time.Now(), t.zone))
-	})
-	if err == nil {
-		t.counts, t.batch.done, t.batch.resetting = counts, done, false
-	}
-	return err
-}
-
-// saveCounts writes the counts as they stand.
-func (t *Table) saveCounts(ctx context.Context, done bool) error {
-	if t.records == nil {
-		return nil
-	}
-	return t.writeAndRecord(ctx, done, func(*sql.Tx) (Counts, error) { return t.counts, nil })
 }

@@ -34,7 +34,7 @@ func newSite(t *testing.T, url string) *site {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { db.Close() })
-	return &site{T: t, db: db, now: time.Date(2026, 3, 4, 10, 20, 30, 0, db.Zone)}
+	return &site{T: t, db: db, now: db.Zone.At(time.Date(2026, 3, 4, 10, 20, 30, 0, time.UTC))}
 }
 
 func onBoth(t *testing.T, test func(*site)) {
@@ -142,14 +142,14 @@ func (s *site) start(tasks string) *coordinator {
 	s.Helper()
 	table, err := s.tryStart(tasks, Options{Unfinished: func(context.Context, string) (bool, error) { return false, nil }})
 	s.must(err)
-	table.size = 3
-	table.now = func(context.Context) (time.Time, error) { return s.now, nil }
+	table.rows.windowSize = 3
+	table.Batches.now = func(context.Context) (time.Time, error) { return s.now, nil }
 	return &coordinator{site: s, table: table}
 }
 
 func (c *coordinator) next() Due {
 	c.Helper()
-	due, err := c.table.Next(c.Context())
+	due, err := c.table.Batches.Next(c.Context())
 	c.must(err)
 	return due
 }
@@ -159,7 +159,7 @@ func (c *coordinator) open() *coordinator {
 	if due := c.next(); !due.Work {
 		c.Fatalf("no work: %+v", due)
 	}
-	batch, err := c.table.Open(c.Context())
+	batch, err := c.table.Batches.Open(c.Context())
 	c.must(err)
 	c.run = value.Run{BatchID: batch.ID, BatchDate: batch.Date, HasBatch: batch.ID != 0}
 	return c
@@ -217,7 +217,7 @@ func (c *coordinator) end(tasks []Task, how outcomes) []Refusal {
 
 func (c *coordinator) close() Closing {
 	c.Helper()
-	closing, err := c.table.Close(c.Context())
+	closing, err := c.table.Batches.Close(c.Context())
 	c.must(err)
 	return closing
 }

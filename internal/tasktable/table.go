@@ -13,9 +13,8 @@ package tasktable
 import (
 	"context"
 	"database/sql"
-	"time"
+	"slices"
 
-	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
@@ -43,118 +42,96 @@ type Task struct {
 	Row map[string]any
 }
 
-// Counts is the rows that `where` takes, by state. Rows that others add or
-// change are counted for certain only at the next sweep.
-type Counts struct {
-	Total, Todo, Doing, Done, Failed, Other int64
+// Ending is what came of a task.
+type Ending struct {
+	ID string
+	// Row is the Task's.
+	Row               map[string]any
+	Failed, Permanent bool
+	Error             string
+	// Updates are in order, and later ones win.
+	Updates []value.Field
 }
 
-func (c *Counts) of(state int) *int64 {
-	switch state {
-	case stateTodo:
-		return &c.Todo
-	case stateDoing:
-		return &c.Doing
-	case stateDone:
-		return &c.Done
-	case stateFailed:
-		return &c.Failed
-	}
-	return &c.Other
-}
+// Refusal is a task that was ended as failed because a value for its row was wrong.
+type Refusal struct{ ID, Message string }
 
-// move counts a change of state. A row that was not counted before has been added since.
-func (c *Counts) move(from, to int) {
-	if n := c.of(from); *n > 0 {
-		*n--
-	} else {
-		c.Total++
-	}
-	*c.of(to)++
-}
-
-// Table is one coordinator's hold on a task table, for one goroutine.
+// Table is one coordinator's access to a task table, for one goroutine.
 type Table struct {
-	plan  *Plan
-	db    *sqldb.DB
-	fence *sqldb.Fence
-	opts  Options
+	Batches *Batches
+	// IndexAdvice says which index order_by lacks, if any.
+	IndexAdvice string
 
-	info            *sqldb.Table
-	idColumn        string
-	name, id, state string // quoted
-	records         *records
-	zone            *time.Location
-	now             func(context.Context) (time.Time, error)
-	advice          string
-
-	// batch is the last record, if loaded says that it has been read.
-	batch  record
-	loaded bool
-	added  bool
-	where  statement
-
-	// counts holds only while counted is set, which a write of unknown outcome clears.
-	counts  Counts
-	counted bool
-	walk
-}
-
-// statement is SQL with its arguments.
-type statement struct {
-	text string
-	args []any
+	rows     *taskRows
+	cursor   *cursor
+	progress *progress
+	ender    *ender
 }
 
 // Counts gives the counts as they are known, without a query.
-func (t *Table) Counts() Counts { return t.counts }
+func (t *Table) Counts() Counts { return t.progress.counts }
 
-// Advice says which index order_by lacks, if any.
-func (t *Table) Advice() string { return t.advice }
-
-// write runs work under the fence.
-func (t *Table) write(ctx context.Context, work func(*sql.Tx) error) error {
-	err := t.fence.Tx(ctx, work)
-	if err != nil {
-		t.counted = false
+// Take moves up to n rows from state 0 to 2, and gives them. It reads a bounded
+// part of the table, so it may give none and still have more to read. Taking a
+// row reopens a batch that was done.
+func (t *Table) Take(ctx context.Context, n int) (tasks []Task, more bool, err error) {
+	if err := t.Batches.bindWhere(); err != nil {
+		return nil, false, t.rows.wrap("taking tasks from", err)
 	}
-	return err
+	rows, ahead, err := t.cursor.next(ctx, n)
+	if err == nil && len(rows) > 0 {
+		err = t.progress.commit(ctx, false, func(tx *sql.Tx, counts *Counts) error {
+			for range rows {
+				counts.move(stateTodo, stateDoing)
+			}
+			for ids := range slices.Chunk(mapped(rows, t.rows.idOf), maxIDs) {
+				if err := t.rows.setState(stateDoing, t.rows.inState(stateTodo, t.rows.among(ids))).exec(ctx, tx); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return nil, false, t.rows.wrap("taking tasks from", err)
+	}
+	t.cursor.ahead = ahead
+	return mapped(rows, t.rows.taskOf), ahead != nil, nil
 }
 
-// exec runs one statement under the fence.
-func (t *Table) exec(ctx context.Context, s statement) error {
-	return t.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, s.text, s.args...)
-		return err
-	})
+// Doing gives up to n rows in state 2 that follow after, which is nil at first.
+// It gives none only at the end of the table.
+func (t *Table) Doing(ctx context.Context, after *Task, n int) ([]Task, error) {
+	if t.progress.counted && t.progress.counts.Doing == 0 {
+		return nil, nil
+	}
+	var w window
+	if after != nil {
+		w.after = t.rows.idOf(after.Row)
+	}
+	for ; ; w = (window{after: w.upTo}) {
+		rows, err := t.rows.firstIn(ctx, &w, stateDoing, n)
+		if err != nil || len(rows) > 0 || w.upTo == nil {
+			return mapped(rows, t.rows.taskOf), t.rows.wrap("reading tasks under way from", err)
+		}
+	}
 }
 
-// query gives all the rows of a statement whose size is bounded.
-func (t *Table) query(ctx context.Context, q sqldb.Querier, s statement) ([]map[string]any, error) {
-	rows, err := q.QueryContext(ctx, s.text, s.args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	scanner, err := t.db.Scanner(rows)
-	if err != nil {
-		return nil, err
-	}
-	var all []map[string]any
-	for rows.Next() {
-		row, err := scanner.Row()
-		if err != nil {
+// End writes a group of endings, each in one transaction with the counts. It
+// passes over those of another batch, rows that are gone, and rows that someone
+// else has put at -1.
+func (t *Table) End(ctx context.Context, run value.Run, endings []Ending) ([]Refusal, error) {
+	if !t.Batches.loaded {
+		if _, err := t.Batches.load(ctx); err != nil {
 			return nil, err
 		}
-		all = append(all, row)
 	}
-	return all, rows.Err()
-}
-
-func (t *Table) tasksOf(rows []map[string]any) []Task {
-	tasks := make([]Task, len(rows))
-	for i, row := range rows {
-		tasks[i] = Task{ID: value.Text(row[t.idColumn]), Row: row}
+	if len(endings) == 0 || !t.Batches.isCurrent(run) {
+		return nil, nil
 	}
-	return tasks
+	if err := t.cursor.ensureCounts(ctx); err != nil {
+		return nil, t.rows.wrap("counting the tasks in", err)
+	}
+	refusals, err := t.ender.end(ctx, run, endings)
+	return refusals, t.rows.wrap("ending tasks in", err)
 }

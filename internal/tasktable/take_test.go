@@ -87,17 +87,17 @@ func TestOrderBy(t *testing.T) {
 	onBoth(t, func(s *site) {
 		s.exec(plainTable, "insert into job (id, score) values (1, 20), (2, 50), (3, 10), (4, 40), (5, 30), (6, 60), (7, 5)")
 		c := s.start(tasks).open()
-		c.table.plan.refill = 3
+		c.table.cursor.refill = 3
 		c.finish("6 2 4 5 1 3 7", nil)
 		s.exec("insert into job (id, score) values (8, 1), (9, 2)")
 		c.open().finish("9 8", nil)
 
-		_, index, ok := strings.Cut(c.table.Advice(), "run: ")
+		_, index, ok := strings.Cut(c.table.IndexAdvice, "run: ")
 		if !ok {
-			s.Fatalf("advice: %q", c.table.Advice())
+			s.Fatalf("advice: %q", c.table.IndexAdvice)
 		}
 		s.exec(index)
-		if advice := s.start(tasks).table.Advice(); advice != "" {
+		if advice := s.start(tasks).table.IndexAdvice; advice != "" {
 			s.Errorf("with the index: %s", advice)
 		}
 	})

@@ -1,0 +1,65 @@
+package sqldb
+
+import (
+	"context"
+
+	"crawlrun/internal/value"
+)
+
+// Dialect is all that differs between kinds of database. Each is one file and
+// an entry in dialects. Only tests ask which dialect a DB has.
+type Dialect interface {
+	syntax() *syntax
+	// open connects with strict sessions. Its pools take ? for each argument, so
+	// a server that spells placeholders otherwise needs a connector that rewrites them.
+	open(ctx context.Context, at address, baseDir string, opts Options) (*DB, error)
+	// describe fills in the table that t names, or returns sql.ErrNoRows.
+	describe(ctx context.Context, db *DB, t *Table) error
+	// keyType is the type of a text column of key. It compares bytes.
+	keyType(db *DB, key []value.Column) string
+	// onConflict is the clause that turns an INSERT into an upsert. It must
+	// overflow an integer if the row that it hits has another key, byte for
+	// byte: SQL has no other way to fail there.
+	onConflict(db *DB, key, overwrite []string) string
+	// classify gives the zero class for an error that is not its driver's.
+	classify(err error) errorClass
+	// encodeDecimal gives an argument that has exactly the value of digits.
+	encodeDecimal(digits string) any
+	// decode corrects a scanned value that the driver has left raw.
+	decode(db *DB, scanned any, columnType string) (any, error)
+}
+
+// The dialects. MySQL covers MariaDB.
+var (
+	MySQL  Dialect = mysqlDialect{}
+	SQLite Dialect = sqliteDialect{}
+
+	dialects = []Dialect{MySQL, SQLite}
+)
+
+// syntax is the part of a Dialect that is constant.
+type syntax struct {
+	// schemes begin its URLs, such as exampleURL. With no port, a URL names a file.
+	schemes          []string
+	exampleURL, port string
+	// quote encloses a name.
+	quote string
+	// types has the column type for each field type, and for Bytes, Serial and WallTime.
+	types map[string]string
+	// insert begins an INSERT that fails on a collision. tableOptions ends a
+	// CREATE TABLE, and forUpdate a SELECT that locks its rows.
+	insert, tableOptions, forUpdate string
+	// asText and typeOf are formats for a value as text, and for the name of its
+	// type. typeOf is empty if a column holds only its declared type.
+	asText, typeOf string
+	// These queries give the Unix time in microseconds, TableNames and LeadingColumns.
+	now, tableNames, leadingColumns string
+	// savepoints says that a refused statement may be left half done, or abort its transaction.
+	savepoints bool
+}
+
+// errorClass is what a driver's error means.
+type errorClass struct {
+	transient, overflow bool
+	refusal             *Refusal
+}

@@ -1,0 +1,54 @@
+package sqldb
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"os"
+)
+
+// defaultSSLMode follows MySQL's own client, but checks the name where there is a CA to check it by.
+func (at address) defaultSSLMode() string {
+	switch {
+	case at.ca != "":
+		return "verify-identity"
+	case at.cert != "":
+		return "required"
+	case at.socket != "":
+		return "disabled"
+	}
+	return "preferred"
+}
+
+func (at address) tlsConfig(mode, baseDir string) (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: mode != "verify-identity"}
+	config.ServerName, _, _ = net.SplitHostPort(at.host)
+	if at.ca != "" {
+		pem, err := os.ReadFile(resolve(baseDir, at.ca))
+		if err != nil {
+			return nil, fmt.Errorf("ssl-ca: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("ssl-ca: %s holds no PEM certificate", at.ca)
+		}
+	}
+	if at.cert != "" {
+		pair, err := tls.LoadX509KeyPair(resolve(baseDir, at.cert), resolve(baseDir, at.key))
+		if err != nil {
+			return nil, fmt.Errorf("ssl-cert and ssl-key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	if mode == "verify-ca" {
+		config.VerifyConnection = func(state tls.ConnectionState) error {
+			options := x509.VerifyOptions{Roots: config.RootCAs, Intermediates: x509.NewCertPool()}
+			for _, cert := range state.PeerCertificates[1:] {
+				options.Intermediates.AddCert(cert)
+			}
+			_, err := state.PeerCertificates[0].Verify(options)
+			return err
+		}
+	}
+	return config, nil
+}
