@@ -11,8 +11,8 @@ const (
 	attributes
 	descendant
 	descendantOrSelf
-	// underChildren is the descendants that are not children, for CSS's ::text.
-	underChildren
+	// belowChildren is the descendants that are not children, for CSS's ::text.
+	belowChildren
 	// nextElement is CSS's + combinator.
 	nextElement
 	followingSibling
@@ -25,25 +25,36 @@ const (
 	preceding
 )
 
-var axisNames = map[string]axis{
-	"self": self, "child": child, "attribute": attributes, "descendant": descendant, "descendant-or-self": descendantOrSelf,
-	"following-sibling": followingSibling, "following": following, "parent": parent, "ancestor": ancestor,
-	"ancestor-or-self": ancestorOrSelf, "preceding-sibling": precedingSibling, "preceding": preceding,
-}
-
 func (a axis) reverse() bool { return a >= ancestor }
 
-func (a axis) climbs() bool { return a == parent || a == ancestor || a == ancestorOrSelf }
+func (a axis) ascends() bool { return a == parent || a == ancestor || a == ancestorOrSelf }
 
-func (a axis) descends() bool { return a == descendant || a == descendantOrSelf || a == underChildren }
+func (a axis) descends() bool { return a == descendant || a == descendantOrSelf || a == belowChildren }
 
-// next gives the node after at on the axis that starts at from, nearest first.
-// The zero ref stands for the start and the end. The following and preceding
-// axes are not walked: a step needs only their first node.
-func (a axis) next(from, at ref) ref {
-	if at.node == nil {
-		return a.first(from)
+// first gives the nearest node on the axis, or the zero ref. The following and
+// preceding axes are not walked, but read from an index.
+func (a axis) first(from ref) ref {
+	switch {
+	case a == self, a == descendantOrSelf, a == ancestorOrSelf:
+		return from
+	case a.ascends():
+		return ancestor.next(from, from)
+	case from.attr > 0:
+		return ref{}
+	case a == child:
+		return ref{node: from.node.FirstChild}
+	case a == nextElement:
+		n := from.node.NextSibling
+		for n != nil && n.Type != html.ElementNode {
+			n = n.NextSibling
+		}
+		return ref{node: n}
 	}
+	return a.next(from, from)
+}
+
+// next gives the node after at on the axis that starts at from, or the zero ref.
+func (a axis) next(from, at ref) ref {
 	n := at.node
 	switch a {
 	case descendant, descendantOrSelf:
@@ -56,60 +67,18 @@ func (a axis) next(from, at ref) ref {
 		if at.attr < len(n.Attr) {
 			return ref{n, at.attr + 1}
 		}
-	case underChildren:
+	case belowChildren:
 		for n = nextUnder(n, from.node); n != nil && n.Parent == from.node; {
 			n = nextUnder(n, from.node)
 		}
 		return ref{node: n}
 	case ancestor, ancestorOrSelf:
-		return parent.first(at)
+		if at.attr > 0 {
+			return ref{node: n}
+		}
+		return ref{node: n.Parent}
 	case precedingSibling:
 		return ref{node: n.PrevSibling}
 	}
 	return ref{}
-}
-
-func (a axis) first(from ref) ref {
-	n := from.node
-	switch a {
-	case self, descendantOrSelf, ancestorOrSelf:
-		return from
-	case parent, ancestor:
-		if from.attr > 0 {
-			return ref{node: n}
-		}
-		return ref{node: n.Parent}
-	case following:
-		if from.attr > 0 {
-			return ref{node: nextUnder(n, nil)}
-		}
-		return ref{node: nextAfter(n, nil)}
-	case preceding:
-		return ref{node: before(n)}
-	}
-	switch {
-	case from.attr > 0:
-		return ref{}
-	case a == child:
-		return ref{node: n.FirstChild}
-	case a == nextElement:
-		for n = n.NextSibling; n != nil && n.Type != html.ElementNode; {
-			n = n.NextSibling
-		}
-		return ref{node: n}
-	}
-	return a.next(from, from)
-}
-
-// before is the last node that ends before n begins.
-func before(n *html.Node) *html.Node {
-	for n.PrevSibling == nil {
-		if n = n.Parent; n == nil {
-			return nil
-		}
-	}
-	for n = n.PrevSibling; n.LastChild != nil; {
-		n = n.LastChild
-	}
-	return n
 }

@@ -2,7 +2,7 @@ package selector
 
 import "slices"
 
-// Chain is selectors of which each reads what the last one found.
+// Chain is a list of selectors, each of which reads the matches of the one before.
 type Chain []*Selector
 
 // First returns the first match, and stops looking there.
@@ -11,8 +11,8 @@ func (c Chain) First(from Node) (Node, bool, error) {
 	at := from
 	for i, s := range c {
 		found, err := s.Find(at, true)
-		// A later input that is nested in this one could give an earlier match.
-		if len(found) > 0 && (i == 0 || s.deep || at.tree == nil || found[0].tree != at.tree) {
+		// Otherwise a later match of the step before, nested in this one, could lead to an earlier answer.
+		if len(found) > 0 && (i == 0 || s.searchesSubtree || at.tree == nil || found[0].tree != at.tree) {
 			at = found[0]
 			continue
 		}
@@ -61,7 +61,7 @@ func (s *Selector) findInEach(inputs []Node) (found []Node, err error) {
 	return withoutRepeats(found), nil
 }
 
-// withoutRepeats orders matches from one tree, which nested inputs find twice.
+// withoutRepeats sorts matches from one tree, and drops those that nested inputs found twice.
 func withoutRepeats(found []Node) []Node {
 	if len(found) < 2 || slices.ContainsFunc(found, func(n Node) bool { return n.tree == nil || n.tree != found[0].tree }) {
 		return found

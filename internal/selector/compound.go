@@ -15,7 +15,8 @@ type compound struct {
 	// combinator joins it to the compound before, or to the row. It is 0 if there is none.
 	combinator byte
 	tag        string
-	// rest is what cascadia decides, and tests what it would do too slowly or not at all.
+	// rest is all that cascadia is asked. tests has :nth-child(an+b) and the like,
+	// where it is quadratic, and :has, where it lacks the forms "> a" and "+ a".
 	rest  cascadia.Matcher
 	tests []test
 }
@@ -76,7 +77,7 @@ func parseCompound(source string) (*compound, error) {
 	return c, nil
 }
 
-// takePseudoClasses turns :nth-child(an+b), its kin and :has into tests, and returns the rest.
+// takePseudoClasses turns :nth-child(an+b), the other :nth- forms and :has into tests, and returns the rest.
 func (c *compound) takePseudoClasses(source string) (string, error) {
 	for i := range outside(source, true) {
 		var after string
@@ -111,13 +112,13 @@ func nthTest(m []string) test {
 		a = number(m[5] + "1")
 	}
 	return func(t *tree, r ref) bool {
-		p := t.placeOf(r.node)
-		position, last := p.element, p.lastElement
+		p := t.positionOf(r.node)
+		position, tag := p.element, anyTag
 		if ofType {
-			position, last = p.ofType, p.lastOfType
+			position, tag = p.ofType, r.node.Data
 		}
 		if fromEnd {
-			position = last
+			position = p.totals[tag] - position + 1
 		}
 		return position == b || a != 0 && (position-b)%a == 0 && (position-b)/a > 0
 	}
@@ -127,7 +128,7 @@ var (
 	unknownPseudo = regexp.MustCompile(`unknown pseudoclass or pseudoelement :(\S+)`)
 	digitFirst    = regexp.MustCompile(`[.#]\d`)
 	atAttribute   = regexp.MustCompile(`@([\w-]+)$`)
-	position      = regexp.MustCompile(`\[\d+\]`)
+	bareIndex     = regexp.MustCompile(`\[\d+\]`)
 	bareValue     = regexp.MustCompile(`\[[\w-]+[~|^$*]?=[^"'\]]+\]`)
 )
 
@@ -138,7 +139,7 @@ func explainCSS(source string, err error) error {
 		return fmt.Errorf(`%q cannot be read; put the attribute's value in quotes, as in [name="value"]`, source)
 	case m == nil && atAttribute.MatchString(source):
 		return fmt.Errorf("%q cannot be read; for the attribute, write %s", source, atAttribute.ReplaceAllString(source, "::attr($1)"))
-	case m == nil && position.MatchString(source):
+	case m == nil && bareIndex.MatchString(source):
 		return fmt.Errorf("%q cannot be read; for a position, write :nth-of-type(2), or XPath that begins with .//", source)
 	case m == nil && digitFirst.MatchString(source):
 		return fmt.Errorf(`%q cannot be read, since a name cannot begin with a digit; match the attribute, as in [class~="2col"] or [id="2col"]`, source)
@@ -204,7 +205,7 @@ func (parts compounds) match(t *tree, n *html.Node) outcome {
 		}
 		return failed
 	case '~':
-		earlier := t.matching(last, child, n.Parent, func(t *tree, r ref) bool { return others.match(t, r.node) == matched })
+		earlier := t.index(last, child, n.Parent, func(t *tree, r ref) bool { return others.match(t, r.node) == matched })
 		if len(earlier) == 0 || t.compare(earlier[0], ref{node: n}) >= 0 {
 			return failed
 		}

@@ -8,14 +8,14 @@ import (
 	"strings"
 )
 
-// css is a group of CSS selectors.
+// css finds the matches of a comma-separated group of CSS selectors.
 type css struct {
 	paths union
-	// markup says that matches give their inner HTML.
-	markup bool
-	// looksInside says that every alternative searches under its start.
-	looksInside      bool
-	deep, skipsTbody bool
+	// innerHTML says that the selector ends in ::html.
+	innerHTML bool
+	// descends says that every alternative searches under the row, not beside it.
+	descends                    bool
+	searchesSubtree, skipsTbody bool
 }
 
 var (
@@ -38,7 +38,7 @@ func compileCSS(source string) (*Selector, *Error) {
 	}
 	c, err := parseCSS(source)
 	if err == nil {
-		return &Selector{finder: c, deep: c.deep, SkipsTbody: c.skipsTbody}, nil
+		return &Selector{finder: c, searchesSubtree: c.searchesSubtree, SkipsTbody: c.skipsTbody}, nil
 	}
 	if len(splitOutside(source, '/', true)) > 1 || strings.Contains(source, "[@") {
 		err = errors.New(`it looks like XPath, which must start with "/", "./" or ".//"`)
@@ -47,16 +47,16 @@ func compileCSS(source string) (*Selector, *Error) {
 }
 
 func parseCSS(source string) (*css, error) {
-	c := &css{looksInside: true, deep: true}
+	c := &css{descends: true, searchesSubtree: true}
 	for i, alternative := range splitOutside(source, ',', true) {
 		if alternative == "" {
 			return nil, errors.New("a comma needs a selector on each side")
 		}
 		elements, pseudo := cutPseudoElement(alternative)
-		if i > 0 && c.markup != (pseudo == "html") {
+		if i > 0 && c.innerHTML != (pseudo == "html") {
 			return nil, errors.New("::html must be on every selector of a group, or on none")
 		}
-		c.markup = pseudo == "html"
+		c.innerHTML = pseudo == "html"
 		if err := c.add(elements, pseudo); err != nil {
 			return nil, err
 		}
@@ -85,8 +85,8 @@ func (c *css) add(elements, pseudo string) error {
 	if m := anyDescendant.FindStringSubmatch(elements); m != nil && pseudo == "text" {
 		elements = m[1] + " "
 	}
-	spaced := strings.HasSuffix(elements, " ")
-	if spaced && pseudo != "text" {
+	anyDepth := strings.HasSuffix(elements, " ")
+	if anyDepth && pseudo != "text" {
 		elements += "*"
 	}
 	parts, err := parseCompounds(elements)
@@ -94,18 +94,18 @@ func (c *css) add(elements, pseudo string) error {
 		return err
 	}
 	c.skipsTbody = c.skipsTbody || parts.skipsTbody()
-	c.looksInside = c.looksInside && len(parts) > 0 && parts[0].combinator != '+' && parts[0].combinator != '~'
-	c.deep = c.deep && len(parts) > 0 && parts[0].combinator == 0
+	c.descends = c.descends && len(parts) > 0 && parts[0].combinator != '+' && parts[0].combinator != '~'
+	c.searchesSubtree = c.searchesSubtree && len(parts) > 0 && parts[0].combinator == 0
 	steps := parts.steps()
 	attr := attrPseudo.FindStringSubmatch(pseudo)
 	switch {
 	case pseudo == "", pseudo == "html":
-	case pseudo == "text" && spaced:
-		steps = append(steps, &step{axis: descendant, test: isSeenText})
+	case pseudo == "text" && anyDepth:
+		steps = append(steps, &step{axis: descendant, test: isVisibleText})
 	case pseudo == "text" && len(steps) == 1 && steps[0].axis == descendant:
 		// One step meets the text in document order, so it can stop at the first.
 		element := steps[0].test
-		steps[0] = &step{axis: underChildren, test: func(t *tree, r ref) bool {
+		steps[0] = &step{axis: belowChildren, test: func(t *tree, r ref) bool {
 			return r.isText() && element(t, ref{node: r.node.Parent}) && !isBlank(r)
 		}}
 	case pseudo == "text":
@@ -120,7 +120,7 @@ func (c *css) add(elements, pseudo string) error {
 	return nil
 }
 
-func isSeenText(_ *tree, r ref) bool { return r.isText() && !isCode(r.node.Parent) && !isBlank(r) }
+func isVisibleText(_ *tree, r ref) bool { return r.isText() && !isCode(r.node.Parent) && !isBlank(r) }
 
 // steps walks forward from the row if the selector begins with a combinator.
 // Otherwise it tests each node under the row, as a browser does.
@@ -144,12 +144,12 @@ func (parts compounds) skipsTbody() bool {
 }
 
 func (c *css) find(from Node, first bool) ([]Node, error) {
-	t, at, err := from.place(c.looksInside)
+	t, at, err := from.treeStart(c.descends)
 	if t == nil {
 		return nil, err
 	}
 	found := from.matches(t, c.paths.find(t, at, first))
-	if c.markup {
+	if c.innerHTML {
 		for i, n := range found {
 			markup, err := t.innerHTML(n.node)
 			if err != nil {

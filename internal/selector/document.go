@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"golang.org/x/net/html"
+	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html/atom"
 )
 
@@ -25,7 +25,7 @@ type Document struct {
 	base     lazy[[]string]
 }
 
-// source is text, and each reading of it that has been asked for.
+// source is a text, and its parsed forms, each made when first asked for.
 type source struct {
 	data   lazy[[]byte]
 	text   lazy[string]
@@ -66,10 +66,7 @@ func (d *Document) embed(text string) *source {
 	s := d.embedded[text]
 	if s == nil {
 		s = &source{data: lazy[[]byte]{value: []byte(text), done: true}}
-		if d.embedded == nil {
-			d.embedded = map[string]*source{}
-		}
-		d.embedded[text] = s
+		put(&d.embedded, text, s)
 	}
 	return s
 }
@@ -94,7 +91,7 @@ func (d *Document) jsonOf(s *source) (any, error) {
 	})
 }
 
-// Bases lists what stands between the page's URL and a link found at n: the
+// Bases lists the base URLs that apply to a link found at n: the
 // page's base element, or each xml:base from the outermost in.
 func (d *Document) Bases(n Node) []string {
 	if n.tree == nil || !n.tree.xml {
@@ -103,8 +100,8 @@ func (d *Document) Bases(n Node) []string {
 	}
 	var bases []string
 	for e := n.node; e != nil; e = e.Parent {
-		if base, ok := attribute(e, "xml:base"); ok {
-			bases = append(bases, base)
+		if htmlquery.ExistsAttr(e, "xml:base") {
+			bases = append(bases, htmlquery.SelectAttr(e, "xml:base"))
 		}
 	}
 	slices.Reverse(bases)
@@ -123,10 +120,8 @@ func (d *Document) htmlBase() []string {
 		return nil
 	}
 	for n := t.root; n != nil; n = nextUnder(n, t.root) {
-		if n.DataAtom == atom.Base && n.Type == html.ElementNode {
-			if href, ok := attribute(n, "href"); ok {
-				return []string{href}
-			}
+		if n.DataAtom == atom.Base && htmlquery.ExistsAttr(n, "href") {
+			return []string{htmlquery.SelectAttr(n, "href")}
 		}
 	}
 	return nil

@@ -35,8 +35,8 @@ func isInline(tag atom.Atom) bool {
 	return false
 }
 
-// isUnseen reports whether the element's text is no part of the text around it.
-func isUnseen(tag atom.Atom) bool {
+// isInvisible reports whether a browser leaves the element's text out of the page.
+func isInvisible(tag atom.Atom) bool {
 	switch tag {
 	case atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Head, atom.Iframe, atom.Noembed, atom.Noframes:
 		return true
@@ -51,7 +51,7 @@ func isHTMLElement(tag atom.Atom) bool {
 		atom.Svg, atom.Textarea, atom.Time, atom.Video:
 		return true
 	}
-	return isBlock(tag) || isInline(tag) || isUnseen(tag)
+	return isBlock(tag) || isInline(tag) || isInvisible(tag)
 }
 
 func isCode(n *html.Node) bool { return n.DataAtom == atom.Script || n.DataAtom == atom.Style }

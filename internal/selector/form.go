@@ -17,7 +17,7 @@ var (
 // Form gives what a browser would send for the controls under n, leaving out
 // buttons and files. A name that is sent more than once has a list.
 func (n Node) Form() (map[string]any, error) {
-	t, at, err := n.place(false)
+	t, at, err := n.treeStart(false)
 	if t == nil {
 		return nil, err
 	}

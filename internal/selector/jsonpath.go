@@ -120,46 +120,39 @@ type jsonWalk struct {
 	found []Node
 }
 
-// walk reports whether the search should go on.
-func (w *jsonWalk) walk(segments []*spec.Segment, value any) bool {
-	if len(segments) == 0 {
-		w.found = append(w.found, w.from.with(inJSON, value))
-		return !w.first
-	}
-	for _, s := range segments[0].Selectors() {
-		if !w.apply(s, segments[1:], value) {
-			return false
+// walk applies the segments to each value, and reports whether the search should go on.
+func (w *jsonWalk) walk(segments []*spec.Segment, values ...any) bool {
+	for _, v := range values {
+		if len(segments) == 0 {
+			if w.found = append(w.found, w.from.with(inJSON, v)); w.first {
+				return false
+			}
+			continue
 		}
-	}
-	return !segments[0].IsDescendant() || w.walkEach(segments, members(value))
-}
-
-func (w *jsonWalk) apply(s spec.Selector, rest []*spec.Segment, value any) bool {
-	switch s := s.(type) {
-	case spec.Name:
-		object, _ := value.(map[string]any)
-		member, ok := object[string(s)]
-		return !ok || w.walk(rest, member)
-	case spec.WildcardSelector:
-		return w.walkEach(rest, members(value))
-	case *spec.FilterSelector:
-		for _, member := range members(value) {
-			if s.Eval(forFilter(member), w.root) && !w.walk(rest, member) {
+		for _, s := range segments[0].Selectors() {
+			if !w.apply(s, segments[1:], v) {
 				return false
 			}
 		}
-		return true
-	}
-	return w.walkEach(rest, s.Select(value, nil))
-}
-
-func (w *jsonWalk) walkEach(segments []*spec.Segment, values []any) bool {
-	for _, value := range values {
-		if !w.walk(segments, value) {
+		if segments[0].IsDescendant() && !w.walk(segments, members(v)...) {
 			return false
 		}
 	}
 	return true
+}
+
+func (w *jsonWalk) apply(s spec.Selector, rest []*spec.Segment, v any) bool {
+	switch s := s.(type) {
+	case spec.Name:
+		object, _ := v.(map[string]any)
+		member, ok := object[string(s)]
+		return !ok || w.walk(rest, member)
+	case spec.WildcardSelector:
+		return w.walk(rest, members(v)...)
+	case *spec.FilterSelector:
+		return !slices.ContainsFunc(members(v), func(member any) bool { return s.Eval(forFilter(member), w.root) && !w.walk(rest, member) })
+	}
+	return w.walk(rest, s.Select(v, nil)...)
 }
 
 // members lists an array's elements, or an object's values in the order of their keys.

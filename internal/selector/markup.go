@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// parseMarkup reads HTML or XML, as the root element says.
+// parseMarkup reads HTML or XML, depending on the root element.
 func parseMarkup(data []byte) (*tree, error) {
 	root, start, declared := rootElement(data)
 	switch tag := atom.Lookup(bytes.ToLower(root)); {
@@ -61,7 +61,7 @@ func parseHTML(data []byte, tablePart bool) (*tree, error) {
 		root, err = html.Parse(bytes.NewReader(data))
 	}
 	if err == nil {
-		err = tidy(root)
+		err = finishHTML(root)
 	}
 	switch {
 	case err == nil:
@@ -82,10 +82,10 @@ func parseInto(parent *html.Node, data []byte) error {
 	return err
 }
 
-// tidy drops the doctype, which XPath has no node for, and parses what
+// finishHTML drops the doctype, which XPath has no node for, and parses what
 // noscript elements hold. Parsing the whole page with scripting off would do
 // that too, but a tracking image in the head would then end the head early.
-func tidy(root *html.Node) error {
+func finishHTML(root *html.Node) error {
 	for n := range root.ChildNodes() {
 		if n.Type == html.DoctypeNode {
 			root.RemoveChild(n)
@@ -93,11 +93,11 @@ func tidy(root *html.Node) error {
 		}
 	}
 	for n := root; n != nil; {
-		text := n.FirstChild
-		if n.DataAtom != atom.Noscript || text == nil || text != n.LastChild || text.Type != html.TextNode {
+		if n.DataAtom != atom.Noscript || !hasOnlyText(n) {
 			n = nextUnder(n, root)
 			continue
 		}
+		text := n.FirstChild
 		n.RemoveChild(text)
 		if err := parseInto(n, []byte(text.Data)); err != nil {
 			return err

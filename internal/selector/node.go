@@ -3,6 +3,7 @@ package selector
 import (
 	"strings"
 
+	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -58,7 +59,7 @@ func (n Node) Source() (string, error) {
 	case wholePage:
 		return n.doc.Source()
 	case inTree:
-		return n.source(), nil
+		return n.stringValue(), nil
 	}
 	return n.Text()
 }
@@ -90,15 +91,14 @@ func (n Node) Link() (string, error) {
 		return strings.TrimSpace(text), err
 	}
 	for _, name := range [...]string{"href", "src"} {
-		if link, ok := attribute(n.node, name); ok {
-			return strings.TrimSpace(link), nil
+		if htmlquery.ExistsAttr(n.node, name) {
+			return strings.TrimSpace(htmlquery.SelectAttr(n.node, name)), nil
 		}
 	}
-	// The words of an anchor are never a URL: without href it is a disabled button.
+	// An anchor without href is a disabled button, so its text is not taken as a URL.
 	for e := n.node; e != nil; e = nextUnder(e, n.node) {
 		if e.DataAtom == atom.A {
-			link, _ := attribute(e, "href")
-			return strings.TrimSpace(link), nil
+			return strings.TrimSpace(htmlquery.SelectAttr(e, "href")), nil
 		}
 	}
 	return n.Text()
@@ -106,14 +106,15 @@ func (n Node) Link() (string, error) {
 
 // Links is the match's Link, if it has one, or the strings of a JSON array.
 func (n Node) Links() ([]string, error) {
-	var links []string
-	list, ok := n.value.([]any)
-	if !ok {
+	list, isList := n.value.([]any)
+	if !isList {
 		link, err := n.Link()
-		if list = []any{link}; err != nil {
+		if link == "" {
 			return nil, err
 		}
+		return []string{link}, nil
 	}
+	var links []string
 	for _, member := range list {
 		if link, _ := member.(string); link != "" {
 			links = append(links, link)
@@ -122,16 +123,16 @@ func (n Node) Links() ([]string, error) {
 	return links, nil
 }
 
-// place gives the tree and the node in it that CSS or XPath starts from. A
-// selector that looks inside a node that has only text reads the text as
-// markup, as the description of a feed's item needs.
-func (n Node) place(looksInside bool) (*tree, ref, error) {
+// treeStart gives the tree and the node in it that CSS or XPath starts from. If
+// the selector descends into a node that has only text, the text is parsed as
+// markup: feeds put escaped HTML in an item's description.
+func (n Node) treeStart(descends bool) (*tree, ref, error) {
 	src := &n.doc.page
 	switch {
-	case n.kind == inTree && (!looksInside || !n.holdsMarkup()):
+	case n.kind == inTree && (!descends || !n.holdsMarkup()):
 		return n.tree, n.ref, nil
 	case n.kind == inTree:
-		src = n.doc.embed(n.source())
+		src = n.doc.embed(n.stringValue())
 	case n.kind != wholePage:
 		text, ok := n.value.(string)
 		if !ok {
@@ -147,14 +148,10 @@ func (n Node) place(looksInside bool) (*tree, ref, error) {
 }
 
 func (n Node) holdsMarkup() bool {
-	if n.isElement() {
-		child := n.node.FirstChild
-		onlyText := child != nil && child == n.node.LastChild && child.Type == html.TextNode
-		if !onlyText || !n.tree.xml && n.node.DataAtom != atom.Script && n.node.DataAtom != atom.Textarea {
-			return false
-		}
+	if n.isElement() && (!hasOnlyText(n.node) || !n.tree.xml && n.node.DataAtom != atom.Script && n.node.DataAtom != atom.Textarea) {
+		return false
 	}
-	return n.node.Type != html.DocumentNode && strings.Contains(n.source(), "<")
+	return n.node.Type != html.DocumentNode && strings.Contains(n.stringValue(), "<")
 }
 
 func (n Node) matches(t *tree, refs []ref) []Node {

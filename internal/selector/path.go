@@ -14,10 +14,10 @@ func (u union) find(t *tree, from ref, first bool) []ref {
 	for _, p := range u {
 		found = append(found, p.find(t, from, first)...)
 	}
-	return cut(t.sorted(found), first)
+	return truncate(t.sorted(found), first)
 }
 
-func cut(found []ref, first bool) []ref {
+func truncate(found []ref, first bool) []ref {
 	if first && len(found) > 1 {
 		return found[:1]
 	}
@@ -33,11 +33,11 @@ type path struct {
 	steps    []*step
 }
 
-// climb is what a path last found after leaving its row for the same nodes
-// that the next row will climb to.
-type climb struct {
-	to, found []ref
-	first     bool
+// tailResult caches what a path's steps found after its last step upwards, or
+// from the root. The rows of a table all get there, as with ../tr[last()].
+type tailResult struct {
+	from, found []ref
+	first       bool
 }
 
 func (p *path) find(t *tree, from ref, first bool) []ref {
@@ -46,35 +46,32 @@ func (p *path) find(t *tree, from ref, first bool) []ref {
 	case p.absolute:
 		at[0] = ref{node: t.root}
 	case p.group != nil:
-		onlyFirst := len(p.filters) > 0 && p.filters[0].test == nil && p.filters[0].window.reach() == 1
+		onlyFirst := len(p.filters) > 0 && p.filters[0].test == nil && p.filters[0].window.limit() == 1
 		at = applyFilters(t, p.filters, p.group.find(t, from, onlyFirst), false)
 	}
-	top := len(p.steps)
-	for top > 0 && !p.steps[top-1].axis.climbs() {
-		top--
+	tail := len(p.steps)
+	for tail > 0 && !p.steps[tail-1].axis.ascends() {
+		tail--
 	}
 	if p.absolute {
-		top = 0
-	} else if top == 0 {
-		return follow(t, p.steps, at, first)
+		tail = 0
+	} else if tail == 0 {
+		return takeSteps(t, p.steps, at, first)
 	}
-	at = follow(t, p.steps[:top], at, false)
-	if last, ok := t.climbs[p]; ok && last.first == first && slices.Equal(last.to, at) {
+	at = takeSteps(t, p.steps[:tail], at, false)
+	if last, ok := t.tails[p]; ok && last.first == first && slices.Equal(last.from, at) {
 		return last.found
 	}
-	found := follow(t, p.steps[top:], at, first)
-	if t.climbs == nil {
-		t.climbs = map[*path]climb{}
-	}
-	t.climbs[p] = climb{to: slices.Clone(at), found: found, first: first}
+	found := takeSteps(t, p.steps[tail:], at, first)
+	put(&t.tails, p, tailResult{slices.Clone(at), found, first})
 	return found
 }
 
-// follow takes the steps from nodes that are in document order.
-func follow(t *tree, steps []*step, at []ref, first bool) []ref {
+// takeSteps starts from nodes that are in document order.
+func takeSteps(t *tree, steps []*step, at []ref, first bool) []ref {
 	for i, s := range steps {
-		if len(at) == 1 && i == len(steps)-1 && s.isAmongMany(at[0]) {
-			return cut(s.list(t, at[0]), first)
+		if len(at) == 1 && i == len(steps)-1 && s.usesIndex(at[0]) {
+			return truncate(s.list(t, at[0]), first)
 		}
 		var found []ref
 		if len(at) == 1 && keepsOrder(steps[i:], first) {
@@ -93,7 +90,7 @@ func follow(t *tree, steps []*step, at []ref, first bool) []ref {
 		}
 		at = found
 	}
-	return cut(at, first)
+	return truncate(at, first)
 }
 
 // depthFirst reports whether the search should go on.
@@ -108,15 +105,16 @@ func depthFirst(t *tree, steps []*step, from ref, first bool, found *[]ref) bool
 // keepsOrder reports whether taking the steps depth first from one node gives
 // matches in document order and once each, or with first, gives the right first.
 func keepsOrder(steps []*step, first bool) bool {
-	const one, apart, nested = 0, 1, 2
+	// The steps so far lead to one node, to nodes of which none contains another, or to any nodes.
+	const one, disjoint, nested = 0, 1, 2
 	shape := one
 	for _, s := range steps {
 		switch a := s.axis; {
 		case a == self, a == attributes && shape != one:
 		case shape == one && (a == parent || a == nextElement || s.findsOne()):
-		case shape == one && (a == attributes || a == followingSibling || a == precedingSibling), shape <= apart && a == child:
-			shape = apart
-		case shape == one, shape == apart && a.descends(), first && a.descends() && len(s.filters) == 0:
+		case shape == one && (a == attributes || a == followingSibling || a == precedingSibling), shape <= disjoint && a == child:
+			shape = disjoint
+		case shape == one, shape == disjoint && a.descends(), first && a.descends() && len(s.filters) == 0:
 			shape = nested
 		default:
 			return false

@@ -11,21 +11,13 @@ import (
 // Pattern is a regular expression that picks a part of a text.
 type Pattern struct{ *regexp.Regexp }
 
-// CompilePattern reads a regular expression. Its error is an *Error.
-func CompilePattern(source string) (*Pattern, error) {
-	p, err := compilePattern(source)
-	if err != nil {
-		return nil, err
-	}
-	return p, nil
-}
-
 var (
 	lookAround    = regexp.MustCompile(`^\(\?<?[=!]`)
 	backReference = regexp.MustCompile(`^\\[1-9]`)
 )
 
-func compilePattern(source string) (*Pattern, *Error) {
+// CompilePattern reads a regular expression. Its error is an *Error.
+func CompilePattern(source string) (*Pattern, error) {
 	re, err := regexp.Compile(source)
 	if err == nil {
 		return &Pattern{re}, nil
@@ -70,9 +62,9 @@ func picked(text string, match []int) (string, bool) {
 }
 
 func compileRegex(source string) (*Selector, *Error) {
-	p, err := compilePattern(source)
-	if err != nil {
-		return nil, err
+	p, err := CompilePattern(source)
+	if mistake, ok := errors.AsType[*Error](err); ok {
+		return nil, mistake
 	}
 	return &Selector{finder: p, Regex: true}, nil
 }

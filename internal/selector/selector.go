@@ -6,9 +6,17 @@
 // belongs to one goroutine. A Selector may be shared. Matches come in document
 // order, and no match refers to the bytes that the Document was given.
 //
-// The CSS and XPath libraries decide whether one node passes a test. Walking
-// from node to node is done here, because their walks take time that grows
-// with the square of the number of siblings.
+// Each kind of selector is a finder, compiled by one file: css.go, xpath.go,
+// jsonpath.go and regex.go. To add one, write such a file and list it in kinds.
+//
+// cascadia tests classes, attributes and most pseudo-classes, and antchfx/xpath
+// evaluates functions, operators and any path that xpathplan.go does not take.
+// Stepping from node to node is done here (path.go, step.go, axis.go), because
+// the libraries take quadratic time: in a table's rows for positions, unions,
+// sibling axes, "~", :nth-child(an+b) and paths that leave the row, and in a
+// page's depth for descendant combinators. BenchmarkQuadratic shows each beside
+// ours. Ordinary paths use the same steps, since cascadia would be about as fast
+// and antchfx/xpath two to five times slower: see BenchmarkLinear.
 package selector
 
 import (
@@ -29,8 +37,8 @@ func (e *Error) Error() string { return e.Message }
 // Selector is one compiled selector.
 type Selector struct {
 	finder finder
-	// deep says that it finds from a node all that it finds from the node's descendants.
-	deep bool
+	// searchesSubtree says that its matches from a node include those from the node's descendants.
+	searchesSubtree bool
 	// JSON says that matches are JSON values, with types of their own.
 	JSON bool
 	// Regex says that matches are pieces of text.
@@ -43,59 +51,59 @@ type Selector struct {
 	SkipsTbody bool
 }
 
-// A finder returns the matches from a node: all of them, or with first set, at most one.
+// A finder is the compiled form of one kind of selector.
 type finder interface {
+	// find returns the matches from a node: all of them, or with first set, at
+	// most one. It may be called concurrently on different documents. A node
+	// that it cannot read gives an error; one with nothing to find does not.
 	find(from Node, first bool) ([]Node, error)
 }
 
-type itself struct{}
-
-func (itself) find(from Node, _ bool) ([]Node, error) { return []Node{from}, nil }
-
-var xpathStart = regexp.MustCompile(`^(/|\./|\.\.|\.\[|\(|@|[a-z][a-z-]*\(|` +
-	`(ancestor|descendant)(-or-self)?::|(following|preceding)(-sibling)?::|(attribute|child|parent|self)::)`)
+// kinds is tried in order. A selector is of a kind if it has the prefix, which
+// is then cut off, or if it matches guess.
+var kinds = []struct {
+	prefix  string
+	guess   *regexp.Regexp
+	compile func(source string) (*Selector, *Error)
+}{
+	{"regex=", nil, compileRegex},
+	{"json=", regexp.MustCompile(`^\$`), compileJSONPath},
+	{"xpath=", xpathStart, compileXPath},
+	{"css=", nil, compileCSS},
+}
 
 // Compile reads a selector. Its error is an *Error.
 func Compile(source string) (*Selector, error) {
+	if strings.TrimSpace(source) == "." {
+		return &Selector{finder: currentRow{}}, nil
+	}
 	compile, text := kindOf(strings.TrimLeft(source, " \t\r\n"))
-	offset := len(source) - len(text)
 	if strings.TrimSpace(text) == "" {
 		return nil, &Error{Message: `the selector is empty; write one, or "." for the current row`}
 	}
 	s, err := compile(text)
 	if err != nil {
-		err.Offset = min(offset+err.Offset, len(source))
+		err.Offset = min(len(source)-len(text)+err.Offset, len(source))
 		return nil, err
 	}
 	return s, nil
 }
 
 func kindOf(source string) (compile func(string) (*Selector, *Error), text string) {
-	if kind, rest, ok := strings.Cut(source, "="); ok {
-		switch kind {
-		case "css":
-			return compileCSS, rest
-		case "xpath":
-			return compileXPath, rest
-		case "json":
-			return compileJSONPath, rest
-		case "regex":
-			return compileRegex, rest
+	for _, kind := range kinds {
+		if text, ok := strings.CutPrefix(source, kind.prefix); ok || kind.guess != nil && kind.guess.MatchString(source) {
+			return kind.compile, text
 		}
-	}
-	switch {
-	case strings.TrimSpace(source) == ".":
-		return func(string) (*Selector, *Error) { return &Selector{finder: itself{}}, nil }, source
-	case strings.HasPrefix(source, "$"):
-		return compileJSONPath, source
-	case xpathStart.MatchString(source):
-		return compileXPath, source
 	}
 	return compileCSS, source
 }
 
+type currentRow struct{}
+
+func (currentRow) find(from Node, _ bool) ([]Node, error) { return []Node{from}, nil }
+
 // IsRow reports whether the selector is ".", which finds whatever it is given.
-func (s *Selector) IsRow() bool { return s.finder == itself{} }
+func (s *Selector) IsRow() bool { return s.finder == currentRow{} }
 
 // Find returns the matches from a node: all of them, or with first set, at most one.
 func (s *Selector) Find(from Node, first bool) (found []Node, err error) {

@@ -2,11 +2,12 @@ package selector
 
 import (
 	"slices"
+	"sort"
 
 	"golang.org/x/net/html"
 )
 
-// test decides on a node by itself, whatever its position among the matches.
+// test is a condition on one node that does not depend on its position among the matches.
 type test func(t *tree, r ref) bool
 
 func both(a, b test) test { return func(t *tree, r ref) bool { return a(t, r) && b(t, r) } }
@@ -27,7 +28,7 @@ type filter struct {
 
 // visit calls yield in document order until it returns false, and reports whether it never did.
 func (s *step) visit(t *tree, from ref, yield func(ref) bool) bool {
-	if len(s.filters) > 0 || s.axis.reverse() || s.axis == following || s.isAmongMany(from) {
+	if len(s.filters) > 0 || s.axis.reverse() || s.usesIndex(from) {
 		for _, r := range s.list(t, from) {
 			if !yield(r) {
 				return false
@@ -49,27 +50,15 @@ func (s *step) list(t *tree, from ref) []ref {
 
 // candidates lists, in document order, as many nodes as the filters can want.
 // The list may be shared.
-func (s *step) candidates(t *tree, from ref) []ref {
-	if s.isAmongMany(from) {
-		all := t.matching(s, child, from.node.Parent, s.test)
-		i, found := slices.BinarySearchFunc(all, from, t.compare)
-		if s.axis == precedingSibling {
-			return all[:i]
-		}
-		if found {
-			i++
-		}
-		return all[i:]
-	}
-	enough := unbounded
+func (s *step) candidates(t *tree, from ref) (list []ref) {
+	limit := unbounded
 	if len(s.filters) > 0 {
-		enough = s.filters[0].window.reach()
+		limit = s.filters[0].window.limit()
 	}
-	if s.axis == following || s.axis == preceding {
-		return s.acrossPage(t, from, enough)
+	if s.usesIndex(from) {
+		return s.fromIndex(t, from, limit)
 	}
-	var list []ref
-	for r := s.axis.first(from); r.node != nil && len(list) < enough; r = s.axis.next(from, r) {
+	for r := s.axis.first(from); r.node != nil && len(list) < limit; r = s.axis.next(from, r) {
 		if s.test(t, r) {
 			list = append(list, r)
 		}
@@ -80,36 +69,10 @@ func (s *step) candidates(t *tree, from ref) []ref {
 	return list
 }
 
-// acrossPage takes what follows or precedes from a list of the page's matches,
-// so that each row does not walk all the way to a distant heading.
-func (s *step) acrossPage(t *tree, from ref, enough int) []ref {
-	nearest := s.axis.first(from)
-	if nearest.node == nil {
-		return nil
-	}
-	all := t.matching(s, descendant, t.root, s.test)
-	i, found := slices.BinarySearchFunc(all, nearest, t.compare)
-	if s.axis == following {
-		return all[i:]
-	}
-	if !found {
-		i--
-	}
-	var list []ref
-	for ; i >= 0 && len(list) < enough; i-- {
-		if !contains(all[i].node, from.node) {
-			list = append(list, all[i])
-		}
-	}
-	slices.Reverse(list)
-	return list
-}
-
-// isAmongMany reports whether this is a sibling step with so many siblings
-// that each row should not search them anew.
-func (s *step) isAmongMany(from ref) bool {
+// usesIndex reports whether the axis is too long for each row to walk it anew.
+func (s *step) usesIndex(from ref) bool {
 	if s.axis != followingSibling && s.axis != precedingSibling || from.attr > 0 || from.node.Parent == nil {
-		return false
+		return s.axis == following || s.axis == preceding
 	}
 	n := from.node.Parent.FirstChild
 	for i := 0; i < nearby && n != nil; i++ {
@@ -118,29 +81,47 @@ func (s *step) isAmongMany(from ref) bool {
 	return n != nil
 }
 
-type siblingKey struct {
-	// owner is the step or compound whose test was applied.
-	owner  any
-	parent *html.Node
+// fromIndex finds what follows or precedes a node by binary search among all
+// of its siblings, or all of the page's nodes, that pass the test.
+func (s *step) fromIndex(t *tree, from ref, limit int) (list []ref) {
+	direction, top := child, from.node.Parent
+	if s.axis == following || s.axis == preceding {
+		direction, top = descendant, t.root
+	}
+	all := t.index(s, direction, top, s.test)
+	i, found := slices.BinarySearchFunc(all, from, t.compare)
+	switch {
+	case s.axis == precedingSibling:
+		return all[:i]
+	case s.axis == preceding:
+		for i--; i >= 0 && len(list) < limit; i-- {
+			if !contains(all[i].node, from.node) {
+				list = append(list, all[i])
+			}
+		}
+		slices.Reverse(list)
+		return list
+	case s.axis == following && from.attr == 0:
+		i += sort.Search(len(all)-i, func(j int) bool { return !contains(from.node, all[i+j].node) })
+	case found:
+		i++
+	}
+	return all[i:]
 }
 
-// matching lists the nodes on an axis that pass a test, once for each page.
-func (t *tree) matching(owner any, a axis, parent *html.Node, passes test) []ref {
-	key := siblingKey{owner, parent}
-	list, ok := t.siblings[key]
-	if ok {
-		return list
+type indexKey struct {
+	// owner is the step or compound whose test was applied.
+	owner any
+	top   *html.Node
+}
+
+// index lists the nodes on an axis that pass a test, once for each page.
+func (t *tree) index(owner any, a axis, top *html.Node, passes test) []ref {
+	list, ok := t.indexes[indexKey{owner, top}]
+	if !ok {
+		list = (&step{axis: a, test: passes}).candidates(t, ref{node: top})
+		put(&t.indexes, indexKey{owner, top}, list)
 	}
-	from := ref{node: parent}
-	for r := a.first(from); r.node != nil; r = a.next(from, r) {
-		if passes(t, r) {
-			list = append(list, r)
-		}
-	}
-	if t.siblings == nil {
-		t.siblings = map[siblingKey][]ref{}
-	}
-	t.siblings[key] = list
 	return list
 }
 

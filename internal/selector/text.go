@@ -16,27 +16,54 @@ func (t *tree) text(r ref) string {
 	n := r.node
 	switch {
 	case r.attr > 0:
-		return r.source()
+		return r.stringValue()
 	case n.Type == html.CommentNode, isCode(n), r.isText() && isCode(n.Parent):
-		return strings.TrimSpace(r.source())
+		return strings.TrimSpace(r.stringValue())
 	}
-	if n.FirstChild != nil && n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode {
-		n = n.FirstChild
+	if n.Type == html.TextNode || hasOnlyText(n) {
+		return collapseSpace(r.stringValue())
 	}
-	w := textWriter{xml: t.xml}
-	switch {
-	case n.Type != html.TextNode:
-		w.children(n)
-	case isTidy(n.Data):
-		return n.Data
-	default:
-		w.write(n.Data)
-	}
-	return w.String()
+	return collapseSpace(string(t.appendText(make([]byte, 0, 128), n)))
 }
 
-// isTidy reports whether text is plain ASCII with no white space to collapse.
-func isTidy(text string) bool {
+// appendText adds the visible text under parent, with a space on each side of a block.
+func (t *tree) appendText(text []byte, parent *html.Node) []byte {
+	for n := range parent.ChildNodes() {
+		switch {
+		case n.Type == html.TextNode:
+			text = append(text, n.Data...)
+		case n.Type != html.ElementNode, isInvisible(n.DataAtom):
+		case isBlock(n.DataAtom), t.xml && !isInline(atom.Lookup([]byte(n.Data))):
+			text = append(t.appendText(append(text, ' '), n), ' ')
+		case raisesDigits(text, n):
+			text = t.appendText(append(text, ' '), n)
+		default:
+			text = t.appendText(text, n)
+		}
+	}
+	return text
+}
+
+// raisesDigits reports whether n is a superscript digit right after a digit, as
+// cents, powers and footnotes are. A reader sees two numbers there, not one.
+func raisesDigits(text []byte, n *html.Node) bool {
+	if n.DataAtom != atom.Sup || n.FirstChild == nil || n.FirstChild.Type != html.TextNode {
+		return false
+	}
+	before, _ := utf8.DecodeLastRune(text)
+	after, _ := utf8.DecodeRuneInString(n.FirstChild.Data)
+	return unicode.IsDigit(before) && unicode.IsDigit(after)
+}
+
+func collapseSpace(text string) string {
+	if isCollapsed(text) {
+		return text
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+// isCollapsed reports whether text is plain ASCII with no white space to collapse.
+func isCollapsed(text string) bool {
 	last := byte(' ')
 	for i := range len(text) {
 		c := text[i]
@@ -50,63 +77,6 @@ func isTidy(text string) bool {
 
 // isBlank reports whether r is a text node that shows nothing.
 func isBlank(r ref) bool { return r.isText() && strings.TrimSpace(r.node.Data) == "" }
-
-type textWriter struct {
-	strings.Builder
-	xml bool
-	// gap says that a space is owed before the next word.
-	gap bool
-}
-
-func (w *textWriter) children(parent *html.Node) {
-	for n := parent.FirstChild; n != nil; n = n.NextSibling {
-		switch {
-		case n.Type == html.TextNode:
-			w.write(n.Data)
-		case n.Type != html.ElementNode, isUnseen(n.DataAtom):
-		case isBlock(n.DataAtom), w.xml && !isInline(atom.Lookup([]byte(n.Data))):
-			w.gap = true
-			w.children(n)
-			w.gap = true
-		default:
-			w.gap = w.gap || w.raisesDigits(n)
-			w.children(n)
-		}
-	}
-}
-
-// raisesDigits reports whether n sets digits above others, as cents, powers and
-// footnotes are. A reader sees two numbers there, not one longer one.
-func (w *textWriter) raisesDigits(n *html.Node) bool {
-	if n.DataAtom != atom.Sup || n.FirstChild == nil || n.FirstChild.Type != html.TextNode {
-		return false
-	}
-	before, _ := utf8.DecodeLastRuneInString(w.String())
-	after, _ := utf8.DecodeRuneInString(n.FirstChild.Data)
-	return unicode.IsDigit(before) && unicode.IsDigit(after)
-}
-
-func (w *textWriter) write(text string) {
-	start := 0
-	for i, r := range text {
-		if (r <= ' ' || r >= utf8.RuneSelf) && unicode.IsSpace(r) {
-			w.word(text[start:i])
-			w.gap, start = true, i+utf8.RuneLen(r)
-		}
-	}
-	w.word(text[start:])
-}
-
-func (w *textWriter) word(word string) {
-	if word == "" {
-		return
-	}
-	if w.gap && w.Len() > 0 {
-		w.WriteByte(' ')
-	}
-	w.gap = false
-	w.WriteString(word)
-}
 
 // innerHTML is the markup between an element's tags.
 func (t *tree) innerHTML(n *html.Node) (string, error) {

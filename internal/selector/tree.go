@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/html"
 )
 
-// tree is parsed HTML or XML, and what selectors have learned about it.
+// tree is parsed HTML or XML, with the indexes that selectors have built on it.
 //
 // CSS compares names in lower case and XPath as they were written, so in XML a
 // node's Data and an attribute's Key are in lower case, and Namespace holds
@@ -20,9 +20,10 @@ type tree struct {
 	// unprefixed holds the lower-case XML element names that occur with no prefix.
 	unprefixed map[string]bool
 
-	places   map[*html.Node]place
-	siblings map[siblingKey][]ref
-	climbs   map[*path]climb
+	// These caches keep each row of a table from repeating the work of the last.
+	positions map[*html.Node]position
+	indexes   map[indexKey][]ref
+	tails     map[*path]tailResult
 }
 
 // ref is a node, or with attr above zero, its attribute of that number.
@@ -35,17 +36,21 @@ func (r ref) isElement() bool { return r.attr == 0 && r.node.Type == html.Elemen
 
 func (r ref) isText() bool { return r.node.Type == html.TextNode }
 
-// source is the string value that XPath defines.
-func (r ref) source() string {
-	switch child := r.node.FirstChild; {
+// stringValue is the string value that XPath defines.
+func (r ref) stringValue() string {
+	switch {
 	case r.attr > 0:
 		return r.node.Attr[r.attr-1].Val
 	case r.node.Type == html.TextNode, r.node.Type == html.CommentNode:
 		return r.node.Data
-	case child != nil && child == r.node.LastChild && child.Type == html.TextNode:
-		return child.Data
+	case hasOnlyText(r.node):
+		return r.node.FirstChild.Data
 	}
 	return htmlquery.InnerText(r.node)
+}
+
+func hasOnlyText(n *html.Node) bool {
+	return n.FirstChild != nil && n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode
 }
 
 // name is the name of an element or attribute as XPath spells it.
@@ -76,15 +81,6 @@ func (t *tree) prefixOptional(n *html.Node) bool {
 
 func localName(name string) string { return name[strings.IndexByte(name, ':')+1:] }
 
-func attribute(n *html.Node, key string) (string, bool) {
-	for i := range n.Attr {
-		if n.Attr[i].Key == key {
-			return n.Attr[i].Val, true
-		}
-	}
-	return "", false
-}
-
 // nextUnder steps through top's descendants in document order.
 func nextUnder(n, top *html.Node) *html.Node {
 	if n.FirstChild != nil {
@@ -110,41 +106,38 @@ func contains(outer, n *html.Node) bool {
 	return n != nil
 }
 
-// place is where a node stands among its siblings. Each count starts at 1.
-type place struct {
-	node                 int
-	element, lastElement int
-	ofType, lastOfType   int
+// position is a node's number, from 1, among its sibling nodes, elements, and elements of its tag.
+type position struct {
+	node, element, ofType int
+	// totals counts the sibling elements by tag, and under anyTag.
+	totals map[string]int
 }
 
-// placeOf counts all of n's siblings at once, and keeps the answers.
-func (t *tree) placeOf(n *html.Node) place {
-	if p, ok := t.places[n]; ok {
+const anyTag = "*"
+
+// positionOf numbers all of n's siblings at once, and keeps the answers.
+func (t *tree) positionOf(n *html.Node) position {
+	if p, ok := t.positions[n]; ok {
 		return p
 	}
-	if t.places == nil {
-		t.places = map[*html.Node]place{}
-	}
-	total, seen := map[string]int{}, map[string]int{}
-	var nodes, elements, allElements int
+	p := position{totals: map[string]int{}}
 	for c := range n.Parent.ChildNodes() {
-		if c.Type == html.ElementNode {
-			total[c.Data]++
-			allElements++
+		if p.node++; c.Type == html.ElementNode {
+			p.totals[c.Data]++
+			p.element, p.ofType = p.element+1, p.totals[c.Data]
 		}
+		put(&t.positions, c, p)
 	}
-	for c := range n.Parent.ChildNodes() {
-		nodes++
-		p := place{node: nodes}
-		if c.Type == html.ElementNode {
-			elements++
-			seen[c.Data]++
-			p.element, p.lastElement = elements, allElements-elements+1
-			p.ofType, p.lastOfType = seen[c.Data], total[c.Data]-seen[c.Data]+1
-		}
-		t.places[c] = p
+	p.totals[anyTag] = p.element
+	return t.positions[n]
+}
+
+// put makes a map on first use, since most pages need none of the caches.
+func put[K comparable, V any](cache *map[K]V, key K, v V) {
+	if *cache == nil {
+		*cache = map[K]V{}
 	}
-	return t.places[n]
+	(*cache)[key] = v
 }
 
 // nearby is how many siblings are cheaper to walk than to index.
@@ -179,7 +172,7 @@ func (t *tree) compare(a, b ref) int {
 			return 1
 		}
 	}
-	return cmp.Compare(t.placeOf(x).node, t.placeOf(y).node)
+	return cmp.Compare(t.positionOf(x).node, t.positionOf(y).node)
 }
 
 func depth(n *html.Node) (d int) {

@@ -27,16 +27,16 @@ var (
 // parseWindow reads predicates such as "2", "last()-1" and "position()>1 and position()<last()".
 func parseWindow(predicate string) (window, bool) {
 	w := window{first: 1, last: unbounded, firstFromEnd: -unbounded}
-	terms := strings.Split(predicate, " and ")
-	for _, term := range terms {
-		term = strings.TrimSpace(term)
-		if m := positionMod.FindStringSubmatch(term); m != nil && w.every == 0 {
+	conditions := strings.Split(predicate, " and ")
+	for _, condition := range conditions {
+		condition = strings.TrimSpace(condition)
+		if m := positionMod.FindStringSubmatch(condition); m != nil && w.every == 0 {
 			w.every, w.remainder = number(m[1]), number(m[2])
 			continue
 		}
-		m := positionBound.FindStringSubmatch(term)
+		m := positionBound.FindStringSubmatch(condition)
 		switch {
-		case m == nil, m[1] == "" && len(terms) > 1:
+		case m == nil, m[1] == "" && len(conditions) > 1:
 			return w, false
 		case m[2] != "":
 			narrow(&w.first, &w.last, m[1], number(m[2]))
@@ -62,14 +62,14 @@ func narrow(low, high *int, op string, n int) {
 	}
 }
 
-// number reads digits that a pattern has vouched for; none are 0.
+// number reads digits that a pattern has matched. An empty text gives 0.
 func number(digits string) int {
 	n, _ := strconv.Atoi(digits)
 	return n
 }
 
-// reach is how many nodes the window needs to see.
-func (w window) reach() int {
+// limit is how many nodes the window needs to see.
+func (w window) limit() int {
 	if w.firstFromEnd != -unbounded || w.lastFromEnd != 0 {
 		return unbounded
 	}

@@ -8,7 +8,7 @@ import (
 
 // xpathFinder is an XPath expression in one of three forms: paths alone, a
 // function of what paths find, or, for all else, a whole expression that the
-// library works out.
+// library evaluates.
 type xpathFinder struct {
 	paths union
 	// counts says that the result is the number of matches of paths.
@@ -19,6 +19,8 @@ type xpathFinder struct {
 }
 
 var (
+	xpathStart = regexp.MustCompile(`^(/|\./|\.\.|\.\[|\(|@|[a-z][a-z-]*\(|` +
+		`(ancestor|descendant)(-or-self)?::|(following|preceding)(-sibling)?::|(attribute|child|parent|self)::)`)
 	tableRow     = regexp.MustCompile(`(^|[/:])table(\[[^\]]*\])*/tr\b`)
 	absolutePath = regexp.MustCompile(`^([a-z-]*\(\s*)*/`)
 	pathFunction = regexp.MustCompile(`^(count|string|normalize-space|number)\s*\(`)
@@ -110,7 +112,7 @@ func (x *xpathFinder) plan(source string, whole *libraryExpr) {
 }
 
 func (x *xpathFinder) find(from Node, first bool) ([]Node, error) {
-	t, at, err := from.place(x.descends || x.absolute && from.kind == inTree && !from.isElement())
+	t, at, err := from.treeStart(x.descends || x.absolute && from.kind == inTree && !from.isElement())
 	if t == nil {
 		return nil, err
 	}
@@ -120,7 +122,7 @@ func (x *xpathFinder) find(from Node, first bool) ([]Node, error) {
 	case x.counts:
 		return []Node{from.with(computed, len(x.paths.find(t, at, false)))}, nil
 	case x.expr.result == nodesResult:
-		return from.matches(t, cut(x.expr.nodes(t, at), first)), nil
+		return from.matches(t, truncate(x.expr.nodes(t, at), first)), nil
 	case x.paths != nil:
 		found := x.paths.find(t, at, true)
 		if len(found) == 0 {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/net/html"
 )
 
-// libraryExpr is an expression that the XPath library works out.
+// libraryExpr is an expression that the XPath library evaluates.
 type libraryExpr struct {
 	source string
 	result resultKind
@@ -79,8 +79,8 @@ func (e *libraryExpr) nodes(t *tree, at ref) []ref {
 	return t.sorted(slices.DeleteFunc(found, isBlank))
 }
 
-// navigator adds to htmlquery's the true root, XML names, and an identity for
-// each node that takes no walk to work out.
+// navigator extends htmlquery's: "/" is the page's root and not the row, XML
+// names keep their case and prefix, and a node's identity takes constant time.
 type navigator struct {
 	htmlquery.NodeNavigator
 	attr int
@@ -102,7 +102,7 @@ func (n *navigator) Identity() uint64 {
 	return uint64(uintptr(unsafe.Pointer(n.Current())))<<16 + uint64(n.attr)
 }
 
-func (n *navigator) Value() string { return n.ref().source() }
+func (n *navigator) Value() string { return n.ref().stringValue() }
 
 func (n *navigator) LocalName() string {
 	if n.Current().Type != html.ElementNode {

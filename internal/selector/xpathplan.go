@@ -36,27 +36,34 @@ func planPath(source string) *path {
 			return nil
 		}
 	}
-	deep := false
+	anyDepth := false
 	for _, part := range parts {
 		if part == "" {
-			deep = true
+			anyDepth = true
 			continue
 		}
 		s := planStep(part)
 		switch {
 		case s == nil:
 			return nil
-		case deep && s.axis == child && len(s.filters) == 0:
+		case anyDepth && s.axis == child && len(s.filters) == 0:
 			s.axis = descendant
-		case deep:
+		case anyDepth:
 			p.steps = append(p.steps, &step{axis: descendantOrSelf, test: anyNode})
 		}
-		p.steps, deep = append(p.steps, s), false
+		p.steps, anyDepth = append(p.steps, s), false
 	}
-	if deep {
+	if anyDepth {
 		return nil
 	}
 	return p
+}
+
+var axisNames = map[string]axis{
+	"self": self, "child": child, "attribute": attributes, "descendant": descendant, "descendant-or-self": descendantOrSelf,
+	"following-sibling": followingSibling, "following": following, "parent": parent, "ancestor": ancestor,
+	"ancestor-or-self": ancestorOrSelf, "preceding-sibling": precedingSibling, "preceding": preceding,
+	"": child, ".": self, "..": parent, "@": attributes,
 }
 
 var stepHead = regexp.MustCompile(`^(?:(\.\.?)|(?:(@)|([a-z-]+)\s*::)?\s*(\*|(?:text|node|comment)\(\)|[\pL_][\pL\pN_.-]*(?::[\pL_][\pL\pN_.-]*)?))`)
@@ -66,22 +73,12 @@ func planStep(source string) *step {
 	if m == nil {
 		return nil
 	}
-	s, known := &step{axis: child}, true
-	switch {
-	case m[1] == ".":
-		s.axis = self
-	case m[1] == "..":
-		s.axis = parent
-	case m[2] == "@":
-		s.axis = attributes
-	case m[3] != "":
-		s.axis, known = axisNames[m[3]]
-	}
+	direction, known := axisNames[m[1]+m[2]+m[3]]
 	filters, ok := planFilters(source[len(m[0]):])
 	if !ok || !known {
 		return nil
 	}
-	s.test = nodeTest(m[4], s.axis == attributes)
+	s := &step{axis: direction, test: nodeTest(m[4], direction == attributes)}
 	for len(filters) > 0 && filters[0].test != nil {
 		s.test, filters = both(s.test, filters[0].test), filters[1:]
 	}
@@ -148,7 +145,7 @@ func planPathTest(predicate string) test {
 	var last []*step
 	if m := pathEquals.FindStringSubmatch(predicate); m != nil && checkBrackets(m[1], false) == nil {
 		want := m[2] + m[3]
-		predicate, last = m[1], []*step{{axis: self, test: func(_ *tree, r ref) bool { return r.source() == want }}}
+		predicate, last = m[1], []*step{{axis: self, test: func(_ *tree, r ref) bool { return r.stringValue() == want }}}
 	}
 	paths := planUnion(predicate)
 	if paths == nil {
