@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"crawlrun/internal/report"
 	"crawlrun/internal/testserver"
 	"crawlrun/internal/testsite"
 )
@@ -82,12 +81,7 @@ func TestAlertIsHeldBackAcrossRestarts(t *testing.T) {
 		first.signal(os.Interrupt)
 		first.exits(130)
 
-		again := p.start("run", "spec.yaml")
-		again.await("the monitor's first look", func() bool {
-			status := p.status()
-			return status.State == report.Running && len(status.Processes) > 0
-		})
-		time.Sleep(1500 * time.Millisecond)
+		again := p.start("run", "spec.yaml", "--log-level", "debug").awaitLog("an alert is held back")
 		open()
 		again.exits(0)
 		equal(t, "overdue alerts", strings.Count(alerts.String(), "the batch is overdue"), 1)

@@ -8,7 +8,7 @@ import (
 
 	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 )
 
 func (a *app) acceptCommand() *cobra.Command {
@@ -26,7 +26,7 @@ run's checks then read them as "previous", in place of those of the last run tha
 	return cmd
 }
 
-func (a *app) accept(ctx context.Context, _ *runner.Plan, st *runner.Store) error {
+func (a *app) accept(ctx context.Context, _ *crawl.Plan, st *crawl.Store) error {
 	history, err := runstate.History(ctx, st)
 	if err != nil {
 		return err

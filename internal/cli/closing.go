@@ -11,19 +11,20 @@ import (
 	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
 	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 )
 
 // closing is the end of a crawl, as this process saw it.
 type closing struct {
 	*console
-	plan       *runner.Plan
+	plan       *crawl.Plan
 	end        runner.End
-	stopped    *runner.StoppedError
+	stopped    *crawl.StoppedError
 	took       time.Duration
 	workerOnly bool
 }
 
-func (c closing) report(ctx context.Context, st *runner.Store) error {
+func (c closing) report(ctx context.Context, st *crawl.Store) error {
 	summary, err := report.Summarize(ctx, st, c.plan.Program.Shapes())
 	if err != nil {
 		c.log.Warn("the closing figures cannot be read", "error", err)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 )
 
 // summaryTimeout keeps a store that is down from holding up the exit.
@@ -19,7 +20,7 @@ type crawlFlags struct {
 	listenFlag
 	profile string
 	output  string
-	opts    runner.Options
+	opts    crawl.Options
 }
 
 func (f *crawlFlags) add(cmd *cobra.Command) {
@@ -31,7 +32,7 @@ func (f *crawlFlags) add(cmd *cobra.Command) {
 	f.addListen(cmd)
 }
 
-func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) error {
+func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *crawl.Plan) error {
 	if flags.opts.Concurrency < 0 {
 		return usagef("--concurrency cannot be negative")
 	}
@@ -73,14 +74,14 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *runner.Plan) e
 	end, err := runner.Run(ctx, plan, st, opts)
 	stopProgress()
 
-	stopped, isStop := errors.AsType[*runner.StoppedError](err)
+	stopped, isStop := errors.AsType[*crawl.StoppedError](err)
 	if err != nil && !isStop {
 		return err
 	}
 	if end == runner.Idle && !isStop {
 		return nil
 	}
-	closing := closing{console: out, plan: plan, end: end, stopped: stopped, took: time.Since(began), workerOnly: opts.Role == runner.RoleWorker}
+	closing := closing{console: out, plan: plan, end: end, stopped: stopped, took: time.Since(began), workerOnly: opts.Role == crawl.RoleWorker}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), summaryTimeout)
 	defer cancel()
 	return closing.report(ctx, st)

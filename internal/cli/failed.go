@@ -11,7 +11,7 @@ import (
 
 	"crawlrun/internal/report"
 	"crawlrun/internal/terminal"
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 )
 
 // shownFailures is how many failures of each reason are listed without --all.
@@ -26,7 +26,7 @@ func (a *app) failedCommand() *cobra.Command {
 		Example: `  crawlrun failed books.yaml
   crawlrun failed books.yaml --json | jq -r .url`,
 		Args: oneSpec,
-		RunE: a.withStore(&flags, func(ctx context.Context, _ *runner.Plan, st *runner.Store) error {
+		RunE: a.withStore(&flags, func(ctx context.Context, _ *crawl.Plan, st *crawl.Store) error {
 			out := bufio.NewWriter(a.stdout)
 			defer out.Flush()
 			switch {
@@ -44,7 +44,7 @@ func (a *app) failedCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) writeFailures(ctx context.Context, out io.Writer, st *runner.Store, each int) error {
+func (a *app) writeFailures(ctx context.Context, out io.Writer, st *crawl.Store, each int) error {
 	snap, err := st.Snapshot(ctx)
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (a *app) writeFailures(ctx context.Context, out io.Writer, st *runner.Store
 	return err
 }
 
-func writeFailuresJSON(ctx context.Context, out io.Writer, st *runner.Store) error {
+func writeFailuresJSON(ctx context.Context, out io.Writer, st *crawl.Store) error {
 	encoder := terminal.NewJSONEncoder(out)
 	for f, err := range report.Failures(ctx, st) {
 		if err == nil {

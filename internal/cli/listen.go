@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crawlrun/internal/dashboard"
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 )
 
 type listenFlag struct{ address dashboard.Address }
@@ -18,7 +18,7 @@ func (f *listenFlag) addListen(cmd *cobra.Command) {
 func (f *listenFlag) given() bool { return f.address != "" }
 
 // serve does nothing where the flag was not given.
-func (f *listenFlag) serve(plan *runner.Plan, st *runner.Store, log *slog.Logger) (stop func(), err error) {
+func (f *listenFlag) serve(plan *crawl.Plan, st *crawl.Store, log *slog.Logger) (stop func(), err error) {
 	if !f.given() {
 		return func() {}, nil
 	}

@@ -12,7 +12,7 @@ import (
 	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 )
 
 func (a *app) resetCommand() *cobra.Command {
@@ -27,7 +27,7 @@ of its state. Output files, tables and task rows are never touched.`,
 		Example: `  crawlrun reset books.yaml
   crawlrun reset books.yaml --seen --yes`,
 		Args: oneSpec,
-		RunE: a.withStore(&flags, func(ctx context.Context, _ *runner.Plan, st *runner.Store) error {
+		RunE: a.withStore(&flags, func(ctx context.Context, _ *crawl.Plan, st *crawl.Store) error {
 			if parts == (store.Parts{}) {
 				parts = store.Parts{Queue: true, Seen: true, Failed: true, Notes: true}
 			}

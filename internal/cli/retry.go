@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"crawlrun/internal/runstate"
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 )
 
 func (a *app) retryCommand() *cobra.Command {
-	flags := crawlFlags{opts: runner.Options{Role: runner.RoleAll, Retry: &runner.Retry{}}}
+	flags := crawlFlags{opts: crawl.Options{Role: crawl.RoleAll, Retry: &crawl.Retry{}}}
 	cmd := &cobra.Command{
 		Use:   "retry SPEC",
 		Short: "Run the last run's failures again",
@@ -33,7 +33,7 @@ and tables. While the crawl is running, its coordinator takes them back instead.
 }
 
 // useLastOutput spares a retry the -o that the run was given.
-func useLastOutput(ctx context.Context, plan *runner.Plan, st *runner.Store) error {
+func useLastOutput(ctx context.Context, plan *crawl.Plan, st *crawl.Store) error {
 	snap, err := st.Snapshot(ctx)
 	if err != nil {
 		return err

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -23,18 +23,18 @@ way, the same command goes on from where it stopped.`,
   crawlrun run books.yaml --redis redis://queue:6379 --role worker`,
 		Args: oneSpec,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			flags.opts.Role = runner.Role(role)
+			flags.opts.Role = crawl.Role(role)
 			return a.run(cmd.Context(), &flags, args[0])
 		},
 	}
 	flags.add(cmd)
 	a.logFlags.add(cmd)
 	f := cmd.Flags()
-	f.StringVar(&role, "role", string(runner.RoleAll), "this process's part in a fleet: all, coordinator or worker")
+	f.StringVar(&role, "role", string(crawl.RoleAll), "this process's part in a fleet: all, coordinator or worker")
 	f.BoolVar(&flags.opts.KeepAlive, "keep-alive", false, "stay, and wait for new rows and batches")
 	f.BoolVar(&flags.opts.Fresh, "fresh", false, "abandon an unfinished run, and start again")
 	f.IntVar(&flags.opts.Limit, "limit", 0, "stop, resumably, after `N` pages")
-	roles := []string{string(runner.RoleAll), string(runner.RoleCoordinator), string(runner.RoleWorker)}
+	roles := []string{string(crawl.RoleAll), string(crawl.RoleCoordinator), string(crawl.RoleWorker)}
 	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(roles, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
 	return cmd
 }
@@ -42,20 +42,20 @@ way, the same command goes on from where it stopped.`,
 func (a *app) run(ctx context.Context, flags *crawlFlags, path string) error {
 	opts := flags.opts
 	switch {
-	case opts.Role != runner.RoleAll && opts.Role != runner.RoleCoordinator && opts.Role != runner.RoleWorker:
+	case opts.Role != crawl.RoleAll && opts.Role != crawl.RoleCoordinator && opts.Role != crawl.RoleWorker:
 		return usagef("--role is all, coordinator or worker, not %q", opts.Role)
 	case opts.Limit < 0:
 		return usagef("--limit cannot be negative")
-	case opts.Role == runner.RoleCoordinator && opts.Limit > 0:
+	case opts.Role == crawl.RoleCoordinator && opts.Limit > 0:
 		return usagef("--limit counts the pages of one process, and a coordinator fetches none")
-	case opts.Role == runner.RoleWorker && opts.Fresh:
+	case opts.Role == crawl.RoleWorker && opts.Fresh:
 		return usagef("--fresh is for the coordinator")
 	}
 	plan, err := a.load(&flags.specFlags, path, false)
 	if err != nil {
 		return err
 	}
-	if opts.Role != runner.RoleAll && !plan.Spec.Queue.Redis.IsSet() {
+	if opts.Role != crawl.RoleAll && !plan.Spec.Queue.Redis.IsSet() {
 		return usagef("--role %s needs a queue that processes can share: pass --redis, or set queue.redis or CRAWLRUN_REDIS", opts.Role)
 	}
 	return a.crawl(ctx, flags, plan)

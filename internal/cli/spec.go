@@ -10,7 +10,7 @@ import (
 
 	"crawlrun/internal/spectest"
 	"crawlrun/internal/terminal"
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 	"crawlrun/schema"
 )
 
@@ -40,7 +40,7 @@ func (f *specFlags) addDatabase(cmd *cobra.Command) {
 }
 
 // compile loads a spec. With offline, a variable that is unset is no mistake.
-func (f *specFlags) compile(path string, offline bool) (*runner.Plan, *schema.Diagnostics, error) {
+func (f *specFlags) compile(path string, offline bool) (*crawl.Plan, *schema.Diagnostics, error) {
 	opts := schema.Options{Vars: map[string]string{}, Offline: offline, LookupEnv: f.lookupEnv}
 	for _, pair := range f.vars {
 		name, value, ok := strings.Cut(pair, "=")
@@ -49,7 +49,7 @@ func (f *specFlags) compile(path string, offline bool) (*runner.Plan, *schema.Di
 		}
 		opts.Vars[name] = value
 	}
-	plan, diags := runner.Load(path, opts, runner.Connections{
+	plan, diags := crawl.Load(path, opts, crawl.Connections{
 		Redis:    cmp.Or(f.redis, os.Getenv("CRAWLRUN_REDIS")),
 		Database: cmp.Or(f.database, os.Getenv("CRAWLRUN_DATABASE")),
 	})
@@ -60,7 +60,7 @@ func (f *specFlags) compile(path string, offline bool) (*runner.Plan, *schema.Di
 }
 
 // load compiles a spec for a command to use, and prints what is wrong with it.
-func (a *app) load(f *specFlags, path string, offline bool) (*runner.Plan, error) {
+func (a *app) load(f *specFlags, path string, offline bool) (*crawl.Plan, error) {
 	plan, diags, err := f.compile(path, offline)
 	if err != nil {
 		return nil, err
@@ -106,7 +106,7 @@ func someSpecs(cmd *cobra.Command, args []string) error {
 
 // withStore is the RunE of a command that works on a spec's store, and so needs
 // none of the spec's other secrets.
-func (a *app) withStore(flags *specFlags, do func(context.Context, *runner.Plan, *runner.Store) error) func(*cobra.Command, []string) error {
+func (a *app) withStore(flags *specFlags, do func(context.Context, *crawl.Plan, *crawl.Store) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		plan, err := a.load(flags, args[0], true)
 		if err != nil {

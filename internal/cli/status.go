@@ -7,7 +7,7 @@ import (
 
 	"crawlrun/internal/report"
 	"crawlrun/internal/terminal"
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func (a *app) statusCommand() *cobra.Command {
   crawlrun status books.yaml --redis redis://queue:6379 --json
   crawlrun status books.yaml --listen 9100`,
 		Args: oneSpec,
-		RunE: a.withStore(&flags, func(ctx context.Context, plan *runner.Plan, st *runner.Store) error {
+		RunE: a.withStore(&flags, func(ctx context.Context, plan *crawl.Plan, st *crawl.Store) error {
 			if listen.given() {
 				return a.serveStatus(ctx, listen, plan, st)
 			}
@@ -49,7 +49,7 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 // serveStatus serves until it is interrupted, which is its ordinary end.
-func (a *app) serveStatus(ctx context.Context, listen listenFlag, plan *runner.Plan, st *runner.Store) error {
+func (a *app) serveStatus(ctx context.Context, listen listenFlag, plan *crawl.Plan, st *crawl.Store) error {
 	out := a.newConsole()
 	ctx, release := interruptible(ctx, out)
 	defer release()

@@ -1,0 +1,132 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"crawlrun/internal/alert"
+	"crawlrun/internal/report"
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/store"
+	"crawlrun/runner/crawl"
+	"crawlrun/runner/internal/loop"
+	"crawlrun/schema"
+)
+
+const (
+	alertNotes = "alert/"
+	// resendAfter is the wait after an alert that no channel took.
+	resendAfter = time.Minute
+	// noteTimeout keeps a store that is down from holding back the alert that says so.
+	noteTimeout = 3 * time.Second
+)
+
+// An alerter sends alerts beside the crawl, and holds back repeats.
+type alerter struct {
+	spec  *schema.Spec
+	store *crawl.Store
+	log   *slog.Logger
+	// sender is nil where the spec has no alerts.
+	sender  *alert.Sender
+	ctx     context.Context
+	sending sync.WaitGroup
+
+	mu sync.Mutex
+	// quiet holds back repeats within this process; a note does so across processes.
+	quiet map[string]time.Time
+}
+
+func newAlerter(ctx context.Context, d *loop.Deps) (a *alerter, err error) {
+	a = &alerter{spec: d.Plan.Spec, store: d.Store, log: d.Log, ctx: ctx, quiet: map[string]time.Time{}}
+	if a.spec.Alerts != nil {
+		a.sender, err = alert.New(a.spec.Alerts, a.spec.Secrets())
+	}
+	return a, err
+}
+
+// raise returns at once. Alerts of one kind and subject are repeats of each other.
+func (a *alerter) raise(kind, subject, title, text string) {
+	if a.sender == nil {
+		return
+	}
+	name, repeatAfter := alertNotes+kind+"/"+subject, a.spec.Alerts.RepeatAfter
+	if !a.reserve(name, min(resendAfter, repeatAfter)) {
+		return
+	}
+	a.sending.Go(func() {
+		ctx, cancel := context.WithTimeout(a.ctx, noteTimeout)
+		sent, err := a.store.Note(ctx, name)
+		cancel()
+		if err == nil && sent != nil {
+			a.log.Debug("an alert is held back", "kind", kind)
+		} else if a.send(alert.Alert{Spec: a.spec.Name, Kind: kind, Title: title, Text: strings.TrimSpace(text), Time: time.Now()}) {
+			a.holdBack(name, repeatAfter)
+		}
+	})
+}
+
+// reserve holds back an alert for d, and reports false if it is held back already.
+func (a *alerter) reserve(name string, d time.Duration) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	now := time.Now()
+	maps.DeleteFunc(a.quiet, func(_ string, until time.Time) bool { return now.After(until) })
+	if _, held := a.quiet[name]; held {
+		return false
+	}
+	a.quiet[name] = now.Add(d)
+	return true
+}
+
+// send reports whether any channel took the alert.
+func (a *alerter) send(message alert.Alert) bool {
+	a.log.Info("sending an alert", "title", message.Title)
+	err := a.sender.Send(a.ctx, message)
+	failed, _ := err.(interface{ Unwrap() []error })
+	if err != nil {
+		a.log.Warn("an alert could not be sent", "error", err)
+	}
+	return failed == nil || len(failed.Unwrap()) < a.sender.Channels()
+}
+
+func (a *alerter) holdBack(name string, d time.Duration) {
+	a.mu.Lock()
+	a.quiet[name] = time.Now().Add(d)
+	a.mu.Unlock()
+	ctx, cancel := context.WithTimeout(a.ctx, noteTimeout)
+	defer cancel()
+	_ = a.store.PutNote(ctx, name, []byte{1}, max(d, time.Millisecond)) // at worst, a restart repeats the alert
+}
+
+func (a *alerter) failures(snap store.Snapshot) {
+	failed := runstate.Failed(snap)
+	if a.sender == nil || failed <= int64(a.spec.Alerts.FailedAbove) {
+		return
+	}
+	const shownReasons = 5
+	var lines []string
+	for _, group := range snap.Failed[:min(len(snap.Failed), shownReasons)] {
+		lines = append(lines, report.FailureGroup(group).String())
+	}
+	a.raise("failures", "", report.Plural(failed, "failure")+" so far", strings.Join(lines, "\n"))
+}
+
+// finished raises what the end of a run calls for.
+func (a *alerter) finished(snap store.Snapshot, record runstate.Record) {
+	if a.sender == nil {
+		return
+	}
+	a.failures(snap)
+	figures := fmt.Sprintf("%s, %s and %s in %s.", report.Plural(snap.Counts[runstate.Pages], "page"), report.Plural(runstate.Items.Total(snap.Counts), "item"),
+		report.Plural(runstate.Failed(snap), "failure"), report.Duration(record.Ended.Sub(record.Started)))
+	if len(record.FailedChecks) > 0 {
+		a.raise("check", record.ID, "a check failed", strings.Join(record.FailedChecks, "\n")+"\n"+figures)
+	} else if a.spec.Alerts.OnFinish {
+		a.raise("finished", record.ID, "the run has finished", figures)
+	}
+}

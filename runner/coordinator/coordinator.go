@@ -1,0 +1,205 @@
+// Package coordinator begins and ends runs, feeds start rows to the queue, and
+// moves results from the outbox to the sinks and the task table.
+//
+// Of a spec's coordinators one is the leader, and the rest stand by. The leader
+// decides which run to work on (decideStart), works on it in one serial loop
+// (runLoop), and decides how it ends (decideEnd). The outbox is where workers
+// commit results; drainer.drain takes a page from there to its stored rows.
+//
+// Invariants:
+//   - Only the leader writes. The store and the databases refuse a deposed one.
+//   - Every step may be repeated. After an outage the run loop is dropped, and a
+//     new one carries on from what is stored, as it would after a crash.
+//   - Items are stored before their task ends, and both before they leave the outbox.
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/sqldb"
+	"crawlrun/internal/store"
+	"crawlrun/internal/value"
+	"crawlrun/internal/web"
+	"crawlrun/runner/crawl"
+	"crawlrun/runner/internal/loop"
+)
+
+// standbyEvery is how often a standby asks for the lead.
+const standbyEvery = 250 * time.Millisecond
+
+// FetchSitemap fetches a sitemap for an entry of the spec's `start`.
+type FetchSitemap func(ctx context.Context, entry int, url string, run value.Run) (*web.Response, error)
+
+// A coordinator is the election loop. It holds what outlasts one time as leader.
+type coordinator struct {
+	deps    *loop.Deps
+	log     *slog.Logger
+	state   *state
+	waiter  *waiter
+	sources *sourceSet
+	alerts  *alerter
+	// accepted is sent once the worker may start.
+	accepted loop.Wakeup
+}
+
+// state is what this process has been asked to do, and what it has done.
+type state struct {
+	keepAlive bool
+	// --fresh, `retry` and queue.retry_failed act once, and are then cleared.
+	fresh, retryFailed bool
+	retry              *crawl.Retry
+	// lastRunID is the run that this process last worked on. unfinished says that
+	// it did not finish that run, and that no other coordinator has led since.
+	lastRunID  string
+	unfinished bool
+	// connected says that every server was reached once, or that another process
+	// led. Before that, a server that is down is an error; after it, an outage.
+	connected bool
+	watch     loop.EndWatch
+}
+
+// mustExit reports whether the run has ended in a way that ends this process
+// too. A stop does so even under --keep-alive, or a standby would resume the run.
+func (s *state) mustExit(run store.Run) bool { return s.watch.Ended(run) && (run.Open || !s.keepAlive) }
+
+// Run leads or stands by until there is a reason to exit, which is its error. When
+// stop ends, it stores what is in the outbox and returns stop's cause. When ctx
+// ends, it returns at once. It sends accepted when a worker may start.
+func Run(ctx, stop context.Context, d *loop.Deps, fetchSitemap FetchSitemap, accepted loop.Wakeup) error {
+	alerts, err := newAlerter(ctx, d)
+	if err != nil {
+		return err
+	}
+	defer alerts.sending.Wait()
+	c := &coordinator{
+		deps: d, log: d.Log, alerts: alerts, accepted: accepted,
+		state:   &state{keepAlive: d.Options.KeepAlive, fresh: d.Options.Fresh, retry: d.Options.Retry},
+		waiter:  &waiter{log: d.Log, presence: d.Presence, wake: d.WakeCoordinator, stop: stop},
+		sources: &sourceSet{plan: d.Plan, store: d.Store, stdin: d.Options.Stdin, fetchSitemap: fetchSitemap, readers: map[int]*reader{}},
+	}
+	defer c.sources.close()
+	for standing := false; ; {
+		lease, err := loop.RetryValue(ctx, c.log, func() (store.Leader, error) { return d.Store.Lead(ctx, d.Plan.Spec.Queue.Lease) })
+		switch {
+		case errors.Is(err, store.ErrBusy):
+			err, standing = c.standBy(ctx, !standing), true
+		case err == nil:
+			if standing {
+				c.log.Info("taking over as coordinator")
+			}
+			err, standing = c.afterLead(ctx, c.lead(ctx, lease)), false
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// standBy waits a moment while another coordinator leads.
+func (c *coordinator) standBy(ctx context.Context, first bool) error {
+	switch st := c.deps.Store; {
+	case c.state.retry != nil:
+		return askLeaderToRetry(ctx, st, c.waiter, *c.state.retry)
+	case st.Embedded:
+		return fmt.Errorf("another crawlrun is already running this spec (it holds %s); to share one crawl between processes, use --redis", st.Name)
+	case c.state.fresh:
+		return errors.New("--fresh would pull the run from under a live coordinator: stop that one first, or, if it has died, wait for its lease to run out")
+	case first:
+		c.log.Info("another coordinator leads; standing by")
+	}
+	c.state.connected, c.state.unfinished = true, false
+	snap, err := loop.Snapshot(ctx, c.log, c.deps.Store)
+	if err != nil {
+		return err
+	}
+	if c.state.mustExit(snap.Run) {
+		return loop.EndOf(snap.Run)
+	}
+	c.accepted.Send()
+	return c.waiter.pause(ctx, standbyEvery)
+}
+
+// lead works as the leader, with the lease's renewal and the monitor beside it.
+func (c *coordinator) lead(parent context.Context, lease store.Leader) error {
+	d := c.deps
+	ctx, depose := context.WithCancelCause(parent)
+	var beside sync.WaitGroup
+	beside.Go(func() { depose(renew(ctx, lease, d.Plan.Spec.Queue.Lease)) })
+	beside.Go(func() { (&monitor{spec: d.Plan.Spec, store: d.Store, presence: d.Presence, alerts: c.alerts}).run(ctx) })
+	d.Presence.Coordinator(func(s *runstate.Coordinator) { s.Leads = true })
+	defer func() {
+		depose(nil)
+		beside.Wait()
+		last, cancel := loop.WithGrace(ctx, time.Second)
+		defer cancel()
+		d.Presence.Announce(last) // for its task counts
+		d.Presence.Coordinator(func(s *runstate.Coordinator) { *s = runstate.Coordinator{} })
+		_ = lease.Resign(last) // else the lease runs out
+	}()
+	l := &leader{
+		deps: d, lease: lease, state: c.state, waiter: c.waiter, sources: c.sources, alerts: c.alerts, accepted: c.accepted,
+		outage: loop.Outage{Log: c.log}, db: &database{plan: d.Plan, lease: lease, log: c.log},
+	}
+	return l.run(ctx)
+}
+
+func renew(ctx context.Context, lease store.Leader, length time.Duration) error {
+	for loop.Sleep(ctx, min(time.Second, length/4)) {
+		if err := lease.Renew(ctx); err != nil && !errors.Is(err, store.ErrUnavailable) {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// afterLead returns nil if the lead should be asked for again.
+func (c *coordinator) afterLead(ctx context.Context, err error) error {
+	switch fenced := errors.Is(err, sqldb.ErrFenced); {
+	case fenced && c.deps.Store.Embedded:
+		err = errors.New("another crawlrun with this spec's name, and a queue of its own, has taken over the database; " +
+			"give the two one queue with --redis, or give each its own `name`")
+	case fenced || errors.Is(err, store.ErrDeposed):
+		c.log.Warn("lost the lead, to another coordinator or with the store's data; asking for it again")
+		return c.waiter.pause(ctx, standbyEvery)
+	}
+	if loop.IsFault(err) {
+		c.alerts.raise("stopped", "", "the crawl has stopped", err.Error())
+	}
+	return err
+}
+
+// A waiter does all of the coordinator's waiting, so that no wait outlasts stop.
+type waiter struct {
+	log      *slog.Logger
+	presence *loop.Presence
+	wake     loop.Wakeup
+	stop     context.Context
+}
+
+// pause waits for d or a wake-up. Its error says why the coordinator must stop.
+func (w *waiter) pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-w.wake:
+	case <-w.stop.Done():
+		return context.Cause(w.stop)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// explain says, in the log and in status, what the coordinator waits for.
+func (w *waiter) explain(what string) {
+	changed := false
+	w.presence.Coordinator(func(s *runstate.Coordinator) { changed, s.Waiting = s.Waiting != what, what })
+	if changed && what != "" {
+		w.log.Info(what)
+	}
+}

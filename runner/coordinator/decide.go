@@ -1,0 +1,183 @@
+package coordinator
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/report"
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/store"
+	"crawlrun/internal/tasktable"
+	"crawlrun/runner/crawl"
+	"crawlrun/schema"
+)
+
+// This file holds the rules for how a run starts and ends. They read nothing
+// and change nothing: start.go and finish.go gather the facts, and act.
+
+// startFacts is all that decideStart may go by.
+type startFacts struct {
+	spec *schema.Spec
+	// sinks names this process's sinks. consumesRows is Plan.ConsumesRows.
+	sinks        []string
+	consumesRows bool
+	self         state
+	// mustExit says that the run ended while this process waited on it.
+	mustExit bool
+	snap     store.Snapshot
+	last     runstate.Record
+	// These are nil until decideStart asks, since to find them out runs tasks.add.
+	// batchIsLatest says that no batch has opened since that of the last run.
+	batchIsLatest *bool
+	due           *tasktable.Due
+}
+
+type startAction string
+
+const (
+	askBatch startAction = "ask for batchIsLatest"
+	askDue   startAction = "ask for due"
+	// newRun replaces the last run. takeOver does too, but for a batch or tasks that
+	// were under way when the store lost their run, so it runs no begin hooks.
+	newRun   startAction = "new run"
+	takeOver startAction = "take over"
+	// resume opens the last run again, and reopenBatch its finished batch as well.
+	resume      startAction = "resume"
+	reopenBatch startAction = "reopen the batch"
+	// carryOver stands in for a new run whose rows would not include the last one's
+	// failures. It resumes that run to keep them, with its hooks and seen sets anew.
+	carryOver  startAction = "carry over"
+	wait       startAction = "wait"
+	noFailures startAction = "nothing to retry"
+	refuse     startAction = "refuse"
+	exit       startAction = "exit"
+)
+
+type startDecision struct {
+	action startAction
+	// why is told to the user, for wait and refuse.
+	why string
+	// retryFailed says that queue.retry_failed applies to the run that is resumed.
+	retryFailed bool
+}
+
+// decideStart says which run a leader works on next, if any.
+func decideStart(f startFacts) startDecision {
+	retry, sameDefinition := f.self.retry != nil, f.last.Definition == f.spec.Definition
+	// An unfinished run that never queued a row does not bind a spec that has changed since.
+	resumable := f.snap.Run.Open && (f.last.ID == f.self.lastRunID || !f.self.fresh && !f.last.Disposable && (f.snap.SeedStep > 0 || sameDefinition))
+	switch {
+	case retry && (f.last.ID == "" || len(f.snap.Failed) == 0):
+		return startDecision{action: noFailures}
+	case !retry && f.mustExit:
+		return startDecision{action: exit}
+	case !retry && !resumable:
+	case f.spec.Tasks != nil && f.batchIsLatest == nil:
+		return startDecision{action: askBatch}
+	case f.spec.Tasks == nil || *f.batchIsLatest:
+		return f.unlessRefused(resume)
+	case retry:
+		return startDecision{action: refuse, why: "a later batch has opened, so the last run's failures cannot be retried; `crawlrun run` works off that batch, which includes them"}
+	}
+	if f.spec.Tasks != nil {
+		return f.nextOfTable()
+	}
+	interval := f.spec.Queue.MinInterval
+	due := f.last.FirstEnded.Add(interval)
+	switch early := !f.self.fresh && f.snap.Now.Before(due); {
+	case early && f.retriesFailed():
+		return f.unlessRefused(resume)
+	case f.consumesRows && f.retriesFailed():
+		return f.unlessRefused(carryOver)
+	case early:
+		return decided(wait, "the last run ended at %s, so by queue.min_interval the next is due at %s", report.Time(f.last.FirstEnded), report.Time(due))
+	case interval == 0 && f.last.ID != "" && f.last.ID == f.self.lastRunID:
+		return decided(wait, "the run is over; with no queue.min_interval, no other will begin")
+	}
+	return startDecision{action: newRun}
+}
+
+// nextOfTable decides for a spec that has a task table, and no unfinished run to resume.
+func (f startFacts) nextOfTable() startDecision {
+	if f.due == nil {
+		return startDecision{action: askDue}
+	}
+	batched := f.spec.Tasks.Batch != nil
+	sameBatch := !f.due.New && !f.self.fresh && !f.snap.Run.Open && (!batched || f.last.Batch != nil && f.last.Batch.ID == f.due.Batch.ID)
+	switch retries := sameBatch && f.retriesFailed(); {
+	case sameBatch && batched && f.due.Work && f.last.Definition == f.spec.Definition && slices.Equal(f.last.Sinks, f.sinks):
+		// Rows were added to a finished batch. It goes on as the same run, with its failures and its files.
+		return f.unlessRefused(reopenBatch)
+	case retries && f.batchIsLatest == nil:
+		return startDecision{action: askBatch} // asking also takes the batch up
+	case retries && f.due.Work && !batched:
+		return f.unlessRefused(carryOver)
+	case retries:
+		return f.unlessRefused(resume)
+	case f.due.Work && (f.due.New || !batched && !f.self.unfinished):
+		return startDecision{action: newRun}
+	case f.due.Work:
+		return startDecision{action: takeOver}
+	case batched:
+		return decided(wait, "the batch of %s is done; the next is due at %s", report.Time(f.due.Batch.Date), report.Time(f.due.Batch.Deadline))
+	}
+	return decided(wait, "no row of %s is in state 0 or 2", f.spec.Tasks.Table.Value)
+}
+
+// retriesFailed reports whether queue.retry_failed has something to do.
+func (f startFacts) retriesFailed() bool {
+	return f.spec.Queue.RetryFailed && f.self.lastRunID == "" && !f.self.fresh && len(f.snap.Failed) > 0 && f.last.Definition == f.spec.Definition
+}
+
+// unlessRefused goes on with the last run, if this spec can finish what that one began.
+func (f startFacts) unlessRefused(action startAction) startDecision {
+	const remedy = "go back to what it had, or abandon it and start again with `crawlrun run --fresh`"
+	if f.last.Definition != f.spec.Definition {
+		return decided(refuse, "the last run has work left, and was started with another `start`, `tasks` or `vars` (--var counts): %s", remedy)
+	}
+	for parser, pending := range f.snap.Parsers {
+		if _, ok := f.spec.Parsers.Get(parser); !ok {
+			return decided(refuse, "the last run has %d requests pending for the parser %q, which the spec no longer has: %s", pending, parser, remedy)
+		}
+	}
+	now, before := slices.Sorted(slices.Values(f.sinks)), slices.Sorted(slices.Values(f.last.Sinks))
+	if !slices.Equal(now, before) && (runstate.Items.Total(f.snap.Counts) > 0 || f.snap.Outbox > 0) {
+		return decided(refuse, "the last run has work left, and writes to %s, not to %s: %s", strings.Join(before, ", "), strings.Join(now, ", "), remedy)
+	}
+	return startDecision{action: action, retryFailed: f.retriesFailed()}
+}
+
+func decided(action startAction, why string, args ...any) startDecision {
+	return startDecision{action: action, why: fmt.Sprintf(why, args...)}
+}
+
+type endDecision struct {
+	// verdict is the run's entry in the history, but for the time that it ended.
+	verdict runstate.Past
+	// publish has the sinks finish their outputs, even those that got no item.
+	publish, runHooks, madeNoRequest bool
+}
+
+// decideEnd judges a run that has no work left, and says what follows from that.
+func decideEnd(plan *crawl.Plan, record runstate.Record, snap store.Snapshot, history []runstate.Past, now time.Time) endDecision {
+	run := runstate.Past{ID: record.ID, Started: record.Started, Batch: record.Batch, Counts: snap.Counts, Failed: runstate.Failed(snap)}
+	if i := slices.IndexFunc(history, func(p runstate.Past) bool { return p.ID == run.ID }); i >= 0 {
+		run.Accepted = history[i].Accepted // the run was reopened
+		history = slices.Concat(history[:i], history[i+1:])
+	}
+	var previous *runstate.Past
+	if !run.Accepted {
+		previous = runstate.Baseline(history)
+	}
+	for _, check := range plan.FailedChecks(&eval.Scope{Run: record.Values(), Now: now}, run, previous) {
+		run.FailedChecks = append(run.FailedChecks, plan.Redact(check))
+	}
+	return endDecision{
+		verdict: run, runHooks: record.FirstEnded.IsZero(), madeNoRequest: len(snap.Counts) == 0 && run.Failed == 0,
+		// A run that only failed does not replace the last output with an empty file.
+		publish: runstate.Items.Total(snap.Counts) > 0 || run.Failed == 0,
+	}
+}

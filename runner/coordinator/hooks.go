@@ -1,0 +1,113 @@
+package coordinator
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"fmt"
+	"log/slog"
+	"os/exec"
+	"strings"
+	"time"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/runstate"
+	"crawlrun/runner/crawl"
+	"crawlrun/runner/internal/loop"
+)
+
+// beginNote says that begin hooks are owed. It is written before a run or batch
+// opens, so that no crash can skip them, and a queue that is wiped in mid-batch
+// does not run them again. It names the run before, which may yet be resumed or
+// retried if the opening fails, and to which they are not owed.
+const beginNote, owedAfter = "hooks/begin", "after "
+
+// hookOutput is how much of the end of a program's output is shown.
+const hookOutput = 2000
+
+// hooks runs the spec's begin and end hooks.
+type hooks struct {
+	plan  *crawl.Plan
+	store *crawl.Store
+	log   *slog.Logger
+	db    *database
+}
+
+// oweBegin records that begin hooks are owed to the run that follows this one.
+func (h *hooks) oweBegin(ctx context.Context, lastRunID string) (err error) {
+	if len(h.plan.BeginHooks) > 0 {
+		_, err = h.store.SwapNote(ctx, beginNote, nil, []byte(owedAfter+lastRunID), 0)
+	}
+	return err
+}
+
+// runBegin runs the begin hooks if they are owed to this run.
+func (h *hooks) runBegin(ctx context.Context, record runstate.Record) error {
+	owed, err := h.store.Note(ctx, beginNote)
+	if err != nil || owed == nil || string(owed) == owedAfter+record.ID {
+		return err
+	}
+	if err := h.run(ctx, h.plan.BeginHooks, record); err != nil {
+		return err
+	}
+	return loop.Retry(ctx, h.log, func() error { return h.store.PutNote(ctx, beginNote, nil, 0) })
+}
+
+func (h *hooks) run(ctx context.Context, list []crawl.Hook, record runstate.Record) error {
+	for _, hook := range list {
+		run := h.runProgram
+		if hook.SQL != nil {
+			run = h.runStatement
+		}
+		if err := run(ctx, hook, &eval.Scope{Run: record.Values(), Now: time.Now()}); err != nil {
+			return fmt.Errorf("%s: the hook failed, and the next `crawlrun run` will try it again: %w", hook.Pos, err)
+		}
+	}
+	return nil
+}
+
+func (h *hooks) runStatement(ctx context.Context, hook crawl.Hook, scope *eval.Scope) error {
+	query, args, err := hook.SQL.Bind(scope)
+	if err != nil {
+		return err
+	}
+	if err := h.db.open(ctx); err != nil {
+		return err
+	}
+	return h.db.fence.Tx(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, query, h.db.conn.Args(args)...)
+		return err
+	})
+}
+
+// runProgram uses no shell, so a value is always one argument.
+func (h *hooks) runProgram(ctx context.Context, hook crawl.Hook, scope *eval.Scope) (err error) {
+	argv := make([]string, len(hook.Argv))
+	for i, arg := range hook.Argv {
+		if argv[i], err = arg.Render(scope); err != nil {
+			return err
+		}
+	}
+	output := &tail{}
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = h.plan.Spec.DirOf(hook.Pos), output, output, time.Second
+	err = cmd.Run()
+	said := strings.TrimSpace(h.plan.Redact(string(output.kept)))
+	if err != nil {
+		return fmt.Errorf("%s: %s", argv[0], strings.TrimSuffix(err.Error()+": "+said, ": "))
+	}
+	h.log.Info("ran a hook", "program", argv[0], "output", said)
+	return nil
+}
+
+// A tail keeps the end of what is written to it.
+type tail struct{ kept []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.kept = append(t.kept, p...)
+	if extra := len(t.kept) - hookOutput; extra > 0 {
+		// Whole lines go, so that no secret is left in part.
+		_, t.kept, _ = bytes.Cut(t.kept[extra:], []byte("\n"))
+	}
+	return len(p), nil
+}

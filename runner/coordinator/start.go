@@ -1,0 +1,194 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"time"
+
+	"crawlrun/internal/report"
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/store"
+	"crawlrun/internal/tasktable"
+	"crawlrun/runner/crawl"
+	"crawlrun/runner/internal/loop"
+	"crawlrun/sinks"
+)
+
+// A starter carries out what decideStart says.
+type starter struct {
+	plan        *crawl.Plan
+	store       *crawl.Store
+	lease       store.Leader
+	log         *slog.Logger
+	state       *state
+	waiter      *waiter
+	table       *tasktable.Table
+	sources     *sourceSet
+	hooks       *hooks
+	sinkOptions sinks.Options
+}
+
+// start opens a run and gives its record, or says in its error why there is none.
+func (s *starter) start(ctx context.Context) (record runstate.Record, err error) {
+	f := startFacts{spec: s.plan.Spec, sinks: s.plan.Sinks.Names(), consumesRows: s.plan.ConsumesRows(), self: *s.state}
+	if f.snap, err = loop.Snapshot(ctx, s.log, s.store); err != nil {
+		return record, err
+	}
+	if f.last, err = runstate.RecordOf(f.snap.Run); err != nil {
+		return record, err
+	}
+	f.mustExit = s.state.mustExit(f.snap.Run)
+	d, err := s.decideWithRetryRequest(ctx, f)
+	if err != nil {
+		return record, err
+	}
+	switch d.action {
+	case newRun, takeOver:
+		return s.begin(ctx, f, d.action)
+	case resume, reopenBatch, carryOver:
+		return s.resume(ctx, f, d)
+	case wait:
+		s.waiter.explain("nothing to do: " + d.why)
+		return record, cmp.Or(s.releaseWorkers(ctx, f.snap.Run), loop.ErrIdle)
+	case noFailures:
+		s.log.Info("nothing to retry: no failures are on record")
+		return record, loop.ErrIdle
+	case exit:
+		return record, loop.EndOf(f.snap.Run)
+	}
+	return record, errors.New(d.why)
+}
+
+// decideWithRetryRequest first tries a retry that another process has asked of a
+// finished run. If the run cannot take it, that is the other process's error alone.
+func (s *starter) decideWithRetryRequest(ctx context.Context, f startFacts) (_ startDecision, err error) {
+	asked := f
+	if asked.self.retry = nil; s.state.keepAlive && !f.snap.Run.Open {
+		if asked.self.retry, _, err = readRetryNote(ctx, s.store); err != nil {
+			return startDecision{}, err
+		}
+	}
+	if asked.self.retry != nil {
+		d, err := s.decide(ctx, asked)
+		answer := "0"
+		switch {
+		case d.action == resume || loop.Transient(err):
+			return d, err // the run loop requeues the failures, and answers
+		case err != nil:
+			answer = s.plan.Redact(err.Error())
+		case d.action == refuse:
+			answer = s.plan.Redact(d.why)
+		}
+		if err := answerRetry(ctx, s.log, s.store, answer); err != nil {
+			return d, err
+		}
+	}
+	return s.decide(ctx, f)
+}
+
+// decide gets from the task table the facts that decideStart asks for.
+func (s *starter) decide(ctx context.Context, f startFacts) (d startDecision, err error) {
+	for err == nil {
+		switch d = decideStart(f); d.action {
+		case askBatch:
+			f.batchIsLatest = new(bool)
+			*f.batchIsLatest, err = s.table.Resume(ctx, f.last.Values())
+		case askDue:
+			if f.batchIsLatest != nil {
+				// Its outbox goes too: no batch is done before the items of all its tasks are stored.
+				s.log.Warn("a later batch has opened, so the unfinished run of the earlier one is dropped")
+			}
+			f.due = new(tasktable.Due)
+			*f.due, err = s.table.Next(ctx)
+		default:
+			return d, nil
+		}
+	}
+	return d, err
+}
+
+// begin replaces the last run with a new one.
+func (s *starter) begin(ctx context.Context, f startFacts, action startAction) (runstate.Record, error) {
+	record := s.opened(runstate.Record{ID: rand.Text()[:12], Definition: f.spec.Definition, Started: f.snap.Now}, f)
+	if err := s.preflight(ctx, record); err != nil {
+		return record, err
+	}
+	openBatch := s.table.Reopen
+	if action == newRun {
+		openBatch = s.table.Open
+		if err := s.hooks.oweBegin(ctx, f.last.ID); err != nil {
+			return record, err
+		}
+	}
+	if s.table != nil {
+		if b, err := openBatch(ctx); err != nil {
+			return record, err
+		} else if b.ID != 0 {
+			record.Batch = &runstate.Batch{ID: b.ID, Date: b.Date, Deadline: b.Deadline}
+		}
+	}
+	if err := loop.Retry(ctx, s.log, func() error { return s.lease.Begin(ctx, record.Run(f.spec.Hash)) }); err != nil {
+		return record, err
+	}
+	s.state.fresh = false
+	if record.Batch != nil {
+		s.log.Info("working on a batch", "date", report.Time(record.Batch.Date), "id", record.Batch.ID)
+	}
+	return record, nil
+}
+
+// preflight finds what is wrong with the sources and sinks before the last run
+// is replaced or a batch opened. Begin hooks may be what sets them up, so with
+// those it is found once they have run.
+func (s *starter) preflight(ctx context.Context, record runstate.Record) error {
+	if len(s.plan.BeginHooks) > 0 {
+		return nil
+	}
+	record.Batch = &runstate.Batch{Date: record.Started} // it is not open yet
+	if err := s.sources.check(ctx, record.Values()); err != nil {
+		return err
+	}
+	return s.plan.Sinks.Check(ctx, s.sinkOptions)
+}
+
+// resume opens the last run again, under this process's spec.
+func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (record runstate.Record, err error) {
+	record = s.opened(f.last, f)
+	switch d.action {
+	case reopenBatch:
+		_, err = s.table.Reopen(ctx)
+	case carryOver:
+		record.FirstEnded = time.Time{}
+		if err = loop.Retry(ctx, s.log, func() error { return s.lease.NewRound(ctx) }); err == nil {
+			err = s.hooks.oweBegin(ctx, "")
+		}
+	}
+	if err != nil {
+		return record, err
+	}
+	if record.ID != s.state.lastRunID && f.snap.Run.Open {
+		s.log.Info("resuming the run", "started", report.Time(record.Started), "pages_done", f.snap.Counts[runstate.Pages], "pending", f.snap.Pending)
+	}
+	s.state.retryFailed = s.state.retryFailed || d.retryFailed
+	return record, loop.Retry(ctx, s.log, func() error { return s.lease.SetRun(ctx, record.Run(f.spec.Hash)) })
+}
+
+// opened gives the record of a run as it is once this process has opened it.
+func (s *starter) opened(r runstate.Record, f startFacts) runstate.Record {
+	r.Opened, r.Ended, r.FailedChecks = f.snap.Now, time.Time{}, nil
+	r.Sinks, r.Output, r.Disposable = f.sinks, s.plan.Output, s.store.Embedded && s.plan.Sinks.StdoutOnly()
+	return r
+}
+
+// releaseWorkers rewrites the run as closed, so that workers which were started
+// for a run that will not come see a change, and exit.
+func (s *starter) releaseWorkers(ctx context.Context, run store.Run) error {
+	if s.state.unfinished = false; !run.Open && (s.state.keepAlive || s.store.Embedded) {
+		return nil
+	}
+	run.Open, run.ID = false, cmp.Or(run.ID, rand.Text())
+	return loop.Retry(ctx, s.log, func() error { return s.lease.SetRun(ctx, run) })
+}

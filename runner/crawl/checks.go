@@ -1,0 +1,110 @@
+package crawl
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"crawlrun/internal/eval"
+	"crawlrun/internal/report"
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/value"
+	"crawlrun/schema"
+)
+
+const previousName = "previous"
+
+// A check is a condition on the figures of a finished run.
+type check struct {
+	src  schema.Expr
+	cond *eval.Expr
+}
+
+func compileChecks(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics) []check {
+	figures := membersOf(figuresOf(shapes, runstate.Past{}))
+	names := spec.Names(eval.Crawl)
+	names.Locals = maps.Clone(figures)
+	names.Locals[previousName] = figures
+	checks := make([]check, len(spec.Checks))
+	for i, src := range spec.Checks {
+		checks[i] = check{src, diags.Cond(src, names)}
+	}
+	return checks
+}
+
+// figuresOf is what checks read of a run.
+func figuresOf(shapes []value.Shape, run runstate.Past) map[string]any {
+	items, fill := map[string]any{}, map[string]any{}
+	for _, item := range report.Items(shapes, run.Counts) {
+		rates := map[string]any{}
+		for _, f := range item.Fields {
+			rates[f.Field] = f.Rate
+		}
+		items[item.Name], fill[item.Name] = int(item.Count), rates
+	}
+	return map[string]any{"items": items, "fill": fill, "pages": int(run.Counts[runstate.Pages]), "failed": int(run.Failed)}
+}
+
+func membersOf(figures map[string]any) eval.Members {
+	members := eval.Members{}
+	for name, value := range figures {
+		members[name] = nil
+		if inner, ok := value.(map[string]any); ok {
+			members[name] = membersOf(inner)
+		}
+	}
+	return members
+}
+
+// FailedChecks describes the checks that a run fails. With no previous run,
+// those that read one are passed over.
+func (p *Plan) FailedChecks(scope *eval.Scope, run runstate.Past, previous *runstate.Past) (failed []string) {
+	figures := figuresOf(p.Program.Shapes(), run)
+	if previous != nil {
+		figures[previousName] = figuresOf(p.Program.Shapes(), *previous)
+	}
+	for name, val := range figures {
+		scope.Locals = append(scope.Locals, value.Field{Name: name, Value: val})
+	}
+	for _, c := range p.checks {
+		paths := figurePath.FindAllString(c.src.Value, -1)
+		compares := slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path+".", previousName+".") })
+		if compares && previous == nil {
+			continue
+		}
+		if holds, err := c.cond.Bool(scope); err != nil {
+			failed = append(failed, err.Error())
+		} else if !holds {
+			text := strings.TrimSuffix(fmt.Sprintf("%s: `%s` does not hold: %s", c.src.Pos, c.src.Value, valuesOf(paths, figures)), ": ")
+			if compares {
+				text += fmt.Sprintf(" (previous is the run of %s; if the change is right, `crawlrun accept` says so)", report.Time(previous.Started))
+			}
+			failed = append(failed, text)
+		}
+	}
+	return failed
+}
+
+var figurePath = regexp.MustCompile(`[\pL_][\pL\pN_]*(\.[\pL\pN_]+)*`)
+
+// valuesOf says what each of the dotted names in a check stood for.
+func valuesOf(paths []string, figures map[string]any) string {
+	var said []string
+	for _, path := range paths {
+		var value any = figures
+		for name := range strings.SplitSeq(path, ".") {
+			inner, _ := value.(map[string]any)
+			value = inner[name]
+		}
+		switch v := value.(type) {
+		case int:
+			said = append(said, fmt.Sprintf("%s is %d", path, v))
+		case float64:
+			said = append(said, fmt.Sprintf("%s is %g", path, math.Floor(v*1e4)/1e4))
+		}
+	}
+	return strings.Join(said, ", ")
+}

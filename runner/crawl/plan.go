@@ -1,0 +1,186 @@
+// Package crawl describes one crawl: its compiled spec (Plan), where its state
+// is kept (Store), what was asked of it (Options), and the form in which its
+// requests and items are stored (Envelope). It starts no goroutine.
+package crawl
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"crawlrun/extract"
+	"crawlrun/internal/alert"
+	"crawlrun/internal/eval"
+	"crawlrun/internal/fetch"
+	"crawlrun/internal/request"
+	"crawlrun/internal/seed"
+	"crawlrun/internal/sqldb"
+	"crawlrun/internal/store/redisstore"
+	"crawlrun/internal/tasktable"
+	"crawlrun/schema"
+	"crawlrun/sinks"
+)
+
+// Plan is a spec, compiled once. Nothing in it has touched a file or a server.
+type Plan struct {
+	Spec     *schema.Spec
+	Requests *request.Builder
+	Program  *extract.Program
+	Starts   *request.Starts
+	Sources  *seed.Plan
+	// Tasks is nil without a task table.
+	Tasks *tasktable.Plan
+	Sinks *sinks.Plan
+	// Output is the -o that has replaced the spec's sinks, if any.
+	Output string
+
+	BeginHooks, EndHooks []Hook
+	checks               []check
+}
+
+// Connections replace the spec's own, where they are not empty.
+type Connections struct{ Redis, Database string }
+
+// Load reads and compiles a spec. The Plan may be used only if the diagnostics
+// have not Failed.
+func Load(path string, opts schema.Options, conns Connections) (*Plan, *schema.Diagnostics) {
+	spec, diags := schema.Load(path, opts)
+	if spec == nil {
+		return nil, diags
+	}
+	if conns.Redis != "" {
+		spec.Queue.Redis = schema.Fixed(conns.Redis)
+	} else {
+		checkURL(spec.Queue.Redis, redisstore.CheckURL, diags)
+	}
+	if conns.Database != "" {
+		spec.Database = schema.Fixed(sqldb.Absolute(conns.Database))
+	} else {
+		checkURL(spec.Database, sqldb.CheckURL, diags)
+	}
+	p := &Plan{Spec: spec, Requests: request.Compile(spec, diags)}
+	p.Program = extract.Compile(spec, p.Requests, diags)
+	p.Starts = request.CompileStart(p.Requests, spec, diags)
+	p.Sources = seed.Compile(spec, diags)
+	p.Tasks = tasktable.Compile(spec, diags)
+	p.Sinks = sinks.Compile(spec, p.Program.Shapes(), diags)
+	p.BeginHooks = compileHooks(spec, spec.Hooks.Begin, diags)
+	p.EndHooks = compileHooks(spec, spec.Hooks.End, diags)
+	p.checks = compileChecks(spec, p.Program.Shapes(), diags)
+	fetch.Check(spec, diags)
+	alert.Check(spec, diags)
+	if !diags.Failed() {
+		p.hidePasswords()
+	}
+	return p, diags
+}
+
+// checkURL passes over a setting that reads a variable which is not set here.
+func checkURL(setting schema.Setting, check func(string) error, diags *schema.Diagnostics) {
+	if url, err := setting.Get(); err == nil && url != "" {
+		if err := check(url); err != nil {
+			diags.Errorf(setting.Pos, "%v", err)
+		}
+	}
+}
+
+func (p *Plan) hidePasswords() {
+	secrets := p.Sinks.Secrets()
+	if url, err := p.Spec.Database.Get(); err == nil {
+		secrets = append(secrets, sqldb.Secrets(url)...)
+	}
+	if url, err := p.Spec.Queue.Redis.Get(); err == nil {
+		secrets = append(secrets, redisstore.Secrets(url)...)
+	}
+	for _, secret := range secrets {
+		p.Spec.Secrets().Add(secret)
+	}
+}
+
+// Redact removes the spec's secrets from text.
+func (p *Plan) Redact(text string) string { return p.Spec.Secrets().Redact(text) }
+
+// SetOutput sends every item to one file, or to standard output for "-", in
+// place of the spec's sinks.
+func (p *Plan) SetOutput(path string) (err error) {
+	if p.Sinks, err = p.Sinks.WithOutput(path); err != nil {
+		return err
+	}
+	if p.Output = path; path != "-" {
+		p.Output, err = filepath.Abs(path)
+	}
+	return err
+}
+
+// ColumnsOf lists the task columns that the rows of a start entry must have.
+func (p *Plan) ColumnsOf(entry int) []schema.Text {
+	return slices.Concat(p.Starts.NeedsColumns(entry), p.Program.TaskColumns(entry))
+}
+
+// TaskColumns lists the columns that the task table must have.
+func (p *Plan) TaskColumns() (columns []schema.Text) {
+	for entry := range p.Spec.Start {
+		if p.Sources.FromTasks(entry) {
+			columns = append(columns, p.ColumnsOf(entry)...)
+		}
+	}
+	return columns
+}
+
+// ConsumesRows reports whether reading a start row removes it, so that no later run meets it.
+func (p *Plan) ConsumesRows() bool {
+	return slices.ContainsFunc(p.Spec.Start, func(s schema.Start) bool { return s.Redis.IsSet() })
+}
+
+// BuildsOn reports whether a run adds to what earlier runs stored, and does not redo it.
+func (p *Plan) BuildsOn() bool {
+	spec := p.Spec
+	scopes := []*schema.Scope{&spec.Dedup.Requests, &spec.Dedup.Items}
+	for _, start := range spec.Start {
+		scopes = append(scopes, start.Dedup)
+	}
+	for _, parser := range spec.Parsers {
+		follows := parser.Value.Follow
+		for _, item := range parser.Value.Items {
+			follows = slices.Concat(follows, item.Value.Follow)
+		}
+		for _, follow := range follows {
+			scopes = append(scopes, follow.Dedup)
+		}
+	}
+	lasting := func(s *schema.Scope) bool { return s != nil && s.Kind == schema.ScopeLasting }
+	return spec.Tasks != nil || p.ConsumesRows() || slices.ContainsFunc(scopes, lasting)
+}
+
+// OpenDatabase connects to the spec's own database.
+func (p *Plan) OpenDatabase(ctx context.Context) (*sqldb.DB, error) {
+	setting := p.Spec.Database
+	if !setting.IsSet() {
+		return nil, errors.New("this spec needs a database: set `database` in it, pass --database, or set CRAWLRUN_DATABASE (mysql://user:password@host/db or sqlite:FILE)")
+	}
+	url, err := setting.Get()
+	if err != nil {
+		return nil, err
+	}
+	return sqldb.Open(ctx, url, p.Spec.DirOf(setting.Pos), sqldb.Options{Lease: p.Spec.Queue.Lease})
+}
+
+// A Hook is a statement, or else a program, to run when a run begins or ends.
+type Hook struct {
+	Pos  schema.Pos
+	SQL  *eval.SQL
+	Argv []*eval.Template
+}
+
+func compileHooks(spec *schema.Spec, declared []schema.Hook, diags *schema.Diagnostics) []Hook {
+	names := spec.Names(eval.Crawl)
+	hooks := make([]Hook, len(declared))
+	for i, d := range declared {
+		hooks[i] = Hook{Pos: d.Pos, SQL: diags.SQL(d.SQL, names)}
+		for _, arg := range d.Run {
+			hooks[i].Argv = append(hooks[i].Argv, diags.Template(arg, names))
+		}
+	}
+	return hooks
+}

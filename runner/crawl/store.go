@@ -1,0 +1,155 @@
+package crawl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/store"
+	"crawlrun/internal/store/redisstore"
+	"crawlrun/internal/store/sqlitestore"
+)
+
+// Store is a spec's store, and where it is.
+type Store struct {
+	store.Store
+	Embedded bool
+	// Name is the file or the Redis key, for messages.
+	Name string
+	// StateDir holds what stays on this machine: the embedded store, and the
+	// checkpoints of files.
+	StateDir string
+
+	url   string
+	mu    sync.Mutex
+	redis redis.UniversalClient
+}
+
+var errNeverRun = errors.New("this spec has not been run here yet (if it was run with --redis or --state-dir, pass the same)")
+
+// OpenStore opens the spec's store. An empty stateDir is the default one. An
+// embedded store that is missing is made only with create.
+func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (*Store, error) {
+	spec := p.Spec
+	s := &Store{StateDir: cmp.Or(stateDir, filepath.Join(spec.Dir, ".crawlrun")), Embedded: !spec.Queue.Redis.IsSet()}
+	var err error
+	if !s.Embedded {
+		if s.url, err = spec.Queue.Redis.Get(); err != nil {
+			return nil, err
+		}
+		s.Name = spec.Queue.Key
+		s.Store, err = redisstore.Open(ctx, s.url, spec.Queue.Key)
+		return s, err
+	}
+	if create {
+		if err := s.makeStateDir(stateDir == ""); err != nil {
+			return nil, err
+		}
+	}
+	s.Name = filepath.Join(s.StateDir, spec.Name+".db")
+	s.Store, err = sqlitestore.Open(ctx, s.Name, sqlitestore.Options{Create: create})
+	if !create && errors.Is(err, fs.ErrNotExist) {
+		return nil, errNeverRun
+	}
+	return s, err
+}
+
+// makeStateDir keeps a new folder private and out of git, since queued requests
+// carry cookies. A run on Redis may have made the default one for its
+// checkpoints, and that is kept out of git too. One that the user made is left as it is.
+func (s *Store) makeStateDir(isDefault bool) error {
+	ignore := filepath.Join(s.StateDir, ".gitignore")
+	proof := s.StateDir
+	if isDefault {
+		proof = ignore
+	}
+	if _, err := os.Stat(proof); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(s.StateDir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(ignore, []byte("*\n"), 0o600)
+}
+
+// Redis is a plain connection to the store's Redis, for keys that others write.
+func (s *Store) Redis(ctx context.Context) (client redis.UniversalClient, err error) {
+	if s.Embedded {
+		return nil, errors.New("`start.redis` needs a Redis: set queue.redis, pass --redis, or set CRAWLRUN_REDIS")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.redis == nil {
+		s.redis, err = redisstore.Dial(ctx, s.url)
+	}
+	return s.redis, err
+}
+
+// Close ends the connections.
+func (s *Store) Close() error {
+	if s.redis != nil {
+		_ = s.redis.Close() // nothing is under way on it
+	}
+	return s.Store.Close()
+}
+
+// Note returns a note's value, or nil if there is none.
+func (s *Store) Note(ctx context.Context, name string) ([]byte, error) {
+	list, err := s.Notes(ctx, name)
+	if err != nil || len(list) == 0 || list[0].Name != name {
+		return nil, err
+	}
+	return list[0].Value, nil
+}
+
+// Reset deletes parts of the store once confirm agrees. It refuses while any
+// process of the crawl is alive, and holds the lead so that none can start.
+func (s *Store) Reset(ctx context.Context, parts store.Parts, confirm func(store.Snapshot) error) error {
+	snap, err := s.unused(ctx)
+	if err == nil {
+		err = confirm(snap)
+	}
+	if err == nil {
+		_, err = s.unused(ctx) // the answer may have taken a while
+	}
+	if err != nil {
+		return err
+	}
+	leader, err := s.Lead(ctx, 30*time.Second)
+	if err != nil {
+		return err
+	}
+	err = leader.Reset(ctx, parts)
+	if resigned := leader.Resign(ctx); !errors.Is(resigned, store.ErrDeposed) {
+		err = errors.Join(err, resigned)
+	}
+	return err
+}
+
+func (s *Store) unused(ctx context.Context) (store.Snapshot, error) {
+	const advice = "stop it first, or, if it has just died, try again when its lease has run out"
+	snap, err := s.Snapshot(ctx)
+	if err != nil {
+		return snap, err
+	}
+	if snap.Led {
+		return snap, errors.New("this crawl is running: " + advice)
+	}
+	if s.Embedded {
+		return snap, nil
+	}
+	processes, err := runstate.Processes(ctx, s)
+	if err == nil && len(processes) > 0 {
+		err = fmt.Errorf("a process of this crawl is running on %s (pid %d): %s", processes[0].Host, processes[0].PID, advice)
+	}
+	return snap, err
+}

@@ -1,0 +1,114 @@
+package worker
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"time"
+
+	"crawlrun/extract"
+	"crawlrun/internal/fetch"
+	"crawlrun/internal/pace"
+	"crawlrun/internal/store"
+	"crawlrun/runner/crawl"
+	"crawlrun/runner/internal/loop"
+	"crawlrun/schema"
+)
+
+const (
+	hostIsDown = "host is down"
+	// evidenceWait is how long a failure waits for another page of its host to
+	// succeed, which saves a probe.
+	evidenceWait = 50 * time.Millisecond
+	// gapMargin widens the spec's rate, so that requests which leave evenly spaced
+	// but arrive bunched still stay within it.
+	gapMargin = 1.08
+)
+
+// hosts sets the pace of each host by its answers, and tells a host that is
+// down, whose requests wait, from a page that is broken, which uses a retry.
+type hosts struct {
+	plan     *crawl.Plan
+	client   *fetch.Client
+	log      *slog.Logger
+	outcomes *outcomes
+	limits   store.Limits
+	pace     *pace.Governor
+}
+
+func limitsOf(spec schema.HTTP) store.Limits {
+	limits := store.Limits{PerHost: spec.PerHost, Gap: spec.Delay.Min, Jitter: spec.Delay.Max - spec.Delay.Min}
+	if spec.Rate.Count > 0 {
+		limits.Gap = max(limits.Gap, time.Duration(gapMargin*float64(spec.Rate.Per)/spec.Rate.Count))
+	}
+	return limits
+}
+
+// answered tells the host's pace of the response, as if it had this status.
+func (h *hosts) answered(a *attempt, status int) {
+	answer := pace.Answer{Status: status, Began: a.began, Retried: a.lease.Retries > 0, RetryAfter: a.retryAfter}
+	if a.wire.Method == http.MethodGet && !a.cached {
+		answer.Repeatable = a.wire
+	}
+	h.pace.Answered(a.lease.Host, answer)
+	if hops := a.resp.Redirects; hops > 0 {
+		// The hops went out at once, so the next request waits for their gaps and its own.
+		h.pace.Pause(a.lease.Host, time.Duration(hops+1)*max(a.crawlDelay, h.limits.Gap))
+	}
+}
+
+// serverError looks into a 5xx, and ends the attempt if its whole host is down.
+func (h *hosts) serverError(ctx context.Context, a *attempt, result extract.Result) (out outcome, ended bool) {
+	if result.ByRule && result.Action != schema.ThenRetry {
+		// The spec expects this status of the site, so it is no sign of overload.
+		h.answered(a, http.StatusNotFound)
+		return out, false
+	}
+	h.answered(a, a.resp.Status)
+	return h.checkOutage(ctx, a, "status "+strconv.Itoa(a.resp.Status))
+}
+
+// checkOutage ends the attempt if its failure is the whole host's.
+func (h *hosts) checkOutage(ctx context.Context, a *attempt, cause string) (out outcome, ended bool) {
+	host, failed := a.lease.Host, time.Now()
+	if a.lease.Retries == 0 {
+		h.pace.Failed(host)
+	}
+	for time.Since(failed) < evidenceWait && loop.Sleep(ctx, evidenceWait/10) {
+		if h.pace.AnsweredSince(host, failed) {
+			return out, false
+		}
+	}
+	if h.probe(ctx, a, failed) {
+		return out, false
+	}
+	if ctx.Err() != nil {
+		return a.release(""), true
+	}
+	return h.down(a, cause, false)
+}
+
+// probe asks again for a page that the host has served, if there is one.
+func (h *hosts) probe(ctx context.Context, a *attempt, since time.Time) (up bool) {
+	if page := h.pace.Witness(a.lease.Host); page != nil {
+		return h.pace.Probed(a.lease.Host, true, h.client.ProbePage(ctx, page, since))
+	}
+	return h.pace.Probed(a.lease.Host, false, h.client.Probe(ctx, a.wire, since))
+}
+
+// down ends an attempt whose host is down. A host that has never answered may
+// not exist, so it is waited for only if alwaysWait.
+func (h *hosts) down(a *attempt, cause string, alwaysWait bool) (out outcome, ended bool) {
+	cause = h.plan.Redact(cause)
+	switch verdict, began := h.pace.Down(a.lease.Host, cause, alwaysWait); verdict {
+	case pace.Wait:
+		if began {
+			h.log.Warn("the host is down; its requests wait, and use no retries", "host", a.lease.Host, "error", cause, "for_up_to", h.plan.Spec.HTTP.MaxOutage)
+		}
+		return a.release(cause), true
+	case pace.GiveUp:
+		return h.outcomes.fail(a, hostIsDown, cause, false), true
+	}
+	return out, false
+}

@@ -1,0 +1,166 @@
+package worker
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"crawlrun/extract"
+	"crawlrun/internal/fetch"
+	"crawlrun/internal/value"
+	"crawlrun/internal/web"
+	"crawlrun/runner/crawl"
+	"crawlrun/runner/internal/loop"
+)
+
+const (
+	loginExpired = "the site asks for a login"
+
+	sessionNote   = "login/session"
+	loginLockNote = "login/lock"
+	loginPoll     = 50 * time.Millisecond
+	// loginLockTTL frees the lock of a worker that died while it logged in.
+	loginLockTTL = 10 * time.Second
+)
+
+// A session is one login. Its note begins with the id of the run that it is for.
+type session struct {
+	extract.Session
+	run  string
+	note []byte
+	// expired is set once a rule has asked for a new login, and no more is sent with this one.
+	expired atomic.Bool
+}
+
+// login shares one session among all workers, through the store's notes.
+type login struct {
+	id     string
+	plan   *crawl.Plan
+	store  *crawl.Store
+	client *fetch.Client
+	log    *slog.Logger
+	latest atomic.Pointer[session]
+
+	mu sync.Mutex
+	// refused is the answer to a login that the site turned down. It is not
+	// asked again, since repeats can lock an account, until the run is reopened.
+	refused   error
+	refusedIn time.Time
+	// unanswered is how the last try failed, for the requests that were waiting on it.
+	unanswered   error
+	unansweredAt time.Time
+}
+
+var noSession = &session{}
+
+func (l *login) current(ctx context.Context, run value.Run, opened time.Time) (*session, error) {
+	if l.plan.Spec.Login == nil {
+		return noSession, nil
+	}
+	s := l.latest.Load()
+	if s == nil || s.run != run.ID {
+		s = noSession
+	} else if !s.expired.Load() {
+		return s, nil
+	}
+	return l.renew(ctx, run, opened, s)
+}
+
+// renew gives a session other than stale: another worker's if there is one,
+// else a new one.
+func (l *login) renew(ctx context.Context, run value.Run, opened time.Time, stale *session) (*session, error) {
+	asked := time.Now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if s := l.latest.Load(); s != nil && s != stale && s.run == run.ID {
+		return s, nil
+	}
+	if l.refused != nil && l.refusedIn.Equal(opened) {
+		return nil, l.refused
+	}
+	if l.unansweredAt.After(asked) {
+		return nil, l.unanswered
+	}
+	s, err := loop.RetryValue(ctx, l.log, func() (*session, error) { return l.shareOrLogIn(ctx, run, stale) })
+	if _, refused := errors.AsType[*crawl.StoppedError](err); refused {
+		l.refused, l.refusedIn = err, opened
+	} else if retriable(err) {
+		l.unanswered, l.unansweredAt = err, time.Now()
+	} else if err == nil {
+		l.latest.Store(s)
+	}
+	return s, err
+}
+
+func (l *login) shareOrLogIn(ctx context.Context, run value.Run, stale *session) (*session, error) {
+	me := []byte(l.id)
+	for locked := false; ; {
+		note, err := l.store.Note(ctx, sessionNote)
+		if err != nil {
+			return nil, err
+		}
+		if rest, ok := bytes.CutPrefix(note, []byte(run.ID)); ok && !bytes.Equal(note, stale.note) {
+			shared, err := extract.ReadSession(rest[min(len(rest), nonceSize):])
+			for _, secret := range shared.Secrets() {
+				l.plan.Spec.Secrets().Add(secret)
+			}
+			return &session{Session: shared, run: run.ID, note: note}, err
+		}
+		if locked {
+			return l.logIn(ctx, run)
+		}
+		if locked, err = l.store.SwapNote(ctx, loginLockNote, nil, me, loginLockTTL); err != nil {
+			return nil, err
+		}
+		if locked {
+			defer l.holdLock(ctx, me)()
+		} else if !loop.Sleep(ctx, loginPoll) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// holdLock renews the lock until the function that it returns gives it up.
+func (l *login) holdLock(ctx context.Context, me []byte) (unlock func()) {
+	stop := loop.Start(ctx, func(held context.Context) {
+		for loop.Sleep(held, loginLockTTL/4) {
+			_, _ = l.store.SwapNote(ctx, loginLockNote, me, me, loginLockTTL) // at worst, a second login
+		}
+	})
+	return func() {
+		stop()
+		_, _ = l.store.SwapNote(ctx, loginLockNote, me, nil, 0) // else it expires
+	}
+}
+
+// nonceSize is that of the random part of a note, which tells two logins apart
+// even when the site gives the same cookie again.
+const nonceSize = 8
+
+func (l *login) logIn(ctx context.Context, run value.Run) (*session, error) {
+	made, err := l.plan.Program.Login(ctx, run, func(ctx context.Context, req *web.Request) (*web.Response, error) {
+		req.CacheKey = "" // a login from the cache would have no cookies
+		resp, err := l.client.Do(ctx, req)
+		if err == nil && fetch.Passing(resp.Status) {
+			defer l.client.Release(resp)
+			cause := fmt.Errorf("%s answers with status %d", web.Host(resp.URL), resp.Status)
+			return nil, &fetch.Error{Kind: fetch.Broken, Wait: retryAfterOf(resp), Err: cause}
+		}
+		return resp, err
+	})
+	if err != nil {
+		if ctx.Err() != nil || retriable(err) {
+			return nil, err
+		}
+		return nil, &crawl.StoppedError{Reason: l.plan.Redact(err.Error())}
+	}
+	l.log.Info("logged in")
+	note := made.Append([]byte(run.ID + rand.Text()[:nonceSize]))
+	return &session{Session: made, run: run.ID, note: note}, l.store.PutNote(ctx, sessionNote, note, 0)
+}

@@ -1,0 +1,158 @@
+package worker
+
+import (
+	"cmp"
+	crand "crypto/rand"
+	"encoding/base64"
+	"log/slog"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"time"
+
+	"crawlrun/extract"
+	"crawlrun/internal/fetch"
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/store"
+	"crawlrun/internal/value"
+	"crawlrun/internal/web"
+	"crawlrun/runner/crawl"
+	"crawlrun/runner/internal/loop"
+	"crawlrun/schema"
+)
+
+// An outcome is the end of one attempt.
+type outcome struct {
+	store.Outcome
+	// stopRun stops the run for all workers, and fatal ends this process.
+	stopRun string
+	fatal   error
+}
+
+func (a *attempt) end(ending store.Ending) outcome {
+	return outcome{Outcome: store.Outcome{Ticket: a.lease.Ticket, Ending: ending}}
+}
+
+// release hands the request back, and uses no retry. cause must hold no secret.
+func (a *attempt) release(cause string) outcome {
+	out := a.end(store.Release)
+	out.Error = cause
+	return out
+}
+
+// abort hands the request back and ends the process: the fault is this machine's.
+func (a *attempt) abort(err error) outcome {
+	out := a.release("")
+	out.fatal = err
+	return out
+}
+
+// outcomes makes the outcomes that count for something. It keeps secrets out of them.
+type outcomes struct {
+	plan      *crawl.Plan
+	client    *fetch.Client
+	log       *slog.Logger
+	failures  *loop.FailureLog
+	keepAlive bool
+}
+
+// accept saves the page's file, if any, and packs its items, links and task update.
+func (o *outcomes) accept(a *attempt, r extract.Result) outcome {
+	if r.SavePath != "" {
+		// A file saved since the run began is another request's, and must not be replaced,
+		// unless this request may have saved it before a crash or in an earlier round.
+		var othersSince time.Time
+		if a.lease.Lapses == 0 && !o.keepAlive {
+			othersSince = a.claim.record.Started
+		}
+		if err := o.client.Keep(a.resp, r.SavePath, othersSince); failedAs(err, fetch.Fatal) {
+			return a.abort(err)
+		} else if err != nil {
+			return o.fail(a, "cannot save", err.Error(), false)
+		}
+	}
+	out := a.end(store.Done)
+	if out.Counts = r.Counts; out.Counts == nil {
+		out.Counts = map[string]int64{}
+	}
+	out.Counts[runstate.Pages]++
+	out.Children = o.plan.PackRequests(r.Follow)
+	if len(r.Update) > 0 {
+		out.Update = value.AppendItem(nil, value.Item{Fields: r.Update})
+	}
+	if len(r.Items) > 0 || !a.mark.Key.IsZero() {
+		out.Output = &store.Output{Meta: crawl.Envelope{Mark: a.mark, Label: a.req.URL()}.Append(nil), Items: make([]store.Item, len(r.Items))}
+		_, _ = crand.Read(out.Output.ID[:]) // it cannot fail
+		for i, item := range r.Items {
+			out.Output.Items[i] = store.Item{Mark: item.Mark, Payload: crawl.EnvelopeOf(item.Mark).PackItem(item.Item)}
+		}
+	}
+	return out
+}
+
+// skip ends a request as done, with no result.
+func (o *outcomes) skip(a *attempt, counter string) outcome {
+	out := a.end(store.Done)
+	out.Counts = map[string]int64{o.plan.Redact(counter): 1}
+	return out
+}
+
+// retry fails the request if it has no retry left. A zero wait means the spec's backoff.
+func (o *outcomes) retry(a *attempt, reason, message string, wait time.Duration) outcome {
+	policy := o.plan.Spec.Retry
+	if parser, ok := o.plan.Spec.Parsers.Get(a.req.Parser); ok {
+		policy = *parser.Retry
+	}
+	if a.lease.Retries >= policy.Retries {
+		return o.fail(a, reason, message, false)
+	}
+	out := a.end(store.Retry)
+	out.Delay, out.Error = max(cmp.Or(wait, backoff(policy, a.lease.Retries)), a.retryAfter), o.plan.Redact(message)
+	out.Counts = map[string]int64{runstate.Retried.Counter(o.plan.Redact(reason)): 1}
+	o.log.Debug("will retry", "url", a.req.URL(), "error", message, "in", out.Delay)
+	return out
+}
+
+// backoff doubles with each retry, less up to a quarter so that pages which
+// failed together do not come back together.
+func backoff(policy schema.Retry, retries int) time.Duration {
+	wait := policy.Backoff
+	for i := 0; i < retries && wait < policy.MaxBackoff; i++ {
+		wait *= 2
+	}
+	wait = min(wait, policy.MaxBackoff)
+	return wait - rand.N(wait/4+1)
+}
+
+func (o *outcomes) fail(a *attempt, reason, message string, permanent bool) outcome {
+	detail := runstate.Detail{Time: time.Now(), URL: a.req.URL(), Parser: a.req.Parser, Attempts: a.lease.Retries + 1}
+	if a.resp != nil {
+		detail.Status, detail.Response = a.resp.Status, a.excerpt(o.plan.Redact)
+	}
+	out := a.end(store.Fail)
+	out.Failure = store.Failure{Reason: o.plan.Redact(reason), Message: o.plan.Redact(message), Permanent: permanent, Detail: detail.Bytes()}
+	o.failures.Report(out.Failure, "url", detail.URL)
+	return out
+}
+
+// excerpt is the start of the response. Secrets are removed before it is cut,
+// so that none is left in part.
+func (a *attempt) excerpt(redact func(string) string) string {
+	const size = 500
+	body := a.resp.Body
+	if text, err := web.Decode(a.resp, a.req.Encoding); err == nil {
+		body = text.UTF8
+	}
+	text := redact(string(body[:min(len(body), 32*size)]))
+	// An error page may repeat the request's headers.
+	text = basicAuth.ReplaceAllStringFunc(text, func(header string) string {
+		plain, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(header, "Basic ")) // other words hold no secret
+		if redact(string(plain)) != string(plain) {
+			return "Basic [secret]"
+		}
+		return header
+	})
+	return strings.ToValidUTF8(text[:min(len(text), size)], "")
+}
+
+var basicAuth = regexp.MustCompile(`Basic [A-Za-z0-9+/]+=*`)

@@ -1,0 +1,284 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"crawlrun/extract"
+	"crawlrun/internal/fetch"
+	"crawlrun/internal/pace"
+	"crawlrun/internal/request"
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/secret"
+	"crawlrun/internal/store"
+	"crawlrun/internal/value"
+	"crawlrun/internal/web"
+	"crawlrun/runner/crawl"
+	"crawlrun/runner/internal/loop"
+	"crawlrun/schema"
+)
+
+// A request whose lease has run out suspectLapses times may be what kills
+// workers. A worker runs one such at a time, so that the requests beside it can
+// finish, and fails it at maxLapses.
+const suspectLapses, maxLapses = 3, 12
+
+// A processor takes leases to their outcomes, many at once.
+type processor struct {
+	plan     *crawl.Plan
+	client   *fetch.Client
+	login    *login
+	hosts    *hosts
+	outcomes *outcomes
+	wake     loop.Wakeup
+	// parseSlots keeps as many trees in memory as there are cores to build them,
+	// however many fetches are open.
+	fetchSlots, parseSlots chan struct{}
+	suspect                sync.Mutex
+	// replaying says that the last page came from http.cache.
+	replaying atomic.Bool
+}
+
+func newProcessor(d *loop.Deps, c *Client) *processor {
+	spec := d.Plan.Spec.HTTP
+	o := &outcomes{plan: d.Plan, client: c.http, log: d.Log, failures: d.Failures, keepAlive: d.Options.KeepAlive}
+	p := &processor{
+		plan: d.Plan, client: c.http, login: c.login, outcomes: o, wake: d.WakeWorker,
+		hosts:      &hosts{plan: d.Plan, client: c.http, log: d.Log, outcomes: o, limits: limitsOf(spec), pace: pace.New(spec.MaxOutage, time.Now)},
+		fetchSlots: make(chan struct{}, d.Options.Concurrency), parseSlots: make(chan struct{}, runtime.GOMAXPROCS(0)),
+	}
+	p.replaying.Store(spec.Cache.IsSet())
+	return p
+}
+
+// A claim is what the leases of one turn share.
+type claim struct {
+	record runstate.Record
+	at     time.Time
+	// cacheOnly leases were claimed with no gap between them, so must not reach the host.
+	cacheOnly bool
+}
+
+// An attempt is what is known so far of one try at one request.
+type attempt struct {
+	claim   claim
+	run     value.Run
+	lease   store.Lease
+	mark    store.LastingMark
+	req     *request.Request
+	session *session
+	wire    *web.Request
+	cached  bool
+	began   time.Time
+	resp    *web.Response
+	// retryAfter is the wait that the response asked for, and crawlDelay that of robots.txt.
+	retryAfter, crawlDelay time.Duration
+}
+
+// process takes one page from its lease to its outcome.
+func (p *processor) process(ctx context.Context, claim claim, lease store.Lease) outcome {
+	a := &attempt{claim: claim, run: claim.record.Values(), lease: lease}
+	var err error
+	if a.req, a.mark, err = p.plan.UnpackRequest(lease.Payload); err != nil {
+		return a.abort(err)
+	}
+	if lease.Lapses >= maxLapses {
+		return p.outcomes.fail(a, "kills workers", fmt.Sprintf("%d workers died or hung while they held this request", lease.Lapses), false)
+	}
+	if lease.Lapses >= suspectLapses {
+		if !p.suspect.TryLock() {
+			out := a.release("")
+			out.Delay = rand.N(200 * time.Millisecond)
+			return out
+		}
+		defer p.suspect.Unlock()
+	}
+
+	// Wait for the host's gap, and for a free slot.
+	if cause, dead := p.hosts.pace.Dead(lease.Host, claim.record.Opened); dead {
+		return p.outcomes.fail(a, hostIsDown, cause, false)
+	}
+	if !loop.Sleep(ctx, time.Until(claim.at.Add(lease.Delay))) {
+		return a.release("")
+	}
+	select {
+	case p.fetchSlots <- struct{}{}:
+		defer func() { <-p.fetchSlots }()
+	case <-ctx.Done():
+		return a.release("")
+	}
+	if p.hosts.pace.Paused(lease.Host) {
+		return a.release("")
+	}
+
+	// Log in, build the request, ask robots.txt, and fetch.
+	if a.session, err = p.login.current(ctx, a.run, claim.record.Opened); err != nil {
+		return p.loginFailed(ctx, a, err)
+	}
+	if err := p.prepare(a); err != nil {
+		if _, unset := errors.AsType[*secret.UnsetError](err); unset {
+			return a.abort(err)
+		}
+		return p.outcomes.fail(a, "bad request", err.Error(), false)
+	}
+	if err := p.admit(ctx, a); err != nil {
+		return p.fetchFailed(ctx, a, err)
+	}
+	if claim.cacheOnly && !a.cached {
+		return a.release("")
+	}
+	if err := p.fetch(ctx, a); err != nil {
+		return p.fetchFailed(ctx, a, err)
+	}
+	defer p.client.Release(a.resp)
+
+	result := p.parse(a, lease.LastError)
+	if a.resp.Status >= http.StatusInternalServerError {
+		if out, down := p.hosts.serverError(ctx, a, result); down {
+			return out
+		}
+	}
+	return p.conclude(ctx, a, result)
+}
+
+func (p *processor) prepare(a *attempt) (err error) {
+	if a.wire, err = p.plan.Requests.Prepare(a.req, time.Now(), a.run, a.session.Values); err != nil {
+		return err
+	}
+	a.wire.Fresh = a.lease.LastError != ""
+	a.wire.SpoolDir, _ = p.plan.Program.SaveDir(a.req.Parser)
+	if a.lease.LastError == loginExpired {
+		a.wire.Jar = a.wire.Jar.With(a.session.Jar)
+	} else {
+		a.wire.Jar = a.session.Jar.With(a.wire.Jar)
+	}
+	return nil
+}
+
+// admit asks robots.txt, and tells the other workers of its Crawl-delay.
+func (p *processor) admit(ctx context.Context, a *attempt) (err error) {
+	a.cached = p.client.Cached(a.wire)
+	p.replaying.Store(a.cached)
+	if !a.cached {
+		if a.crawlDelay, err = p.client.Admit(ctx, a.wire); err != nil {
+			return err
+		}
+	}
+	if p.hosts.pace.Admitted(a.lease.Host, a.crawlDelay) {
+		p.wake.Send()
+	}
+	return nil
+}
+
+func (p *processor) fetch(ctx context.Context, a *attempt) (err error) {
+	a.began = time.Now()
+	if a.resp, err = p.client.Do(ctx, a.wire); err != nil {
+		return err
+	}
+	a.retryAfter = retryAfterOf(a.resp)
+	if a.resp.Status < http.StatusInternalServerError { // what a 5xx means depends on the rules
+		p.hosts.answered(a, a.resp.Status)
+	}
+	// Children get the login's cookies afresh, so that a new login reaches them.
+	a.resp.Jar = a.resp.Jar.Without(a.session.Jar)
+	if _, needsBody := p.plan.Program.SaveDir(a.req.Parser); needsBody && a.resp.Spooled != "" {
+		if err = fetch.ReadSpooled(a.resp, int64(p.plan.Spec.HTTP.MaxBody)); err != nil {
+			p.client.Release(a.resp)
+			a.resp = nil
+		}
+	}
+	return err
+}
+
+// parse gives the parser the response, if any, and the error of this try or the last.
+func (p *processor) parse(a *attempt, failure string) extract.Result {
+	p.parseSlots <- struct{}{}
+	defer func() { <-p.parseSlots }()
+	return p.plan.Program.Parse(extract.Input{
+		Request: a.req, Response: a.resp, Error: failure, Attempt: a.lease.Retries + 1,
+		Run: a.run, Session: a.session.Values, Now: time.Now(),
+	})
+}
+
+// conclude does what the parser's result says.
+func (p *processor) conclude(ctx context.Context, a *attempt, r extract.Result) outcome {
+	switch r.Action {
+	case schema.ThenAccept:
+		return p.outcomes.accept(a, r)
+	case schema.ThenSkip:
+		return p.outcomes.skip(a, runstate.Skipped.Counter(r.Reason))
+	case schema.ThenFail:
+		return p.outcomes.fail(a, r.Reason, r.Message, r.Permanent)
+	case schema.ThenStop:
+		out := a.release(p.plan.Redact(r.Message))
+		out.stopRun = out.Error
+		return out
+	case schema.ThenLogin:
+		// The request goes back at no cost, unless a new login did not help it last time.
+		a.session.expired.Store(true)
+		if _, err := p.login.renew(ctx, a.run, a.claim.record.Opened, a.session); err != nil {
+			return p.loginFailed(ctx, a, err)
+		}
+		if a.lease.LastError == loginExpired {
+			return p.outcomes.retry(a, "login", loginExpired, 0)
+		}
+		return a.release(p.plan.Redact(loginExpired))
+	}
+	return p.outcomes.retry(a, r.Reason, r.Message, r.Wait)
+}
+
+// fetchFailed ends an attempt that got no whole response.
+func (p *processor) fetchFailed(ctx context.Context, a *attempt, err error) outcome {
+	var failure *fetch.Error
+	switch {
+	case ctx.Err() != nil:
+		return a.release("")
+	case !errors.As(err, &failure) || failure.Kind == fetch.Fatal:
+		return a.abort(err)
+	case failure.Kind == fetch.Disallowed && a.req.Depth > 0:
+		return p.outcomes.skip(a, runstate.LeftOut.Counter(failure.Reason))
+	case failure.Kind == fetch.RobotsUnavailable:
+		p.hosts.pace.Pause(a.lease.Host, failure.Wait)
+		if out, ended := p.hosts.down(a, err.Error(), true); ended {
+			return out
+		}
+	case failure.Kind == fetch.Unreachable:
+		if out, ended := p.hosts.checkOutage(ctx, a, err.Error()); ended {
+			return out
+		}
+	}
+	if result := p.parse(a, err.Error()); result.ByRule {
+		return p.conclude(ctx, a, result)
+	}
+	if failure.Kind == fetch.Refused || failure.Kind == fetch.Disallowed {
+		return p.outcomes.fail(a, failure.Reason, err.Error(), false)
+	}
+	return p.outcomes.retry(a, failure.Reason, err.Error(), 0)
+}
+
+func (p *processor) loginFailed(ctx context.Context, a *attempt, err error) outcome {
+	out := a.release("")
+	if ctx.Err() != nil {
+		return out
+	}
+	if stopped, ok := errors.AsType[*crawl.StoppedError](err); ok {
+		out.stopRun = stopped.Reason
+		return out
+	}
+	// Nothing can be fetched until the login answers, so the host is as good as down.
+	if failure, ok := errors.AsType[*fetch.Error](err); ok {
+		p.hosts.pace.Pause(a.lease.Host, failure.Wait)
+		if out, ended := p.hosts.down(a, err.Error(), failure.Kind == fetch.Broken || failure.Kind == fetch.RobotsUnavailable); ended {
+			return out
+		}
+		return p.outcomes.retry(a, "login unanswered", err.Error(), 0)
+	}
+	return a.abort(err)
+}

@@ -1,0 +1,254 @@
+// Package worker claims requests from the store, fetches and parses them, and
+// commits their outcomes. Run is the loop, and processor.process is one page.
+//
+// A lease is a claimed request, an attempt is the work on one lease, and its
+// outcome holds all that came of it: items, new requests, or a failure. A turn
+// is one atomic call to the store, which commits outcomes and claims leases.
+//
+// A worker writes to no sink and no task table. An outcome counts only while its
+// lease is good, so a worker may die at any time: the lease lapses, and another
+// fetches the page.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/store"
+	"crawlrun/runner/crawl"
+	"crawlrun/runner/internal/loop"
+	"crawlrun/schema"
+)
+
+const (
+	// linger is how long a finished page waits for others to share its commit.
+	linger = 10 * time.Millisecond
+	// pollEvery is how often a worker with room asks for new work.
+	pollEvery = 100 * time.Millisecond
+	// fetchGrace is how long open fetches have to finish after an interrupt.
+	fetchGrace = 1500 * time.Millisecond
+	// CommitGrace is how long the last commit has after an interrupt.
+	CommitGrace = 3 * time.Second
+)
+
+// A worker is the state of the loop. Only the loop's goroutine touches it.
+type worker struct {
+	id        string
+	spec      *schema.Spec
+	opts      crawl.Options
+	wake      loop.Wakeup
+	processor *processor
+	pool      pool
+
+	run     store.Run
+	record  runstate.Record
+	watch   loop.EndWatch
+	seq     int64
+	renewed time.Time
+	// outcomes, and the reason to stop the run if one gave any, await the next turn.
+	outcomes []store.Outcome
+	stopRun  string
+	pages    int64
+	// exit is why the worker claims no more, and returns once it holds no lease.
+	exit error
+}
+
+// Run works until ctx ends, the limit is reached or, in a process that only
+// works, the run ends. A parse cannot be cancelled, so one that outlasts
+// CommitGrace is left behind, and its lease runs out.
+func Run(ctx context.Context, d *loop.Deps, client *Client) error {
+	w := &worker{
+		id: d.ID, spec: d.Plan.Spec, opts: d.Options, wake: d.WakeWorker,
+		processor: newProcessor(d, client), pool: newPool(d.Options.Concurrency + d.Plan.Spec.Queue.Prefetch),
+	}
+	defer close(w.pool.idle)
+	storeCtx, cancelStore := loop.WithGrace(ctx, CommitGrace)
+	defer cancelStore()
+	fetchCtx, cancelFetch := loop.WithGrace(ctx, fetchGrace)
+	defer cancelFetch()
+
+	for {
+		w.exit = cmp.Or(w.exit, ctx.Err())
+		// Commit the attempts that have ended, and claim as many as there is room for.
+		turn, cacheOnly := w.nextTurn()
+		reply, err := loop.RetryValue(storeCtx, d.Log, func() (store.Reply, error) { return d.Store.Exchange(storeCtx, turn) })
+		if err != nil {
+			return err
+		}
+		// Fetch and parse each new lease, in a goroutine of its own.
+		w.startAttempts(fetchCtx, reply, cacheOnly)
+		if len(turn.Outcomes) > 0 && len(w.pool.leases) == 0 {
+			d.WakeCoordinator.Send()
+		}
+		d.Presence.Worker(func(s *runstate.Worker) { s.Busy, s.Pages = len(w.pool.leases), w.pages })
+
+		switch {
+		case w.exit != nil && (len(w.pool.leases) == 0 || storeCtx.Err() != nil):
+			return w.exit
+		case w.seq == 1 || reply.Revision != w.run.Revision:
+			if err := w.readRun(storeCtx, d.Store, d.Presence); err != nil {
+				return err
+			}
+		default:
+			// Collect the outcomes that the next turn commits.
+			w.awaitOutcomes(ctx, turn.Claim > len(reply.Leases), reply.Wait)
+		}
+	}
+}
+
+// nextTurn claims with no gap between a host's requests while pages are coming
+// from http.cache, and says so in cacheOnly.
+func (w *worker) nextTurn() (turn store.Turn, cacheOnly bool) {
+	queue, held := w.spec.Queue, len(w.pool.leases)
+	w.seq++
+	turn = store.Turn{
+		Worker: w.id, Seq: w.seq, Run: w.run.ID, Spec: w.spec.Hash,
+		Outcomes: w.outcomes, Hosts: w.processor.hosts.pace.Changes(), Stop: w.stopRun,
+		Lease: queue.Lease, Limits: w.processor.hosts.limits, OutboxLimit: runstate.OutboxLimit,
+	}
+	w.outcomes, w.stopRun = nil, ""
+	if cacheOnly = w.processor.replaying.Load(); cacheOnly {
+		turn.Limits = store.Limits{PerHost: turn.Limits.PerHost}
+	}
+	if time.Since(w.renewed) >= queue.Lease/3 {
+		w.renewed, turn.Renew = time.Now(), slices.Collect(maps.Keys(w.pool.leases))
+	}
+	if w.exit == nil && turn.Stop == "" {
+		turn.Claim = w.opts.Concurrency + queue.Prefetch - held
+		if w.opts.Limit > 0 {
+			turn.Claim = min(turn.Claim, w.opts.Limit-int(w.pages)-held)
+		}
+		turn.Free = max(0, min(turn.Claim, w.opts.Concurrency-held))
+	}
+	return turn, cacheOnly
+}
+
+// startAttempts also cancels the attempts whose leases were lost.
+func (w *worker) startAttempts(ctx context.Context, reply store.Reply, cacheOnly bool) {
+	w.processor.hosts.pace.Observe(reply.Hosts, reply.Now)
+	if len(reply.Lost) > 0 {
+		w.opts.Log.Warn("leases ran out before this worker came back; those pages will be fetched again", "count", len(reply.Lost))
+	}
+	for _, ticket := range reply.Lost {
+		w.pool.cancel(ticket)
+	}
+	claim := claim{record: w.record, at: time.Now(), cacheOnly: cacheOnly}
+	for _, lease := range reply.Leases {
+		w.pool.start(ctx, lease.Ticket, func(ctx context.Context) outcome { return w.processor.process(ctx, claim, lease) })
+	}
+}
+
+// awaitOutcomes returns when the next turn is worth its round trip: half of the
+// attempts have ended, one has waited for linger, or it is time to renew or poll.
+func (w *worker) awaitOutcomes(ctx context.Context, hasRoom bool, storeWait time.Duration) {
+	wait := w.spec.Queue.Lease/3 - time.Since(w.renewed)
+	if hasRoom || w.exit != nil {
+		wait = min(wait, pollEvery)
+		if storeWait > 0 {
+			wait = min(wait, max(storeWait, time.Millisecond))
+		}
+	}
+	deadline := time.Now().Add(wait)
+	timer := time.NewTimer(wait)
+	defer timer.Stop()
+	interrupted := ctx.Done()
+	if w.exit != nil {
+		interrupted = nil
+	}
+	for {
+		select {
+		case out := <-w.pool.ended:
+			w.collect(out)
+			if len(w.outcomes) >= len(w.pool.leases) && len(w.pool.ended) == 0 {
+				return
+			}
+			if len(w.outcomes) == 1 && time.Until(deadline) > linger {
+				timer.Reset(linger)
+			}
+		case <-timer.C:
+			for range len(w.pool.ended) {
+				w.collect(<-w.pool.ended)
+			}
+			return
+		case <-w.wake:
+			return
+		case <-interrupted:
+			return
+		}
+	}
+}
+
+func (w *worker) collect(out outcome) {
+	w.pool.cancel(out.Ticket)
+	delete(w.pool.leases, out.Ticket)
+	w.outcomes = append(w.outcomes, out.Outcome)
+	if out.Ending == store.Done || out.Ending == store.Fail {
+		w.pages++
+	}
+	w.stopRun, w.exit = cmp.Or(out.stopRun, w.stopRun), cmp.Or(w.exit, out.fatal)
+	if w.exit == nil && w.opts.Limit > 0 && w.pages >= int64(w.opts.Limit) {
+		w.exit = loop.ErrLimit
+	}
+}
+
+// readRun reads the run after a change. A process that only works exits once it has ended.
+func (w *worker) readRun(ctx context.Context, st store.Inspector, presence *loop.Presence) error {
+	snap, err := loop.Snapshot(ctx, w.opts.Log, st)
+	if err != nil {
+		return err
+	}
+	if w.record, err = runstate.RecordOf(snap.Run); err != nil {
+		return err
+	}
+	w.run = snap.Run
+	waiting, onlyWorks := "", w.opts.Role == crawl.RoleWorker
+	switch {
+	case onlyWorks && !w.opts.KeepAlive && w.watch.Ended(w.run):
+		w.exit = cmp.Or(w.exit, loop.EndOf(w.run))
+		return nil
+	case w.run.Open && w.run.Spec != w.spec.Hash:
+		waiting = "this worker's spec or vars differ from the coordinator's, so it gets no work: start it with the same file and --var flags"
+		w.opts.Log.Warn(waiting)
+	case onlyWorks && (!w.run.Open || w.run.Stop != ""):
+		waiting = "waiting for a coordinator to open a run"
+		w.opts.Log.Info(waiting)
+	}
+	presence.Worker(func(s *runstate.Worker) { s.Waiting = waiting })
+	return nil
+}
+
+// A pool runs the attempts. It reuses goroutines, since a new one would grow
+// its stack again for each page.
+type pool struct {
+	leases map[store.Ticket]context.CancelFunc
+	ended  chan outcome
+	idle   chan func()
+}
+
+func newPool(size int) pool {
+	return pool{leases: map[store.Ticket]context.CancelFunc{}, ended: make(chan outcome, size), idle: make(chan func())}
+}
+
+func (p *pool) start(ctx context.Context, ticket store.Ticket, attempt func(context.Context) outcome) {
+	ctx, p.leases[ticket] = context.WithCancel(ctx)
+	job := func() { p.ended <- attempt(ctx) }
+	select {
+	case p.idle <- job:
+	default:
+		go func() {
+			for ; job != nil; job = <-p.idle {
+				job()
+			}
+		}()
+	}
+}
+
+func (p *pool) cancel(ticket store.Ticket) {
+	if cancel, ok := p.leases[ticket]; ok {
+		cancel()
+	}
+}
