@@ -18,9 +18,6 @@ import (
 	"crawlrun/sinks"
 )
 
-// Plan is a compiled spec.
-type Plan = crawl.Plan
-
 // End is why Run returned without an error.
 type End int
 

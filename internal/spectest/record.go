@@ -14,7 +14,7 @@ import (
 	"crawlrun/internal/fetch"
 	"crawlrun/internal/trial"
 	"crawlrun/internal/web"
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 	"crawlrun/schema"
 )
 
@@ -26,7 +26,7 @@ type Recorder struct {
 }
 
 // NewRecorder needs a plan that was loaded with the real environment.
-func NewRecorder(plan *runner.Plan, version string) *Recorder {
+func NewRecorder(plan *crawl.Plan, version string) *Recorder {
 	t := trial.New(plan, "record", time.Now())
 	return &Recorder{t.Fetcher(version), t, compile(plan.Spec, new(schema.Diagnostics))}
 }

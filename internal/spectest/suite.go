@@ -12,7 +12,7 @@ import (
 	"crawlrun/internal/request"
 	"crawlrun/internal/trial"
 	"crawlrun/internal/web"
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 	"crawlrun/schema"
 )
 
@@ -31,7 +31,7 @@ type Suite struct {
 }
 
 // New makes the suite of a plan. It changes the plan, by giving env variables and the session stand-in values.
-func New(plan *runner.Plan) *Suite {
+func New(plan *crawl.Plan) *Suite {
 	spec := plan.Spec
 	s := &Suite{trial: trial.New(plan, "test", clock), cases: compile(spec, new(schema.Diagnostics))}
 	bases := urlVariables(spec)

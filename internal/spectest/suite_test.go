@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 	"crawlrun/schema"
 )
 
@@ -120,9 +120,9 @@ func TestRecord(t *testing.T) {
 	want(t, "page saved by hand", readFile(t, typed), "<h1>Odes</h1>")
 }
 
-func load(t *testing.T, path string, env func(string) (string, bool)) *runner.Plan {
+func load(t *testing.T, path string, env func(string) (string, bool)) *crawl.Plan {
 	t.Helper()
-	plan, diags := runner.Load(path, schema.Options{LookupEnv: env, Offline: true}, runner.Connections{})
+	plan, diags := crawl.Load(path, schema.Options{LookupEnv: env, Offline: true}, crawl.Connections{})
 	if diags.Failed() {
 		t.Fatal(diags.List)
 	}

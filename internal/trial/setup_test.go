@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 	"crawlrun/schema"
 )
 
@@ -89,7 +89,7 @@ func (s *shop) lastHeader(name string) string {
 func load(t *testing.T, s *shop, spec string) (*Trial, *Fetcher) {
 	t.Helper()
 	path := writeFile(t, t.TempDir(), "spec.yaml", strings.ReplaceAll(spec, "SITE", s.URL))
-	plan, diags := runner.Load(path, schema.Options{LookupEnv: func(string) (string, bool) { return token, true }}, runner.Connections{})
+	plan, diags := crawl.Load(path, schema.Options{LookupEnv: func(string) (string, bool) { return token, true }}, crawl.Connections{})
 	if diags.Failed() {
 		t.Fatal(diags.List)
 	}

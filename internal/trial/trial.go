@@ -11,19 +11,19 @@ import (
 	"crawlrun/internal/request"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
-	"crawlrun/runner"
+	"crawlrun/runner/crawl"
 )
 
 // Trial is a compiled spec, with the values of `run` and `batch` that its expressions will see.
 type Trial struct {
-	*runner.Plan
+	*crawl.Plan
 	run value.Run
 	// Session is the result of the login, once there has been one.
 	Session extract.Session
 }
 
 // New makes a Trial whose run.id is id. Its clock stands still at now.
-func New(plan *runner.Plan, id string, now time.Time) *Trial {
+func New(plan *crawl.Plan, id string, now time.Time) *Trial {
 	t := &Trial{Plan: plan, run: value.Run{ID: id, Started: now}}
 	if tasks := plan.Spec.Tasks; tasks != nil && tasks.Batch != nil {
 		zone, _ := time.LoadLocation(tasks.Batch.Zone.Value) // it was checked at load, and "" is UTC
