@@ -1,0 +1,201 @@
+package coordinator
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"crawlrun/internal/runstate"
+	"crawlrun/internal/store"
+	"crawlrun/internal/tasktable"
+	"crawlrun/internal/testsite"
+	"crawlrun/runner/crawl"
+	"crawlrun/schema"
+)
+
+var noon = time.Date(2030, 3, 4, 12, 0, 0, 0, time.UTC)
+
+// A fact changes the facts of a first start of a plain spec.
+type fact = func(*startFacts)
+
+func TestDecideStart(t *testing.T) {
+	finished := func(f *startFacts) {
+		f.snap.Run, f.snap.SeedStep = store.Run{ID: "last"}, 1
+		f.last = runstate.Record{ID: "last", Definition: "same", Sinks: []string{"a.csv", "b.csv"}, FirstEnded: noon.Add(-time.Hour), Batch: &runstate.Batch{ID: 7}}
+	}
+	unfinished := func(f *startFacts) { finished(f); f.snap.Run.Open, f.last.FirstEnded = true, time.Time{} }
+	failures := func(f *startFacts) { f.snap.Failed = []store.FailureCount{{Count: 2}} }
+	items := func(f *startFacts) { f.snap.Counts = map[string]int64{runstate.Items.Counter("book"): 3} }
+	outbox := func(f *startFacts) { f.snap.Outbox = 1 }
+	noRowQueued := func(f *startFacts) { f.snap.SeedStep = 0 }
+	toStdout := func(f *startFacts) { f.last.Disposable = true }
+	endedMeanwhile := func(f *startFacts) { f.mustExit = true }
+
+	fresh := func(f *startFacts) { f.self.fresh = true }
+	retry := func(f *startFacts) { f.self.retry = &crawl.Retry{} }
+	ours := func(f *startFacts) { f.self.lastRunID = "last" }
+	lostWithTheStore := func(f *startFacts) { f.self.lastRunID, f.self.unfinished = "lost", true }
+
+	otherStart := func(f *startFacts) { f.spec.Definition = "other" }
+	otherSinks := func(f *startFacts) { f.sinks = []string{"c.csv"} }
+	sinksSwapped := func(f *startFacts) { slices.Reverse(f.sinks) }
+	parserGone := func(f *startFacts) { f.snap.Parsers = map[string]int64{"gone": 4} }
+	retryFailed := func(f *startFacts) { f.spec.Queue.RetryFailed = true }
+	consumesRows := func(f *startFacts) { f.consumesRows = true }
+	interval := func(d time.Duration) fact { return func(f *startFacts) { f.spec.Queue.MinInterval = d } }
+
+	table := func(f *startFacts) { f.spec.Tasks = &schema.Tasks{} }
+	batches := func(f *startFacts) { f.spec.Tasks = &schema.Tasks{Batch: &schema.Batch{}} }
+	latest := func(is bool) fact { return func(f *startFacts) { f.batchIsLatest = &is } }
+	due := func(work, isNew bool, batch int) fact {
+		return func(f *startFacts) { f.due = &tasktable.Due{Work: work, New: isNew, Batch: tasktable.Batch{ID: batch}} }
+	}
+	noRows, rows, nextBatch, rowsOfAnother := due(false, false, 7), due(true, false, 7), due(true, true, 7), due(true, false, 8)
+
+	for name, c := range map[string]struct {
+		facts       []fact
+		want        startAction
+		why         string
+		retryFailed bool
+	}{
+		"first start":                  {want: newRun},
+		"after a finished run":         {facts: []fact{finished, failures, otherStart}, want: newRun},
+		"after our own run":            {facts: []fact{finished, ours}, want: wait, why: "no other will begin"},
+		"before min_interval":          {facts: []fact{finished, interval(2 * time.Hour)}, want: wait, why: "the next is due"},
+		"at min_interval":              {facts: []fact{finished, ours, interval(time.Hour)}, want: newRun},
+		"fresh, before min_interval":   {facts: []fact{finished, fresh, interval(2 * time.Hour)}, want: newRun},
+		"the run ended while we stood": {facts: []fact{finished, endedMeanwhile}, want: exit},
+		"the run stopped meanwhile":    {facts: []fact{unfinished, endedMeanwhile}, want: exit},
+
+		"unfinished":                        {facts: []fact{unfinished, items}, want: resume},
+		"unfinished, fresh":                 {facts: []fact{unfinished, fresh, otherStart}, want: newRun},
+		"unfinished, to stdout":             {facts: []fact{unfinished, toStdout}, want: newRun},
+		"unfinished, to stdout, but ours":   {facts: []fact{unfinished, toStdout, ours}, want: resume},
+		"unfinished, other start":           {facts: []fact{unfinished, otherStart}, want: refuse, why: "another `start`"},
+		"unfinished, other start, no row":   {facts: []fact{unfinished, otherStart, noRowQueued}, want: newRun},
+		"unfinished, same start, no row":    {facts: []fact{unfinished, noRowQueued}, want: resume},
+		"unfinished, parser gone":           {facts: []fact{unfinished, parserGone}, want: refuse, why: `4 requests pending for the parser "gone"`},
+		"unfinished, other sinks, no items": {facts: []fact{unfinished, otherSinks}, want: resume},
+		"unfinished, other sinks, items":    {facts: []fact{unfinished, otherSinks, items}, want: refuse, why: "writes to a.csv, b.csv, not to c.csv"},
+		"unfinished, other sinks, outbox":   {facts: []fact{unfinished, otherSinks, outbox}, want: refuse, why: "--fresh"},
+		"unfinished, sinks in other order":  {facts: []fact{unfinished, sinksSwapped, items}, want: resume},
+
+		"retry":                 {facts: []fact{finished, failures, retry}, want: resume},
+		"retry, run just ended": {facts: []fact{finished, failures, retry, endedMeanwhile}, want: resume},
+		"retry, no run":         {facts: []fact{failures, retry}, want: noFailures},
+		"retry, no failures":    {facts: []fact{unfinished, retry}, want: noFailures},
+		"retry, other start":    {facts: []fact{finished, failures, retry, otherStart}, want: refuse, why: "another `start`"},
+		"retry, batch unknown":  {facts: []fact{finished, failures, retry, batches}, want: askBatch},
+		"retry, latest batch":   {facts: []fact{finished, failures, retry, batches, latest(true)}, want: resume},
+		"retry, earlier batch":  {facts: []fact{finished, failures, retry, batches, latest(false)}, want: refuse, why: "a later batch"},
+
+		"retry_failed, unfinished":        {facts: []fact{unfinished, failures, retryFailed}, want: resume, retryFailed: true},
+		"retry_failed, already ours":      {facts: []fact{unfinished, failures, retryFailed, ours}, want: resume},
+		"retry_failed, rows come again":   {facts: []fact{finished, failures, retryFailed}, want: newRun},
+		"retry_failed, too early":         {facts: []fact{finished, failures, retryFailed, consumesRows, interval(2 * time.Hour)}, want: resume, retryFailed: true},
+		"retry_failed, rows are consumed": {facts: []fact{finished, failures, retryFailed, consumesRows}, want: carryOver, retryFailed: true},
+		"retry_failed, other start":       {facts: []fact{finished, failures, retryFailed, consumesRows, otherStart}, want: newRun},
+		"retry_failed, fresh":             {facts: []fact{finished, failures, retryFailed, consumesRows, fresh}, want: newRun},
+		"retry_failed, table unknown":     {facts: []fact{finished, failures, retryFailed, table, noRows}, want: askBatch},
+		"retry_failed, table is done":     {facts: []fact{finished, failures, retryFailed, table, noRows, latest(true)}, want: resume, retryFailed: true},
+		"retry_failed, table has rows":    {facts: []fact{finished, failures, retryFailed, table, rows, latest(true)}, want: carryOver, retryFailed: true},
+		"retry_failed, next batch":        {facts: []fact{finished, failures, retryFailed, batches, nextBatch}, want: newRun},
+
+		"table, nothing known":        {facts: []fact{table}, want: askDue},
+		"table with rows":             {facts: []fact{finished, table, rows}, want: newRun},
+		"table with none":             {facts: []fact{finished, table, noRows}, want: wait, why: "in state 0 or 2"},
+		"table, store lost our run":   {facts: []fact{table, rows, lostWithTheStore}, want: takeOver},
+		"batch unfinished, unknown":   {facts: []fact{unfinished, batches}, want: askBatch},
+		"batch unfinished":            {facts: []fact{unfinished, batches, latest(true)}, want: resume},
+		"batch unfinished, overtaken": {facts: []fact{unfinished, batches, latest(false)}, want: askDue},
+		"batch opened by another":     {facts: []fact{unfinished, batches, latest(false), rowsOfAnother}, want: takeOver},
+		"batch open, store empty":     {facts: []fact{batches, rows}, want: takeOver},
+		"batch open, fresh":           {facts: []fact{unfinished, batches, rows, fresh}, want: takeOver},
+		"batch done":                  {facts: []fact{finished, batches, noRows}, want: wait, why: "the next is due"},
+		"batch due":                   {facts: []fact{finished, batches, nextBatch}, want: newRun},
+		"batch got rows":              {facts: []fact{finished, batches, rows}, want: reopenBatch},
+		"batch got rows, other sinks": {facts: []fact{finished, batches, rows, otherSinks}, want: takeOver},
+		"batch got rows, other start": {facts: []fact{finished, batches, rows, otherStart}, want: takeOver},
+	} {
+		f := startFacts{spec: &schema.Spec{Definition: "same"}, sinks: []string{"a.csv", "b.csv"}, snap: store.Snapshot{Now: noon}}
+		for _, apply := range c.facts {
+			apply(&f)
+		}
+		got := decideStart(f)
+		if got.action != c.want || got.retryFailed != c.retryFailed || !strings.Contains(got.why, c.why) || (got.why == "") != (c.why == "") {
+			t.Errorf("%s: got %+v, want %q, %q and retryFailed %v", name, got, c.want, c.why, c.retryFailed)
+		}
+	}
+}
+
+func TestDecideEnd(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "spec.yaml")
+	spec := testsite.APISpec + "checks: ['failed < 5', 'items.book >= previous.items.book']\n"
+	if err := os.WriteFile(path, []byte(spec), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	plan, diags := crawl.Load(path, schema.Options{}, crawl.Connections{})
+	if diags.Failed() {
+		t.Fatal(diags.List)
+	}
+	books := func(n int64) map[string]int64 {
+		return map[string]int64{runstate.Pages: 1, runstate.Items.Counter("book"): n}
+	}
+	good, bad := runstate.Past{ID: "good", Counts: books(10)}, runstate.Past{ID: "bad", Counts: books(2), FailedChecks: []string{"few"}}
+	accepted := bad
+	accepted.Accepted = true
+
+	type effects struct{ publish, runHooks, madeNoRequest, accepted bool }
+	usual := effects{publish: true, runHooks: true}
+	for name, c := range map[string]struct {
+		counts   map[string]int64
+		failed   int64
+		reopened bool
+		history  []runstate.Past
+		want     effects
+		// check is part of the one check that fails, if any.
+		check string
+	}{
+		"first run":               {counts: books(1), want: usual},
+		"pages, but no items":     {counts: books(0), want: usual},
+		"no request":              {want: effects{publish: true, runHooks: true, madeNoRequest: true}},
+		"only failures":           {failed: 1, want: effects{runHooks: true}},
+		"items and failures":      {counts: books(1), failed: 1, want: usual},
+		"too many failures":       {counts: books(1), failed: 5, want: usual, check: "failed is 5"},
+		"as many as before":       {counts: books(10), history: []runstate.Past{good}, want: usual},
+		"fewer than before":       {counts: books(5), history: []runstate.Past{good}, want: usual, check: "previous.items.book is 10"},
+		"a bad run is no measure": {counts: books(5), history: []runstate.Past{bad, good}, want: usual, check: "previous.items.book is 10"},
+		"unless it was accepted":  {counts: books(5), history: []runstate.Past{accepted, good}, want: usual},
+		"reopened": {
+			counts: books(5), reopened: true, history: []runstate.Past{{ID: "this", Counts: books(4)}, good},
+			want: effects{publish: true}, check: "previous.items.book is 10",
+		},
+		"reopened after accept": {
+			counts: books(5), reopened: true, history: []runstate.Past{{ID: "this", Accepted: true}, good},
+			want: effects{publish: true, accepted: true},
+		},
+	} {
+		record, snap := runstate.Record{ID: "this", Started: noon}, store.Snapshot{Counts: c.counts}
+		if c.reopened {
+			record.FirstEnded = noon
+		}
+		if c.failed > 0 {
+			snap.Failed = []store.FailureCount{{Count: c.failed}}
+		}
+		history := slices.Clone(c.history)
+		d := decideEnd(plan, record, snap, history, noon)
+		if got := (effects{d.publish, d.runHooks, d.madeNoRequest, d.verdict.Accepted}); got != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+		if failed := d.verdict.FailedChecks; len(failed) != min(len(c.check), 1) || !strings.Contains(strings.Join(failed, ""), c.check) {
+			t.Errorf("%s: the failed checks are %q, want %q", name, failed, c.check)
+		}
+		if d.verdict.ID != "this" || d.verdict.Failed != c.failed || !reflect.DeepEqual(history, c.history) {
+			t.Errorf("%s: the verdict is %+v, and the history is now %+v", name, d.verdict, history)
+		}
+	}
+}
