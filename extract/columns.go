@@ -18,9 +18,9 @@ func (c *compiler) noteTaskReads(parser string, columns []schema.Text) {
 	c.checkTaskColumns(c.graph.startsOf(parser), columns)
 }
 
-// checkTaskColumns checks columns where the spec itself makes the entries'
-// rows, and else keeps them for a check at the start. Where rows come from
-// several sources, any of them may lack a column, which is then null.
+// checkTaskColumns checks that the start entries' rows have the columns. Those of
+// `for` and sitemaps are known now; the others are listed for a check when the run
+// starts. With several sources, any of them may lack a column, which is then null.
 func (c *compiler) checkTaskColumns(entries []int, columns []schema.Text) {
 	var known []string
 	var sourced, fromTable []int

@@ -28,7 +28,7 @@ type field struct {
 	isKey  bool
 	// uses is the names that it reads, where a selector counts as NameSelectors.
 	uses eval.Name
-	// column is the type of its values, or empty if only they can tell.
+	// column is the type of its values, or empty if that is not known until run time.
 	column schema.Type
 }
 

@@ -23,8 +23,8 @@ type item struct {
 	// read from a row where it is false, so they cannot fail there.
 	beforeWhen int
 	selects    bool
-	// compared indexes the fields that dedup compares, and kind sets the item
-	// apart from others with the same values.
+	// compared indexes the fields that dedup compares, and kind is hashed with
+	// them, so that different items with equal values are not duplicates.
 	compared []int
 	kind     []byte
 }

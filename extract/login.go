@@ -65,7 +65,7 @@ func (p *Program) Login(ctx context.Context, run value.Run, do func(context.Cont
 	return session, nil
 }
 
-// sendStep makes a step's request from the page before, if any, and completes in.
+// sendStep makes a step's request from the page before, if any, sends it, and adds both it and the response to in.
 func (p *Program) sendStep(ctx context.Context, step loginStep, last *extraction, in Input, do func(context.Context, *web.Request) (*web.Response, error)) (Input, error) {
 	scope, from := &eval.Scope{Run: in.Run, Now: in.Now}, request.From{}
 	if last != nil {

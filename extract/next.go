@@ -96,7 +96,7 @@ func (p *pager) nextPage(n *next) (stop string, err error) {
 		}
 		p.out.found = p.out.found || len(p.parser.items)+len(p.parser.follows) == 0
 	} else if !p.out.found {
-		// The page is about to fail, and its message should say why.
+		// The page will fail with "found nothing", which an error from `while` would hide.
 		return "", nil
 	}
 	if more, err := n.while.Bool(p.scope); !more {

@@ -11,8 +11,8 @@ import (
 	"crawlrun/schema"
 )
 
-// savePath is a compiled save. Its folder is what the spec and its settings
-// write before the first value from the crawl.
+// savePath is a compiled save. fixed is the parts before the first value that
+// comes from the crawl; they name the folder, which no file may leave.
 type savePath struct {
 	pos         schema.Pos
 	spec        *schema.Spec

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"bytes"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,10 +21,16 @@ func (t *tree) text(r ref) string {
 	case n.Type == html.CommentNode, isCode(n), r.isText() && isCode(n.Parent):
 		return strings.TrimSpace(r.stringValue())
 	}
-	if n.Type == html.TextNode || hasOnlyText(n) {
-		return collapseSpace(r.stringValue())
+	text := make([]byte, 0, 128)
+	switch {
+	case n.Type != html.TextNode && !hasOnlyText(n):
+		text = t.appendText(text, n)
+	case isCollapsed(r.stringValue()):
+		return r.stringValue()
+	default:
+		text = appendWords(text, r.stringValue())
 	}
-	return collapseSpace(string(t.appendText(make([]byte, 0, 128), n)))
+	return string(bytes.TrimSuffix(text, []byte(" ")))
 }
 
 // appendText adds the visible text under parent, with a space on each side of a block.
@@ -31,12 +38,12 @@ func (t *tree) appendText(text []byte, parent *html.Node) []byte {
 	for n := range parent.ChildNodes() {
 		switch {
 		case n.Type == html.TextNode:
-			text = append(text, n.Data...)
+			text = appendWords(text, n.Data)
 		case n.Type != html.ElementNode, isInvisible(n.DataAtom):
 		case isBlock(n.DataAtom), t.xml && !isInline(atom.Lookup([]byte(n.Data))):
-			text = append(t.appendText(append(text, ' '), n), ' ')
+			text = appendWords(t.appendText(appendWords(text, " "), n), " ")
 		case raisesDigits(text, n):
-			text = t.appendText(append(text, ' '), n)
+			text = t.appendText(appendWords(text, " "), n)
 		default:
 			text = t.appendText(text, n)
 		}
@@ -55,11 +62,18 @@ func raisesDigits(text []byte, n *html.Node) bool {
 	return unicode.IsDigit(before) && unicode.IsDigit(after)
 }
 
-func collapseSpace(text string) string {
-	if isCollapsed(text) {
-		return text
+// appendWords turns each run of white space into one space, or at the start, none.
+func appendWords(text []byte, words string) []byte {
+	start := 0
+	for i, r := range words {
+		if (r <= ' ' || r >= utf8.RuneSelf) && unicode.IsSpace(r) {
+			text, start = append(text, words[start:i]...), i+utf8.RuneLen(r)
+			if len(text) > 0 && text[len(text)-1] != ' ' {
+				text = append(text, ' ')
+			}
+		}
 	}
-	return strings.Join(strings.Fields(text), " ")
+	return append(text, words[start:]...)
 }
 
 // isCollapsed reports whether text is plain ASCII with no white space to collapse.
