@@ -82,25 +82,6 @@ func (s *Scanner) Row() (map[string]any, error) {
 	return row, nil
 }
 
-// ReadAll gives every row of a query whose size is bounded.
-func (db *DB) ReadAll(ctx context.Context, q Querier, query string, args ...any) (all []map[string]any, err error) {
-	rows, err := q.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	scanner, err := db.Scanner(rows)
-	for err == nil && rows.Next() {
-		var row map[string]any
-		row, err = scanner.Row()
-		all = append(all, row)
-	}
-	if err = cmp.Or(err, rows.Err()); err != nil {
-		return nil, err
-	}
-	return all, nil
-}
-
 func (s *Scanner) value(raw any, columnType string) (any, error) {
 	raw, err := s.db.Dialect.decode(s.db, raw, columnType)
 	switch v := raw.(type) {
@@ -122,4 +103,23 @@ func (s *Scanner) value(raw any, columnType string) (any, error) {
 		}
 	}
 	return raw, err
+}
+
+// ReadAll gives every row of a query whose size is bounded.
+func (db *DB) ReadAll(ctx context.Context, q Querier, query string, args ...any) (all []map[string]any, err error) {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	scanner, err := db.Scanner(rows)
+	for err == nil && rows.Next() {
+		var row map[string]any
+		row, err = scanner.Row()
+		all = append(all, row)
+	}
+	if err = cmp.Or(err, rows.Err()); err != nil {
+		return nil, err
+	}
+	return all, nil
 }

@@ -65,10 +65,9 @@ func (c *change) size() int {
 
 // rowValues works out what an ending sets in its row, from on_done, on_failed and the parsers' updates.
 type rowValues struct {
-	plan     *Plan
-	db       *sqldb.DB
-	info     *sqldb.Table
-	idColumn string
+	plan *Plan
+	db   *sqldb.DB
+	info *sqldb.Table
 }
 
 // compute fills in a change, and falls back if its values are wrong.
@@ -94,22 +93,21 @@ func (v *rowValues) fallBack(c *change, why string) bool {
 
 func (v *rowValues) assignAll(c *change) error {
 	e := c.ending
-	failed := e.Failed || c.level >= writeFailure
 	settings := v.plan.onFailed
 	c.state, c.again, c.set = stateFailed, !e.Failed || !e.Permanent, nil
 	if c.level == writeStateOnly {
 		return nil
 	}
-	if !failed {
+	if !e.Failed && c.level == writeAll {
 		settings, c.state = v.plan.onDone, stateDone
 		if c.listed {
 			c.set = v.cleared()
 		}
 	}
 	for _, s := range settings {
-		value, err := s.value.Eval(&eval.Scope{Run: c.run, Now: c.at, Task: e.Row, Error: v.errorText(c)})
+		val, err := s.value.Eval(&eval.Scope{Run: c.run, Now: c.at, Task: e.Row, Error: v.errorText(c)})
 		if err == nil {
-			err = v.assign(c, s.column.Value, value, s.fromError)
+			err = v.assign(c, s.column.Value, val, s.fromError)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.column.Pos, err)
@@ -153,23 +151,23 @@ func (v *rowValues) errorText(c *change) string {
 	return strings.ToValidUTF8(text, "?")
 }
 
-func (v *rowValues) assign(c *change, name string, value any, mayCut bool) (err error) {
+func (v *rowValues) assign(c *change, name string, val any, mayCut bool) (err error) {
 	if strings.EqualFold(name, v.plan.tasks.State) {
-		c.state, err = endState(value)
+		c.state, err = endState(val)
 		return err
 	}
 	column, ok := v.info.Column(name)
-	if !ok || column.Name == v.idColumn {
+	if !ok || strings.EqualFold(name, v.plan.tasks.ID) {
 		return fmt.Errorf("%s has no column %q that can be set", v.info.Name, name)
 	}
-	if text, ok := value.(string); ok && mayCut {
-		value = column.Cut(text)
+	if text, ok := val.(string); ok && mayCut {
+		val = column.Cut(text)
 	}
-	if value, err = v.db.Fit(column, value); err != nil {
+	if val, err = v.db.Fit(column, val); err != nil {
 		return err
 	}
 	c.set = slices.DeleteFunc(c.set, func(a assignment) bool { return a.column == column.Name })
-	c.set = append(c.set, assignment{column.Name, value})
+	c.set = append(c.set, assignment{column.Name, val})
 	return nil
 }
 
@@ -184,8 +182,7 @@ func endState(val any) (int, error) {
 
 // cleared empties the columns in which on_failed keeps the error, for a row
 // whose failure no longer holds. Its other columns, such as a count, stay.
-func (v *rowValues) cleared() []assignment {
-	var set []assignment
+func (v *rowValues) cleared() (set []assignment) {
 	for _, s := range v.plan.onFailed {
 		column, _ := v.info.Column(s.column.Value)
 		switch {

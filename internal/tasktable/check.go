@@ -15,7 +15,7 @@ import (
 )
 
 // Open checks the task table against the spec, and creates the batch record
-// table and the runner's list if they are missing. It changes no task.
+// table and the list of failed tasks if they are missing. It changes no task.
 func (p *Plan) Open(ctx context.Context, db *sqldb.DB, fence *sqldb.Fence, opts Options) (*Table, error) {
 	info, err := db.Table(ctx, p.tasks.Table.Value)
 	if errors.Is(err, sqldb.ErrNoTable) {
@@ -55,7 +55,7 @@ func (p *Plan) Open(ctx context.Context, db *sqldb.DB, fence *sqldb.Fence, opts 
 	if err != nil {
 		return nil, err
 	}
-	values := &rowValues{p, db, info, id.Name}
+	values := &rowValues{p, db, info}
 	failed := &failedList{rows, prog, strings.ToLower(tasks.State) + " of " + info.Name, values.cleared()}
 	cur := &cursor{rows: rows, progress: prog, orderBy: tasks.OrderBy.Value, refill: p.refill}
 	return &Table{
@@ -140,11 +140,8 @@ func (k checker) columns(opts Options) error {
 			report(c, k.missingColumn(c.Pos, c.Value, ""))
 		}
 	}
-	written := slices.Clone(opts.Written)
-	for _, s := range slices.Concat(k.plan.onDone, k.plan.onFailed) {
-		written = append(written, s.column)
-	}
-	for _, c := range written {
+	set := mapped(slices.Concat(k.plan.onDone, k.plan.onFailed), func(s setting) schema.Text { return s.column })
+	for _, c := range slices.Concat(opts.Written, set) {
 		if column, ok := k.info.Column(c.Value); !ok {
 			report(c, k.missingColumn(c.Pos, c.Value, ""))
 		} else if column.Generated || strings.EqualFold(c.Value, k.plan.tasks.ID) {
@@ -154,7 +151,7 @@ func (k checker) columns(opts Options) error {
 	return errors.Join(faults...)
 }
 
-// clauses has the database read `where` and `order_by`, and no row.
+// clauses has the database parse `where` and `order_by`, without reading a row.
 func (k checker) clauses(ctx context.Context) error {
 	tasks := k.plan.tasks
 	where, err := bind(k.db, k.plan.where, value.Run{HasBatch: tasks.Batch != nil})

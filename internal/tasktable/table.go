@@ -3,11 +3,11 @@
 //
 // Invariants:
 //   - Every write is fenced, and every call may be repeated after an error or a crash.
-//   - A row stays at -1 through a new batch unless the runner's own list says
+//   - A row stays at -1 through a new batch unless the list of failed tasks says
 //     that a failed request put it there. Row and list change in one transaction.
 //   - No row of a batch is handed out before all rows have been reset for it.
-//   - Without order_by, no statement reads more than a window of the table, and
-//     Take, End and a repeated Next read a fixed number of windows.
+//   - Without order_by, no statement reads more than a window (a range of ids),
+//     and Take, End and a repeated Next read a fixed number of windows.
 package tasktable
 
 import (
