@@ -7,25 +7,26 @@ import (
 	"crawlrun/internal/dedup"
 )
 
-// A sink remembers entries after they have left the outbox, because a Redis
-// that fails over may hand out those of its last seconds again. The oldest
-// group is forgotten when the rest still reach either of these.
 const (
+	// A sink remembers entries after they have left the outbox, because a Redis
+	// that fails over may deliver those of its last seconds again. It drops the
+	// oldest group when the others reach either of these limits.
 	keepEntries = 1 << 16
 	keepGroups  = 1 << 12
+	// compactAfter is how many dropped groups are deleted from storage at a time.
+	compactAfter = 128
+
+	idSize = len(dedup.Key{})
 )
 
-// compactAfter is how many forgotten groups may wait to be deleted from storage.
-const compactAfter = 128
-
-// group is the entries of one atomic write.
+// group is the entries of one atomic write, as it is stored.
 type group struct {
-	ids []dedup.Key
-	// refused is by index into ids.
-	refused []refusal
+	// IDs are the entries' IDs, end to end.
+	IDs     []byte    `json:"entries"`
+	Refused []refusal `json:"refused,omitempty"`
 }
 
-// refusal is the stored form of a Rejection.
+// refusal is the stored form of a Rejection. Entry is an index into its group.
 type refusal struct {
 	Entry   int    `json:"entry"`
 	Item    int    `json:"item"`
@@ -34,89 +35,84 @@ type refusal struct {
 }
 
 func groupOf(entries []Entry) group {
-	g := group{ids: make([]dedup.Key, len(entries))}
-	for i, e := range entries {
-		g.ids[i] = e.ID
+	ids := make([]byte, 0, len(entries)*idSize)
+	for _, e := range entries {
+		ids = append(ids, e.ID[:]...)
 	}
-	return g
+	return group{IDs: ids}
 }
 
-func packIDs(ids []dedup.Key) []byte {
-	packed := make([]byte, 0, len(ids)*len(dedup.Key{}))
-	for _, id := range ids {
-		packed = append(packed, id[:]...)
+func (g group) size() int { return len(g.IDs) / idSize }
+
+// validate checks a group that was read from storage.
+func (g group) validate() error {
+	if len(g.IDs)%idSize != 0 {
+		return errors.New("a list of entries is cut short")
 	}
-	return packed
+	if slices.ContainsFunc(g.Refused, func(r refusal) bool { return r.Entry < 0 || r.Entry >= g.size() }) {
+		return errors.New("a rejection is of no entry")
+	}
+	return nil
 }
 
-func unpackIDs(packed []byte) ([]dedup.Key, error) {
-	const size = len(dedup.Key{})
-	if len(packed)%size != 0 {
-		return nil, errors.New("a list of entries is cut short")
-	}
-	ids := make([]dedup.Key, 0, len(packed)/size)
-	for id := range slices.Chunk(packed, size) {
-		ids = append(ids, dedup.Key(id))
-	}
-	return ids, nil
-}
-
-// applied is the entries that a sink has stored lately. Its zero value is empty.
+// applied is the entries that a sink has stored lately, by which it skips
+// repeats. The sink keeps the groups in storage too. The zero value is empty.
 type applied struct {
 	groups  []group
 	ids     map[dedup.Key]struct{}
 	refused map[dedup.Key][]refusal
-	// settled says that every group has left the outbox.
-	settled bool
+	// acked says that every group has left the outbox.
+	acked bool
+	// dropped counts the groups that are gone from here but still in storage.
+	dropped int
 }
 
-// fresh picks the entries that the sink has yet to store.
-func (a *applied) fresh(s *sink, entries []Entry) []Entry {
-	var fresh []Entry
-	picked := make(map[dedup.Key]bool, len(entries))
+// unwritten picks the entries that the sink has yet to store.
+func (a *applied) unwritten(route Route, entries []Entry) (picked []Entry) {
+	seen := make(map[dedup.Key]bool, len(entries))
 	for _, e := range entries {
-		if _, stored := a.ids[e.ID]; !stored && !picked[e.ID] && s.wants(e) {
-			fresh, picked[e.ID] = append(fresh, e), true
+		if _, stored := a.ids[e.ID]; !stored && !seen[e.ID] && route.takesAny(e) {
+			picked, seen[e.ID] = append(picked, e), true
 		}
 	}
-	return fresh
+	return picked
 }
 
 func (a *applied) add(g group) {
 	if a.ids == nil {
 		a.ids, a.refused = map[dedup.Key]struct{}{}, map[dedup.Key][]refusal{}
 	}
-	for _, id := range g.ids {
-		a.ids[id] = struct{}{}
+	for id := range slices.Chunk(g.IDs, idSize) {
+		a.ids[dedup.Key(id)] = struct{}{}
 	}
-	for _, r := range g.refused {
-		a.refused[g.ids[r.Entry]] = append(a.refused[g.ids[r.Entry]], r)
+	for _, r := range g.Refused {
+		id := dedup.Key(g.IDs[r.Entry*idSize:])
+		a.refused[id] = append(a.refused[id], r)
 	}
-	a.groups, a.settled = append(a.groups, g), false
+	a.groups, a.acked = append(a.groups, g), false
 }
 
-func (a *applied) acked() { a.settled = true }
+func (a *applied) Acked() { a.acked = true }
 
-// trim forgets the groups beyond the margin, and returns their number.
-func (a *applied) trim() (dropped int) {
-	for a.settled && len(a.groups) > 0 && (len(a.groups) > keepGroups || len(a.ids)-len(a.groups[0].ids) >= keepEntries) {
-		for _, id := range a.groups[0].ids {
-			delete(a.ids, id)
-			delete(a.refused, id)
+// trim drops the oldest groups beyond the limits, and reports whether it is time to compact storage.
+func (a *applied) trim() bool {
+	for a.acked && len(a.groups) > 0 && (len(a.groups) > keepGroups || len(a.ids)-a.groups[0].size() >= keepEntries) {
+		for id := range slices.Chunk(a.groups[0].IDs, idSize) {
+			delete(a.ids, dedup.Key(id))
+			delete(a.refused, dedup.Key(id))
 		}
 		a.groups[0] = group{}
 		a.groups = a.groups[1:]
-		dropped++
+		a.dropped++
 	}
-	return dropped
+	return a.dropped >= compactAfter
 }
 
-// rejections gives what was refused of entries when they were stored.
-func (a *applied) rejections(s *sink, entries []Entry) []Rejection {
-	var all []Rejection
+// rejections lists the items that were refused when these entries were stored.
+func (a *applied) rejections(sink string, entries []Entry) (all []Rejection) {
 	for i, e := range entries {
 		for _, r := range a.refused[e.ID] {
-			all = append(all, Rejection{Entry: i, Item: r.Item, Sink: s.name, Reason: r.Reason, Message: r.Message})
+			all = append(all, Rejection{Entry: i, Item: r.Item, Sink: sink, Reason: r.Reason, Message: r.Message})
 		}
 	}
 	return all

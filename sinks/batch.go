@@ -3,68 +3,115 @@ package sinks
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"slices"
 
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
 )
 
-// place is an item's index in its entry, and the entry's in its group.
-type place struct{ entry, item int }
+// statement is the upsert for items that have the same fields.
+type statement struct {
+	fields  []string
+	columns []sqldb.Column
+	upsert  *sqldb.Upsert
+	// noColumn is set if the table lacks a field, as for an item from before the spec was edited.
+	noColumn *sqldb.Refusal
+}
 
-// batch gathers the rows of one transaction by layout, so that two parsers'
-// items, however they alternate, take a few statements. Rows of the same key
-// are still written in their order.
+func (t *tableSink) statementFor(item value.Item) *statement {
+	for _, s := range t.statements {
+		if slices.EqualFunc(s.fields, item.Fields, func(name string, f value.Field) bool { return name == f.Name }) {
+			return s
+		}
+	}
+	s := &statement{}
+	var overwrite []string
+	for _, f := range item.Fields {
+		c, ok := t.schema.Column(f.Name)
+		if !ok {
+			s.noColumn = &sqldb.Refusal{Reason: "no column", Message: fmt.Sprintf("the table has no column %q", f.Name)}
+		}
+		s.fields, s.columns = append(s.fields, f.Name), append(s.columns, c)
+		if !slices.Contains(t.Key(), f.Name) && (t.Overwrite == nil || slices.Contains(*t.Overwrite, f.Name)) {
+			overwrite = append(overwrite, f.Name)
+		}
+	}
+	s.upsert = t.db.Upsert(t.TableName, s.fields, t.Key(), overwrite)
+	t.statements = append(t.statements, s)
+	return s
+}
+
+// row turns an item into the statement's arguments.
+func (s *statement) row(db *sqldb.DB, item value.Item) ([]any, *sqldb.Refusal) {
+	if s.noColumn != nil {
+		return nil, s.noColumn
+	}
+	args := make([]any, len(item.Fields))
+	for i, f := range item.Fields {
+		var err error
+		if args[i], err = db.Fit(s.columns[i], f.Value); err != nil {
+			return nil, sqldb.Refused(err)
+		}
+	}
+	return args, nil
+}
+
+// batch sorts the rows of one transaction into a bucket for each statement, so
+// that items of several parsers take few statements however they alternate.
+// Rows with the same key are still written in their order.
 type batch struct {
 	group
-	table   *table
+	sink    *tableSink
 	buckets []bucket
-	// lastBucket says where each key's latest row waits.
+	// lastBucket is the bucket of each key's latest row.
 	lastBucket map[string]int
 	key        []byte
 }
 
 type bucket struct {
-	layout *layout
-	rows   [][]any
-	places []place
+	*statement
+	rows      [][]any
+	positions []position
 }
 
-func (b *batch) add(ctx context.Context, tx *sql.Tx, item value.Item, at place) error {
-	l := b.table.layoutOf(item)
-	row, refused := l.row(b.table.db, item)
+// position is an entry's index in its group, and an item's in that entry.
+type position struct{ entry, item int }
+
+func (b *batch) add(ctx context.Context, tx *sql.Tx, item value.Item, at position) error {
+	s := b.sink.statementFor(item)
+	row, refused := s.row(b.sink.db, item)
 	if refused != nil {
 		b.refuse(at, refused)
 		return nil
 	}
-	i := slices.IndexFunc(b.buckets, func(x bucket) bool { return x.layout == l })
+	i := slices.IndexFunc(b.buckets, func(x bucket) bool { return x.statement == s })
 	if i < 0 {
-		i, b.buckets = len(b.buckets), append(b.buckets, bucket{layout: l})
+		i, b.buckets = len(b.buckets), append(b.buckets, bucket{statement: s})
 	}
-	// The first bucket is written first, so only the others' keys can be overtaken.
-	if key := b.table.sink.key(); len(key) > 0 && len(b.buckets) > 1 {
+	// Buckets are written in order, so a row whose key is in a later bucket must wait for a flush.
+	if key := b.sink.Key(); len(key) > 0 && len(b.buckets) > 1 {
 		b.key = b.key[:0]
 		for _, name := range key {
-			val, _ := item.Get(name)
-			b.key = append(append(b.key, value.Text(val)...), 0)
+			v, _ := item.Get(name)
+			b.key = append(append(b.key, value.Text(v)...), 0)
 		}
 		if b.lastBucket[string(b.key)] > i {
 			if err := b.flush(ctx, tx); err != nil {
 				return err
 			}
-			i, b.buckets = 0, []bucket{{layout: l}}
+			i, b.buckets = 0, []bucket{{statement: s}}
 		}
 		b.lastBucket[string(b.key)] = i
 	}
 	b.buckets[i].rows = append(b.buckets[i].rows, row)
-	b.buckets[i].places = append(b.buckets[i].places, at)
+	b.buckets[i].positions = append(b.buckets[i].positions, at)
 	return nil
 }
 
 func (b *batch) flush(ctx context.Context, tx *sql.Tx) error {
 	for _, x := range b.buckets {
-		err := x.layout.upsert.Write(ctx, tx, x.rows, func(i int, r *sqldb.Refusal) { b.refuse(x.places[i], r) })
-		if err != nil {
+		if err := x.upsert.Write(ctx, tx, x.rows, func(i int, r *sqldb.Refusal) { b.refuse(x.positions[i], r) }); err != nil {
 			return err
 		}
 	}
@@ -73,8 +120,8 @@ func (b *batch) flush(ctx context.Context, tx *sql.Tx) error {
 	return nil
 }
 
-func (b *batch) refuse(at place, r *sqldb.Refusal) {
-	// Through []rune, bytes that are not UTF-8 become what JSON will store.
-	message := "the table " + b.table.sink.table + " refused the item: " + string([]rune(r.Message))
-	b.refused = append(b.refused, refusal{Entry: at.entry, Item: at.item, Reason: r.Reason, Message: message})
+func (b *batch) refuse(at position, r *sqldb.Refusal) {
+	// []rune replaces invalid UTF-8 as the ledger's JSON will, so a repeat gives the same message.
+	message := "the table " + b.sink.TableName + " refused the item: " + string([]rune(r.Message))
+	b.Refused = append(b.Refused, refusal{Entry: at.entry, Item: at.item, Reason: r.Reason, Message: message})
 }

@@ -1,4 +1,4 @@
-package sinks
+package sinks_test
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"crawlrun/internal/value"
+	"crawlrun/sinks"
 )
 
 func TestCSVCells(t *testing.T) {
@@ -64,19 +65,19 @@ func TestAppending(t *testing.T) {
 	yes, no := true, false
 	for name, tc := range map[string]struct {
 		append    *bool
-		buildsOn  bool
+		byDefault bool
 		old, want string
 	}{
 		"asked for":        {&yes, false, "n,text\n0,a\n", "n,text\n0,a\n1,x\n"},
-		"builds on":        {nil, true, "n,text\n0,a\n", "n,text\n0,a\n1,x\n"},
+		"by default":       {nil, true, "n,text\n0,a\n", "n,text\n0,a\n1,x\n"},
 		"turned off":       {&no, true, "n,text\n0,a\n", "n,text\n1,x\n"},
 		"empty file":       {&yes, false, "", "n,text\n1,x\n"},
 		"no final newline": {&yes, false, "n,text\n0,a", "n,text\n0,a\n1,x\n"},
-		"saved by Excel":   {&yes, false, "\ufeff\"text\",mine,n\r\na,b,0\r\n", "\ufeff\"text\",mine,n\r\na,b,0\r\nx,,1\r\n"},
+		"saved by Excel":   {&yes, false, "\ufeff\"text\",extra,n\r\na,b,0\r\n", "\ufeff\"text\",extra,n\r\na,b,0\r\nx,,1\r\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newCrawl(t, t.TempDir(), toFile("a.csv"))
-			c.spec.Sinks[0].Append, c.opts.BuildsOn = tc.append, tc.buildsOn
+			c.spec.Sinks[0].Append, c.opts.Append = tc.append, tc.byDefault
 			c.put("a.csv", tc.old)
 			c.run(notes(1)...)
 			c.run(notes(1)...)
@@ -84,7 +85,7 @@ func TestAppending(t *testing.T) {
 		})
 	}
 	c := newCrawl(t, t.TempDir(), toFile("a.csv"))
-	c.opts.BuildsOn = true
+	c.opts.Append = true
 	c.put("a.csv", "n;text\n")
 	wantError(t, c.plan().Check(t.Context(), c.opts), "a.csv", `"n;text"`, "move the file away")
 	wantError(t, c.openError(), `no column "n"`)
@@ -94,7 +95,7 @@ func TestAppending(t *testing.T) {
 func TestChangedFileIsRefusedAndKept(t *testing.T) {
 	const written = "n,text\n1,x\n2,x\n"
 	for content, want := range map[string]string{
-		"n,text\n1,y\n2,x\n": "edited", "n,text\n1,x\n": "cut short", written + "3,mine\n": "added to",
+		"n,text\n1,y\n2,x\n": "edited", "n,text\n1,x\n": "cut short", written + "3,extra\n": "added to",
 	} {
 		c := newCrawl(t, t.TempDir(), toFile("a.csv"))
 		c.run(notes(1, 2)...)
@@ -145,7 +146,7 @@ func TestTwoSpecsCannotShareAFile(t *testing.T) {
 	other := newCrawl(t, t.TempDir(), toFile("link.csv"))
 	other.opts.Name = "news"
 	check(os.Symlink(c.path("a.csv"), other.path("link.csv")))
-	if err := other.openError(); !errors.Is(err, ErrLocked) {
+	if err := other.openError(); !errors.Is(err, sinks.ErrLocked) {
 		t.Fatalf("got %v", err)
 	}
 	check(set.Close())
@@ -174,7 +175,7 @@ func TestCrashAtEveryByteOfAWrite(t *testing.T) {
 		check(set.Close())
 		path := must(filepath.Rel(c.spec.Dir, must(filepath.Glob(c.path("state/sinks/*")))[0]))
 		whole, log := c.read("a.csv"), c.read(path)
-		announced, completed := strings.LastIndex(log, `{"next"`), strings.LastIndex(log, `{"at"`)
+		prepared, committed := strings.LastIndex(log, `{"next"`), strings.LastIndex(log, `{"at"`)
 		start := len(before) * len("n,text\n1,x\n")
 		resume := func(logEnd, fileEnd int) {
 			c.put(path, log[:logEnd])
@@ -182,20 +183,20 @@ func TestCrashAtEveryByteOfAWrite(t *testing.T) {
 			c.run(notes(1, 2, 3, 4)...)
 			c.wantFile("a.csv", whole+"4,x\n")
 		}
-		for _, logEnd := range []int{announced, announced + 9, completed - 1} {
+		for _, logEnd := range []int{prepared, prepared + 9, committed - 1} {
 			resume(logEnd, start)
 		}
 		for fileEnd := start; fileEnd <= len(whole); fileEnd++ {
-			resume(completed, fileEnd)
+			resume(committed, fileEnd)
 		}
-		resume(completed+9, len(whole))
+		resume(committed+9, len(whole))
 
-		c.put(path, log[:completed])
+		c.put(path, log[:committed])
 		c.put("a.csv", whole[:start]+"9,y\n")
 		wantError(t, c.openError(), "added to")
 
 		c.put("a.csv", whole[:len(whole)-2])
-		c.opts.Run.ID, c.opts.BuildsOn = "second", true
+		c.opts.Run.ID, c.opts.Append = "second", true
 		c.run(notes(7)...)
 		c.wantFile("a.csv", whole[:max(start, len("n,text\n"))]+"7,x\n")
 	}

@@ -1,27 +1,26 @@
 package sinks
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 )
 
-func checkFile(s *sink, opts Options) error {
-	if opts.Run.ID == "" && s.file.readsRun() {
-		return nil
-	}
-	f, err := newFile(s, opts)
+// Check implements Destination.
+func (d File) Check(_ context.Context, opts Options) error {
+	f, err := d.newSink(opts)
 	if err != nil {
 		return err
 	}
 	if err := checkOwner(f.path, opts.Name); err != nil {
-		return f.explain(err)
+		return f.wrap(err)
 	}
 	if err := checkWritable(filepath.Dir(f.path)); err != nil {
-		return f.explain(err)
+		return f.wrap(err)
 	}
-	return f.explain(f.checkAppend())
+	return f.wrap(f.checkAppend())
 }
 
 // checkWritable tries the nearest folder that exists.
@@ -37,8 +36,8 @@ func checkWritable(dir string) error {
 }
 
 // checkAppend checks the header of a file that a new run will add to.
-func (f *file) checkAppend() error {
-	if !f.appends() {
+func (f *fileSink) checkAppend() error {
+	if !f.appends {
 		return nil
 	}
 	old, err := os.OpenFile(f.path, os.O_RDWR, 0)
@@ -46,13 +45,12 @@ func (f *file) checkAppend() error {
 		return ignoreMissing(err)
 	}
 	defer old.Close()
-	info, err := old.Stat()
-	if err != nil || info.Size() == 0 {
+	if info, err := old.Stat(); err != nil || info.Size() == 0 {
 		return err
 	}
-	// A header that a crash tore is cut by Open, not judged here.
-	if last, err := readCheckpoint(f.sink, f.opts); err != nil || last.pending != nil && last.at.End == 0 {
+	// A header that a crash tore is no error: Open truncates it.
+	if last, err := readCheckpoint(f.encoder.route.Name, f.opts); err != nil || last.pending != nil && last.at.End == 0 {
 		return err
 	}
-	return newEncoder(f.sink, f.encoder.format).adopt(old, appendRemedy)
+	return newEncoder(f.encoder.route, f.encoder.format).readHeader(old, appendRemedy)
 }

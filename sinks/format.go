@@ -15,58 +15,63 @@ import (
 	"crawlrun/internal/value"
 )
 
-// format is a file's separator of cells, or jsonLines.
-type format byte
+// Format is JSONLines, or else the character that separates a file's cells.
+type Format byte
 
-const jsonLines format = 0
+// JSONLines is one JSON object a line.
+const JSONLines Format = 0
 
-var formats = map[string]format{".jsonl": jsonLines, ".ndjson": jsonLines, ".csv": ',', ".tsv": '\t'}
+// ItemField holds the item's name, where JSON Lines has items of several names.
+const ItemField = "_item"
 
-func formatOf(path string) (format, bool) {
+var formats = map[string]Format{".jsonl": JSONLines, ".ndjson": JSONLines, ".csv": ',', ".tsv": '\t'}
+
+// FormatOf finds a file's format by its extension.
+func FormatOf(path string) (Format, bool) {
 	f, ok := formats[strings.ToLower(filepath.Ext(path))]
 	return f, ok
 }
 
-func fileExtensions() []string { return slices.Sorted(maps.Keys(formats)) }
+// FileExtensions lists those that FormatOf knows.
+func FileExtensions() []string { return slices.Sorted(maps.Keys(formats)) }
 
-// itemMember holds the item's name, where JSON Lines has items of several names.
-const itemMember = "_item"
-
-// encoder writes a sink's items as lines.
+// encoder writes a route's items as lines.
 type encoder struct {
-	sink    *sink
-	format  format
+	route   Route
+	format  Format
 	columns []string
 	newline string
 }
 
-func newEncoder(s *sink, f format) *encoder {
-	return &encoder{sink: s, format: f, columns: columnNames(s.columns()), newline: "\n"}
+func newEncoder(route Route, f Format) *encoder {
+	return &encoder{route: route, format: f, columns: route.ColumnNames(), newline: "\n"}
 }
 
-// appendEntry adds a line for each item that the sink takes.
-func (e *encoder) appendEntry(b []byte, entry Entry) []byte {
-	for _, item := range entry.Items {
-		switch {
-		case !e.sink.takes(entry, item):
-		case e.format == jsonLines:
-			b = e.appendObject(b, item)
-		default:
-			b = e.appendRow(b, func(i int) string { return cell(item, i, e.columns[i]) })
+// appendEntries adds a line for each item that the route takes.
+func (e *encoder) appendEntries(b []byte, entries []Entry) []byte {
+	for _, entry := range entries {
+		for _, item := range entry.Items {
+			switch {
+			case !e.route.Takes(entry, item):
+			case e.format == JSONLines:
+				b = e.appendObject(b, item)
+			default:
+				b = e.appendRow(b, func(i int) string { return cell(item, i, e.columns[i]) })
+			}
 		}
 	}
 	return b
 }
 
 func (e *encoder) appendObject(b []byte, item value.Item) []byte {
-	if len(e.sink.items) > 1 {
-		item.Fields = append([]value.Field{{Name: itemMember, Value: item.Name}}, item.Fields...)
+	if len(e.route.Items) > 1 {
+		item.Fields = append([]value.Field{{Name: ItemField, Value: item.Name}}, item.Fields...)
 	}
 	return append(item.AppendJSON(b), '\n')
 }
 
 func (e *encoder) appendHeader(b []byte) []byte {
-	if e.format == jsonLines || len(e.columns) == 0 {
+	if e.format == JSONLines || len(e.columns) == 0 {
 		return b
 	}
 	return e.appendRow(b, func(i int) string { return e.columns[i] })
@@ -91,19 +96,19 @@ func (e *encoder) appendRow(b []byte, cellAt func(int) string) []byte {
 
 // cell is the text of an item's field, which is most often at position i.
 func cell(item value.Item, i int, name string) string {
-	var val any
+	var v any
 	if i < len(item.Fields) && item.Fields[i].Name == name {
-		val = item.Fields[i].Value
+		v = item.Fields[i].Value
 	} else {
-		val, _ = item.Get(name)
+		v, _ = item.Get(name)
 	}
-	if text, ok := val.(string); ok && isFormula(text) {
+	if text, ok := v.(string); ok && isFormula(text) {
 		return "'" + text
 	}
-	return value.Text(val)
+	return value.Text(v)
 }
 
-// signedNumber is a sign that a spreadsheet has nothing to run after.
+// signedNumber matches text that starts with + or - and yet is no formula to a spreadsheet.
 var signedNumber = regexp.MustCompile(`^[+-]([0-9][0-9.,]*|\.[0-9]+)?([eE][+-]?[0-9]+)?%?$`)
 
 func isFormula(text string) bool {
@@ -111,19 +116,19 @@ func isFormula(text string) bool {
 	return text != "" && strings.IndexByte("=+-@", text[0]) >= 0 && !signedNumber.MatchString(text)
 }
 
-// maxHeader bounds what is read of a file that is no CSV at all.
+// maxHeader bounds the first line that is read, in case the file is not CSV.
 const maxHeader = 1 << 20
 
-// A resume would refuse a file that was moved away.
+// The advice for a missing column differs, because a resume refuses a file that was moved away.
 const (
 	appendRemedy = "move the file away, or make the spec's fields match it"
 	resumeRemedy = "take that field out until this run has finished, or start over with --fresh"
 )
 
-// adopt takes on the column order and line ends of an existing file. Columns
+// readHeader adopts the column order and line ends of an existing file. Columns
 // that the spec lacks stay empty. remedy is the advice if the file lacks one.
-func (e *encoder) adopt(file io.ReaderAt, remedy string) error {
-	if e.format == jsonLines {
+func (e *encoder) readHeader(file io.ReaderAt, remedy string) error {
+	if e.format == JSONLines {
 		return nil
 	}
 	line, err := bufio.NewReader(io.NewSectionReader(file, 0, maxHeader)).ReadBytes('\n')
@@ -133,9 +138,9 @@ func (e *encoder) adopt(file io.ReaderAt, remedy string) error {
 	line = bytes.TrimPrefix(line, []byte("\ufeff"))
 	reader := csv.NewReader(bytes.NewReader(line))
 	reader.Comma = rune(e.format)
-	// A line that is not CSV has none of the columns, and is shown below.
+	// A line that is not CSV has none of the columns, and the error quotes it.
 	header, _ := reader.Read()
-	for _, name := range columnNames(e.sink.columns()) {
+	for _, name := range e.route.ColumnNames() {
 		if !slices.Contains(header, name) {
 			return fmt.Errorf("its first line, %.200q, has no column %q; %s", bytes.TrimSpace(line), name, remedy)
 		}

@@ -1,11 +1,12 @@
-package sinks
+package sinks_test
 
 import (
+	"errors"
 	"strings"
 	"syscall"
 	"testing"
 
-	"crawlrun/internal/sqldb"
+	"crawlrun/sinks"
 )
 
 // A limit on file size fails a write halfway, as a full disk does.
@@ -14,7 +15,7 @@ func TestFullDiskLosesNothing(t *testing.T) {
 	set := c.open()
 	c.write(set, notes(1)...)
 	long := strings.Repeat("y", 2<<20)
-	big := []Entry{entry(2, item(note, 2, long))}
+	big := []sinks.Entry{entry(2, item(note, 2, long))}
 
 	var limit syscall.Rlimit
 	check(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
@@ -23,8 +24,8 @@ func TestFullDiskLosesNothing(t *testing.T) {
 	check(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
 
 	wantError(t, err, c.path("a.csv")+": file too large")
-	if sqldb.Transient(err) {
-		t.Error("the error is not final")
+	if errors.Is(err, sinks.ErrUnavailable) {
+		t.Error("a full disk is taken for an outage")
 	}
 	c.wantFile("a.csv", "n,text\n1,x\n")
 	c.write(set, big...)

@@ -10,10 +10,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// ErrLocked means that another process is writing a file.
-var ErrLocked = errors.New("another process, or another sink, is writing it")
-
-// ownerOffset is past the byte that Windows locks against other handles.
+// ownerOffset is where the crawl's name starts. On Windows, others cannot read the locked byte 0.
 const ownerOffset = 1
 
 // fileLock is a hidden file beside an output file. It is locked while a process

@@ -21,16 +21,18 @@ func (e changedError) Error() string {
 	return fmt.Sprintf("it was %s after this run wrote to it; put the run's own file back, or start over with --fresh", string(e))
 }
 
-// load reads the checkpoint, and resumes its run or makes way for a new one.
-func (f *file) load() error {
-	state, err := readCheckpoint(f.sink, f.opts)
+// load reads the checkpoint, and resumes its run or starts a new one.
+func (f *fileSink) load() error {
+	state, err := readCheckpoint(f.encoder.route.Name, f.opts)
 	if err != nil {
 		return err
 	}
 	f.state = state
 	switch {
 	case state.run == f.opts.Run.ID && state.at != nil:
-		err = f.resume()
+		if err = f.restore(); err == nil && state.at.End > 0 {
+			err = f.encoder.readHeader(f.out, resumeRemedy)
+		}
 	case state.run != f.opts.Run.ID && f.opts.Stored:
 		return fmt.Errorf("this run has stored items already, and %s has no checkpoint of them for this file; "+
 			"resume on the machine and with the state folder and sinks that it began with, or start over with --fresh", f.opts.StateDir)
@@ -40,21 +42,11 @@ func (f *file) load() error {
 	if err != nil {
 		return err
 	}
-	return f.state.rewrite()
+	return f.state.compact()
 }
 
-func (f *file) resume() error {
-	if err := f.restore(); err != nil {
-		return err
-	}
-	if f.state.at.End == 0 {
-		return nil
-	}
-	return f.encoder.adopt(f.out, resumeRemedy)
-}
-
-// startRun first cuts the torn row that an abandoned run may have left.
-func (f *file) startRun() error {
+// startRun first truncates the torn row that an abandoned run may have left.
+func (f *fileSink) startRun() error {
 	if f.state.pending != nil {
 		if err := f.restore(); err != nil && !errors.As(err, new(changedError)) {
 			return err
@@ -64,14 +56,14 @@ func (f *file) startRun() error {
 		}
 	}
 	f.state = &checkpoint{path: f.state.path, run: f.opts.Run.ID}
-	if err := f.state.rewrite(); err != nil {
+	if err := f.state.compact(); err != nil {
 		return err
 	}
 	return f.checkAppend()
 }
 
-// restore opens the file, checks that it is the checkpoint's, and settles an announced write.
-func (f *file) restore() error {
+// restore opens the file, checks that it is the checkpoint's, and resolves a pending write.
+func (f *fileSink) restore() error {
 	size, err := f.openOut(0)
 	if errors.Is(err, os.ErrNotExist) {
 		return errDeleted
@@ -82,7 +74,7 @@ func (f *file) restore() error {
 	if size < at.End {
 		return errShorter
 	}
-	if same, err := at.holds(f.out); err != nil {
+	if same, err := at.matches(f.out); err != nil {
 		return err
 	} else if !same {
 		return errEdited
@@ -94,18 +86,19 @@ func (f *file) restore() error {
 	case f.state.pending == nil || size > f.state.pending.Next.End:
 		return errLonger
 	}
-	return f.settle(size)
+	return f.resolvePending(size)
 }
 
-// settle keeps the announced write if it is whole, and cuts it if it is torn.
-func (f *file) settle(size int64) error {
+// resolvePending commits the pending write if it is whole, and truncates it if it is torn.
+func (f *fileSink) resolvePending(size int64) error {
 	pending, end := f.state.pending, f.state.at.End
-	whole, err := pending.Next.holds(f.out)
+	whole, err := pending.Next.matches(f.out)
 	if err != nil {
 		return err
 	}
 	if whole {
-		return errors.Join(f.out.Sync(), f.state.apply(step{At: pending.Next}))
+		f.state.apply(logRecord{At: pending.Next})
+		return f.out.Sync()
 	}
 	head := make([]byte, min(int64(len(pending.Head)), size-end))
 	if _, err := f.out.ReadAt(head, end); err != nil {
@@ -119,8 +112,8 @@ func (f *file) settle(size int64) error {
 	return errors.Join(f.out.Truncate(end), f.out.Sync())
 }
 
-// checkUnchanged notices, between writes, what can be seen without reading the file.
-func (f *file) checkUnchanged() error {
+// checkUnchanged detects a file that was deleted, replaced or resized since the last write.
+func (f *fileSink) checkUnchanged() error {
 	named, err := os.Stat(f.path)
 	if errors.Is(err, os.ErrNotExist) {
 		return errDeleted

@@ -1,4 +1,4 @@
-package sinks
+package sinks_test
 
 import (
 	"errors"
@@ -14,6 +14,8 @@ import (
 	"crawlrun/internal/testserver"
 	"crawlrun/internal/value"
 	"crawlrun/schema"
+	"crawlrun/sinks"
+	"crawlrun/sinks/sinkspec"
 )
 
 func must[T any](value T, err error) T {
@@ -78,8 +80,8 @@ func item(s value.Shape, values ...any) value.Item {
 	return it
 }
 
-func entry(n int, items ...value.Item) Entry {
-	return Entry{ID: dedup.Of(fmt.Append(nil, n)), Items: items}
+func entry(n int, items ...value.Item) sinks.Entry {
+	return sinks.Entry{ID: dedup.Of(fmt.Append(nil, n)), Items: items}
 }
 
 func number(digits string) value.Decimal { return must(value.ParseDecimal(digits)) }
@@ -87,12 +89,20 @@ func number(digits string) value.Decimal { return must(value.ParseDecimal(digits
 // note is the item of most tests. It has no key, so a repeat would show.
 var note = shape("note", "n:int", "text:string")
 
-func notes(numbers ...int) []Entry {
-	var entries []Entry
+func notes(numbers ...int) []sinks.Entry {
+	var entries []sinks.Entry
 	for _, n := range numbers {
 		entries = append(entries, entry(n, item(note, n, "x")))
 	}
 	return entries
+}
+
+func sequence(start, n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = start + i
+	}
+	return numbers
 }
 
 // crawl is a spec's folder, and the run that is going on in it.
@@ -100,16 +110,19 @@ type crawl struct {
 	*testing.T
 	spec   *schema.Spec
 	shapes []value.Shape
-	opts   Options
+	opts   sinks.Options
+	// These are set for a table. server is MySQL's.
+	db     *sqldb.DB
+	server *testserver.MySQLServer
 }
 
-func newCrawl(t *testing.T, dir string, sinks ...schema.Sink) *crawl {
+func newCrawl(t *testing.T, dir string, list ...schema.Sink) *crawl {
 	env := func(name string) (string, bool) { return "eu", name == "REGION" }
 	return &crawl{
 		T:      t,
-		spec:   &schema.Spec{Name: "shop", Dir: dir, Sinks: sinks, Globals: eval.NewGlobals(map[string]any{"out": "a.csv"}, env)},
+		spec:   &schema.Spec{Name: "shop", Dir: dir, Sinks: list, Globals: eval.NewGlobals(map[string]any{"out": "a.csv"}, env)},
 		shapes: []value.Shape{note},
-		opts:   Options{Name: "shop", StateDir: filepath.Join(dir, "state"), Run: value.Run{ID: "first"}},
+		opts:   sinks.Options{Name: "shop", StateDir: filepath.Join(dir, "state"), Run: value.Run{ID: "first"}},
 	}
 }
 
@@ -121,23 +134,27 @@ func onBoth(t *testing.T, test func(c *crawl, db *sqldb.DB)) {
 
 func withDatabase(t *testing.T, url string) (*crawl, *sqldb.DB) {
 	c := newCrawl(t, t.TempDir(), toTable("t"))
-	c.spec.Database = schema.Fixed(url)
-	db := must(sqldb.Open(t.Context(), url, "", sqldb.Options{}))
-	t.Cleanup(func() { db.Close() })
-	return c, db
+	c.connect(url)
+	return c, c.db
 }
 
-func (c *crawl) plan() *Plan {
+func (c *crawl) connect(url string) {
+	c.spec.Database = schema.Fixed(url)
+	c.db = must(sqldb.Open(c.Context(), url, "", sqldb.Options{}))
+	c.Cleanup(func() { c.db.Close() })
+}
+
+func (c *crawl) plan() *sinkspec.Plan {
 	c.Helper()
 	var diags schema.Diagnostics
-	plan := Compile(c.spec, c.shapes, &diags)
+	plan := sinkspec.Compile(c.spec, c.shapes, &diags)
 	if diags.Failed() {
 		c.Fatal(diags.List)
 	}
 	return plan
 }
 
-func (c *crawl) open() *Set {
+func (c *crawl) open() *sinks.Set {
 	c.Helper()
 	set, err := c.plan().Open(c.Context(), c.opts)
 	if err != nil {
@@ -155,7 +172,7 @@ func (c *crawl) openError() error {
 	return err
 }
 
-func (c *crawl) write(set *Set, entries ...Entry) []Rejection {
+func (c *crawl) write(set *sinks.Set, entries ...sinks.Entry) []sinks.Rejection {
 	c.Helper()
 	rejected, err := set.Write(c.Context(), entries)
 	if err != nil {
@@ -165,12 +182,12 @@ func (c *crawl) write(set *Set, entries ...Entry) []Rejection {
 }
 
 // run opens the sinks, writes entries and finishes.
-func (c *crawl) run(entries ...Entry) []Rejection {
+func (c *crawl) run(entries ...sinks.Entry) []sinks.Rejection {
 	c.Helper()
 	set := c.open()
 	rejected := c.write(set, entries...)
 	set.Acked()
-	if err := errors.Join(set.Finish(), set.Close()); err != nil {
+	if err := errors.Join(set.Finish(c.Context()), set.Close()); err != nil {
 		c.Fatal(err)
 	}
 	return rejected

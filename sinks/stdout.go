@@ -8,32 +8,30 @@ import (
 	"syscall"
 )
 
-const (
-	stdoutPath = "-"
-	stdoutName = "stdout"
-)
+// Stdout is JSON Lines on standard output. It is at least once: it remembers
+// its entries only while it is open.
+type Stdout struct{ Route }
 
-// ErrStdoutClosed means that the reader of standard output has had enough, as head does.
-var ErrStdoutClosed = errors.New("standard output was closed")
+// Check implements Destination.
+func (Stdout) Check(context.Context, Options) error { return nil }
 
-// stdout remembers its entries only for the life of the process.
-type stdout struct {
-	applied
-	sink *sink
-	out  io.Writer
-	buf  []byte
+// Open implements Destination.
+func (d Stdout) Open(_ context.Context, opts Options) (Sink, error) {
+	return &stdoutSink{encoder: newEncoder(d.Route, JSONLines), out: opts.Stdout}, nil
 }
 
-func (s *stdout) write(_ context.Context, entries []Entry) ([]Rejection, error) {
-	fresh := s.fresh(s.sink, entries)
-	if len(fresh) == 0 {
+type stdoutSink struct {
+	applied
+	encoder *encoder
+	out     io.Writer
+	buf     []byte
+}
+
+func (s *stdoutSink) Write(_ context.Context, entries []Entry) ([]Rejection, error) {
+	if entries = s.unwritten(s.encoder.route, entries); len(entries) == 0 {
 		return nil, nil
 	}
-	encoder := newEncoder(s.sink, jsonLines)
-	s.buf = s.buf[:0]
-	for _, e := range fresh {
-		s.buf = encoder.appendEntry(s.buf, e)
-	}
+	s.buf = s.encoder.appendEntries(s.buf[:0], entries)
 	switch _, err := s.out.Write(s.buf); {
 	case errors.Is(err, syscall.EPIPE):
 		return nil, ErrStdoutClosed
@@ -41,9 +39,9 @@ func (s *stdout) write(_ context.Context, entries []Entry) ([]Rejection, error) 
 		return nil, fmt.Errorf("writing to standard output: %w", err)
 	}
 	s.trim()
-	s.add(groupOf(fresh))
+	s.add(groupOf(entries))
 	return nil, nil
 }
 
-func (*stdout) finish() error { return nil }
-func (*stdout) close() error  { return nil }
+func (*stdoutSink) Finish(context.Context) error { return nil }
+func (*stdoutSink) Close() error                 { return nil }

@@ -28,6 +28,7 @@ import (
 	"crawlrun/internal/web"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
+	"crawlrun/sinks"
 )
 
 // standbyEvery is how often a standby asks for the lead.
@@ -160,7 +161,7 @@ func renew(ctx context.Context, lease store.Leader, length time.Duration) error 
 
 // afterLead returns nil if the lead should be asked for again.
 func (c *coordinator) afterLead(ctx context.Context, err error) error {
-	switch fenced := errors.Is(err, sqldb.ErrFenced); {
+	switch fenced := errors.Is(err, sqldb.ErrFenced) || errors.Is(err, sinks.ErrFenced); {
 	case fenced && c.deps.Store.Embedded:
 		err = errors.New("another crawlrun with this spec's name, and a queue of its own, has taken over the database; " +
 			"give the two one queue with --redis, or give each its own `name`")

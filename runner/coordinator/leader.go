@@ -125,7 +125,7 @@ func (l *leader) sinkOptions(run value.Run, stored bool) sinks.Options {
 	plan := l.deps.Plan
 	return sinks.Options{
 		Name: plan.Spec.Name, StateDir: l.deps.Store.StateDir, Run: run, Stored: stored,
-		BuildsOn: plan.BuildsOn(), Stdout: l.deps.Options.Stdout, Lease: plan.Spec.Queue.Lease,
+		Append: plan.BuildsOn(), Stdout: l.deps.Options.Stdout, Lease: plan.Spec.Queue.Lease,
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 	"crawlrun/internal/store/redisstore"
 	"crawlrun/internal/tasktable"
 	"crawlrun/schema"
-	"crawlrun/sinks"
+	"crawlrun/sinks/sinkspec"
 )
 
 // Plan is a spec, compiled once. Nothing in it has touched a file or a server.
@@ -31,7 +31,7 @@ type Plan struct {
 	Sources  *seed.Plan
 	// Tasks is nil without a task table.
 	Tasks *tasktable.Plan
-	Sinks *sinks.Plan
+	Sinks *sinkspec.Plan
 	// Output is the -o that has replaced the spec's sinks, if any.
 	Output string
 
@@ -64,7 +64,7 @@ func Load(path string, opts schema.Options, conns Connections) (*Plan, *schema.D
 	p.Starts = request.CompileStart(p.Requests, spec, diags)
 	p.Sources = seed.Compile(spec, diags)
 	p.Tasks = tasktable.Compile(spec, diags)
-	p.Sinks = sinks.Compile(spec, p.Program.Shapes(), diags)
+	p.Sinks = sinkspec.Compile(spec, p.Program.Shapes(), diags)
 	p.BeginHooks = compileHooks(spec, spec.Hooks.Begin, diags)
 	p.EndHooks = compileHooks(spec, spec.Hooks.End, diags)
 	p.checks = compileChecks(spec, p.Program.Shapes(), diags)

@@ -10,6 +10,7 @@ import (
 
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/store"
+	"crawlrun/sinks"
 )
 
 // Start runs a loop in a goroutine. stop cancels it, and waits for it to return.
@@ -56,7 +57,7 @@ func (w Wakeup) Send() {
 
 // Transient reports whether err is an outage, which waiting may cure.
 func Transient(err error) bool {
-	return errors.Is(err, store.ErrUnavailable) || sqldb.Transient(err)
+	return errors.Is(err, store.ErrUnavailable) || errors.Is(err, sinks.ErrUnavailable) || sqldb.Transient(err)
 }
 
 // An Outage paces and logs the tries to reach something that is down.

@@ -1,4 +1,4 @@
-package sinks
+package sinks_test
 
 import (
 	"bytes"
@@ -12,6 +12,8 @@ import (
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
 	"crawlrun/schema"
+	"crawlrun/sinks"
+	"crawlrun/sinks/sinkspec"
 )
 
 var author = shape("author", "*name:string", "born:int")
@@ -49,7 +51,7 @@ func TestMistakesInSinks(t *testing.T) {
 		{nil, []schema.Sink{toTable("a")}, "no parser has items"},
 	} {
 		var diags schema.Diagnostics
-		Compile(newCrawl(t, "", c.sinks...).spec, c.shapes, &diags)
+		sinkspec.Compile(newCrawl(t, "", c.sinks...).spec, c.shapes, &diags)
 		if len(diags.List) != 1 || !strings.Contains(diags.List[0].Message, c.want) {
 			t.Errorf("got %v, want one mistake with %q", diags.List, c.want)
 		}
@@ -81,7 +83,7 @@ func TestClosedStdout(t *testing.T) {
 	defer w.Close()
 	c := newCrawl(t, t.TempDir())
 	c.opts.Stdout = w
-	if _, err := c.open().Write(t.Context(), notes(1)); !errors.Is(err, ErrStdoutClosed) {
+	if _, err := c.open().Write(t.Context(), notes(1)); !errors.Is(err, sinks.ErrStdoutClosed) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -130,11 +132,11 @@ func TestItemWithNoSinkIsNotDropped(t *testing.T) {
 	set := c.open()
 	e := notes(1)[0]
 	e.Only = "table:gone"
-	_, err := set.Write(t.Context(), []Entry{e})
+	_, err := set.Write(t.Context(), []sinks.Entry{e})
 	wantError(t, err, "no longer has")
 	e.Only = "file:b.csv"
 	c.write(set, e)
-	check(set.Finish())
+	check(set.Finish(t.Context()))
 	c.wantFile("a.csv", "n,text\n")
 	c.wantFile("b.csv", "n,text\n1,x\n")
 }

@@ -1,0 +1,72 @@
+package sinks_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"crawlrun/internal/testserver"
+	"crawlrun/internal/value"
+	"crawlrun/schema"
+	"crawlrun/sinks"
+	"crawlrun/sinks/sinkspec"
+)
+
+func TestRecordsStayBounded(t *testing.T) {
+	k := together(csvFile, sqliteTable, jsonlFile)
+	c := k.start(t, false)
+	set, head := c.open(), 0
+	write := func(size int) {
+		c.write(set, notes(sequence(head, size)...)...)
+		set.Acked()
+		head += size
+	}
+	for range sinks.CompactAfter {
+		write(1)
+	}
+	write(sinks.KeepEntries)
+	write(1)
+	check(set.Close())
+	c.wantRows(c.db, "SELECT COUNT(DISTINCT seq) FROM crawlrun_applied", "2")
+	for _, path := range must(filepath.Glob(c.path("state/sinks/*"))) {
+		if lines := strings.Count(string(must(os.ReadFile(path))), "\n"); lines > 10 {
+			t.Errorf("a checkpoint has %d lines", lines)
+		}
+	}
+	c.run(notes(sinks.CompactAfter, head-1)...)
+	k.wantNotes(c, head)
+
+	c.opts.Run = value.Run{ID: "second"}
+	c.run(notes(0)...)
+	c.wantRows(c.db, "SELECT run FROM crawlrun_applied", "second")
+}
+
+func BenchmarkWrite(b *testing.B) {
+	const groupSize = 500
+	product := shape("p", "*id:int", "title:string", "price:decimal", "tags:json")
+	for _, name := range []string{"a.jsonl", "a.csv", "a.db", "mysql"} {
+		b.Run(name, func(b *testing.B) {
+			spec := &schema.Spec{Dir: b.TempDir(), Sinks: []schema.Sink{toTable("t")}}
+			if name == "mysql" {
+				spec.Database = schema.Fixed(testserver.MySQL(b).NewDatabase(b))
+			}
+			plan := sinkspec.Compile(spec, []value.Shape{product}, &schema.Diagnostics{})
+			if name != "mysql" {
+				plan = must(plan.WithOutput(filepath.Join(spec.Dir, name)))
+			}
+			set := must(plan.Open(b.Context(), sinks.Options{Name: "shop", StateDir: spec.Dir, Run: value.Run{ID: "r"}}))
+			defer set.Close()
+			var entries []sinks.Entry
+			price := number("1299.50")
+			for n := 0; b.Loop(); n++ {
+				entries = append(entries, entry(n, item(product, n, "A teapot of red clay", price, []any{"tea", "clay"})))
+				if len(entries) == groupSize {
+					must(set.Write(b.Context(), entries))
+					set.Acked()
+					entries = entries[:0]
+				}
+			}
+		})
+	}
+}

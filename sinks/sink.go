@@ -1,0 +1,105 @@
+// Package sinks writes items to standard output, files and tables.
+//
+// A file or table stores an entry exactly once, however often it is given and
+// wherever the process dies, because the entry's ID is recorded atomically with
+// its rows. Sinks do not depend on each other: after a crash between two of
+// them, the same entries are written again. Standard output is at least once.
+//
+// This package reads no spec. A kind of sink is a Destination, which sinkspec
+// builds, and a row in kinds_test.go, which puts it through the contract tests.
+package sinks
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"crawlrun/internal/dedup"
+	"crawlrun/internal/value"
+)
+
+// Sink is an open Destination. Its methods block until their work is done, and
+// are called by one goroutine. Only a replaced coordinator may be writing at the
+// same time: either Open fails with ErrLocked, or that one gets ErrFenced.
+//
+// After any error the entries stay in the outbox. The variables below say what
+// the coordinator does next; every other error stops the run, which can resume.
+type Sink interface {
+	// Write durably stores, in order, the items that its Route takes from those
+	// entries that it has not stored before. An item that can never be stored is
+	// a Rejection, not an error, and is reported again whenever its entry is.
+	// Write may be repeated after an error, with the same, fewer or more entries.
+	Write(ctx context.Context, entries []Entry) ([]Rejection, error)
+	// Acked says that all entries so far have left the outbox, so that the sink
+	// may forget the oldest. It does not block.
+	Acked()
+	// Finish completes the output when the run ends, even with no items. It is
+	// called again if the run is reopened, or a crash follows.
+	Finish(ctx context.Context) error
+	// Close releases what Open took, and leaves the run able to resume.
+	Close() error
+}
+
+// Destination is where a sink writes, with its paths and URLs resolved.
+type Destination interface {
+	// Takes reports whether an entry's item goes here. Embedding a Route provides it.
+	Takes(Entry, value.Item) bool
+	// Check reports what would stop Open or the first Write, and changes nothing stored.
+	Check(ctx context.Context, opts Options) error
+	// Open begins or resumes a run, and shuts out any earlier coordinator.
+	Open(ctx context.Context, opts Options) (Sink, error)
+}
+
+var (
+	// ErrUnavailable is an outage: the coordinator waits, and opens the sinks again.
+	ErrUnavailable = errors.New("the sink is unavailable")
+	// ErrLocked is waited out in a fleet, where a replaced coordinator may still hold its files.
+	ErrLocked = errors.New("another process, or another sink, is writing it")
+	// ErrFenced means that another coordinator has opened the sink, so this one gives up the lead.
+	ErrFenced = errors.New("another coordinator has taken over")
+	// ErrStdoutClosed ends the process quietly: a reader such as head wants no more.
+	ErrStdoutClosed = errors.New("standard output was closed")
+)
+
+// kindError is one of the errors above, with its cause's message.
+type kindError struct{ kind, cause error }
+
+func (e kindError) Error() string { return e.cause.Error() }
+func (e kindError) Unwrap() error { return e.kind }
+
+// Options says which run the sinks are opened for.
+type Options struct {
+	// Name is the crawl's name, and StateDir is where checkpoints are kept.
+	Name, StateDir string
+	// Run resumes if it has the ID of the last one, finished or not.
+	Run value.Run
+	// Append is the default for files that do not set append.
+	Append bool
+	// Stored says that entries of this run have left the outbox, so that a sink
+	// with no trace of the run is refused rather than begun again.
+	Stored bool
+	Stdout io.Writer
+	// Lease bounds how long a frozen process can keep its successor out.
+	Lease time.Duration
+
+	// clients holds connections that a Set's sinks share, by address. The Set closes them.
+	clients map[string]io.Closer
+}
+
+// Entry is the items of one page.
+type Entry struct {
+	// ID is never used for other items.
+	ID    dedup.Key
+	Items []value.Item
+	// Only, if set, names the one sink that takes the items.
+	Only string
+}
+
+// Rejection is an item that a sink refused because of its data.
+type Rejection struct {
+	// Entry and Item are indexes into what Write was given.
+	Entry, Item int
+	// Reason is a short category for counting, and Message has the details.
+	Sink, Reason, Message string
+}
