@@ -124,3 +124,14 @@ type Update struct {
 	// The columns and their values. The state may be set, to anything but 0 and 2.
 	Set Map[Node] `key:"set" required:"true" example:"{note: out of print}"`
 }
+
+// Follows lists the follows of every parser, with those of its items.
+func (s *Spec) Follows() (follows []Follow) {
+	for _, p := range s.Parsers {
+		follows = append(follows, p.Value.Follow...)
+		for _, item := range p.Value.Items {
+			follows = append(follows, item.Value.Follow...)
+		}
+	}
+	return follows
+}

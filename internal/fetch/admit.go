@@ -69,7 +69,7 @@ func (c *Client) robotsFile(ctx context.Context, robotsReq *web.Request) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	if Passing(resp.Status) {
+	if IsTemporary(resp.Status) {
 		e := fail(RobotsUnavailable, "robots.txt unavailable", "robots.txt of %s answers with status %d, so nothing may be fetched there yet", web.Host(robotsReq.URL), resp.Status)
 		e.Wait, _ = RetryAfter(resp.Header, time.Now())
 		return nil, e

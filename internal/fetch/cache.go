@@ -102,7 +102,7 @@ func (c *cache) load(req *web.Request) *web.Response {
 }
 
 func (c *cache) store(req *web.Request, resp *web.Response) error {
-	if !c.applies(req) || Passing(resp.Status) {
+	if !c.applies(req) || IsTemporary(resp.Status) {
 		return nil
 	}
 	entry, err := c.encode(req, resp)

@@ -68,15 +68,10 @@ func renders(spec *schema.Spec) []*schema.Render {
 	for _, s := range spec.Start {
 		add(s.Request)
 	}
+	for _, f := range spec.Follows() {
+		add(f.Request)
+	}
 	for _, p := range spec.Parsers {
-		for _, f := range p.Value.Follow {
-			add(f.Request)
-		}
-		for _, item := range p.Value.Items {
-			for _, f := range item.Value.Follow {
-				add(f.Request)
-			}
-		}
 		if p.Value.Next != nil {
 			add(p.Value.Next.Request)
 		}

@@ -10,8 +10,8 @@ import (
 // maxRetryAfter caps the pause that a server can ask for.
 const maxRetryAfter = 15 * time.Minute
 
-// Passing reports whether a status says "not now", not "no".
-func Passing(status int) bool {
+// IsTemporary reports whether a status is worth a retry: 408, 429 or any 5xx.
+func IsTemporary(status int) bool {
 	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 

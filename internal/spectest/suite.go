@@ -63,10 +63,10 @@ func urlVariables(spec *schema.Spec) map[string]bool {
 	for _, test := range spec.Tests {
 		urls = append(urls, test.URL)
 	}
+	for _, f := range spec.Follows() {
+		urls = append(urls, f.URL)
+	}
 	for _, p := range spec.Parsers {
-		for _, f := range trial.Follows(p.Value) {
-			urls = append(urls, f.URL)
-		}
 		if next := p.Value.Next; next != nil {
 			urls = append(urls, next.URL)
 		}

@@ -5,7 +5,8 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net"
-	"os"
+
+	"crawlrun/internal/cafile"
 )
 
 // defaultSSLMode follows MySQL's own client, but checks the name where there is a CA to check it by.
@@ -25,12 +26,9 @@ func (at address) tlsConfig(mode, baseDir string) (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: mode != "verify-identity"}
 	config.ServerName, _, _ = net.SplitHostPort(at.host)
 	if at.ca != "" {
-		pem, err := os.ReadFile(resolve(baseDir, at.ca))
-		if err != nil {
-			return nil, fmt.Errorf("ssl-ca: %w", err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("ssl-ca: %s holds no PEM certificate", at.ca)
+		config.RootCAs = x509.NewCertPool()
+		if err := cafile.Add(config.RootCAs, "ssl-ca", resolve(baseDir, at.ca)); err != nil {
+			return nil, err
 		}
 	}
 	if at.cert != "" {

@@ -11,7 +11,6 @@ import (
 	"crawlrun/internal/fetch"
 	"crawlrun/internal/request"
 	"crawlrun/internal/web"
-	"crawlrun/schema"
 )
 
 // Fetcher makes a Trial's requests, one at a time and with no retry. It obeys
@@ -50,7 +49,7 @@ func (f *Fetcher) Get(ctx context.Context, req *request.Request) (*web.Response,
 		Wait: func(r download.Result) error {
 			select {
 			case <-time.After(time.Until(f.next)):
-				f.next = time.Now().Add(max(r.CrawlDelay, gap(t.Spec.HTTP)))
+				f.next = time.Now().Add(max(r.CrawlDelay, t.Limits().Gap))
 			case <-ctx.Done():
 			}
 			return ctx.Err()
@@ -90,11 +89,4 @@ func (f *Fetcher) open(ctx context.Context, online bool) error {
 		t.Session, f.loginErr = f.downloader.Login(ctx, t.run)
 	}
 	return f.loginErr
-}
-
-func gap(limits schema.HTTP) time.Duration {
-	if limits.Rate.Count == 0 {
-		return limits.Delay.Min
-	}
-	return max(limits.Delay.Min, time.Duration(float64(limits.Rate.Per)/limits.Rate.Count))
 }

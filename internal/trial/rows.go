@@ -98,7 +98,7 @@ func (t *Trial) firstOfTable(ctx context.Context, entry int) (map[string]any, er
 
 // firstRow gives the first usable row of an entry's source that its `when` takes.
 func (t *Trial) firstRow(ctx context.Context, entry int, opts seed.Options) (map[string]any, error) {
-	opts.Run, opts.Columns = t.run, append(t.Starts.NeedsColumns(entry), t.Program.TaskColumns(entry)...)
+	opts.Run, opts.Columns = t.run, t.ColumnsOf(entry)
 	source, err := t.Sources.Open(ctx, entry, nil, opts)
 	if err != nil {
 		return nil, err

@@ -159,11 +159,9 @@ func (t *Trial) requestFor(parser string) (src schema.Request, depth int) {
 }
 
 func (t *Trial) followTo(parser string) schema.Follow {
-	for _, p := range t.Spec.Parsers {
-		for _, f := range Follows(p.Value) {
-			if f.Parse.Value == parser {
-				return f
-			}
+	for _, f := range t.Spec.Follows() {
+		if f.Parse.Value == parser {
+			return f
 		}
 	}
 	return schema.Follow{}
@@ -174,13 +172,4 @@ func (t *Trial) entryFor(parser string) int {
 	return slices.IndexFunc(t.Spec.Start, func(s schema.Start) bool {
 		return t.Spec.ParserOf(s) == parser
 	})
-}
-
-// Follows lists a parser's follows, with those of its items.
-func Follows(p schema.Parser) []schema.Follow {
-	follows := p.Follow
-	for _, item := range p.Items {
-		follows = slices.Concat(follows, item.Value.Follow)
-	}
-	return follows
 }

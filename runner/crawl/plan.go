@@ -8,6 +8,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"crawlrun/extract"
 	"crawlrun/internal/alert"
@@ -16,6 +17,7 @@ import (
 	"crawlrun/internal/request"
 	"crawlrun/internal/seed"
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/store"
 	"crawlrun/internal/store/redisstore"
 	"crawlrun/internal/tasktable"
 	"crawlrun/schema"
@@ -113,6 +115,18 @@ func (p *Plan) SetOutput(path string) (err error) {
 	return err
 }
 
+// Limits gives the spec's limits on each host.
+func (p *Plan) Limits() store.Limits {
+	// The margin keeps requests within the rate when they leave evenly spaced but arrive bunched.
+	const margin = 1.08
+	spec := p.Spec.HTTP
+	limits := store.Limits{PerHost: spec.PerHost, Gap: spec.Delay.Min, Jitter: spec.Delay.Max - spec.Delay.Min}
+	if spec.Rate.Count > 0 {
+		limits.Gap = max(limits.Gap, time.Duration(margin*float64(spec.Rate.Per)/spec.Rate.Count))
+	}
+	return limits
+}
+
 // ColumnsOf lists the task columns that the rows of a start entry must have.
 func (p *Plan) ColumnsOf(entry int) []schema.Text {
 	return slices.Concat(p.Starts.NeedsColumns(entry), p.Program.TaskColumns(entry))
@@ -140,14 +154,8 @@ func (p *Plan) BuildsOn() bool {
 	for _, start := range spec.Start {
 		scopes = append(scopes, start.Dedup)
 	}
-	for _, parser := range spec.Parsers {
-		follows := parser.Value.Follow
-		for _, item := range parser.Value.Items {
-			follows = slices.Concat(follows, item.Value.Follow)
-		}
-		for _, follow := range follows {
-			scopes = append(scopes, follow.Dedup)
-		}
+	for _, follow := range spec.Follows() {
+		scopes = append(scopes, follow.Dedup)
 	}
 	lasting := func(s *schema.Scope) bool { return s != nil && s.Kind == schema.ScopeLasting }
 	return spec.Tasks != nil || p.ConsumesRows() || slices.ContainsFunc(scopes, lasting)

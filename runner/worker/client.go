@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"crawlrun/internal/download"
 	"crawlrun/internal/fetch"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
@@ -18,14 +19,15 @@ import (
 // it, and the coordinator sitemaps.
 type Client struct {
 	plan  *crawl.Plan
-	http  *fetch.Client
+	http  *download.Downloader
 	login *login
 }
 
 // NewClient makes no request.
 func NewClient(d *loop.Deps) (*Client, error) {
 	client, err := fetch.New(d.Plan.Spec, fetch.Options{Version: d.Options.Version, Concurrency: d.Options.Concurrency})
-	return &Client{d.Plan, client, &login{id: d.ID, plan: d.Plan, store: d.Store, client: client, log: d.Log}}, err
+	downloader := &download.Downloader{Client: client, Requests: d.Plan.Requests, Program: d.Plan.Program}
+	return &Client{d.Plan, downloader, &login{id: d.ID, plan: d.Plan, store: d.Store, client: downloader, log: d.Log}}, err
 }
 
 // Close ends the browser and the connections.
@@ -36,7 +38,7 @@ func (c *Client) FetchSitemap(ctx context.Context, entry int, url string, run va
 	policy := c.plan.Spec.Retry
 	for try := 0; ; try++ {
 		resp, gap, err := c.trySitemap(ctx, entry, url, run, try > 0)
-		again := retriable(err) || err == nil && fetch.Passing(resp.Status)
+		again := retriable(err) || err == nil && fetch.IsTemporary(resp.Status)
 		if !again || try >= policy.Retries {
 			loop.Sleep(ctx, gap)
 			return resp, err
@@ -54,37 +56,21 @@ func (c *Client) FetchSitemap(ctx context.Context, entry int, url string, run va
 
 // trySitemap also returns how long the host should be left alone afterwards.
 func (c *Client) trySitemap(ctx context.Context, entry int, url string, run value.Run, fresh bool) (resp *web.Response, gap time.Duration, err error) {
-	req, err := c.sitemapRequest(ctx, entry, url, run)
+	req, err := c.plan.Starts.Sitemap(entry, url)
 	if err != nil {
 		return nil, 0, err
 	}
-	if req.Fresh = fresh; !c.http.Cached(req) {
-		crawlDelay, err := c.http.Admit(ctx, req)
-		if err != nil {
-			return nil, 0, err
-		}
-		gap = max(crawlDelay, limitsOf(c.plan.Spec.HTTP).Gap)
-	}
-	resp, err = c.http.Do(ctx, req)
-	return resp, gap, err
-}
-
-// sitemapRequest gives a sitemap that an index names no more trust than a link.
-func (c *Client) sitemapRequest(ctx context.Context, entry int, url string, run value.Run) (*web.Request, error) {
-	r, err := c.plan.Requests.Direct(url, "", nil)
-	if err != nil {
-		return nil, err
-	}
-	root, _ := c.plan.Spec.Start[entry].Sitemap.Get() // the source has read it
-	if first, err := c.plan.Requests.Direct(root, "", nil); err == nil {
-		r.Start = first.Start
-	}
 	session, err := c.login.current(ctx, run, time.Time{})
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	r.Jar = session.Jar
-	return c.plan.Requests.Prepare(r, time.Now(), run, session.Values)
+	got, err := c.http.Get(ctx, req, download.Options{Run: run, Session: session.Session, Fresh: fresh, Wait: func(r download.Result) error {
+		if !r.Cached {
+			gap = max(r.CrawlDelay, c.plan.Limits().Gap)
+		}
+		return nil
+	}})
+	return got.Response, gap, err
 }
 
 func retryAfterOf(resp *web.Response) time.Duration {

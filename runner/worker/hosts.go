@@ -21,9 +21,6 @@ const (
 	// evidenceWait is how long a failure waits for another page of its host to
 	// succeed, which saves a probe.
 	evidenceWait = 50 * time.Millisecond
-	// gapMargin widens the spec's rate, so that requests which leave evenly spaced
-	// but arrive bunched still stay within it.
-	gapMargin = 1.08
 )
 
 // hosts sets the pace of each host by its answers, and tells a host that is
@@ -37,24 +34,16 @@ type hosts struct {
 	pace     *pace.Governor
 }
 
-func limitsOf(spec schema.HTTP) store.Limits {
-	limits := store.Limits{PerHost: spec.PerHost, Gap: spec.Delay.Min, Jitter: spec.Delay.Max - spec.Delay.Min}
-	if spec.Rate.Count > 0 {
-		limits.Gap = max(limits.Gap, time.Duration(gapMargin*float64(spec.Rate.Per)/spec.Rate.Count))
-	}
-	return limits
-}
-
 // answered tells the host's pace of the response, as if it had this status.
 func (h *hosts) answered(a *attempt, status int) {
 	answer := pace.Answer{Status: status, Began: a.began, Retried: a.lease.Retries > 0, RetryAfter: a.retryAfter}
-	if a.wire.Method == http.MethodGet && !a.cached {
-		answer.Repeatable = a.wire
+	if a.Sent.Method == http.MethodGet && !a.Cached {
+		answer.Repeatable = a.Sent
 	}
 	h.pace.Answered(a.lease.Host, answer)
-	if hops := a.resp.Redirects; hops > 0 {
+	if hops := a.Response.Redirects; hops > 0 {
 		// The hops went out at once, so the next request waits for their gaps and its own.
-		h.pace.Pause(a.lease.Host, time.Duration(hops+1)*max(a.crawlDelay, h.limits.Gap))
+		h.pace.Pause(a.lease.Host, time.Duration(hops+1)*max(a.CrawlDelay, h.limits.Gap))
 	}
 }
 
@@ -65,8 +54,8 @@ func (h *hosts) serverError(ctx context.Context, a *attempt, result extract.Resu
 		h.answered(a, http.StatusNotFound)
 		return out, false
 	}
-	h.answered(a, a.resp.Status)
-	return h.checkOutage(ctx, a, "status "+strconv.Itoa(a.resp.Status))
+	h.answered(a, a.Response.Status)
+	return h.checkOutage(ctx, a, "status "+strconv.Itoa(a.Response.Status))
 }
 
 // checkOutage ends the attempt if its failure is the whole host's.
@@ -94,7 +83,7 @@ func (h *hosts) probe(ctx context.Context, a *attempt, since time.Time) (up bool
 	if page := h.pace.Witness(a.lease.Host); page != nil {
 		return h.pace.Probed(a.lease.Host, true, h.client.ProbePage(ctx, page, since))
 	}
-	return h.pace.Probed(a.lease.Host, false, h.client.Probe(ctx, a.wire, since))
+	return h.pace.Probed(a.lease.Host, false, h.client.Probe(ctx, a.Sent, since))
 }
 
 // down ends an attempt whose host is down. A host that has never answered may

@@ -5,16 +5,14 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"crawlrun/extract"
-	"crawlrun/internal/fetch"
+	"crawlrun/internal/download"
 	"crawlrun/internal/value"
-	"crawlrun/internal/web"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
 )
@@ -43,7 +41,7 @@ type login struct {
 	id     string
 	plan   *crawl.Plan
 	store  *crawl.Store
-	client *fetch.Client
+	client *download.Downloader
 	log    *slog.Logger
 	latest atomic.Pointer[session]
 
@@ -144,16 +142,7 @@ func (l *login) holdLock(ctx context.Context, me []byte) (unlock func()) {
 const nonceSize = 8
 
 func (l *login) logIn(ctx context.Context, run value.Run) (*session, error) {
-	made, err := l.plan.Program.Login(ctx, run, func(ctx context.Context, req *web.Request) (*web.Response, error) {
-		req.CacheKey = "" // a login from the cache would have no cookies
-		resp, err := l.client.Do(ctx, req)
-		if err == nil && fetch.Passing(resp.Status) {
-			defer l.client.Release(resp)
-			cause := fmt.Errorf("%s answers with status %d", web.Host(resp.URL), resp.Status)
-			return nil, &fetch.Error{Kind: fetch.Broken, Wait: retryAfterOf(resp), Err: cause}
-		}
-		return resp, err
-	})
+	made, err := l.client.Login(ctx, run)
 	if err != nil {
 		if ctx.Err() != nil || retriable(err) {
 			return nil, err

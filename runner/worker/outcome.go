@@ -65,7 +65,7 @@ func (o *outcomes) accept(a *attempt, r extract.Result) outcome {
 		if a.lease.Lapses == 0 && !o.keepAlive {
 			othersSince = a.claim.record.Started
 		}
-		if err := o.client.Keep(a.resp, r.SavePath, othersSince); failedAs(err, fetch.Fatal) {
+		if err := o.client.Keep(a.Response, r.SavePath, othersSince); failedAs(err, fetch.Fatal) {
 			return a.abort(err)
 		} else if err != nil {
 			return o.fail(a, "cannot save", err.Error(), false)
@@ -126,8 +126,8 @@ func backoff(policy schema.Retry, retries int) time.Duration {
 
 func (o *outcomes) fail(a *attempt, reason, message string, permanent bool) outcome {
 	detail := runstate.Detail{Time: time.Now(), URL: a.req.URL(), Parser: a.req.Parser, Attempts: a.lease.Retries + 1}
-	if a.resp != nil {
-		detail.Status, detail.Response = a.resp.Status, a.excerpt(o.plan.Redact)
+	if a.Response != nil {
+		detail.Status, detail.Response = a.Response.Status, a.excerpt(o.plan.Redact)
 	}
 	out := a.end(store.Fail)
 	out.Failure = store.Failure{Reason: o.plan.Redact(reason), Message: o.plan.Redact(message), Permanent: permanent, Detail: detail.Bytes()}
@@ -139,8 +139,8 @@ func (o *outcomes) fail(a *attempt, reason, message string, permanent bool) outc
 // so that none is left in part.
 func (a *attempt) excerpt(redact func(string) string) string {
 	const size = 500
-	body := a.resp.Body
-	if text, err := web.Decode(a.resp, a.req.Encoding); err == nil {
+	body := a.Response.Body
+	if text, err := web.Decode(a.Response, a.req.Encoding); err == nil {
 		body = text.UTF8
 	}
 	text := redact(string(body[:min(len(body), 32*size)]))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"crawlrun/extract"
+	"crawlrun/internal/download"
 	"crawlrun/internal/fetch"
 	"crawlrun/internal/pace"
 	"crawlrun/internal/request"
@@ -19,7 +20,6 @@ import (
 	"crawlrun/internal/secret"
 	"crawlrun/internal/store"
 	"crawlrun/internal/value"
-	"crawlrun/internal/web"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
 	"crawlrun/schema"
@@ -33,7 +33,7 @@ const suspectLapses, maxLapses = 3, 12
 // A processor takes leases to their outcomes, many at once.
 type processor struct {
 	plan     *crawl.Plan
-	client   *fetch.Client
+	client   *download.Downloader
 	login    *login
 	hosts    *hosts
 	outcomes *outcomes
@@ -48,10 +48,10 @@ type processor struct {
 
 func newProcessor(d *loop.Deps, c *Client) *processor {
 	spec := d.Plan.Spec.HTTP
-	o := &outcomes{plan: d.Plan, client: c.http, log: d.Log, failures: d.Failures, keepAlive: d.Options.KeepAlive}
+	o := &outcomes{plan: d.Plan, client: c.http.Client, log: d.Log, failures: d.Failures, keepAlive: d.Options.KeepAlive}
 	p := &processor{
 		plan: d.Plan, client: c.http, login: c.login, outcomes: o, wake: d.WakeWorker,
-		hosts:      &hosts{plan: d.Plan, client: c.http, log: d.Log, outcomes: o, limits: limitsOf(spec), pace: pace.New(spec.MaxOutage, time.Now)},
+		hosts:      &hosts{plan: d.Plan, client: c.http.Client, log: d.Log, outcomes: o, limits: d.Plan.Limits(), pace: pace.New(spec.MaxOutage, time.Now)},
 		fetchSlots: make(chan struct{}, d.Options.Concurrency), parseSlots: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	p.replaying.Store(spec.Cache.IsSet())
@@ -74,12 +74,10 @@ type attempt struct {
 	mark    store.LastingMark
 	req     *request.Request
 	session *session
-	wire    *web.Request
-	cached  bool
-	began   time.Time
-	resp    *web.Response
-	// retryAfter is the wait that the response asked for, and crawlDelay that of robots.txt.
-	retryAfter, crawlDelay time.Duration
+	download.Result
+	began time.Time
+	// retryAfter is the wait that the response asked for.
+	retryAfter time.Duration
 }
 
 // process takes one page from its lease to its outcome.
@@ -122,25 +120,22 @@ func (p *processor) process(ctx context.Context, claim claim, lease store.Lease)
 	if a.session, err = p.login.current(ctx, a.run, claim.record.Opened); err != nil {
 		return p.loginFailed(ctx, a, err)
 	}
-	if err := p.prepare(a); err != nil {
-		if _, unset := errors.AsType[*secret.UnsetError](err); unset {
-			return a.abort(err)
-		}
+	err = p.fetch(ctx, a)
+	switch _, unset := errors.AsType[*secret.UnsetError](err); {
+	case a.Sent == nil && unset:
+		return a.abort(err)
+	case a.Sent == nil:
 		return p.outcomes.fail(a, "bad request", err.Error(), false)
-	}
-	if err := p.admit(ctx, a); err != nil {
-		return p.fetchFailed(ctx, a, err)
-	}
-	if claim.cacheOnly && !a.cached {
+	case errors.Is(err, errNotCached):
 		return a.release("")
-	}
-	if err := p.fetch(ctx, a); err != nil {
+	case err != nil:
+		p.replaying.Store(a.Cached)
 		return p.fetchFailed(ctx, a, err)
 	}
-	defer p.client.Release(a.resp)
+	defer p.client.Release(a.Response)
 
 	result := p.parse(a, lease.LastError)
-	if a.resp.Status >= http.StatusInternalServerError {
+	if a.Response.Status >= http.StatusInternalServerError {
 		if out, down := p.hosts.serverError(ctx, a, result); down {
 			return out
 		}
@@ -148,53 +143,32 @@ func (p *processor) process(ctx context.Context, claim claim, lease store.Lease)
 	return p.conclude(ctx, a, result)
 }
 
-func (p *processor) prepare(a *attempt) (err error) {
-	if a.wire, err = p.plan.Requests.Prepare(a.req, time.Now(), a.run, a.session.Values); err != nil {
-		return err
-	}
-	a.wire.Fresh = a.lease.LastError != ""
-	a.wire.SpoolDir, _ = p.plan.Program.SaveDir(a.req.Parser)
-	if a.lease.LastError == loginExpired {
-		a.wire.Jar = a.wire.Jar.With(a.session.Jar)
-	} else {
-		a.wire.Jar = a.session.Jar.With(a.wire.Jar)
-	}
-	return nil
-}
+var errNotCached = errors.New("a cacheOnly request is not in the cache")
 
-// admit asks robots.txt, and tells the other workers of its Crawl-delay.
-func (p *processor) admit(ctx context.Context, a *attempt) (err error) {
-	a.cached = p.client.Cached(a.wire)
-	p.replaying.Store(a.cached)
-	if !a.cached {
-		if a.crawlDelay, err = p.client.Admit(ctx, a.wire); err != nil {
-			return err
-		}
-	}
-	if p.hosts.pace.Admitted(a.lease.Host, a.crawlDelay) {
-		p.wake.Send()
-	}
-	return nil
-}
-
+// fetch downloads the page, and tells the host's pace of its Crawl-delay and its answer.
 func (p *processor) fetch(ctx context.Context, a *attempt) (err error) {
-	a.began = time.Now()
-	if a.resp, err = p.client.Do(ctx, a.wire); err != nil {
+	a.Result, err = p.client.Get(ctx, a.req, download.Options{
+		Run: a.run, Session: a.session.Session, Spool: true,
+		Fresh: a.lease.LastError != "", NewSession: a.lease.LastError == loginExpired,
+		Wait: func(r download.Result) error {
+			p.replaying.Store(r.Cached)
+			if p.hosts.pace.Admitted(a.lease.Host, r.CrawlDelay) {
+				p.wake.Send()
+			}
+			if a.began = time.Now(); a.claim.cacheOnly && !r.Cached {
+				return errNotCached
+			}
+			return nil
+		},
+	})
+	if err != nil {
 		return err
 	}
-	a.retryAfter = retryAfterOf(a.resp)
-	if a.resp.Status < http.StatusInternalServerError { // what a 5xx means depends on the rules
-		p.hosts.answered(a, a.resp.Status)
+	a.retryAfter = retryAfterOf(a.Response)
+	if a.Response.Status < http.StatusInternalServerError { // what a 5xx means depends on the rules
+		p.hosts.answered(a, a.Response.Status)
 	}
-	// Children get the login's cookies afresh, so that a new login reaches them.
-	a.resp.Jar = a.resp.Jar.Without(a.session.Jar)
-	if _, needsBody := p.plan.Program.SaveDir(a.req.Parser); needsBody && a.resp.Spooled != "" {
-		if err = fetch.ReadSpooled(a.resp, int64(p.plan.Spec.HTTP.MaxBody)); err != nil {
-			p.client.Release(a.resp)
-			a.resp = nil
-		}
-	}
-	return err
+	return nil
 }
 
 // parse gives the parser the response, if any, and the error of this try or the last.
@@ -202,7 +176,7 @@ func (p *processor) parse(a *attempt, failure string) extract.Result {
 	p.parseSlots <- struct{}{}
 	defer func() { <-p.parseSlots }()
 	return p.plan.Program.Parse(extract.Input{
-		Request: a.req, Response: a.resp, Error: failure, Attempt: a.lease.Retries + 1,
+		Request: a.req, Response: a.Response, Error: failure, Attempt: a.lease.Retries + 1,
 		Run: a.run, Session: a.session.Values, Now: time.Now(),
 	})
 }
