@@ -37,7 +37,7 @@ func (a *app) accept(ctx context.Context, _ *crawl.Plan, st *crawl.Store) error 
 	}
 	last := history[0]
 	last.Accepted = true
-	if err := last.Remember(ctx, st); err != nil {
+	if err := last.Save(ctx, st); err != nil {
 		return err
 	}
 	fmt.Fprintf(a.stderr, "The next run will be compared with that of %s, which stored %s.\n",

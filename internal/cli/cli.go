@@ -26,7 +26,7 @@ const (
 	exitInterrupted = 130
 )
 
-// An exit ends a command that has already said all there is to say.
+// An exit is an exit code, returned as an error by a command that has already printed its messages.
 type exit int
 
 func (e exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
@@ -47,7 +47,7 @@ type app struct {
 
 // Main runs one command line, and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	// net/http would print what a site sends out of turn, secrets and all.
+	// net/http would print a site's unsolicited responses, which may hold secrets.
 	log.SetOutput(io.Discard)
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, redact: func(s string) string { return s }}
 	root := a.rootCommand()

@@ -22,7 +22,7 @@ const (
 	loggedEvery = 10 * time.Second
 )
 
-// logFlags are as their defaults in a command that does not have them.
+// logFlags are --log-level and --log-format. A command without those flags uses their defaults.
 type logFlags struct {
 	json  bool
 	level slog.Level

@@ -49,7 +49,7 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *crawl.Plan) er
 	defer stopProfile()
 	ctx, release := interruptible(ctx, out)
 	defer release()
-	go roomForGarbage(ctx)
+	go tuneGC(ctx)
 	st, err := plan.OpenStore(ctx, flags.stateDir, flags.opts.Retry == nil)
 	if err != nil {
 		return err
@@ -81,7 +81,7 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *crawl.Plan) er
 	if end == runner.Idle && !isStop {
 		return nil
 	}
-	closing := closing{console: out, plan: plan, end: end, stopped: stopped, took: time.Since(began), workerOnly: opts.Role == crawl.RoleWorker}
+	closing := runResult{console: out, plan: plan, end: end, stopped: stopped, took: time.Since(began), workerOnly: opts.Role == crawl.RoleWorker}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), summaryTimeout)
 	defer cancel()
 	return closing.report(ctx, st)

@@ -32,7 +32,7 @@ and tables. While the crawl is running, its coordinator takes them back instead.
 	return cmd
 }
 
-// useLastOutput spares a retry the -o that the run was given.
+// useLastOutput applies the -o of the last run, so that the user need not repeat it for retry.
 func useLastOutput(ctx context.Context, plan *crawl.Plan, st *crawl.Store) error {
 	snap, err := st.Snapshot(ctx)
 	if err != nil {

@@ -164,8 +164,8 @@ func (f *tryFlags) place(page []string) (url, file string, err error) {
 	return url, file, nil
 }
 
-// valuesOf reads JSON objects and NAME=VALUE pairs. With typed, a VALUE that is
-// a number as crawlrun would write it is one.
+// valuesOf reads JSON objects and NAME=VALUE pairs. With typed, a VALUE in the
+// canonical form of a number is a number: 7 is, but 007 is text.
 func valuesOf(flag string, args []string, typed bool) (map[string]any, error) {
 	if len(args) == 0 {
 		return nil, nil

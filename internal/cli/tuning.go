@@ -19,10 +19,10 @@ const (
 	retuneEvery = 50 * time.Millisecond
 )
 
-// roomForGarbage keeps GOGC at the value that leaves gcHeadroom, until ctx ends.
+// tuneGC keeps GOGC at the value that leaves gcHeadroom, until ctx ends.
 // A fixed high value would multiply a heap that is large already. A GOGC in
-// the environment is left to decide alone.
-func roomForGarbage(ctx context.Context) {
+// the environment turns this off.
+func tuneGC(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -56,6 +56,6 @@ func profileCPU(path string) (stop func(), err error) {
 	}
 	return func() {
 		pprof.StopCPUProfile()
-		_ = file.Close() // a profile is no result
+		_ = file.Close() // a lost profile should not fail the crawl
 	}, pprof.StartCPUProfile(file)
 }

@@ -124,7 +124,7 @@ func (v view) Outcomes() (list []outcome) {
 	return list
 }
 
-func (v view) LastRuns() []runstate.Past { return v.History[:min(len(v.History), shownRuns)] }
+func (v view) LastRuns() []runstate.FinishedRun { return v.History[:min(len(v.History), shownRuns)] }
 
 func clip(runes int, s string) string {
 	for i := range s {

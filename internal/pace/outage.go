@@ -60,8 +60,8 @@ func (g *Governor) Failed(name string) {
 	g.update(name, func(h *host, _ time.Time) { h.failing++ })
 }
 
-// Witness returns a page to probe a host with, or nil if robots.txt will do.
-func (g *Governor) Witness(name string) (page *web.Request) {
+// ProbePage returns a page to probe a host with, or nil if robots.txt will do.
+func (g *Governor) ProbePage(name string) (page *web.Request) {
 	g.update(name, func(h *host, _ time.Time) {
 		if h.failing >= suspectAfter || !h.DownSince.IsZero() {
 			page = h.probePage
@@ -70,7 +70,7 @@ func (g *Governor) Witness(name string) (page *web.Request) {
 	return page
 }
 
-// Probed records a probe of a host's Witness, or else of its robots.txt, and
+// Probed records a probe of a host's ProbePage, or else of its robots.txt, and
 // reports whether the host counts as up.
 func (g *Governor) Probed(name string, withPage, answered bool) (up bool) {
 	g.update(name, func(h *host, now time.Time) {

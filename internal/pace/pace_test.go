@@ -169,12 +169,12 @@ func TestRobotsCannotEndAnOutageThatAPageFound(t *testing.T) {
 	page := &web.Request{}
 	r.Answered("h", Answer{Status: 200, Began: r.now, Repeatable: page})
 	for range suspectAfter {
-		if r.Witness("h") != nil {
+		if r.ProbePage("h") != nil {
 			t.Fatal("a stray failure costs a page's probe")
 		}
 		r.Failed("h")
 	}
-	if r.Witness("h") != page || r.Probed("h", true, false) {
+	if r.ProbePage("h") != page || r.Probed("h", true, false) {
 		t.Fatal("the page that worked was not asked, or its failure did not count")
 	}
 	r.Down("h", "status 502", false)

@@ -63,11 +63,11 @@ func TestStateAndWhyWorkWaits(t *testing.T) {
 		{store.Snapshot{Run: open}, nil, Paused, "no coordinator and no worker"},
 		{store.Snapshot{Run: store.Run{Open: true, Stop: "no credit"}}, nil, Stopped, "no credit"},
 		{store.Snapshot{Run: open}, []runstate.Process{worker}, Running, "no coordinator is running"},
-		{store.Snapshot{Run: open, Led: true, Pending: 1}, []runstate.Process{leader}, Running, "no worker is running"},
-		{store.Snapshot{Run: open, Led: true, Pending: 5, Leased: 4}, []runstate.Process{leader, worker}, Running, "at its concurrency"},
-		{store.Snapshot{Run: open, Led: true}, []runstate.Process{stuck}, Running, "is down: connection refused"},
-		{store.Snapshot{Run: open, Led: true, OutboxBytes: runstate.OutboxLimit}, []runstate.Process{leader}, Running, "the outbox is full"},
-		{store.Snapshot{Run: open, Led: true}, nil, Running, "no sign of life"},
+		{store.Snapshot{Run: open, HasLeader: true, Pending: 1}, []runstate.Process{leader}, Running, "no worker is running"},
+		{store.Snapshot{Run: open, HasLeader: true, Pending: 5, Leased: 4}, []runstate.Process{leader, worker}, Running, "at its concurrency"},
+		{store.Snapshot{Run: open, HasLeader: true}, []runstate.Process{stuck}, Running, "is down: connection refused"},
+		{store.Snapshot{Run: open, HasLeader: true, OutboxBytes: runstate.OutboxLimit}, []runstate.Process{leader}, Running, "the outbox is full"},
+		{store.Snapshot{Run: open, HasLeader: true}, nil, Running, "no sign of life"},
 	} {
 		s := Status{RunID: "a", Processes: c.processes}
 		if s.explain(c.snap); s.State != c.state || len(s.Waiting) != 1 || !strings.Contains(s.Waiting[0], c.waits) {
@@ -77,7 +77,7 @@ func TestStateAndWhyWorkWaits(t *testing.T) {
 }
 
 func TestResetQueueIsNotCalledNeverRun(t *testing.T) {
-	s := Status{State: NeverRun, History: []runstate.Past{{}}}
+	s := Status{State: NeverRun, History: []runstate.FinishedRun{{}}}
 	if got := s.Headline(); got != "not run since a reset" {
 		t.Error(got)
 	}

@@ -56,13 +56,13 @@ type Status struct {
 	Finish time.Time `json:"finish,omitzero"`
 
 	// Waiting explains, in sentences, why queued requests are not being fetched.
-	Waiting      []string           `json:"waiting"`
-	FailedChecks []string           `json:"failed_checks,omitempty"`
-	Failures     []FailureGroup     `json:"failures"`
-	Counts       map[string]int64   `json:"counts"`
-	Processes    []runstate.Process `json:"processes"`
-	Hosts        []Host             `json:"hosts"`
-	History      []runstate.Past    `json:"history"`
+	Waiting      []string               `json:"waiting"`
+	FailedChecks []string               `json:"failed_checks,omitempty"`
+	Failures     []FailureGroup         `json:"failures"`
+	Counts       map[string]int64       `json:"counts"`
+	Processes    []runstate.Process     `json:"processes"`
+	Hosts        []Host                 `json:"hosts"`
+	History      []runstate.FinishedRun `json:"history"`
 }
 
 // FailureGroup counts the failures of one kind and reason.
@@ -155,7 +155,7 @@ func (s *Status) explain(snap store.Snapshot) {
 		} else if w != nil && snap.Run.Open {
 			wait("%s: %s", processName(p), w.Waiting)
 		}
-		if c := p.Coordinator; c != nil && c.Leads && snap.Led {
+		if c := p.Coordinator; c != nil && c.Leads && snap.HasLeader {
 			s.Rate, s.Finish = c.Rate, c.Finish
 			if c.Outage != "" {
 				wait("a sink or database is down: %s", c.Outage)
@@ -173,7 +173,7 @@ func (s *Status) explain(snap store.Snapshot) {
 	case snap.Run.Stop != "":
 		s.State = Stopped
 		wait("the run was stopped: %s; `crawlrun run` resumes it", snap.Run.Stop)
-	case !snap.Led && workers == 0:
+	case !snap.HasLeader && workers == 0:
 		s.State = Paused
 		wait("no coordinator and no worker is running; `crawlrun run` resumes the run")
 	default:
@@ -183,7 +183,7 @@ func (s *Status) explain(snap store.Snapshot) {
 }
 
 func (s *Status) explainRunning(snap store.Snapshot, workers int, wait func(string, ...any)) {
-	if !snap.Led {
+	if !snap.HasLeader {
 		wait("no coordinator is running: no rows are queued, and no items are stored")
 	} else if !slices.ContainsFunc(s.Processes, func(p runstate.Process) bool { return p.Coordinator != nil }) {
 		wait("the coordinator gives no sign of life; another can take over when its lease runs out")

@@ -23,7 +23,7 @@ func (s *Status) Write(w io.Writer) {
 	}
 	r.addAll("waiting", s.Waiting)
 	r.addAll("processes", mapped(s.Processes, describeProcess))
-	r.addAll("last runs", mapped(s.History[:min(len(s.History), shownRuns)], describePast))
+	r.addAll("last runs", mapped(s.History[:min(len(s.History), shownRuns)], describeRun))
 }
 
 // Headline is the state, in words that do not contradict the history.
@@ -104,7 +104,7 @@ func describeProcess(p runstate.Process) string {
 	return text
 }
 
-func describePast(p runstate.Past) string {
+func describeRun(p runstate.FinishedRun) string {
 	text := fmt.Sprintf("%s  %s, %s, %s failed, in %s", Time(p.Started), Plural(p.Counts[runstate.Pages], "page"),
 		Plural(runstate.Items.Total(p.Counts), "item"), Number(p.Failed), Duration(p.Ended.Sub(p.Started)))
 	if n := len(p.FailedChecks); n > 0 {

@@ -16,8 +16,8 @@ const (
 	keptRuns = 20
 )
 
-// Past is a finished run.
-type Past struct {
+// FinishedRun is an entry in the history of runs.
+type FinishedRun struct {
 	Version      int              `json:"version"`
 	ID           string           `json:"id"`
 	Started      time.Time        `json:"started"`
@@ -31,13 +31,13 @@ type Past struct {
 }
 
 // note names the run's note in the store. The name stays the same if the run is reopened and finishes again.
-func (p Past) note() string {
+func (p FinishedRun) note() string {
 	return fmt.Sprintf("%s%015d/%s", historyNotes, p.Started.UnixMilli(), p.ID)
 }
 
 // History lists the finished runs, newest first.
-func History(ctx context.Context, notes store.Notes) ([]Past, error) {
-	runs, err := readAll[Past](ctx, notes, historyNotes)
+func History(ctx context.Context, notes store.Notes) ([]FinishedRun, error) {
+	runs, err := readAll[FinishedRun](ctx, notes, historyNotes)
 	slices.Reverse(runs)
 	return runs, err
 }
@@ -45,7 +45,7 @@ func History(ctx context.Context, notes store.Notes) ([]Past, error) {
 // Baseline returns the run that checks read as previous: the last that passed its
 // checks or was accepted, else the first. So a lasting fault does not become the
 // standard. It is nil if the history is empty.
-func Baseline(history []Past) *Past {
+func Baseline(history []FinishedRun) *FinishedRun {
 	for i, p := range history {
 		if len(p.FailedChecks) == 0 || p.Accepted || i == len(history)-1 {
 			return &p
@@ -54,9 +54,9 @@ func Baseline(history []Past) *Past {
 	return nil
 }
 
-// Remember adds the latest run to the history, or rewrites it there. It forgets
+// Save adds the latest run to the history, or rewrites it there. It forgets
 // the oldest, but never the one that this run is compared with.
-func (p Past) Remember(ctx context.Context, notes store.Notes) error {
+func (p FinishedRun) Save(ctx context.Context, notes store.Notes) error {
 	p.Version = formatVersion
 	if err := notes.PutNote(ctx, p.note(), marshal(p), 0); err != nil {
 		return err
@@ -70,7 +70,7 @@ func (p Past) Remember(ctx context.Context, notes store.Notes) error {
 	return err
 }
 
-func readAll[T Past | Process | keptTasks](ctx context.Context, notes store.Notes, prefix string) ([]T, error) {
+func readAll[T FinishedRun | Process | keptTasks](ctx context.Context, notes store.Notes, prefix string) ([]T, error) {
 	list, err := notes.Notes(ctx, prefix)
 	if err != nil {
 		return nil, err

@@ -17,11 +17,11 @@ func TestBaselineOutlastsAnyNumberOfBrokenRuns(t *testing.T) {
 		}
 		defer st.Close()
 		for i := range 2 * keptRuns {
-			run := Past{ID: fmt.Sprint(i), Started: time.Unix(int64(i), 0)}
+			run := FinishedRun{ID: fmt.Sprint(i), Started: time.Unix(int64(i), 0)}
 			if i != passed {
 				run.FailedChecks = []string{"too few"}
 			}
-			if err := run.Remember(t.Context(), st); err != nil {
+			if err := run.Save(t.Context(), st); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -53,9 +53,9 @@ type Coordinator struct {
 	// Waiting describes a normal wait, as for the next batch. Outage names what is down.
 	Waiting string `json:"waiting,omitempty"`
 	Outage  string `json:"outage,omitempty"`
-	// Sealed says that every start row has been queued.
-	Sealed bool   `json:"sealed"`
-	Tasks  *Tasks `json:"tasks,omitempty"`
+	// AllQueued says that every start row has been queued.
+	AllQueued bool   `json:"sealed"`
+	Tasks     *Tasks `json:"tasks,omitempty"`
 	// Rate is in pages a second. Finish is when the run should end, if that can be told.
 	Rate   float64   `json:"rate"`
 	Finish time.Time `json:"finish,omitzero"`

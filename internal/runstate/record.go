@@ -32,8 +32,8 @@ type Record struct {
 	// Sinks names the destinations, and Output is the -o that gave them.
 	Sinks  []string `json:"sinks"`
 	Output string   `json:"output,omitempty"`
-	// Disposable marks a run to standard output, which is never resumed.
-	Disposable bool `json:"disposable,omitempty"`
+	// NoResume marks a run to standard output, which is never resumed.
+	NoResume bool `json:"disposable,omitempty"`
 	// FirstEnded is when the run first finished. It is kept if the run is reopened, as by
 	// retry, so that the end hooks do not run again and the next run is not delayed.
 	FirstEnded time.Time `json:"first_ended,omitzero"`
@@ -79,7 +79,7 @@ func (r Record) Values() value.Run {
 }
 
 // marshal is for this package's own types, which hold nothing that JSON refuses.
-func marshal[T Record | Detail | Process | Past | keptTasks](v T) []byte {
+func marshal[T Record | Detail | Process | FinishedRun | keptTasks](v T) []byte {
 	data, _ := json.Marshal(v)
 	return data
 }

@@ -102,11 +102,11 @@ func TestRepeatGivesOnlyNewRows(t *testing.T) {
 				c.Fatalf("state %d, want %d", got, want)
 			}
 		}
-		pass(Dry)
-		pass(Dry)
+		pass(CaughtUp)
+		pass(CaughtUp)
 		c.exec("insert into page values (0, 'c'), (4, 'b')")
-		pass(Dry)
-		pass(Dry)
+		pass(CaughtUp)
+		pass(CaughtUp)
 		c.want("a", "b", "c")
 	})
 }

@@ -104,7 +104,7 @@ func (s *redisSource) Next(ctx context.Context, limit int) (Batch, error) {
 	if err != nil {
 		return Batch{}, fmt.Errorf("taking start rows from the Redis key %q: %w", s.key, redisstore.Classify(err))
 	}
-	batch := Batch{State: Dry}
+	batch := Batch{State: CaughtUp}
 	if s.staged = len(taken) > 0; s.staged {
 		s.token, batch.State = taken[0], More
 		where := "Redis key " + strconv.Quote(s.key)

@@ -38,7 +38,7 @@ func TestRedisRowsComeOnceAcrossCrashes(t *testing.T) {
 				source := c.open()
 				batch, err := source.Next(ctx, 1+random.IntN(9))
 				c.must(err)
-				dry = batch.State == Dry
+				dry = batch.State == CaughtUp
 				if crashAt := random.IntN(3); crashAt > 0 {
 					if c.store(batch); crashAt > 1 {
 						c.must(source.Queued(ctx))

@@ -6,7 +6,7 @@ import (
 	"io"
 )
 
-// repeater runs a query again and again. After each pass its State is Dry, never Done: only
+// repeater runs a query again and again. After each pass its State is CaughtUp, never Done: only
 // the coordinator knows when no more rows can come. It needs no position: after a restart
 // it gives the rows again, and the store skips them by their RowKey.
 type repeater struct {
@@ -27,7 +27,7 @@ func (r *repeater) Next(ctx context.Context, limit int) (batch Batch, err error)
 	for len(batch.Rows) < limit {
 		row, first, err := r.pass.next(r.seen)
 		if errors.Is(err, io.EOF) {
-			batch.State = Dry
+			batch.State = CaughtUp
 			return batch, r.endPass()
 		}
 		if err = errors.Join(err, ctx.Err()); err != nil {

@@ -47,8 +47,8 @@ type State int
 const (
 	// More says that Next may be called at once.
 	More State = iota
-	// Dry says that there is nothing more now, but that there may be later.
-	Dry
+	// CaughtUp says that there is nothing more now, but that there may be later.
+	CaughtUp
 	Done
 )
 

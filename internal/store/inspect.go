@@ -24,8 +24,8 @@ type Inspector interface {
 type Snapshot struct {
 	Now time.Time
 	Run Run
-	// Led says that some coordinator is the leader.
-	Led bool
+	// HasLeader says that some coordinator is the leader.
+	HasLeader bool
 
 	// Pending counts every unfinished request, including those that are Leased or Delayed.
 	Pending, Leased, Delayed int64

@@ -8,7 +8,7 @@ import (
 )
 
 // Leader is the coordinator's side of a store. Every call checks, atomically with its effect,
-// that the caller still leads, and returns ErrDeposed if not. A leader whose lease has expired
+// that the caller still leads, and returns ErrNotLeader if not. A leader whose lease has expired
 // keeps leading until another coordinator takes over.
 type Leader interface {
 	Seeder
@@ -66,7 +66,7 @@ type Parts struct {
 type Seeder interface {
 	// Seed adds at most MaxSeeds seeds, and atomically records the sources' position after them.
 	// step must be Snapshot.SeedStep + 1. Repeating the last step changes nothing and returns the
-	// same result; any other step is ErrDeposed. added leaves out the seeds skipped as duplicates.
+	// same result; any other step is ErrNotLeader. added leaves out the seeds skipped as duplicates.
 	Seed(ctx context.Context, step int64, seeds []Seed, position []byte) (added int, err error)
 }
 

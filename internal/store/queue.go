@@ -70,15 +70,15 @@ type Reply struct {
 	Lost []Ticket
 	// Wait is how long until more requests may become available, as a retry delay, host gap or
 	// pause ends, or zero if none is pending. A turn does a bounded amount of housekeeping, and
-	// if some is left over, Wait is Soon.
+	// if some is left over, Wait is MinWait.
 	Wait time.Duration
 	// Revision is the current Run.Revision, from which a worker learns that the run has changed.
 	Revision string
 	Now      time.Time
 }
 
-// Soon is the shortest Wait.
-const Soon = time.Millisecond
+// MinWait is the shortest Wait.
+const MinWait = time.Millisecond
 
 // Ticket identifies a lease. Token is new at each claim, so a former holder cannot commit.
 // It stays valid past the lease's deadline, until some turn requeues the request.

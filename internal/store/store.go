@@ -34,9 +34,9 @@ var (
 	ErrUnavailable = errors.New("the store is unavailable")
 	// ErrBusy says that another coordinator leads.
 	ErrBusy = errors.New("another coordinator is at work")
-	// ErrDeposed says that another coordinator has taken over, or that the store has
+	// ErrNotLeader says that another coordinator has taken over, or that the store has
 	// lost its data. The call changed nothing.
-	ErrDeposed = errors.New("this coordinator no longer leads")
+	ErrNotLeader = errors.New("this coordinator no longer leads")
 )
 
 // Run is the current or last run. The zero Run says that there is none.

@@ -165,7 +165,7 @@ func (c *coordinator) afterLead(ctx context.Context, err error) error {
 	case fenced && c.deps.Store.Embedded:
 		err = errors.New("another crawlrun with this spec's name, and a queue of its own, has taken over the database; " +
 			"give the two one queue with --redis, or give each its own `name`")
-	case fenced || errors.Is(err, store.ErrDeposed):
+	case fenced || errors.Is(err, store.ErrNotLeader):
 		c.log.Warn("lost the lead, to another coordinator or with the store's data; asking for it again")
 		return c.waiter.pause(ctx, standbyEvery)
 	}

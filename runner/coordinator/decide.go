@@ -68,7 +68,7 @@ type startDecision struct {
 func decideStart(f startFacts) startDecision {
 	retry, sameDefinition := f.self.retry != nil, f.last.Definition == f.spec.Definition
 	// An unfinished run that never queued a row does not bind a spec that has changed since.
-	resumable := f.snap.Run.Open && (f.last.ID == f.self.lastRunID || !f.self.fresh && !f.last.Disposable && (f.snap.SeedStep > 0 || sameDefinition))
+	resumable := f.snap.Run.Open && (f.last.ID == f.self.lastRunID || !f.self.fresh && !f.last.NoResume && (f.snap.SeedStep > 0 || sameDefinition))
 	switch {
 	case retry && (f.last.ID == "" || len(f.snap.Failed) == 0):
 		return startDecision{action: noFailures}
@@ -156,19 +156,19 @@ func decided(action startAction, why string, args ...any) startDecision {
 
 type endDecision struct {
 	// verdict is the run's entry in the history, but for the time that it ended.
-	verdict runstate.Past
+	verdict runstate.FinishedRun
 	// publish has the sinks finish their outputs, even those that got no item.
 	publish, runHooks, madeNoRequest bool
 }
 
 // decideEnd judges a run that has no work left, and says what follows from that.
-func decideEnd(plan *crawl.Plan, record runstate.Record, snap store.Snapshot, history []runstate.Past, now time.Time) endDecision {
-	run := runstate.Past{ID: record.ID, Started: record.Started, Batch: record.Batch, Counts: snap.Counts, Failed: runstate.Failed(snap)}
-	if i := slices.IndexFunc(history, func(p runstate.Past) bool { return p.ID == run.ID }); i >= 0 {
+func decideEnd(plan *crawl.Plan, record runstate.Record, snap store.Snapshot, history []runstate.FinishedRun, now time.Time) endDecision {
+	run := runstate.FinishedRun{ID: record.ID, Started: record.Started, Batch: record.Batch, Counts: snap.Counts, Failed: runstate.Failed(snap)}
+	if i := slices.IndexFunc(history, func(p runstate.FinishedRun) bool { return p.ID == run.ID }); i >= 0 {
 		run.Accepted = history[i].Accepted // the run was reopened
 		history = slices.Concat(history[:i], history[i+1:])
 	}
-	var previous *runstate.Past
+	var previous *runstate.FinishedRun
 	if !run.Accepted {
 		previous = runstate.Baseline(history)
 	}

@@ -32,7 +32,7 @@ func TestDecideStart(t *testing.T) {
 	items := func(f *startFacts) { f.snap.Counts = map[string]int64{runstate.Items.Counter("book"): 3} }
 	outbox := func(f *startFacts) { f.snap.Outbox = 1 }
 	noRowQueued := func(f *startFacts) { f.snap.SeedStep = 0 }
-	toStdout := func(f *startFacts) { f.last.Disposable = true }
+	toStdout := func(f *startFacts) { f.last.NoResume = true }
 	endedMeanwhile := func(f *startFacts) { f.mustExit = true }
 
 	fresh := func(f *startFacts) { f.self.fresh = true }
@@ -145,7 +145,7 @@ func TestDecideEnd(t *testing.T) {
 	books := func(n int64) map[string]int64 {
 		return map[string]int64{runstate.Pages: 1, runstate.Items.Counter("book"): n}
 	}
-	good, bad := runstate.Past{ID: "good", Counts: books(10)}, runstate.Past{ID: "bad", Counts: books(2), FailedChecks: []string{"few"}}
+	good, bad := runstate.FinishedRun{ID: "good", Counts: books(10)}, runstate.FinishedRun{ID: "bad", Counts: books(2), FailedChecks: []string{"few"}}
 	accepted := bad
 	accepted.Accepted = true
 
@@ -155,7 +155,7 @@ func TestDecideEnd(t *testing.T) {
 		counts   map[string]int64
 		failed   int64
 		reopened bool
-		history  []runstate.Past
+		history  []runstate.FinishedRun
 		want     effects
 		// check is part of the one check that fails, if any.
 		check string
@@ -166,16 +166,16 @@ func TestDecideEnd(t *testing.T) {
 		"only failures":           {failed: 1, want: effects{runHooks: true}},
 		"items and failures":      {counts: books(1), failed: 1, want: usual},
 		"too many failures":       {counts: books(1), failed: 5, want: usual, check: "failed is 5"},
-		"as many as before":       {counts: books(10), history: []runstate.Past{good}, want: usual},
-		"fewer than before":       {counts: books(5), history: []runstate.Past{good}, want: usual, check: "previous.items.book is 10"},
-		"a bad run is no measure": {counts: books(5), history: []runstate.Past{bad, good}, want: usual, check: "previous.items.book is 10"},
-		"unless it was accepted":  {counts: books(5), history: []runstate.Past{accepted, good}, want: usual},
+		"as many as before":       {counts: books(10), history: []runstate.FinishedRun{good}, want: usual},
+		"fewer than before":       {counts: books(5), history: []runstate.FinishedRun{good}, want: usual, check: "previous.items.book is 10"},
+		"a bad run is no measure": {counts: books(5), history: []runstate.FinishedRun{bad, good}, want: usual, check: "previous.items.book is 10"},
+		"unless it was accepted":  {counts: books(5), history: []runstate.FinishedRun{accepted, good}, want: usual},
 		"reopened": {
-			counts: books(5), reopened: true, history: []runstate.Past{{ID: "this", Counts: books(4)}, good},
+			counts: books(5), reopened: true, history: []runstate.FinishedRun{{ID: "this", Counts: books(4)}, good},
 			want: effects{publish: true}, check: "previous.items.book is 10",
 		},
 		"reopened after accept": {
-			counts: books(5), reopened: true, history: []runstate.Past{{ID: "this", Accepted: true}, good},
+			counts: books(5), reopened: true, history: []runstate.FinishedRun{{ID: "this", Accepted: true}, good},
 			want: effects{publish: true, accepted: true},
 		},
 	} {

@@ -164,7 +164,7 @@ func (s *seeder) add(ctx context.Context, seeds []store.Seed) error {
 		s.presence.Coordinator(func(c *runstate.Coordinator) { c.Waiting = "" })
 		s.wakeWorker.Send()
 	}
-	s.presence.Coordinator(func(c *runstate.Coordinator) { c.Sealed = s.plan.Tasks == nil && s.allQueued() })
+	s.presence.Coordinator(func(c *runstate.Coordinator) { c.AllQueued = s.plan.Tasks == nil && s.allQueued() })
 	return nil
 }
 

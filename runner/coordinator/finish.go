@@ -30,7 +30,7 @@ type finisher struct {
 // finish marks the run as over last of all, so that a crash before then
 // resumes it and finishes it again.
 func (f *finisher) finish(ctx context.Context, snap store.Snapshot) error {
-	history, err := loop.RetryValue(ctx, f.log, func() ([]runstate.Past, error) { return runstate.History(ctx, f.store) })
+	history, err := loop.RetryValue(ctx, f.log, func() ([]runstate.FinishedRun, error) { return runstate.History(ctx, f.store) })
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (f *finisher) finish(ctx context.Context, snap store.Snapshot) error {
 	record := f.record
 	record.Ended, record.FirstEnded, record.FailedChecks = after.Now, cmp.Or(record.FirstEnded, after.Now), d.verdict.FailedChecks
 	d.verdict.Ended = after.Now
-	if err := loop.Retry(ctx, f.log, func() error { return d.verdict.Remember(ctx, f.store) }); err != nil {
+	if err := loop.Retry(ctx, f.log, func() error { return d.verdict.Save(ctx, f.store) }); err != nil {
 		return err
 	}
 	if f.tasks.table != nil {

@@ -105,7 +105,7 @@ func (m *monitor) forecast(snap store.Snapshot, self runstate.Coordinator, done 
 	left := snap.Pending
 	if self.Tasks != nil {
 		done, left = self.Tasks.Done, self.Tasks.Total-self.Tasks.Done
-	} else if !self.Sealed {
+	} else if !self.AllQueued {
 		return finish, 0
 	}
 	rate, span := m.ended.Read(snap.Now, done)

@@ -57,7 +57,7 @@ func askLeaderToRetry(ctx context.Context, st *crawl.Store, w *waiter, retry cra
 			return loop.ErrIdle
 		case request == nil:
 			return err
-		case !snap.Led:
+		case !snap.HasLeader:
 			return st.PutNote(ctx, retryNote, nil, 0)
 		}
 	}

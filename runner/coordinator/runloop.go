@@ -91,7 +91,7 @@ func (r *runLoop) step(ctx context.Context) (acted bool, err error) {
 		return false, err
 	case snap.Run.ID != r.runID || snap.SeedStep != r.seeder.sources.step:
 		// A store that was rolled back may still know this leader, but not its last rows.
-		return false, store.ErrDeposed
+		return false, store.ErrNotLeader
 	case snap.Run.Stop != "":
 		if r.stopSeen = cmp.Or(r.stopSeen, time.Now()); snap.Leased > 0 && time.Since(r.stopSeen) < stopWait {
 			return false, nil

@@ -112,7 +112,7 @@ type reader struct {
 	// unqueued says that a batch was handed out and is not known to be stored.
 	unqueued bool
 
-	// A pass is the batches up to one that says Dry. changesAtPass is the count of
+	// A pass is the batches up to one that says CaughtUp. changesAtPass is the count of
 	// changes to the queue when the pass began, or -1 if the queue was not idle.
 	inPass        bool
 	changesAtPass int64
@@ -155,7 +155,7 @@ func (r *reader) poll(limit int, done loop.Wakeup) (batch seed.Batch, ok bool, e
 	select {
 	case a := <-r.answer:
 		r.answer, r.unqueued = nil, true
-		if a.batch.State == seed.Dry {
+		if a.batch.State == seed.CaughtUp {
 			r.inPass, r.driedAt = false, time.Now()
 		}
 		return a.batch, true, a.err

@@ -179,7 +179,7 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 // opened gives the record of a run as it is once this process has opened it.
 func (s *starter) opened(r runstate.Record, f startFacts) runstate.Record {
 	r.Opened, r.Ended, r.FailedChecks = f.snap.Now, time.Time{}, nil
-	r.Sinks, r.Output, r.Disposable = f.sinks, s.plan.Output, s.store.Embedded && s.plan.Sinks.StdoutOnly()
+	r.Sinks, r.Output, r.NoResume = f.sinks, s.plan.Output, s.store.Embedded && s.plan.Sinks.StdoutOnly()
 	return r
 }
 

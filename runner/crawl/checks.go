@@ -24,7 +24,7 @@ type check struct {
 }
 
 func compileChecks(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics) []check {
-	figures := membersOf(figuresOf(shapes, runstate.Past{}))
+	figures := membersOf(figuresOf(shapes, runstate.FinishedRun{}))
 	names := spec.Names(eval.Crawl)
 	names.Locals = maps.Clone(figures)
 	names.Locals[previousName] = figures
@@ -36,7 +36,7 @@ func compileChecks(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagno
 }
 
 // figuresOf is what checks read of a run.
-func figuresOf(shapes []value.Shape, run runstate.Past) map[string]any {
+func figuresOf(shapes []value.Shape, run runstate.FinishedRun) map[string]any {
 	items, fill := map[string]any{}, map[string]any{}
 	for _, item := range report.Items(shapes, run.Counts) {
 		rates := map[string]any{}
@@ -61,7 +61,7 @@ func membersOf(figures map[string]any) eval.Members {
 
 // FailedChecks describes the checks that a run fails. With no previous run,
 // those that read one are passed over.
-func (p *Plan) FailedChecks(scope *eval.Scope, run runstate.Past, previous *runstate.Past) (failed []string) {
+func (p *Plan) FailedChecks(scope *eval.Scope, run runstate.FinishedRun, previous *runstate.FinishedRun) (failed []string) {
 	figures := figuresOf(p.Program.Shapes(), run)
 	if previous != nil {
 		figures[previousName] = figuresOf(p.Program.Shapes(), *previous)

@@ -129,7 +129,7 @@ func (s *Store) Reset(ctx context.Context, parts store.Parts, confirm func(store
 		return err
 	}
 	err = leader.Reset(ctx, parts)
-	if resigned := leader.Resign(ctx); !errors.Is(resigned, store.ErrDeposed) {
+	if resigned := leader.Resign(ctx); !errors.Is(resigned, store.ErrNotLeader) {
 		err = errors.Join(err, resigned)
 	}
 	return err
@@ -141,7 +141,7 @@ func (s *Store) unused(ctx context.Context) (store.Snapshot, error) {
 	if err != nil {
 		return snap, err
 	}
-	if snap.Led {
+	if snap.HasLeader {
 		return snap, errors.New("this crawl is running: " + advice)
 	}
 	if s.Embedded {

@@ -80,7 +80,7 @@ func (h *hosts) checkOutage(ctx context.Context, a *attempt, cause string) (out 
 
 // probe asks again for a page that the host has served, if there is one.
 func (h *hosts) probe(ctx context.Context, a *attempt, since time.Time) (up bool) {
-	if page := h.pace.Witness(a.lease.Host); page != nil {
+	if page := h.pace.ProbePage(a.lease.Host); page != nil {
 		return h.pace.Probed(a.lease.Host, true, h.client.ProbePage(ctx, page, since))
 	}
 	return h.pace.Probed(a.lease.Host, false, h.client.Probe(ctx, a.Sent, since))

@@ -142,7 +142,7 @@ func (p *packer) page(page *store.Output) *packer {
 func readReply(a *answer) store.Reply {
 	reply := store.Reply{Now: a.time(), Revision: a.text(), Hosts: map[string]store.Host{}}
 	if waits, wait := a.bool(), a.duration(); waits {
-		reply.Wait = max(wait, store.Soon)
+		reply.Wait = max(wait, store.MinWait)
 	}
 	for l := a.list(); l.more(); {
 		reply.Leases = append(reply.Leases, store.Lease{

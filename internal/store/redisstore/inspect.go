@@ -20,7 +20,7 @@ func (s *redisStore) Snapshot(ctx context.Context) (store.Snapshot, error) {
 		return store.Snapshot{}, err
 	}
 	snap := store.Snapshot{
-		Now: a.time(), Led: a.bool(),
+		Now: a.time(), HasLeader: a.bool(),
 		Run:    store.Run{ID: a.text(), Open: a.bool(), Spec: a.text(), Stop: a.text(), Revision: a.text(), Data: a.bytes()},
 		Leased: a.int64(), Delayed: a.int64(), Outbox: a.int64(), OutboxBytes: a.int64(),
 		SeedStep: a.int64(), SeedPosition: a.bytes(),

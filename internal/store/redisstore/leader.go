@@ -61,7 +61,7 @@ func (l *leader) Renew(ctx context.Context) error {
 }
 
 func (l *leader) Resign(ctx context.Context) error {
-	if _, err := l.run(ctx, resignScript, pack()); !errors.Is(err, store.ErrDeposed) {
+	if _, err := l.run(ctx, resignScript, pack()); !errors.Is(err, store.ErrNotLeader) {
 		return err
 	}
 	return nil

@@ -70,7 +70,7 @@ func (s *redisStore) explain(err error) error {
 	if refusal, ok := errors.AsType[redis.Error](err); ok {
 		switch code, detail, _ := strings.Cut(refusal.Error(), " "); code {
 		case "DEPOSED":
-			return store.ErrDeposed
+			return store.ErrNotLeader
 		case "FOREIGN":
 			return s.foreign(detail)
 		case "FORMAT":

@@ -192,8 +192,8 @@ func TestAWipeDeposesTheLeaderAndEndsClaims(t *testing.T) {
 	must(t, client.FlushAll(t.Context()).Err())
 	reply := c.Send(turn)
 	wantEqual(t, "leases, lost, revision", []any{len(reply.Leases), len(reply.Lost), reply.Revision}, []any{0, 1, ""})
-	wantIs(t, c.Leader.Renew(t.Context()), store.ErrDeposed)
-	wantIs(t, c.Leader.Ack(t.Context(), store.Ack{}), store.ErrDeposed)
+	wantIs(t, c.Leader.Renew(t.Context()), store.ErrNotLeader)
+	wantIs(t, c.Leader.Ack(t.Context(), store.Ack{}), store.ErrNotLeader)
 	wantEqual(t, "run, keys", []any{c.Snapshot().Run, keysOf(t, client)}, []any{store.Run{}, []string{}})
 }
 

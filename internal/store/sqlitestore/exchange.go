@@ -200,7 +200,7 @@ func (t *tx) wait() time.Duration {
 	if first == math.MaxInt64 {
 		return 0
 	}
-	return max(duration(first-t.now), store.Soon)
+	return max(duration(first-t.now), store.MinWait)
 }
 
 func ticket(id, token int64) store.Ticket {

@@ -33,7 +33,7 @@ func (s *sqliteStore) Snapshot(ctx context.Context) (store.Snapshot, error) {
 		}
 	})
 	if err == nil {
-		snap.Led, err = s.hasLeader()
+		snap.HasLeader, err = s.hasLeader()
 	}
 	if err != nil {
 		return store.Snapshot{}, err

@@ -55,7 +55,7 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 		_ = cmd.Wait() // it was killed
 		after, err := s.Snapshot(t.Context())
 		must(t, err)
-		if !during.Led || after.Led || during.Pending != 1 || after.Pending != 1 {
+		if !during.HasLeader || after.HasLeader || during.Pending != 1 || after.Pending != 1 {
 			t.Fatalf("during: %+v\nafter: %+v", during, after)
 		}
 	}

@@ -75,7 +75,7 @@ func (s *sqliteStore) hasLeader() (bool, error) {
 func (l *leader) leading(body func(*tx)) func(*tx) {
 	return func(t *tx) {
 		if l.store.leader.Load() != l {
-			t.fail(store.ErrDeposed)
+			t.fail(store.ErrNotLeader)
 			return
 		}
 		body(t)
@@ -95,7 +95,7 @@ func (l *leader) Resign(context.Context) error { return l.release() }
 func (l *leader) Renew(ctx context.Context) error {
 	// Once the file is deleted or replaced, its locks keep nobody out.
 	if file, err := os.Stat(l.store.path); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(file, l.file) {
-		return errors.Join(store.ErrDeposed, l.release())
+		return errors.Join(store.ErrNotLeader, l.release())
 	}
 	for step, more := 0, true; more && step < store.UpkeepSteps; step++ {
 		if err := l.store.write(ctx, l.leading(func(t *tx) { more = t.upkeep() })); err != nil {

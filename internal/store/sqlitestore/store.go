@@ -162,7 +162,7 @@ func (s *sqliteStore) sync() error {
 
 // explain names the file, and says what a fault of SQLite's means for the user.
 func (s *sqliteStore) explain(err error) error {
-	if err == nil || errors.Is(err, store.ErrDeposed) {
+	if err == nil || errors.Is(err, store.ErrNotLeader) {
 		return err
 	}
 	if fault, ok := errors.AsType[*sqlite.Error](err); ok {

@@ -109,7 +109,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 func TestADeletedFileDeposesItsLeader(t *testing.T) {
 	c := storetest.NewCrawl(t, backend)
 	must(t, os.Remove(c.Store.(*sqliteStore).path))
-	if err := c.Leader.Renew(t.Context()); !errors.Is(err, store.ErrDeposed) {
+	if err := c.Leader.Renew(t.Context()); !errors.Is(err, store.ErrNotLeader) {
 		t.Fatalf("got %v", err)
 	}
 }

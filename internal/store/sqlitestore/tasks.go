@@ -83,7 +83,7 @@ func (l *leader) Seed(ctx context.Context, step int64, seeds []store.Seed, posit
 		case step == last && step > 0:
 			added = int(t.number(`SELECT seed_added FROM run`))
 		default:
-			t.fail(store.ErrDeposed)
+			t.fail(store.ErrNotLeader)
 		}
 	})
 	if err != nil {

@@ -14,19 +14,19 @@ var leaderTests = map[string]func(*Crawl){
 		led := func() bool {
 			snap, err := other.Snapshot(c.Context())
 			c.ok(err)
-			return snap.Led
+			return snap.HasLeader
 		}
 		for _, s := range []store.Store{c.Store, other} {
 			_, err := s.Lead(c.Context(), leaseTime)
 			c.is("a second Lead", err, store.ErrBusy)
 		}
-		c.equal("led", []bool{led(), c.Snapshot().Led}, []bool{true, true})
+		c.equal("led", []bool{led(), c.Snapshot().HasLeader}, []bool{true, true})
 		c.ok(c.Leader.Resign(c.Context()))
 		c.equal("led after resigning", led(), false)
 		_, err := other.Lead(c.Context(), leaseTime)
 		c.ok(err)
 		c.ok(c.Leader.Resign(c.Context()))
-		c.equal("led after the old leader resigns again", c.Snapshot().Led, true)
+		c.equal("led after the old leader resigns again", c.Snapshot().HasLeader, true)
 		c.isDeposed(c.Leader)
 	},
 
@@ -42,7 +42,7 @@ var leaderTests = map[string]func(*Crawl){
 			return
 		}
 		c.Advance(2 * leaseTime)
-		c.equal("led after the lease", c.Snapshot().Led, false)
+		c.equal("led after the lease", c.Snapshot().HasLeader, false)
 		c.ok(old.Renew(c.Context()))
 		c.Advance(leaseTime - time.Second)
 		_, err := other.Lead(c.Context(), leaseTime)
@@ -77,7 +77,7 @@ var leaderTests = map[string]func(*Crawl){
 		}
 		for _, step := range []int64{0, 2} {
 			_, err := seed(step, "wrong")
-			c.is("a wrong step", err, store.ErrDeposed)
+			c.is("a wrong step", err, store.ErrNotLeader)
 		}
 		for _, position := range []string{"line 3", "sent again"} {
 			added, err := seed(1, position)
@@ -89,7 +89,7 @@ var leaderTests = map[string]func(*Crawl){
 		c.ok(err)
 		c.equal("added later", added, 1)
 		_, err = seed(1, "old")
-		c.is("an old step", err, store.ErrDeposed)
+		c.is("an old step", err, store.ErrNotLeader)
 		_, err = c.Leader.Seed(c.Context(), 3, make([]store.Seed, store.MaxSeeds+1), nil)
 		c.equal("too many are refused", err != nil, true)
 	},
@@ -102,7 +102,7 @@ var leaderTests = map[string]func(*Crawl){
 		c.begin("second")
 		snap := c.Snapshot()
 		c.run.Revision = snap.Run.Revision
-		c.equal("store", snap, store.Snapshot{Now: snap.Now, Run: c.run, Led: true})
+		c.equal("store", snap, store.Snapshot{Now: snap.Now, Run: c.run, HasLeader: true})
 		c.equal("lost", len(c.Send(c.Turn(0, Done(held))).Lost), 1)
 		c.equal("left", c.left(), map[string]bool{"lasting mark": true, "note": true, "pause": true})
 	},
@@ -142,7 +142,7 @@ func (c *Crawl) isDeposed(l store.Leader) {
 		"Begin": l.Begin(ctx, store.Run{ID: "usurped"}), "SetRun": l.SetRun(ctx, store.Run{ID: "usurped"}),
 		"Ack": l.Ack(ctx, store.Ack{Counts: map[string]int64{"items": 1}}), "Reset": l.Reset(ctx, store.Parts{Queue: true}),
 	} {
-		c.is(name, err, store.ErrDeposed)
+		c.is(name, err, store.ErrNotLeader)
 	}
 	c.equal("store", c.Snapshot(), before)
 }

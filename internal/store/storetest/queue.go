@@ -163,7 +163,7 @@ var queueTests = map[string]func(*Crawl){
 		}
 		c.Claim(0, outcomes...)
 		c.Advance(time.Second)
-		c.equal("wait", c.Send(c.Turn(0)).Wait, store.Soon)
+		c.equal("wait", c.Send(c.Turn(0)).Wait, store.MinWait)
 		c.Settle()
 		c.equal("delayed, claimed", []any{c.Snapshot().Delayed, len(c.Claim(2000))}, []int{0, 1000})
 	},
@@ -244,7 +244,7 @@ var queueTests = map[string]func(*Crawl){
 func (c *Crawl) Settle() {
 	c.Helper()
 	for range 1000 {
-		if c.Send(c.Turn(0)).Wait != store.Soon {
+		if c.Send(c.Turn(0)).Wait != store.MinWait {
 			return
 		}
 	}

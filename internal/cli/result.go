@@ -14,8 +14,8 @@ import (
 	"crawlrun/runner/crawl"
 )
 
-// closing is the end of a crawl, as this process saw it.
-type closing struct {
+// runResult is how a crawl ended in this process. It prints the final summary and picks the exit code.
+type runResult struct {
 	*console
 	plan       *crawl.Plan
 	end        runner.End
@@ -24,7 +24,7 @@ type closing struct {
 	workerOnly bool
 }
 
-func (c closing) report(ctx context.Context, st *crawl.Store) error {
+func (c runResult) report(ctx context.Context, st *crawl.Store) error {
 	summary, err := report.Summarize(ctx, st, c.plan.Program.Shapes())
 	if err != nil {
 		c.log.Warn("the closing figures cannot be read", "error", err)
@@ -44,7 +44,7 @@ func (c closing) report(ctx context.Context, st *crawl.Store) error {
 	return exit(code)
 }
 
-func (c closing) logSummary(headline string, summary *report.Summary) {
+func (c runResult) logSummary(headline string, summary *report.Summary) {
 	for _, check := range summary.Record.FailedChecks {
 		c.log.Error("a check failed: " + check)
 	}
@@ -57,10 +57,10 @@ func (c closing) logSummary(headline string, summary *report.Summary) {
 		"failed", runstate.Failed(snap), "failed_checks", len(summary.Record.FailedChecks), slog.GroupAttrs("counts", counts...))
 }
 
-func (c closing) verdict(summary *report.Summary) (headline string, code int) {
+func (c runResult) verdict(summary *report.Summary) (headline string, code int) {
 	took := report.Duration(c.took)
 	resume := "the same command goes on from here"
-	if summary.Record.Disposable {
+	if summary.Record.NoResume {
 		resume = "a run to standard output starts again from the top; one with -o FILE can resume"
 	}
 	failed := runstate.Failed(summary.Snapshot)
