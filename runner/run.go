@@ -77,10 +77,9 @@ func Run(ctx context.Context, plan *crawl.Plan, st *crawl.Store, opts crawl.Opti
 func coordinateAndWork(ctx context.Context, deps *loop.Deps, client *worker.Client) error {
 	workerDone, stopCoordinator := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stopCoordinator(nil)
-	accepted := loop.NewWakeup()
 	defer loop.Start(ctx, func(ctx context.Context) {
 		select {
-		case <-accepted:
+		case <-deps.StartWorker:
 		case <-ctx.Done():
 		}
 		if deps.Options.Role == crawl.RoleAll && ctx.Err() == nil {
@@ -91,5 +90,5 @@ func coordinateAndWork(ctx context.Context, deps *loop.Deps, client *worker.Clie
 	})()
 	graceful, cancel := loop.WithGrace(ctx, worker.CommitGrace+2*time.Second)
 	defer cancel()
-	return coordinator.Run(graceful, workerDone, deps, client.FetchSitemap, accepted)
+	return coordinator.Run(graceful, workerDone, deps, client.FetchSitemap)
 }

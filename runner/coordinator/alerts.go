@@ -4,10 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/jellydator/ttlcache/v3"
 
 	"crawlrun/internal/alert"
 	"crawlrun/internal/report"
@@ -35,14 +36,12 @@ type alerter struct {
 	sender  *alert.Sender
 	ctx     context.Context
 	sending sync.WaitGroup
-
-	mu sync.Mutex
 	// quiet holds back repeats within this process; a note does so across processes.
-	quiet map[string]time.Time
+	quiet *ttlcache.Cache[string, bool]
 }
 
 func newAlerter(ctx context.Context, d *loop.Deps) (a *alerter, err error) {
-	a = &alerter{spec: d.Plan.Spec, store: d.Store, log: d.Log, ctx: ctx, quiet: map[string]time.Time{}}
+	a = &alerter{spec: d.Plan.Spec, store: d.Store, log: d.Log, ctx: ctx, quiet: ttlcache.New(ttlcache.WithDisableTouchOnHit[string, bool]())}
 	if a.spec.Alerts != nil {
 		a.sender, err = alert.New(a.spec.Alerts, a.spec.Secrets())
 	}
@@ -54,8 +53,10 @@ func (a *alerter) raise(kind, subject, title, text string) {
 	if a.sender == nil {
 		return
 	}
-	name, repeatAfter := alertNotes+kind+"/"+subject, a.spec.Alerts.RepeatAfter
-	if !a.reserve(name, min(resendAfter, repeatAfter)) {
+	// A ttl of zero would be for ever.
+	name, repeatAfter := alertNotes+kind+"/"+subject, max(a.spec.Alerts.RepeatAfter, time.Millisecond)
+	a.quiet.DeleteExpired()
+	if _, held := a.quiet.GetOrSet(name, true, ttlcache.WithTTL[string, bool](min(resendAfter, repeatAfter))); held {
 		return
 	}
 	a.sending.Go(func() {
@@ -70,19 +71,6 @@ func (a *alerter) raise(kind, subject, title, text string) {
 	})
 }
 
-// reserve holds back an alert for d, and reports false if it is held back already.
-func (a *alerter) reserve(name string, d time.Duration) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	now := time.Now()
-	maps.DeleteFunc(a.quiet, func(_ string, until time.Time) bool { return now.After(until) })
-	if _, held := a.quiet[name]; held {
-		return false
-	}
-	a.quiet[name] = now.Add(d)
-	return true
-}
-
 // send reports whether any channel took the alert.
 func (a *alerter) send(message alert.Alert) bool {
 	a.log.Info("sending an alert", "title", message.Title)
@@ -95,12 +83,10 @@ func (a *alerter) send(message alert.Alert) bool {
 }
 
 func (a *alerter) holdBack(name string, d time.Duration) {
-	a.mu.Lock()
-	a.quiet[name] = time.Now().Add(d)
-	a.mu.Unlock()
+	a.quiet.Set(name, true, d)
 	ctx, cancel := context.WithTimeout(a.ctx, noteTimeout)
 	defer cancel()
-	_ = a.store.PutNote(ctx, name, []byte{1}, max(d, time.Millisecond)) // at worst, a restart repeats the alert
+	_ = a.store.PutNote(ctx, name, []byte{1}, d) // at worst, a restart repeats the alert
 }
 
 func (a *alerter) failures(snap store.Snapshot) {

@@ -40,13 +40,10 @@ type FetchSitemap func(ctx context.Context, entry int, url string, run value.Run
 // A coordinator is the election loop. It holds what outlasts one time as leader.
 type coordinator struct {
 	deps    *loop.Deps
-	log     *slog.Logger
 	state   *state
 	waiter  *waiter
 	sources *sourceSet
 	alerts  *alerter
-	// accepted is sent once the worker may start.
-	accepted loop.Wakeup
 }
 
 // state is what this process has been asked to do, and what it has done.
@@ -71,28 +68,28 @@ func (s *state) mustExit(run store.Run) bool { return s.watch.Ended(run) && (run
 
 // Run leads or stands by until there is a reason to exit, which is its error. When
 // stop ends, it stores what is in the outbox and returns stop's cause. When ctx
-// ends, it returns at once. It sends accepted when a worker may start.
-func Run(ctx, stop context.Context, d *loop.Deps, fetchSitemap FetchSitemap, accepted loop.Wakeup) error {
+// ends, it returns at once. It sends StartWorker once it has accepted the run.
+func Run(ctx, stop context.Context, d *loop.Deps, fetchSitemap FetchSitemap) error {
 	alerts, err := newAlerter(ctx, d)
 	if err != nil {
 		return err
 	}
 	defer alerts.sending.Wait()
 	c := &coordinator{
-		deps: d, log: d.Log, alerts: alerts, accepted: accepted,
+		deps: d, alerts: alerts,
 		state:   &state{keepAlive: d.Options.KeepAlive, fresh: d.Options.Fresh, retry: d.Options.Retry},
 		waiter:  &waiter{log: d.Log, presence: d.Presence, wake: d.WakeCoordinator, stop: stop},
 		sources: &sourceSet{plan: d.Plan, store: d.Store, stdin: d.Options.Stdin, fetchSitemap: fetchSitemap, readers: map[int]*reader{}},
 	}
 	defer c.sources.close()
 	for standing := false; ; {
-		lease, err := loop.RetryValue(ctx, c.log, func() (store.Leader, error) { return d.Store.Lead(ctx, d.Plan.Spec.Queue.Lease) })
+		lease, err := loop.RetryValue(ctx, c.deps.Log, func() (store.Leader, error) { return d.Store.Lead(ctx, d.Plan.Spec.Queue.Lease) })
 		switch {
 		case errors.Is(err, store.ErrBusy):
 			err, standing = c.standBy(ctx, !standing), true
 		case err == nil:
 			if standing {
-				c.log.Info("taking over as coordinator")
+				c.deps.Log.Info("taking over as coordinator")
 			}
 			err, standing = c.afterLead(ctx, c.lead(ctx, lease)), false
 		}
@@ -112,17 +109,17 @@ func (c *coordinator) standBy(ctx context.Context, first bool) error {
 	case c.state.fresh:
 		return errors.New("--fresh would pull the run from under a live coordinator: stop that one first, or, if it has died, wait for its lease to run out")
 	case first:
-		c.log.Info("another coordinator leads; standing by")
+		c.deps.Log.Info("another coordinator leads; standing by")
 	}
 	c.state.connected, c.state.unfinished = true, false
-	snap, err := loop.Snapshot(ctx, c.log, c.deps.Store)
+	snap, err := loop.Snapshot(ctx, c.deps.Log, c.deps.Store)
 	if err != nil {
 		return err
 	}
 	if c.state.mustExit(snap.Run) {
 		return loop.EndOf(snap.Run)
 	}
-	c.accepted.Send()
+	c.deps.StartWorker.Send()
 	return c.waiter.pause(ctx, standbyEvery)
 }
 
@@ -144,8 +141,8 @@ func (c *coordinator) lead(parent context.Context, lease store.Leader) error {
 		_ = lease.Resign(last) // else the lease runs out
 	}()
 	l := &leader{
-		deps: d, lease: lease, state: c.state, waiter: c.waiter, sources: c.sources, alerts: c.alerts, accepted: c.accepted,
-		outage: loop.Outage{Log: c.log}, db: &database{plan: d.Plan, lease: lease, log: c.log},
+		deps: d, lease: lease, state: c.state, waiter: c.waiter, sources: c.sources, alerts: c.alerts,
+		outage: loop.Outage{Log: c.deps.Log}, db: &database{plan: d.Plan, lease: lease, log: c.deps.Log},
 	}
 	return l.run(ctx)
 }
@@ -166,7 +163,7 @@ func (c *coordinator) afterLead(ctx context.Context, err error) error {
 		err = errors.New("another crawlrun with this spec's name, and a queue of its own, has taken over the database; " +
 			"give the two one queue with --redis, or give each its own `name`")
 	case fenced || errors.Is(err, store.ErrNotLeader):
-		c.log.Warn("lost the lead, to another coordinator or with the store's data; asking for it again")
+		c.deps.Log.Warn("lost the lead, to another coordinator or with the store's data; asking for it again")
 		return c.waiter.pause(ctx, standbyEvery)
 	}
 	if loop.IsFault(err) {

@@ -65,8 +65,6 @@ type receipt struct {
 	task      string
 	request   crawl.Envelope
 	itemMarks []store.LastingMark
-	// rejected has the indexes of the items that some sink refused.
-	rejected map[int]bool
 }
 
 // writeItems gives an ack that remembers, for lasting dedup, only what was
@@ -92,21 +90,22 @@ func (d *drainer) writeItems(ctx context.Context, entries []store.Entry) (store.
 	if err != nil {
 		return ack, err
 	}
+	rejected := map[[2]int]bool{}
 	for _, r := range rejections {
-		ack.Rejected = append(ack.Rejected, d.reject(&receipts[r.Entry], group[r.Entry].Items[r.Item], r))
+		rejected[[2]int{r.Entry, r.Item}] = true
+		ack.Rejected = append(ack.Rejected, d.reject(receipts[r.Entry], group[r.Entry].Items[r.Item], r))
 	}
 	stored := tally{}
 	for i, r := range receipts {
-		if r.rejected == nil && !r.request.Mark.Key.IsZero() {
-			ack.Marks = append(ack.Marks, r.request.Mark)
-		}
 		for j, item := range group[i].Items {
-			if r.rejected[j] {
-				continue
-			}
-			if stored.add(item); !r.itemMarks[j].Key.IsZero() {
+			if rejected[[2]int{i, j}] {
+				r.request.Mark = store.LastingMark{}
+			} else if stored.add(item); !r.itemMarks[j].Key.IsZero() {
 				ack.Marks = append(ack.Marks, r.itemMarks[j])
 			}
+		}
+		if !r.request.Mark.Key.IsZero() {
+			ack.Marks = append(ack.Marks, r.request.Mark)
 		}
 	}
 	ack.Counts = stored.counters()
@@ -128,11 +127,7 @@ func unpack(entry store.Entry) (r receipt, out sinks.Entry, err error) {
 }
 
 // reject makes a failure of an item, which a retry will send to that sink alone.
-func (d *drainer) reject(from *receipt, item value.Item, r sinks.Rejection) store.Rejection {
-	if from.rejected == nil {
-		from.rejected = map[int]bool{}
-	}
-	from.rejected[r.Item] = true
+func (d *drainer) reject(from receipt, item value.Item, r sinks.Rejection) store.Rejection {
 	detail := runstate.Detail{Time: time.Now(), URL: from.request.Label, Sink: r.Sink, Item: item.Name, Values: d.plan.Redact(string(item.AppendJSON(nil)))}
 	failure := store.Failure{Task: from.task, Reason: r.Reason, Message: d.plan.Redact(r.Message), Detail: detail.Bytes()}
 	d.failures.Report(failure, "url", detail.URL)

@@ -22,9 +22,6 @@ import (
 // retried if the opening fails, and to which they are not owed.
 const beginNote, owedAfter = "hooks/begin", "after "
 
-// hookOutput is how much of the end of a program's output is shown.
-const hookOutput = 2000
-
 // hooks runs the spec's begin and end hooks.
 type hooks struct {
 	plan  *crawl.Plan
@@ -100,12 +97,12 @@ func (h *hooks) runProgram(ctx context.Context, hook crawl.Hook, scope *eval.Sco
 	return nil
 }
 
-// A tail keeps the end of what is written to it.
+// A tail keeps up to the last 2,000 bytes of what is written to it.
 type tail struct{ kept []byte }
 
 func (t *tail) Write(p []byte) (int, error) {
 	t.kept = append(t.kept, p...)
-	if extra := len(t.kept) - hookOutput; extra > 0 {
+	if extra := len(t.kept) - 2000; extra > 0 {
 		// Whole lines go, so that no secret is left in part.
 		_, t.kept, _ = bytes.Cut(t.kept[extra:], []byte("\n"))
 	}

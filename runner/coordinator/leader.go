@@ -25,15 +25,14 @@ const idleEvery = time.Second
 // connections outlast an outage, so that waiting one out neither runs tasks.add
 // again nor counts the task table at each try.
 type leader struct {
-	deps     *loop.Deps
-	lease    store.Leader
-	state    *state
-	waiter   *waiter
-	sources  *sourceSet
-	alerts   *alerter
-	accepted loop.Wakeup
-	outage   loop.Outage
-	db       *database
+	deps    *loop.Deps
+	lease   store.Leader
+	state   *state
+	waiter  *waiter
+	sources *sourceSet
+	alerts  *alerter
+	outage  loop.Outage
+	db      *database
 	// table is nil without a task table.
 	table *tasktable.Table
 }
@@ -116,7 +115,7 @@ func (l *leader) newRunLoop(record runstate.Record, hooks *hooks, out *sinks.Set
 // connected records that everything the leader needs has been reached.
 func (l *leader) connected() {
 	l.state.connected = true
-	l.accepted.Send()
+	l.deps.StartWorker.Send()
 	l.outage.Over()
 	l.deps.Presence.Coordinator(func(s *runstate.Coordinator) { s.Outage = "" })
 }
@@ -150,7 +149,7 @@ func (l *leader) openTable(ctx context.Context) (err error) {
 	if l.table, err = plan.Tasks.Open(ctx, l.db.conn, l.db.fence, opts); err != nil {
 		return err
 	}
-	if advice := l.table.Advice(); advice != "" && !l.state.connected {
+	if advice := l.table.IndexAdvice; advice != "" && !l.state.connected {
 		l.deps.Log.Warn(advice)
 	}
 	return nil

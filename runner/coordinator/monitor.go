@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -62,9 +63,7 @@ func (m *monitor) watchOutage(outage string) {
 		m.downSince = time.Time{}
 		return
 	}
-	if m.downSince.IsZero() {
-		m.downSince = time.Now()
-	}
+	m.downSince = cmp.Or(m.downSince, time.Now())
 	if limits := m.spec.Alerts; limits != nil && time.Since(m.downSince) >= min(outageAlertAfter, limits.StalledFor) {
 		m.alerts.raise("down", "", "a sink or the store is down",
 			fmt.Sprintf("For %s: %s\nNothing is lost; the crawl goes on when it is back.", report.Duration(time.Since(m.downSince)), outage))

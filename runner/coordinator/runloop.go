@@ -63,13 +63,11 @@ func (r *runLoop) catchUp(ctx context.Context, snap store.Snapshot) error {
 func (r *runLoop) run(ctx context.Context) error {
 	for {
 		acted, err := r.step(ctx)
-		if err == nil && acted {
-			err = context.Cause(r.waiter.stop)
-		} else if err == nil {
+		if err == nil && !acted {
 			err = r.waiter.pause(ctx, pollEvery)
 		}
-		if err != nil && errors.Is(err, context.Cause(r.waiter.stop)) {
-			return cmp.Or(r.flush(ctx), err)
+		if stop := context.Cause(r.waiter.stop); stop != nil && (err == nil || errors.Is(err, stop)) {
+			return cmp.Or(r.flush(ctx), stop)
 		}
 		if err != nil {
 			return err
@@ -116,7 +114,7 @@ func (r *runLoop) step(ctx context.Context) (acted bool, err error) {
 // whenIdle finishes the run, unless more rows may come.
 func (r *runLoop) whenIdle(ctx context.Context, snap store.Snapshot) (acted bool, err error) {
 	if table := r.tasks.table; table != nil {
-		switch closing, err := table.Close(ctx); {
+		switch closing, err := table.Batches.Close(ctx); {
 		case err != nil:
 			return false, err
 		case closing.WaitingFor != "":

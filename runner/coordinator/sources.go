@@ -107,8 +107,9 @@ type reader struct {
 	position []byte
 	ctx      context.Context
 	cancel   context.CancelFunc
-	// answer is not nil while a read is under way.
-	answer chan answer
+	// reading is not nil while a read is under way. It gives the error, once batch is set.
+	reading chan error
+	batch   seed.Batch
 	// unqueued says that a batch was handed out and is not known to be stored.
 	unqueued bool
 
@@ -117,11 +118,6 @@ type reader struct {
 	inPass        bool
 	changesAtPass int64
 	driedAt       time.Time
-}
-
-type answer struct {
-	batch seed.Batch
-	err   error
 }
 
 // isDue reports whether to read from the source now. One that ran dry is asked
@@ -144,21 +140,22 @@ func (r *reader) isDue(idle bool, queueChanges int64, keepAlive bool) bool {
 
 // poll gives the next batch if it has been read. Otherwise it sends done when it has.
 func (r *reader) poll(limit int, done loop.Wakeup) (batch seed.Batch, ok bool, err error) {
-	if r.answer == nil {
-		r.answer = make(chan answer, 1)
-		go func(to chan<- answer) {
-			batch, err := r.source.Next(r.ctx, limit)
-			to <- answer{batch, err}
+	if r.reading == nil {
+		r.reading = make(chan error, 1)
+		go func() {
+			var err error
+			r.batch, err = r.source.Next(r.ctx, limit)
+			r.reading <- err
 			done.Send()
-		}(r.answer)
+		}()
 	}
 	select {
-	case a := <-r.answer:
-		r.answer, r.unqueued = nil, true
-		if a.batch.State == seed.CaughtUp {
+	case err = <-r.reading:
+		batch, r.batch, r.reading, r.unqueued = r.batch, seed.Batch{}, nil, true
+		if batch.State == seed.CaughtUp {
 			r.inPass, r.driedAt = false, time.Now()
 		}
-		return a.batch, true, a.err
+		return batch, true, err
 	default:
 		return batch, false, nil
 	}
@@ -176,9 +173,9 @@ func (r *reader) queued(ctx context.Context, position []byte) error {
 // close gives a read a moment to notice. One of standard input never does, and is left.
 func (r *reader) close() {
 	r.cancel()
-	if r.answer != nil {
+	if r.reading != nil {
 		select {
-		case <-r.answer:
+		case <-r.reading:
 		case <-time.After(pollEvery):
 			return
 		}

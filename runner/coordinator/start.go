@@ -65,11 +65,12 @@ func (s *starter) start(ctx context.Context) (record runstate.Record, err error)
 // decideWithRetryRequest first tries a retry that another process has asked of a
 // finished run. If the run cannot take it, that is the other process's error alone.
 func (s *starter) decideWithRetryRequest(ctx context.Context, f startFacts) (_ startDecision, err error) {
+	if !s.state.keepAlive || f.snap.Run.Open {
+		return s.decide(ctx, f)
+	}
 	asked := f
-	if asked.self.retry = nil; s.state.keepAlive && !f.snap.Run.Open {
-		if asked.self.retry, _, err = readRetryNote(ctx, s.store); err != nil {
-			return startDecision{}, err
-		}
+	if asked.self.retry, _, err = readRetryNote(ctx, s.store); err != nil {
+		return startDecision{}, err
 	}
 	if asked.self.retry != nil {
 		d, err := s.decide(ctx, asked)
@@ -95,14 +96,14 @@ func (s *starter) decide(ctx context.Context, f startFacts) (d startDecision, er
 		switch d = decideStart(f); d.action {
 		case askBatch:
 			f.batchIsLatest = new(bool)
-			*f.batchIsLatest, err = s.table.Resume(ctx, f.last.Values())
+			*f.batchIsLatest, err = s.table.Batches.Resume(ctx, f.last.Values())
 		case askDue:
 			if f.batchIsLatest != nil {
 				// Its outbox goes too: no batch is done before the items of all its tasks are stored.
 				s.log.Warn("a later batch has opened, so the unfinished run of the earlier one is dropped")
 			}
 			f.due = new(tasktable.Due)
-			*f.due, err = s.table.Next(ctx)
+			*f.due, err = s.table.Batches.Next(ctx)
 		default:
 			return d, nil
 		}
@@ -116,14 +117,16 @@ func (s *starter) begin(ctx context.Context, f startFacts, action startAction) (
 	if err := s.preflight(ctx, record); err != nil {
 		return record, err
 	}
-	openBatch := s.table.Reopen
 	if action == newRun {
-		openBatch = s.table.Open
 		if err := s.hooks.oweBegin(ctx, f.last.ID); err != nil {
 			return record, err
 		}
 	}
 	if s.table != nil {
+		openBatch := s.table.Batches.Open
+		if action == takeOver {
+			openBatch = s.table.Batches.Reopen
+		}
 		if b, err := openBatch(ctx); err != nil {
 			return record, err
 		} else if b.ID != 0 {
@@ -159,7 +162,7 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 	record = s.opened(f.last, f)
 	switch d.action {
 	case reopenBatch:
-		_, err = s.table.Reopen(ctx)
+		_, err = s.table.Batches.Reopen(ctx)
 	case carryOver:
 		record.FirstEnded = time.Time{}
 		if err = loop.Retry(ctx, s.log, func() error { return s.lease.NewRound(ctx) }); err == nil {

@@ -54,16 +54,13 @@ func (t *tasks) take(ctx context.Context, limit int, idle bool) (fed bool, err e
 		return false, nil
 	}
 	rows, more, err := t.table.Take(ctx, limit)
-	if err != nil {
-		return false, err
+	if err == nil && len(rows) > 0 {
+		return true, t.queue(ctx, rows)
 	}
-	if len(rows) == 0 {
-		if !more {
-			t.foundEmpty = time.Now()
-		}
-		return more, nil
+	if !more {
+		t.foundEmpty = time.Now()
 	}
-	return true, t.queue(ctx, rows)
+	return more, err
 }
 
 func (t *tasks) queue(ctx context.Context, rows []tasktable.Task) error {
@@ -142,11 +139,6 @@ func (t *tasks) end(ctx context.Context, entries []store.Entry, rejected []store
 func endingOf(entry store.Entry) (tasktable.Ending, error) {
 	end := entry.End
 	ending := tasktable.Ending{ID: entry.Task, Failed: end.Failed, Permanent: end.Permanent, Error: end.Error}
-	row, _, err := value.ReadValue(end.Row)
-	if err != nil {
-		return ending, err
-	}
-	ending.Row, _ = row.(map[string]any)
 	for _, payload := range end.Updates {
 		update, _, err := value.ReadItem(payload)
 		if err != nil {
@@ -154,12 +146,12 @@ func endingOf(entry store.Entry) (tasktable.Ending, error) {
 		}
 		ending.Updates = append(ending.Updates, update.Fields...)
 	}
-	return ending, nil
+	row, _, err := value.ReadValue(end.Row)
+	ending.Row, _ = row.(map[string]any)
+	return ending, err
 }
 
-func (t *tasks) name(id string) string {
-	return t.plan.Spec.Tasks.Table.Value + " row " + id
-}
+func (t *tasks) name(id string) string { return t.plan.Spec.Tasks.Table.Value + " row " + id }
 
 func (t *tasks) showCounts() {
 	counts := t.table.Counts()

@@ -34,14 +34,11 @@ type Store struct {
 	redis redis.UniversalClient
 }
 
-var errNeverRun = errors.New("this spec has not been run here yet (if it was run with --redis or --state-dir, pass the same)")
-
 // OpenStore opens the spec's store. An empty stateDir is the default one. An
 // embedded store that is missing is made only with create.
-func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (*Store, error) {
+func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (_ *Store, err error) {
 	spec := p.Spec
 	s := &Store{StateDir: cmp.Or(stateDir, filepath.Join(spec.Dir, ".crawlrun")), Embedded: !spec.Queue.Redis.IsSet()}
-	var err error
 	if !s.Embedded {
 		if s.url, err = spec.Queue.Redis.Get(); err != nil {
 			return nil, err
@@ -58,7 +55,7 @@ func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (*St
 	s.Name = filepath.Join(s.StateDir, spec.Name+".db")
 	s.Store, err = sqlitestore.Open(ctx, s.Name, sqlitestore.Options{Create: create})
 	if !create && errors.Is(err, fs.ErrNotExist) {
-		return nil, errNeverRun
+		return nil, errors.New("this spec has not been run here yet (if it was run with --redis or --state-dir, pass the same)")
 	}
 	return s, err
 }
@@ -138,14 +135,11 @@ func (s *Store) Reset(ctx context.Context, parts store.Parts, confirm func(store
 func (s *Store) unused(ctx context.Context) (store.Snapshot, error) {
 	const advice = "stop it first, or, if it has just died, try again when its lease has run out"
 	snap, err := s.Snapshot(ctx)
-	if err != nil {
-		return snap, err
-	}
-	if snap.HasLeader {
+	if err == nil && snap.HasLeader {
 		return snap, errors.New("this crawl is running: " + advice)
 	}
-	if s.Embedded {
-		return snap, nil
+	if err != nil || s.Embedded {
+		return snap, err
 	}
 	processes, err := runstate.Processes(ctx, s)
 	if err == nil && len(processes) > 0 {

@@ -63,7 +63,8 @@ type worker struct {
 func Run(ctx context.Context, d *loop.Deps, client *Client) error {
 	w := &worker{
 		id: d.ID, spec: d.Plan.Spec, opts: d.Options, wake: d.WakeWorker,
-		processor: newProcessor(d, client), pool: newPool(d.Options.Concurrency + d.Plan.Spec.Queue.Prefetch),
+		processor: newProcessor(d, client),
+		pool:      pool{map[store.Ticket]context.CancelFunc{}, make(chan outcome, d.Options.Concurrency+d.Plan.Spec.Queue.Prefetch), make(chan func())},
 	}
 	defer close(w.pool.idle)
 	storeCtx, cancelStore := loop.WithGrace(ctx, CommitGrace)
@@ -134,7 +135,9 @@ func (w *worker) startAttempts(ctx context.Context, reply store.Reply, cacheOnly
 		w.opts.Log.Warn("leases ran out before this worker came back; those pages will be fetched again", "count", len(reply.Lost))
 	}
 	for _, ticket := range reply.Lost {
-		w.pool.cancel(ticket)
+		if cancel, ok := w.pool.leases[ticket]; ok {
+			cancel()
+		}
 	}
 	claim := claim{record: w.record, at: time.Now(), cacheOnly: cacheOnly}
 	for _, lease := range reply.Leases {
@@ -147,14 +150,10 @@ func (w *worker) startAttempts(ctx context.Context, reply store.Reply, cacheOnly
 func (w *worker) awaitOutcomes(ctx context.Context, hasRoom bool, storeWait time.Duration) {
 	wait := w.spec.Queue.Lease/3 - time.Since(w.renewed)
 	if hasRoom || w.exit != nil {
-		wait = min(wait, pollEvery)
-		if storeWait > 0 {
-			wait = min(wait, max(storeWait, time.Millisecond))
-		}
+		wait = min(wait, pollEvery, max(cmp.Or(storeWait, pollEvery), store.MinWait))
 	}
 	deadline := time.Now().Add(wait)
 	timer := time.NewTimer(wait)
-	defer timer.Stop()
 	interrupted := ctx.Done()
 	if w.exit != nil {
 		interrupted = nil
@@ -183,7 +182,7 @@ func (w *worker) awaitOutcomes(ctx context.Context, hasRoom bool, storeWait time
 }
 
 func (w *worker) collect(out outcome) {
-	w.pool.cancel(out.Ticket)
+	w.pool.leases[out.Ticket]()
 	delete(w.pool.leases, out.Ticket)
 	w.outcomes = append(w.outcomes, out.Outcome)
 	if out.Ending == store.Done || out.Ending == store.Fail {
@@ -229,10 +228,6 @@ type pool struct {
 	idle   chan func()
 }
 
-func newPool(size int) pool {
-	return pool{leases: map[store.Ticket]context.CancelFunc{}, ended: make(chan outcome, size), idle: make(chan func())}
-}
-
 func (p *pool) start(ctx context.Context, ticket store.Ticket, attempt func(context.Context) outcome) {
 	ctx, p.leases[ticket] = context.WithCancel(ctx)
 	job := func() { p.ended <- attempt(ctx) }
@@ -244,11 +239,5 @@ func (p *pool) start(ctx context.Context, ticket store.Ticket, attempt func(cont
 				job()
 			}
 		}()
-	}
-}
-
-func (p *pool) cancel(ticket store.Ticket) {
-	if cancel, ok := p.leases[ticket]; ok {
-		cancel()
 	}
 }

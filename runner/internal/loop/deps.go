@@ -28,8 +28,8 @@ type Deps struct {
 	Log      *slog.Logger
 	Presence *Presence
 	Failures *FailureLog
-	// The wake-ups only cut a wait short: loops in other processes poll.
-	WakeWorker, WakeCoordinator Wakeup
+	// StartWorker is sent when the worker may start. The other two only cut a wait short.
+	StartWorker, WakeWorker, WakeCoordinator Wakeup
 }
 
 // NewDeps fills in Options.Concurrency from the spec, if it is zero.
@@ -38,13 +38,11 @@ func NewDeps(plan *crawl.Plan, st *crawl.Store, opts crawl.Options) *Deps {
 	host, _ := os.Hostname() // it is only shown
 	self := runstate.Process{ID: rand.Text(), Host: host, PID: os.Getpid(), Started: time.Now()}
 	return &Deps{
-		ID: self.ID, Plan: plan, Store: st, Options: opts, Log: opts.Log, WakeWorker: NewWakeup(), WakeCoordinator: NewWakeup(),
+		ID: self.ID, Plan: plan, Store: st, Options: opts, Log: opts.Log, StartWorker: NewWakeup(), WakeWorker: NewWakeup(), WakeCoordinator: NewWakeup(),
 		Presence: &Presence{notes: st, role: opts.Role, self: self, worker: runstate.Worker{Concurrency: opts.Concurrency}},
 		Failures: &FailureLog{log: opts.Log, seen: map[string]int{}},
 	}
 }
-
-const warnedFailures, warnedReasons = 3, 100
 
 // A FailureLog warns of the first few failures of each reason. The rest are
 // logged at debug level, and counted in the summary.
@@ -56,6 +54,7 @@ type FailureLog struct {
 
 // Report logs a failure, and where it happened unless its message says so.
 func (l *FailureLog) Report(f store.Failure, whereKey, where string) {
+	const warnedFailures, warnedReasons = 3, 100
 	l.mu.Lock()
 	level := slog.LevelDebug
 	if n, known := l.seen[f.Reason]; n < warnedFailures && (known || len(l.seen) < warnedReasons) {
