@@ -18,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -166,7 +167,8 @@ func (c *coordinator) afterLead(ctx context.Context, err error) error {
 		c.deps.Log.Warn("lost the lead, to another coordinator or with the store's data; asking for it again")
 		return c.waiter.pause(ctx, standbyEvery)
 	}
-	if loop.IsFault(err) {
+	expected := []error{nil, loop.ErrFinished, loop.ErrIdle, loop.ErrLimit, context.Canceled, sinks.ErrStdoutClosed}
+	if !slices.ContainsFunc(expected, func(target error) bool { return errors.Is(err, target) }) {
 		c.alerts.raise("stopped", "", "the crawl has stopped", err.Error())
 	}
 	return err

@@ -38,7 +38,8 @@ func NewDeps(plan *crawl.Plan, st *crawl.Store, opts crawl.Options) *Deps {
 	host, _ := os.Hostname() // it is only shown
 	self := runstate.Process{ID: rand.Text(), Host: host, PID: os.Getpid(), Started: time.Now()}
 	return &Deps{
-		ID: self.ID, Plan: plan, Store: st, Options: opts, Log: opts.Log, StartWorker: NewWakeup(), WakeWorker: NewWakeup(), WakeCoordinator: NewWakeup(),
+		ID: self.ID, Plan: plan, Store: st, Options: opts, Log: opts.Log,
+		StartWorker: make(Wakeup, 1), WakeWorker: make(Wakeup, 1), WakeCoordinator: make(Wakeup, 1),
 		Presence: &Presence{notes: st, role: opts.Role, self: self, worker: runstate.Worker{Concurrency: opts.Concurrency}},
 		Failures: &FailureLog{log: opts.Log, seen: map[string]int{}},
 	}

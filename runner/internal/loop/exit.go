@@ -1,15 +1,12 @@
 package loop
 
 import (
-	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/runner/crawl"
-	"crawlrun/sinks"
 )
 
 // The loops end only with an error. These are the ones that are no fault.
@@ -25,12 +22,6 @@ func EndOf(run store.Run) error {
 		return &crawl.StoppedError{Reason: run.Stop}
 	}
 	return ErrFinished
-}
-
-// IsFault reports whether a loop ended for a reason that nobody asked for.
-func IsFault(err error) bool {
-	asked := []error{nil, ErrFinished, ErrIdle, ErrLimit, context.Canceled, sinks.ErrStdoutClosed}
-	return !slices.ContainsFunc(asked, func(target error) bool { return errors.Is(err, target) })
 }
 
 // An EndWatch tells a run that ended while this process waited on it from one

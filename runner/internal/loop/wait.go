@@ -41,11 +41,8 @@ func WithGrace(parent context.Context, grace time.Duration) (context.Context, co
 	return ctx, func() { stop(); cancel() }
 }
 
-// A Wakeup ends one loop's wait from another.
+// A Wakeup ends one loop's wait from another. It has a buffer of one.
 type Wakeup chan struct{}
-
-// NewWakeup makes a Wakeup that has not been sent.
-func NewWakeup() Wakeup { return make(Wakeup, 1) }
 
 // Send never blocks. Several sends before a receive count as one.
 func (w Wakeup) Send() {
