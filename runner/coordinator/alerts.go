@@ -66,7 +66,10 @@ func (a *alerter) raise(kind, subject, title, text string) {
 		if err == nil && sent != nil {
 			a.log.Debug("an alert is held back", "kind", kind)
 		} else if a.send(alert.Alert{Spec: a.spec.Name, Kind: kind, Title: title, Text: strings.TrimSpace(text), Time: time.Now()}) {
-			a.holdBack(name, repeatAfter)
+			a.quiet.Set(name, true, repeatAfter)
+			ctx, cancel := context.WithTimeout(a.ctx, noteTimeout)
+			defer cancel()
+			_ = a.store.PutNote(ctx, name, []byte{1}, repeatAfter) // at worst, a restart repeats the alert
 		}
 	})
 }
@@ -80,13 +83,6 @@ func (a *alerter) send(message alert.Alert) bool {
 		a.log.Warn("an alert could not be sent", "error", err)
 	}
 	return failed == nil || len(failed.Unwrap()) < a.sender.Channels()
-}
-
-func (a *alerter) holdBack(name string, d time.Duration) {
-	a.quiet.Set(name, true, d)
-	ctx, cancel := context.WithTimeout(a.ctx, noteTimeout)
-	defer cancel()
-	_ = a.store.PutNote(ctx, name, []byte{1}, d) // at worst, a restart repeats the alert
 }
 
 func (a *alerter) failures(snap store.Snapshot) {

@@ -15,8 +15,7 @@ import (
 )
 
 const (
-	monitorEvery = time.Second
-	rateWindow   = 10 * time.Second
+	rateWindow = 10 * time.Second
 	// forecastWindow is the time over which the finish is forecast. An alert
 	// needs all of it, or a tenth of the batch's period.
 	forecastWindow = 10 * time.Minute
@@ -41,7 +40,7 @@ type monitor struct {
 }
 
 func (m *monitor) run(ctx context.Context) {
-	for loop.Sleep(ctx, monitorEvery) {
+	for loop.Sleep(ctx, time.Second) {
 		var self runstate.Coordinator
 		m.presence.Coordinator(func(c *runstate.Coordinator) { self = *c })
 		snap, err := m.store.Snapshot(ctx)

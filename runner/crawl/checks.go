@@ -17,20 +17,14 @@ import (
 
 const previousName = "previous"
 
-// A check is a condition on the figures of a finished run.
-type check struct {
-	src  schema.Expr
-	cond *eval.Expr
-}
-
-func compileChecks(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics) []check {
+// compileChecks gives a condition for each of the spec's checks, in order.
+func compileChecks(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics) (checks []*eval.Expr) {
 	figures := membersOf(figuresOf(shapes, runstate.FinishedRun{}))
 	names := spec.Names(eval.Crawl)
 	names.Locals = maps.Clone(figures)
 	names.Locals[previousName] = figures
-	checks := make([]check, len(spec.Checks))
-	for i, src := range spec.Checks {
-		checks[i] = check{src, diags.Cond(src, names)}
+	for _, src := range spec.Checks {
+		checks = append(checks, diags.Cond(src, names))
 	}
 	return checks
 }
@@ -69,16 +63,16 @@ func (p *Plan) FailedChecks(scope *eval.Scope, run runstate.FinishedRun, previou
 	for name, val := range figures {
 		scope.Locals = append(scope.Locals, value.Field{Name: name, Value: val})
 	}
-	for _, c := range p.checks {
-		paths := figurePath.FindAllString(c.src.Value, -1)
+	for i, src := range p.Spec.Checks {
+		paths := figurePath.FindAllString(src.Value, -1)
 		compares := slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path+".", previousName+".") })
 		if compares && previous == nil {
 			continue
 		}
-		if holds, err := c.cond.Bool(scope); err != nil {
+		if holds, err := p.checks[i].Bool(scope); err != nil {
 			failed = append(failed, err.Error())
 		} else if !holds {
-			text := strings.TrimSuffix(fmt.Sprintf("%s: `%s` does not hold: %s", c.src.Pos, c.src.Value, valuesOf(paths, figures)), ": ")
+			text := strings.TrimSuffix(fmt.Sprintf("%s: `%s` does not hold: %s", src.Pos, src.Value, valuesOf(paths, figures)), ": ")
 			if compares {
 				text += fmt.Sprintf(" (previous is the run of %s; if the change is right, `crawlrun accept` says so)", report.Time(previous.Started))
 			}

@@ -79,7 +79,7 @@ type Plan struct {
 	Output string
 
 	BeginHooks, EndHooks []Hook
-	checks               []check
+	checks               []*eval.Expr
 }
 
 // Connections replace the spec's own, where they are not empty.

@@ -73,11 +73,10 @@ func (c *Client) trySitemap(ctx context.Context, entry int, url string, run valu
 	return got.Response, gap, err
 }
 
-func retryAfterOf(resp *web.Response) time.Duration {
-	if resp.Status < http.StatusBadRequest {
-		return 0
+func retryAfterOf(resp *web.Response) (wait time.Duration) {
+	if resp.Status >= http.StatusBadRequest {
+		wait, _ = fetch.RetryAfter(resp.Header, time.Now())
 	}
-	wait, _ := fetch.RetryAfter(resp.Header, time.Now())
 	return wait
 }
 

@@ -25,6 +25,8 @@ const (
 	loginPoll     = 50 * time.Millisecond
 	// loginLockTTL frees the lock of a worker that died while it logged in.
 	loginLockTTL = 10 * time.Second
+	// A random part of nonceSize tells two logins' notes apart, even if their cookies are the same.
+	nonceSize = 8
 )
 
 // A session is one login. Its note begins with the id of the run that it is for.
@@ -136,10 +138,6 @@ func (l *login) holdLock(ctx context.Context, me []byte) (unlock func()) {
 		_, _ = l.store.SwapNote(ctx, loginLockNote, me, nil, 0) // else it expires
 	}
 }
-
-// nonceSize is that of the random part of a note, which tells two logins apart
-// even when the site gives the same cookie again.
-const nonceSize = 8
 
 func (l *login) logIn(ctx context.Context, run value.Run) (*session, error) {
 	made, err := l.client.Login(ctx, run)
