@@ -32,8 +32,8 @@ type feeder struct {
 	tasks   *tasks
 }
 
-// refill queues one group of rows. dry says that no source has a row to give now.
-func (f *feeder) refill(ctx context.Context, snap store.Snapshot) (fed, dry bool, err error) {
+// refill queues one group of rows. caughtUp says that no source has a row to give now.
+func (f *feeder) refill(ctx context.Context, snap store.Snapshot) (fed, caughtUp bool, err error) {
 	if f.seeder.budget <= 0 {
 		if !f.queueIsLow(snap) {
 			return false, false, nil
@@ -41,13 +41,13 @@ func (f *feeder) refill(ctx context.Context, snap store.Snapshot) (fed, dry bool
 		f.seeder.budget = f.plan.Spec.Queue.Refill
 	}
 	limit := min(f.seeder.budget, store.MaxSeeds)
-	if fed, dry, err = f.takeRows(ctx, limit, snap.Idle()); !fed && err == nil {
+	if fed, caughtUp, err = f.takeRows(ctx, limit, snap.Idle()); !fed && err == nil {
 		fed, err = f.tasks.take(ctx, limit, snap.Idle())
 	}
-	if dry && !fed {
+	if caughtUp && !fed {
 		f.seeder.budget = 0
 	}
-	return fed, dry, err
+	return fed, caughtUp, err
 }
 
 // queueIsLow also holds when a slow host fills the queue, and further rows may
@@ -61,7 +61,7 @@ func (f *feeder) queueIsLow(snap store.Snapshot) bool {
 }
 
 // takeRows queues the rows that the first source with any has read.
-func (f *feeder) takeRows(ctx context.Context, limit int, idle bool) (fed, dry bool, err error) {
+func (f *feeder) takeRows(ctx context.Context, limit int, idle bool) (fed, caughtUp bool, err error) {
 	for entry, at := range f.seeder.cursors {
 		if at.Done {
 			continue

@@ -101,11 +101,11 @@ func (r *runLoop) step(ctx context.Context) (acted bool, err error) {
 			return false, err
 		}
 	}
-	fed, dry, err := r.feeder.refill(ctx, snap)
+	fed, caughtUp, err := r.feeder.refill(ctx, snap)
 	if err != nil || acted || fed {
 		return true, err
 	}
-	if dry && snap.Idle() {
+	if caughtUp && snap.Idle() {
 		return r.whenIdle(ctx, snap)
 	}
 	return false, nil

@@ -66,13 +66,12 @@ func (s *sourceSet) check(ctx context.Context, run value.Run) error {
 	return nil
 }
 
-func (s *sourceSet) reader(ctx context.Context, entry int, position []byte, run value.Run) (*reader, error) {
+func (s *sourceSet) reader(ctx context.Context, entry int, position []byte, run value.Run) (_ *reader, err error) {
 	if r := s.readers[entry]; r != nil {
 		return r, nil
 	}
 	r := &reader{position: position}
 	r.ctx, r.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	var err error
 	if r.source, err = s.plan.Sources.Open(r.ctx, entry, position, s.options(entry, run)); err != nil {
 		r.cancel()
 		return nil, err
@@ -117,18 +116,18 @@ type reader struct {
 	// changes to the queue when the pass began, or -1 if the queue was not idle.
 	inPass        bool
 	changesAtPass int64
-	driedAt       time.Time
+	caughtUpAt    time.Time
 }
 
-// isDue reports whether to read from the source now. One that ran dry is asked
+// isDue reports whether to read from the source now. One that had no more rows is asked
 // again after idleEvery, or as soon as the queue is idle. If a pass that began on
 // an idle queue added nothing, it is exhausted, and only --keep-alive asks again.
 func (r *reader) isDue(idle bool, queueChanges int64, keepAlive bool) bool {
 	if r.inPass {
 		return true
 	}
-	recent := time.Since(r.driedAt) < idleEvery
-	exhausted := idle && !r.driedAt.IsZero() && r.changesAtPass == queueChanges
+	recent := time.Since(r.caughtUpAt) < idleEvery
+	exhausted := idle && !r.caughtUpAt.IsZero() && r.changesAtPass == queueChanges
 	if exhausted && (recent || !keepAlive) || !idle && recent {
 		return false
 	}
@@ -153,7 +152,7 @@ func (r *reader) poll(limit int, done loop.Wakeup) (batch seed.Batch, ok bool, e
 	case err = <-r.reading:
 		batch, r.batch, r.reading, r.unqueued = r.batch, seed.Batch{}, nil, true
 		if batch.State == seed.CaughtUp {
-			r.inPass, r.driedAt = false, time.Now()
+			r.inPass, r.caughtUpAt = false, time.Now()
 		}
 		return batch, true, err
 	default:

@@ -63,11 +63,10 @@ func (t *tasks) take(ctx context.Context, limit int, idle bool) (fed bool, err e
 	return more, err
 }
 
-func (t *tasks) queue(ctx context.Context, rows []tasktable.Task) error {
+func (t *tasks) queue(ctx context.Context, rows []tasktable.Task) (err error) {
 	seeds := make([]store.Seed, len(rows))
 	for i, task := range rows {
 		seeds[i] = store.Seed{Task: task.ID, Row: value.AppendValue(nil, task.Row)}
-		var err error
 		if seeds[i].Requests, err = t.route(task.Row); err != nil {
 			seeds[i].Failure = t.seeder.rowFailure("unusable row", err.Error(), t.name(task.ID), task.Row)
 		}

@@ -64,8 +64,7 @@ func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (_ *
 // carry cookies. A run on Redis may have made the default one for its
 // checkpoints, and that is kept out of git too. One that the user made is left as it is.
 func (s *Store) makeStateDir(isDefault bool) error {
-	ignore := filepath.Join(s.StateDir, ".gitignore")
-	proof := s.StateDir
+	ignore, proof := filepath.Join(s.StateDir, ".gitignore"), s.StateDir
 	if isDefault {
 		proof = ignore
 	}

@@ -27,7 +27,7 @@ type Client struct {
 func NewClient(d *loop.Deps) (*Client, error) {
 	client, err := fetch.New(d.Plan.Spec, fetch.Options{Version: d.Options.Version, Concurrency: d.Options.Concurrency})
 	downloader := &download.Downloader{Client: client, Requests: d.Plan.Requests, Program: d.Plan.Program}
-	return &Client{d.Plan, downloader, &login{id: d.ID, plan: d.Plan, store: d.Store, client: downloader, log: d.Log}}, err
+	return &Client{d.Plan, downloader, &login{id: []byte(d.ID), plan: d.Plan, store: d.Store, client: downloader, log: d.Log}}, err
 }
 
 // Close ends the browser and the connections.

@@ -40,7 +40,7 @@ type session struct {
 
 // login shares one session among all workers, through the store's notes.
 type login struct {
-	id     string
+	id     []byte
 	plan   *crawl.Plan
 	store  *crawl.Store
 	client *download.Downloader
@@ -99,7 +99,6 @@ func (l *login) renew(ctx context.Context, run value.Run, opened time.Time, stal
 }
 
 func (l *login) shareOrLogIn(ctx context.Context, run value.Run, stale *session) (*session, error) {
-	me := []byte(l.id)
 	for locked := false; ; {
 		note, err := l.store.Note(ctx, sessionNote)
 		if err != nil {
@@ -115,11 +114,11 @@ func (l *login) shareOrLogIn(ctx context.Context, run value.Run, stale *session)
 		if locked {
 			return l.logIn(ctx, run)
 		}
-		if locked, err = l.store.SwapNote(ctx, loginLockNote, nil, me, loginLockTTL); err != nil {
+		if locked, err = l.store.SwapNote(ctx, loginLockNote, nil, l.id, loginLockTTL); err != nil {
 			return nil, err
 		}
 		if locked {
-			defer l.holdLock(ctx, me)()
+			defer l.holdLock(ctx)()
 		} else if !loop.Sleep(ctx, loginPoll) {
 			return nil, ctx.Err()
 		}
@@ -127,15 +126,15 @@ func (l *login) shareOrLogIn(ctx context.Context, run value.Run, stale *session)
 }
 
 // holdLock renews the lock until the function that it returns gives it up.
-func (l *login) holdLock(ctx context.Context, me []byte) (unlock func()) {
+func (l *login) holdLock(ctx context.Context) (unlock func()) {
 	stop := loop.Start(ctx, func(held context.Context) {
 		for loop.Sleep(held, loginLockTTL/4) {
-			_, _ = l.store.SwapNote(ctx, loginLockNote, me, me, loginLockTTL) // at worst, a second login
+			_, _ = l.store.SwapNote(ctx, loginLockNote, l.id, l.id, loginLockTTL) // at worst, a second login
 		}
 	})
 	return func() {
 		stop()
-		_, _ = l.store.SwapNote(ctx, loginLockNote, me, nil, 0) // else it expires
+		_, _ = l.store.SwapNote(ctx, loginLockNote, l.id, nil, 0) // else it expires
 	}
 }
 

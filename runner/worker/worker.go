@@ -152,8 +152,7 @@ func (w *worker) awaitOutcomes(ctx context.Context, hasRoom bool, storeWait time
 	if hasRoom || w.exit != nil {
 		wait = min(wait, pollEvery, max(cmp.Or(storeWait, pollEvery), store.MinWait))
 	}
-	deadline := time.Now().Add(wait)
-	timer := time.NewTimer(wait)
+	deadline, timer := time.Now().Add(wait), time.NewTimer(wait)
 	interrupted := ctx.Done()
 	if w.exit != nil {
 		interrupted = nil

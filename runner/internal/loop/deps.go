@@ -17,8 +17,8 @@ import (
 	"crawlrun/runner/crawl"
 )
 
-// Deps is what the worker and the coordinator of one spec are made from. Each
-// of their parts copies the fields that it uses.
+// Deps is what the worker and the coordinator of one spec are made from. Their
+// parts copy the fields that they use.
 type Deps struct {
 	// ID names this process in the store. It is never used again.
 	ID       string
