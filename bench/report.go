@@ -5,6 +5,8 @@ import (
 	"io"
 	"runtime"
 	"slices"
+
+	"crawlrun/internal/xslices"
 )
 
 // report prints the medians of each side's samples.
@@ -43,10 +45,7 @@ func reportCosts(w io.Writer, sides []side, samples [][]sample) {
 }
 
 func sorted(samples []sample, figure func(sample) float64) []float64 {
-	figures := make([]float64, len(samples))
-	for i, s := range samples {
-		figures[i] = figure(s)
-	}
+	figures := xslices.Map(samples, figure)
 	slices.Sort(figures)
 	return figures
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"crawlrun/bench/internal/recipe"
+	"crawlrun/internal/xslices"
 )
 
 // site is a running site, how each crawler reads it, and what they must find.
@@ -79,10 +80,7 @@ func (b *bench) siteCommand(ctx context.Context, s shape) (argv []string, err er
 	}
 	fill := strings.NewReplacer("{program}", program, "{records}", strconv.Itoa(s.records),
 		"{bytes}", strconv.Itoa(s.bytes), "{latency}", s.latency.String())
-	for _, word := range b.profile.Command {
-		argv = append(argv, fill.Replace(word))
-	}
-	return argv, nil
+	return xslices.Map(b.profile.Command, fill.Replace), nil
 }
 
 func (b *bench) siteAt(ctx context.Context, base string) (*site, error) {

@@ -7,6 +7,7 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/selector"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -86,10 +87,7 @@ func (q *query) under(at keyContext) keyContext {
 }
 
 func (q *query) String() string {
-	steps := make([]string, len(q.src))
-	for i, s := range q.src {
-		steps[i] = s.Value
-	}
+	steps := xslices.Map(q.src, func(s schema.Selector) string { return s.Value })
 	if len(steps) == 1 {
 		return fmt.Sprintf("%q", steps[0])
 	}

@@ -6,6 +6,7 @@ import (
 
 	"crawlrun/internal/suggest"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -36,11 +37,8 @@ func (c *compiler) describeItems() {
 	c.checkItemFields(all)
 }
 
-func valuesOf(texts []schema.Text) (list []string) {
-	for _, t := range texts {
-		list = append(list, t.Value)
-	}
-	return list
+func valuesOf(texts []schema.Text) []string {
+	return xslices.Map(texts, func(t schema.Text) string { return t.Value })
 }
 
 func (it *item) index(name string) int {

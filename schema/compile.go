@@ -2,9 +2,11 @@ package schema
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/xslices"
 )
 
 // Names returns what an expression may read: the names in has, less those that this spec does not provide.
@@ -108,11 +110,8 @@ func (d *Diagnostics) Node(src Node, names eval.Names) *eval.Tree {
 		tree.Template = d.Template(Template{src.Text}, names)
 		whole = tree.Template != nil
 	case NodeList:
-		tree.List = make([]*eval.Tree, len(src.List))
-		for i, element := range src.List {
-			tree.List[i] = d.Node(element, names)
-			whole = whole && tree.List[i] != nil
-		}
+		tree.List = xslices.Map(src.List, func(element Node) *eval.Tree { return d.Node(element, names) })
+		whole = !slices.Contains(tree.List, nil)
 	case NodeMap:
 		tree.Map = make([]eval.Branch, len(src.Map))
 		for i, e := range src.Map {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"crawlrun/internal/xslices"
 )
 
 // key is one declared key: a struct field, and what its tags say.
@@ -135,11 +137,7 @@ func choicesOf(keys []*key) [][]*key {
 }
 
 func keyNames(keys []*key) []string {
-	list := make([]string, len(keys))
-	for i, k := range keys {
-		list[i] = k.name
-	}
-	return list
+	return xslices.Map(keys, func(k *key) string { return k.name })
 }
 
 // unwrap finds the type inside any pointers, lists and Maps, and the steps of

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/xslices"
 )
 
 // rule is one JSON Schema.
@@ -77,10 +78,7 @@ func (o *object) shape() rule {
 }
 
 func oneRequired(names []string) rule {
-	rules := make([]rule, len(names))
-	for i, name := range names {
-		rules[i] = rule{"required": []string{name}}
-	}
+	rules := xslices.Map(names, func(name string) rule { return rule{"required": []string{name}} })
 	if len(rules) == 1 {
 		return rules[0]
 	}

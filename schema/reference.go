@@ -3,11 +3,13 @@ package schema
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/xslices"
 )
 
 const referenceHead = `# Spec reference
@@ -57,11 +59,8 @@ Every key of a spec. ´crawlrun schema´ prints the same as a JSON Schema, for e
 // reference gives docs/reference.md, which a test compares and rewrites.
 func reference() []byte {
 	var b strings.Builder
-	var contents []string
 	sections := referenceOrder(objectOf(specType), nil)
-	for _, o := range sections {
-		contents = append(contents, o.link())
-	}
+	contents := xslices.Map(sections, (*object).link)
 	fmt.Fprintf(&b, strings.ReplaceAll(referenceHead, "´", "`"), strings.Join(contents, " · "),
 		maxFileSize>>20, maxNesting, maxAliasValues, maxAliasBytes>>20, maxExtended, maxVars, maxFilledBytes>>20)
 	for _, o := range sections {
@@ -73,10 +72,8 @@ func reference() []byte {
 // referenceOrder puts each object after the first that holds it, and the keys
 // that requests share after the first request.
 func referenceOrder(o *object, list []*object) []*object {
-	for _, listed := range list {
-		if listed.typ == o.typ {
-			return list
-		}
+	if slices.ContainsFunc(list, func(listed *object) bool { return listed.typ == o.typ }) {
+		return list
 	}
 	list = append(list, o)
 	for _, k := range o.keys {

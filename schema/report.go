@@ -30,12 +30,7 @@ func (d *Diagnostics) sorted() []Diagnostic {
 // WriteText writes each diagnostic as "file:line:col: message", then its line
 // of the spec with a caret under the place.
 func (d *Diagnostics) WriteText(w io.Writer, color bool) {
-	paint := func(code, s string) string {
-		if !color || s == "" {
-			return s
-		}
-		return "\x1b[" + code + "m" + s + "\x1b[0m"
-	}
+	paint := func(code, s string) string { return terminal.Paint(color, code, s) }
 	const bold, dim, red, yellow = "1", "2", "1;31", "1;33"
 	out := bufio.NewWriter(w)
 	defer out.Flush()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -50,12 +51,7 @@ func mark(src *source, dec *yaml.Decoder, holder, name string) int {
 }
 
 func (e syntaxError) says(parts ...string) bool {
-	for _, p := range parts {
-		if strings.Contains(e.problem, p) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(parts, func(p string) bool { return strings.Contains(e.problem, p) })
 }
 
 func (s *source) lineStart(i int) int { return s.lines[s.pos(i).Line-1] }

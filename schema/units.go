@@ -4,6 +4,7 @@ import (
 	"math"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -101,10 +102,8 @@ func parseRate(s string) (any, bool) {
 var scopeWords = []string{ScopeNone: "none", ScopeRun: "run", ScopeLasting: "forever"}
 
 func parseScope(s string) (any, bool) {
-	for kind, word := range scopeWords {
-		if s == word {
-			return Scope{Kind: ScopeKind(kind)}, true
-		}
+	if kind := slices.Index(scopeWords, s); kind >= 0 {
+		return Scope{Kind: ScopeKind(kind)}, true
 	}
 	d, ok := parseDuration(s)
 	return Scope{Kind: ScopeLasting, For: d}, ok && d > 0

@@ -1,6 +1,10 @@
 package schema
 
-import "time"
+import (
+	"time"
+
+	"crawlrun/internal/xslices"
+)
 
 // Expr is the source of an expression.
 type Expr struct{ Text }
@@ -55,11 +59,7 @@ func (m Map[T]) Get(name string) (value T, ok bool) {
 
 // Names lists the keys in order.
 func (m Map[T]) Names() []string {
-	names := make([]string, len(m))
-	for i, e := range m {
-		names[i] = e.Name.Value
-	}
-	return names
+	return xslices.Map(m, func(e Entry[T]) string { return e.Name.Value })
 }
 
 // Node is a free-form YAML value, such as a JSON body.

@@ -11,6 +11,7 @@ import (
 	"crawlrun/internal/eval"
 	"crawlrun/internal/suggest"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 // allVars is the Member of an eval.Read that reads the whole vars map, not one var.
@@ -80,11 +81,7 @@ func nodeValue(n Node, text func(Text) any) any {
 	case NodeLiteral:
 		return n.Literal
 	case NodeList:
-		list := make([]any, len(n.List))
-		for i, item := range n.List {
-			list[i] = nodeValue(item, text)
-		}
-		return list
+		return xslices.Map(n.List, func(item Node) any { return nodeValue(item, text) })
 	case NodeMap:
 		m := make(map[string]any, len(n.Map))
 		for _, e := range n.Map {

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"crawlrun/internal/xslices"
 )
 
 // yamlQuote writes text as a YAML scalar that means just that text.
@@ -35,11 +37,7 @@ func clip(s string) string {
 func quoteAll(words []string) []string { return enclose(`"`, words) }
 
 func enclose(mark string, words []string) []string {
-	out := make([]string, len(words))
-	for i, w := range words {
-		out[i] = mark + w + mark
-	}
-	return out
+	return xslices.Map(words, func(w string) string { return mark + w + mark })
 }
 
 func codeWords(words []string) []string { return enclose("`", words) }

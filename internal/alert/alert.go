@@ -17,6 +17,7 @@ import (
 
 	"crawlrun/internal/secret"
 	"crawlrun/internal/terminal"
+	"crawlrun/internal/xslices"
 )
 
 const (
@@ -140,10 +141,7 @@ func (s *Sender) attempt(ctx context.Context, deliver delivery) error {
 func (s *Sender) clean(a Alert) Alert {
 	a.Spec, a.Kind, a.Title = s.line(a.Spec, maxTitle), s.line(a.Kind, maxTitle), s.line(a.Title, maxTitle)
 	lines := strings.Split(cut(s.secrets.Redact(a.Text), maxText), "\n")
-	for i, line := range lines {
-		lines[i] = terminal.Safe(line)
-	}
-	a.Text = cut(strings.Join(lines, "\n"), maxText)
+	a.Text = cut(strings.Join(xslices.Map(lines, terminal.Safe), "\n"), maxText)
 	if a.Time.IsZero() {
 		a.Time = time.Now()
 	}

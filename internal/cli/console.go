@@ -74,13 +74,12 @@ func (c *console) showProgress(ctx context.Context, st store.Inspector) (stop fu
 		if live {
 			every = liveEvery
 		}
-		ticker := time.NewTicker(every)
-		defer ticker.Stop()
+		tick := time.Tick(every)
 		for logged := time.Now(); ; {
 			select {
 			case <-ctx.Done():
 				return
-			case <-ticker.C:
+			case <-tick:
 			}
 			snap, err := st.Snapshot(ctx)
 			if err != nil || !snap.Run.Open {

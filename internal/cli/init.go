@@ -15,13 +15,8 @@ func (a *app) initCommand() *cobra.Command {
 		Short: "Write a starter spec that works offline",
 		Long: `Write NAME.yaml, a starter spec, with a small saved site to crawl, a test that
 passes, and the JSON Schema for your editor. It never replaces a file.`,
-		Example: "  crawlrun init books\n  crawlrun init crawls/books",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usagef("init takes one name, as in `%s books`", cmd.CommandPath())
-			}
-			return nil
-		},
+		Example:           "  crawlrun init books\n  crawlrun init crawls/books",
+		Args:              takes(1, "one name", "books"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(_ *cobra.Command, args []string) error { return a.writeStarter(args[0]) },
 	}

@@ -22,9 +22,5 @@ func (f *listenFlag) serve(plan *crawl.Plan, st *crawl.Store, log *slog.Logger) 
 	if !f.given() {
 		return func() {}, nil
 	}
-	server, err := dashboard.Start(f.address, dashboard.Crawl{Store: st, Spec: plan.Spec, Shapes: plan.Program.Shapes()}, log)
-	if err != nil {
-		return nil, err
-	}
-	return server.Close, nil
+	return dashboard.Start(f.address, dashboard.Crawl{Store: st, Spec: plan.Spec, Shapes: plan.Program.Shapes()}, log)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"math"
 	"os"
 	"strings"
 
@@ -88,21 +89,20 @@ func (a *app) showFindings(diags *schema.Diagnostics) {
 	}
 }
 
-// oneSpec is the Args of a command that takes exactly one spec.
-func oneSpec(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return usagef("%s takes one spec, as in `%s books.yaml`", cmd.Name(), cmd.CommandPath())
+// takes is the Args of a command that needs from one to most arguments. what and example describe them.
+func takes(most int, what, example string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || len(args) > most {
+			return usagef("%s takes %s, as in `%s %s`", cmd.Name(), what, cmd.CommandPath(), example)
+		}
+		return nil
 	}
-	return nil
 }
 
-// someSpecs is the Args of a command that takes any number of specs.
-func someSpecs(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return usagef("%s takes one or more specs, as in `%s books.yaml`", cmd.Name(), cmd.CommandPath())
-	}
-	return nil
-}
+var (
+	oneSpec   = takes(1, "one spec", "books.yaml")
+	someSpecs = takes(math.MaxInt, "one or more specs", "books.yaml")
+)
 
 // withStore is the RunE of a command that works on a spec's store, and so needs
 // none of the spec's other secrets.

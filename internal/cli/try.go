@@ -44,12 +44,7 @@ accept nor skip the page.`,
   crawlrun try books.yaml https://books.example/7
   crawlrun try books.yaml saved.html --parent genre=poetry
   crawlrun try batch.yaml --task 7`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 || len(args) > 2 {
-				return usagef("try takes a spec and at most one page, as in `%s books.yaml https://books.example/7`", cmd.CommandPath())
-			}
-			return nil
-		},
+		Args: takes(2, "a spec and at most one page", "books.yaml https://books.example/7"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt)
 			defer release()

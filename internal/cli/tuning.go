@@ -26,8 +26,7 @@ func tuneGC(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	ticker := time.NewTicker(retuneEvery)
-	defer ticker.Stop()
+	tick := time.Tick(retuneEvery)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	for last := 0; ; {
 		metrics.Read(live)
@@ -36,7 +35,7 @@ func tuneGC(ctx context.Context) {
 			last = percent
 		}
 		select {
-		case <-ticker.C:
+		case <-tick:
 		case <-ctx.Done():
 			return
 		}

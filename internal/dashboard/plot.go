@@ -3,6 +3,7 @@ package dashboard
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -53,9 +54,7 @@ func newPlot(title string, points []point, all ...series) plot {
 	}
 	peak := 0.0
 	for _, s := range all {
-		for _, rate := range s.rates {
-			peak = max(peak, rate)
-		}
+		peak = max(peak, slices.Max(s.rates))
 	}
 	top := roundUp(peak)
 	began := points[0].at

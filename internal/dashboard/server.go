@@ -26,15 +26,8 @@ const (
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
-// Server is a running dashboard.
-type Server struct {
-	http    *http.Server
-	cancel  context.CancelFunc
-	running sync.WaitGroup
-}
-
-// Start serves until Close, and logs where.
-func Start(address Address, crawl Crawl, log *slog.Logger) (*Server, error) {
+// Start serves, and logs where. stop returns once the store is no longer read.
+func Start(address Address, crawl Crawl, log *slog.Logger) (stop func(), err error) {
 	listener, err := address.listen()
 	if err != nil {
 		return nil, err
@@ -42,14 +35,15 @@ func Start(address Address, crawl Crawl, log *slog.Logger) (*Server, error) {
 	local := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
 	ctx, cancel := context.WithCancel(context.Background())
 	w := &watcher{Crawl: crawl, ctx: ctx}
-	s := &Server{cancel: cancel, http: &http.Server{
+	server := &http.Server{
 		Handler:     guard(routes(w), local),
 		ReadTimeout: clientTimeout, WriteTimeout: clientTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}}
-	s.running.Go(w.sample)
-	s.running.Go(func() {
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+	}
+	var running sync.WaitGroup
+	running.Go(w.sample)
+	running.Go(func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			log.Error("the status page has stopped", "error", err)
 		}
 	})
@@ -57,14 +51,11 @@ func Start(address Address, crawl Crawl, log *slog.Logger) (*Server, error) {
 	if !local {
 		log.Warn("the status page has no login: whoever can reach this address can read it")
 	}
-	return s, nil
-}
-
-// Close returns once the store is no longer read.
-func (s *Server) Close() {
-	s.cancel()
-	_ = s.http.Close() // no answer is worth waiting for
-	s.running.Wait()
+	return func() {
+		cancel()
+		_ = server.Close() // no answer is worth waiting for
+		running.Wait()
+	}, nil
 }
 
 func routes(w *watcher) http.Handler {

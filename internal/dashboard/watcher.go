@@ -74,8 +74,7 @@ func (w *watcher) read() reading {
 
 // sample feeds the plots, whether or not anyone looks at them.
 func (w *watcher) sample() {
-	ticker := time.NewTicker(sampleEvery)
-	defer ticker.Stop()
+	tick := time.Tick(sampleEvery)
 	for {
 		ctx, cancel := context.WithTimeout(w.ctx, storeTimeout)
 		if snap, err := w.Store.Snapshot(ctx); err == nil {
@@ -85,7 +84,7 @@ func (w *watcher) sample() {
 		select {
 		case <-w.ctx.Done():
 			return
-		case <-ticker.C:
+		case <-tick:
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package fetch
 
 import (
+	"slices"
+
 	"crawlrun/internal/fetch/browser"
 	"crawlrun/internal/fetch/proxy"
 	"crawlrun/internal/web"
@@ -60,26 +62,21 @@ func checkSetting(s schema.Setting, diags *schema.Diagnostics, check func(string
 
 func renders(spec *schema.Spec) []*schema.Render {
 	var all []*schema.Render
-	add := func(r schema.Request) {
-		if r.Render != nil {
-			all = append(all, r.Render)
-		}
-	}
 	for _, s := range spec.Start {
-		add(s.Request)
+		all = append(all, s.Render)
 	}
 	for _, f := range spec.Follows() {
-		add(f.Request)
+		all = append(all, f.Render)
 	}
 	for _, p := range spec.Parsers {
 		if p.Value.Next != nil {
-			add(p.Value.Next.Request)
+			all = append(all, p.Value.Next.Render)
 		}
 	}
 	if spec.Login != nil {
 		for _, step := range spec.Login.Steps {
-			add(step.Request)
+			all = append(all, step.Render)
 		}
 	}
-	return all
+	return slices.DeleteFunc(all, func(r *schema.Render) bool { return r == nil })
 }

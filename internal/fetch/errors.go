@@ -92,10 +92,9 @@ func describeNetError(err error) (reason, detail string) {
 		}
 		return "DNS failure", "its name could not be looked up"
 	}
-	if isTimeout(err) {
-		return "timeout", "timeout"
-	}
 	switch {
+	case isTimeout(err):
+		return "timeout", "timeout"
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "connection refused", "connection refused"
 	case errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF),

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,11 +27,7 @@ const (
 
 // useProxies sets up the spec's proxies, or else the environment's.
 func (c *Client) useProxies(background context.Context, spec *schema.Spec) error {
-	p := spec.HTTP.Proxy
-	if p == nil {
-		c.network.fromEnv = proxy.FromEnvironment()
-		return nil
-	}
+	p := cmp.Or(spec.HTTP.Proxy, &schema.Proxy{})
 	username, userErr := p.Username.Get()
 	password, passwordErr := p.Password.Get()
 	source, sourceErr := p.Provider.Get()
@@ -54,9 +51,9 @@ func (c *Client) useProxies(background context.Context, spec *schema.Spec) error
 	}
 	if provider == nil && len(fixed) == 0 {
 		c.network.fromEnv = proxy.FromEnvironment()
-		return nil
+	} else {
+		c.network.pool = proxy.NewPool(fixed, provider)
 	}
-	c.network.pool = proxy.NewPool(fixed, provider)
 	return nil
 }
 

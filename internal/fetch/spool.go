@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -33,11 +34,7 @@ func (c *Client) spool(dir string, resp *web.Response, body io.Reader) error {
 	}
 	resp.Spooled = f.Name()
 	n, err := io.Copy(f, io.LimitReader(body, c.maxBody+1))
-	if err == nil {
-		err = f.Close()
-	} else {
-		f.Close()
-	}
+	err = cmp.Or(err, f.Close())
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		err = diskError(err)
 	} else if n > c.maxBody {

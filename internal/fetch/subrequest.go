@@ -8,6 +8,7 @@ import (
 
 	"crawlrun/internal/fetch/browser"
 	"crawlrun/internal/web"
+	"crawlrun/internal/xslices"
 )
 
 // savedOrigin is the origin under which the browser sees saved pages. A file: URL would let them read other files.
@@ -103,9 +104,5 @@ func (f *browserFetcher) header(abs string, asked http.Header) http.Header {
 }
 
 func joinCookies(cookies []web.Pair) string {
-	pairs := make([]string, len(cookies))
-	for i, p := range cookies {
-		pairs[i] = p.Name + "=" + p.Value
-	}
-	return strings.Join(pairs, "; ")
+	return strings.Join(xslices.Map(cookies, func(p web.Pair) string { return p.Name + "=" + p.Value }), "; ")
 }

@@ -10,6 +10,7 @@ import (
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -121,11 +122,7 @@ func ReadStatus(ctx context.Context, st store.Store, spec *schema.Spec, shapes [
 }
 
 func failureGroups(snap store.Snapshot) []FailureGroup {
-	groups := make([]FailureGroup, len(snap.Failed))
-	for i, g := range snap.Failed {
-		groups[i] = FailureGroup(g)
-	}
-	return groups
+	return xslices.Map(snap.Failed, func(g store.FailureCount) FailureGroup { return FailureGroup(g) })
 }
 
 func heldBy(h store.HostLoad, limits schema.HTTP, now time.Time) string {

@@ -8,6 +8,7 @@ import (
 
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/terminal"
+	"crawlrun/internal/xslices"
 )
 
 // shownRuns is how many past runs the text lists.
@@ -22,8 +23,8 @@ func (s *Status) Write(w io.Writer) {
 		s.writeRun(r)
 	}
 	r.addAll("waiting", s.Waiting)
-	r.addAll("processes", mapped(s.Processes, describeProcess))
-	r.addAll("last runs", mapped(s.History[:min(len(s.History), shownRuns)], describeRun))
+	r.addAll("processes", xslices.Map(s.Processes, describeProcess))
+	r.addAll("last runs", xslices.Map(s.History[:min(len(s.History), shownRuns)], describeRun))
 }
 
 // Headline is the state, in words that do not contradict the history.
@@ -59,7 +60,7 @@ func (s *Status) writeRun(r rows) {
 	}
 	writeItems(r, s.Items)
 	writeCounts(r, s.Counts)
-	r.addAll("failed", mapped(s.Failures[:min(len(s.Failures), maxReasons)], FailureGroup.String))
+	r.addAll("failed", xslices.Map(s.Failures[:min(len(s.Failures), maxReasons)], FailureGroup.String))
 	if more := len(s.Failures) - maxReasons; more > 0 {
 		r.add("", "for "+Plural(int64(more), "more reason")+"; `crawlrun failed` lists them")
 	}
@@ -114,12 +115,4 @@ func describeRun(p runstate.FinishedRun) string {
 		text += "; accepted"
 	}
 	return text
-}
-
-func mapped[T any](list []T, describe func(T) string) []string {
-	texts := make([]string, len(list))
-	for i, v := range list {
-		texts[i] = describe(v)
-	}
-	return texts
 }

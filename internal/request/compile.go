@@ -4,6 +4,7 @@ import (
 	"regexp"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -85,11 +86,7 @@ func (c *compilation) value(src schema.Node) pieceTemplate {
 	case schema.NodeLiteral:
 		return pieceTemplate{value: src.Literal}
 	case schema.NodeList:
-		list := pieceTemplate{kind: listPiece}
-		for _, element := range src.List {
-			list.inner = append(list.inner, c.value(element))
-		}
-		return list
+		return pieceTemplate{kind: listPiece, inner: xslices.Map(src.List, c.value)}
 	case schema.NodeMap:
 		object := pieceTemplate{kind: objectPiece}
 		for _, e := range src.Map {

@@ -6,6 +6,7 @@ import (
 	"crawlrun/internal/eval"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -112,9 +113,5 @@ func mergePiece(old, change piece) piece {
 }
 
 func fixedEntries(fields value.Object) []piece {
-	entries := make([]piece, len(fields))
-	for i, f := range fields {
-		entries[i] = piece{name: f.Name, value: f.Value}
-	}
-	return entries
+	return xslices.Map(fields, func(f value.Field) piece { return piece{name: f.Name, value: f.Value} })
 }

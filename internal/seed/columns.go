@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -81,10 +82,7 @@ func missingColumn(column schema.Text, names []string, holder string) error {
 	if nearest, ok := suggest.Nearest(column.Value, names); ok {
 		return fmt.Errorf("%s; did you mean %q?", message, nearest)
 	}
-	var shown []string
-	for _, name := range names[:min(len(names), 12)] {
-		shown = append(shown, strconv.Quote(excerpt(name)))
-	}
+	shown := xslices.Map(names[:min(len(names), 12)], func(name string) string { return strconv.Quote(excerpt(name)) })
 	return fmt.Errorf("%s; its columns are %s", message, strings.Join(shown, ", "))
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -86,7 +87,7 @@ func (f *fileReader) read(ctx context.Context) (row Row, err error) {
 }
 
 func (f *fileReader) chooseFormat() (func() (Row, error), error) {
-	first, err := f.firstLine()
+	first, err := f.lines.peekNonBlank()
 	if err != nil {
 		return nil, err
 	}
@@ -129,27 +130,14 @@ func isList(h header, first string, tabular bool) bool {
 	return h.matched == 0 || len(h.cells) == 1 && h.from > 0 && !isComment(first)
 }
 
-// firstLine passes over blank lines, and peeks at the next.
-func (f *fileReader) firstLine() (string, error) {
-	for {
-		line, err := f.lines.peek(0)
-		if line = trim(line); !isFiller(line) || err != nil {
-			return line, err
-		}
-		f.lines.skip(1)
-	}
-}
-
 func (f *fileReader) readsOnlyURL() bool {
 	return !slices.ContainsFunc(f.columns, func(c schema.Text) bool { return c.Value != urlColumn })
 }
 
 func (f *fileReader) columnNames() string {
-	names := map[string]bool{}
-	for _, c := range f.columns {
-		names[c.Value] = true
-	}
-	return strings.Join(slices.Sorted(maps.Keys(names)), ",")
+	names := xslices.Map(f.columns, func(c schema.Text) string { return c.Value })
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), ",")
 }
 
 func (f *fileReader) jsonLine() (Row, error) {

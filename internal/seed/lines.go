@@ -21,7 +21,7 @@ const maxRow = 4 << 20
 type lines struct {
 	name string
 	in   *bufio.Reader
-	// number is the number of the line that was last returned by next.
+	// number is the number of the line that was last consumed.
 	number  int
 	ahead   []string
 	afterCR bool
@@ -34,23 +34,24 @@ func newLines(name string, r io.Reader) *lines {
 
 func (l *lines) where() string { return place(l.name, l.number) }
 
-// next gives a line without its ending, or io.EOF.
-func (l *lines) next() (string, error) {
-	line, err := l.peek(0)
+// peekNonBlank passes over blank lines, and returns the next one, trimmed, without consuming it.
+func (l *lines) peekNonBlank() (string, error) {
+	for {
+		line, err := l.peek(0)
+		if line = trim(line); !isFiller(line) || err != nil {
+			return line, err
+		}
+		l.skip(1)
+	}
+}
+
+// nextNonBlank consumes the line that peekNonBlank gives. At the end of the text it returns io.EOF.
+func (l *lines) nextNonBlank() (string, error) {
+	line, err := l.peekNonBlank()
 	if err == nil {
 		l.skip(1)
 	}
 	return line, err
-}
-
-// nextNonBlank returns the next line that is not blank, trimmed.
-func (l *lines) nextNonBlank() (string, error) {
-	for {
-		line, err := l.next()
-		if line = trim(line); !isFiller(line) || err != nil {
-			return line, err
-		}
-	}
 }
 
 // skip passes over n lines that have been peeked at.

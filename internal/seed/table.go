@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -71,10 +72,8 @@ func readHeader(l *lines, from int, separators []string, columns []schema.Text) 
 		} else if err != nil {
 			return header{}, err
 		}
+		cells = xslices.Map(cells, trim)
 		h := header{from: from, span: span, separator: separator, cells: cells}
-		for i := range cells {
-			cells[i] = trim(cells[i])
-		}
 		for _, column := range columns {
 			if len(candidates(cells, column.Value)) > 0 {
 				h.matched++

@@ -12,6 +12,7 @@ import (
 	"crawlrun/internal/request"
 	"crawlrun/internal/trial"
 	"crawlrun/internal/web"
+	"crawlrun/internal/xslices"
 	"crawlrun/runner/crawl"
 	"crawlrun/schema"
 )
@@ -82,11 +83,7 @@ func urlVariables(spec *schema.Spec) map[string]bool {
 
 // Names lists the tests. Other methods take an index into it.
 func (s *Suite) Names() []string {
-	names := make([]string, len(s.cases))
-	for i, c := range s.cases {
-		names[i] = c.name
-	}
-	return names
+	return xslices.Map(s.cases, func(c *testCase) string { return c.name })
 }
 
 // Write says when Run writes a test's expectation.

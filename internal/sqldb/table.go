@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"crawlrun/internal/xslices"
 )
 
 // ErrNoTable means that a table does not exist.
@@ -66,11 +68,7 @@ func (t *Table) Column(name string) (Column, bool) {
 
 // Names lists the columns in order.
 func (t *Table) Names() []string {
-	names := make([]string, len(t.Columns))
-	for i, c := range t.Columns {
-		names[i] = c.Name
-	}
-	return names
+	return xslices.Map(t.Columns, func(c Column) string { return c.Name })
 }
 
 // IsUnique reports whether a unique index has exactly these columns, in any order.

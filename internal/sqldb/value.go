@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 const datetimeLayout = "2006-01-02 15:04:05.999999"
@@ -33,11 +34,7 @@ func (db *DB) Arg(val any) any {
 
 // Args applies Arg to each value.
 func (db *DB) Args(values []any) []any {
-	args := make([]any, len(values))
-	for i, v := range values {
-		args[i] = db.Arg(v)
-	}
-	return args
+	return xslices.Map(values, db.Arg)
 }
 
 // Scanner reads the rows of one query as users' values.

@@ -11,6 +11,7 @@ import (
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/suggest"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -140,7 +141,7 @@ func (k checker) columns(opts Options) error {
 			report(c, k.missingColumn(c.Pos, c.Value, ""))
 		}
 	}
-	set := mapped(slices.Concat(k.plan.onDone, k.plan.onFailed), func(s setting) schema.Text { return s.column })
+	set := xslices.Map(slices.Concat(k.plan.onDone, k.plan.onFailed), func(s setting) schema.Text { return s.column })
 	for _, c := range slices.Concat(opts.Written, set) {
 		if column, ok := k.info.Column(c.Value); !ok {
 			report(c, k.missingColumn(c.Pos, c.Value, ""))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 // cursor finds the rows that are to do, and counts all rows, without reading
@@ -61,7 +62,7 @@ func (c *cursor) nextInOrder(ctx context.Context, n int) (rows []map[string]any,
 		if rows, err = r.first(ctx, r.id, r.inState(stateTodo, r.within(window{})), c.orderBy, want); len(rows) == 0 {
 			return nil, nil, err
 		}
-		c.ranked, c.rankedAll = mapped(rows, r.idOf), len(rows) < want
+		c.ranked, c.rankedAll = xslices.Map(rows, r.idOf), len(rows) < want
 	}
 	ids := c.ranked[:min(n, maxIDs, len(c.ranked))]
 	if c.ranked = c.ranked[len(ids):]; len(c.ranked) > 0 || !c.rankedAll {

@@ -11,6 +11,7 @@ import (
 
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 // ender writes the endings of tasks to their rows.
@@ -71,7 +72,7 @@ func (e *ender) writeWithFallback(changes []*change, try func([]*change) (*sqldb
 }
 
 func (e *ender) write(ctx context.Context, tx *sql.Tx, changes []*change, counts *Counts) error {
-	ids := mapped(changes, (*change).rowID)
+	ids := xslices.Map(changes, (*change).rowID)
 	states, err := e.rows.lockStates(ctx, tx, ids)
 	if err != nil {
 		return err
@@ -115,7 +116,7 @@ func (e *ender) update(ctx context.Context, tx *sql.Tx, alike []*change) (*sqldb
 			set[i].value = cases
 		}
 	}
-	s := r.setState(alike[0].state, r.among(mapped(alike, (*change).rowID)), set...)
+	s := r.setState(alike[0].state, r.among(xslices.Map(alike, (*change).rowID)), set...)
 	return r.db.Try(ctx, tx, s.text, s.args...)
 }
 

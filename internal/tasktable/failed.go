@@ -10,6 +10,7 @@ import (
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 // listTable has every row that the runner put at -1, for all task tables of a
@@ -42,7 +43,7 @@ func digestOf(id any) any {
 
 // among is the condition for the entries of these ids.
 func (l *failedList) among(ids []any) statement {
-	return sqlf("task_state = %s AND digest IN (%s)", bound(l.owner), bound(mapped(ids, digestOf)...))
+	return sqlf("task_state = %s AND digest IN (%s)", bound(l.owner), bound(xslices.Map(ids, digestOf)...))
 }
 
 // read gives the ids of the entries that meet a condition, and the last digest.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/xslices"
 )
 
 const (
@@ -65,7 +66,7 @@ type records struct {
 
 // createRecords opens the table, which it creates if it is missing.
 func createRecords(ctx context.Context, db *sqldb.DB, name string) (*records, error) {
-	definitions := mapped(recordColumns(db), func(c [2]string) string { return db.Quote(c[0]) + " " + c[1] })
+	definitions := xslices.Map(recordColumns(db), func(c [2]string) string { return db.Quote(c[0]) + " " + c[1] })
 	if err := db.CreateFromSQL(ctx, name, definitions); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 const (
@@ -80,7 +81,7 @@ func (r *taskRows) idArg(id any) any {
 
 // among is the condition for the rows with these ids.
 func (r *taskRows) among(ids []any) statement {
-	return sqlf("%s IN (%s)", r.id, bound(mapped(ids, r.idArg)...))
+	return sqlf("%s IN (%s)", r.id, bound(xslices.Map(ids, r.idArg)...))
 }
 
 // within is the condition for the rows of a window.
@@ -185,12 +186,4 @@ func stateOf(cell any) int {
 		return int(f)
 	}
 	return noState
-}
-
-func mapped[T, U any](from []T, convert func(T) U) []U {
-	to := make([]U, len(from))
-	for i, v := range from {
-		to[i] = convert(v)
-	}
-	return to
 }

@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -84,7 +85,7 @@ func (t *Table) Take(ctx context.Context, n int) (tasks []Task, more bool, err e
 			for range rows {
 				counts.move(stateTodo, stateDoing)
 			}
-			for ids := range slices.Chunk(mapped(rows, t.rows.idOf), maxIDs) {
+			for ids := range slices.Chunk(xslices.Map(rows, t.rows.idOf), maxIDs) {
 				if err := t.rows.setState(stateDoing, t.rows.inState(stateTodo, t.rows.among(ids))).exec(ctx, tx); err != nil {
 					return err
 				}
@@ -96,7 +97,7 @@ func (t *Table) Take(ctx context.Context, n int) (tasks []Task, more bool, err e
 		return nil, false, t.rows.wrap("taking tasks from", err)
 	}
 	t.cursor.ahead = ahead
-	return mapped(rows, t.rows.taskOf), ahead != nil, nil
+	return xslices.Map(rows, t.rows.taskOf), ahead != nil, nil
 }
 
 // Doing gives up to n rows in state 2 that follow after, which is nil at first.
@@ -112,7 +113,7 @@ func (t *Table) Doing(ctx context.Context, after *Task, n int) ([]Task, error) {
 	for ; ; w = (window{after: w.upTo}) {
 		rows, err := t.rows.firstIn(ctx, &w, stateDoing, n)
 		if err != nil || len(rows) > 0 || w.upTo == nil {
-			return mapped(rows, t.rows.taskOf), t.rows.wrap("reading tasks under way from", err)
+			return xslices.Map(rows, t.rows.taskOf), t.rows.wrap("reading tasks under way from", err)
 		}
 	}
 }

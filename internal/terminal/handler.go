@@ -80,13 +80,13 @@ func (h *handler) Handle(_ context.Context, r slog.Record) error {
 		if h.opts.Dated {
 			layout = time.DateTime
 		}
-		b.WriteString(h.paint(faint, r.Time.Format(layout)) + " ")
+		b.WriteString(Paint(h.opts.Color, faint, r.Time.Format(layout)) + " ")
 	}
 	level := r.Level.String()
-	b.WriteString(h.paint(levelColor(r.Level), level) + strings.Repeat(" ", max(1, 6-len(level))))
+	b.WriteString(Paint(h.opts.Color, levelColor(r.Level), level) + strings.Repeat(" ", max(1, 6-len(level))))
 	b.WriteString(Safe(h.opts.Redact(r.Message)))
 	for _, a := range attrs {
-		b.WriteString(" " + h.paint(faint, h.word(a.Key)+"=") + h.word(valueText(a.Value)))
+		b.WriteString(" " + Paint(h.opts.Color, faint, h.word(a.Key)+"=") + h.word(valueText(a.Value)))
 	}
 	b.WriteByte('\n')
 
@@ -155,9 +155,10 @@ func levelColor(level slog.Level) string {
 	return faint
 }
 
-func (h *handler) paint(color, s string) string {
-	if !h.opts.Color {
-		return s
+// Paint wraps text in the escapes for a Select Graphic Rendition code, such as "31" for red, if on is set.
+func Paint(on bool, code, text string) string {
+	if !on || code == "" || text == "" {
+		return text
 	}
-	return "\x1b[" + color + "m" + s + "\x1b[0m"
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
 }

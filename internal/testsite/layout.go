@@ -89,15 +89,11 @@ func (l layout) serve(w http.ResponseWriter, title, content string) {
 	p := pages.Get().(*document)
 	defer pages.Put(p)
 	*p = l.frame((*p)[:0], title, content)
-	p.send(w)
+	p.setHeaders(w)
+	_, _ = w.Write(*p) // it fails only if the client has gone
 }
 
 func (p document) setHeaders(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Length", strconv.Itoa(len(p)))
-}
-
-func (p document) send(w http.ResponseWriter) {
-	p.setHeaders(w)
-	_, _ = w.Write(p) // it fails only if the client has gone
 }

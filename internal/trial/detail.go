@@ -3,6 +3,7 @@ package trial
 import (
 	"crawlrun/extract"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 // Detail is Outcome with the request, the response, and how the page was read.
@@ -14,32 +15,24 @@ func (t *Trial) Detail(p Report) value.Object {
 		"request", object("url", req.URL(), "method", req.Method(), "body", req.Body(), "task", req.Task, "parent", req.Parent),
 		"status", p.Response.Status,
 		"page", value.Object(trace.Page),
-		"rules", listOf(trace.Rules, func(r extract.RuleTrace) any {
+		"rules", xslices.Map(trace.Rules, func(r extract.RuleTrace) any {
 			return object("at", r.Pos.String(), "when", r.When, "then", string(r.Then), "matched", r.Matched, "error", r.Error)
 		}),
-		"selectors", listOf(trace.Selectors, func(s *extract.SelectorTrace) any {
-			return object("key", s.Owner, "rows", s.Runs, "rows_matched", s.Hits, "steps", listOf(s.Steps, stepDetail))
+		"selectors", xslices.Map(trace.Selectors, func(s *extract.SelectorTrace) any {
+			return object("key", s.Owner, "rows", s.Runs, "rows_matched", s.Hits, "steps", xslices.Map(s.Steps, stepDetail))
 		}),
-		"missing", listOf(trace.Missing, absenceDetail),
-		"dropped", listOf(trace.Dropped, absenceDetail),
-		"left_out", listOf(trace.LeftOut, func(l extract.LeftOut) any { return object("url", l.URL, "why", l.Reason) }),
+		"missing", xslices.Map(trace.Missing, absenceDetail),
+		"dropped", xslices.Map(trace.Dropped, absenceDetail),
+		"left_out", xslices.Map(trace.LeftOut, func(l extract.LeftOut) any { return object("url", l.URL, "why", l.Reason) }),
 		"paging", trace.Paging,
 	)).(value.Object)...)
 }
 
 func stepDetail(s extract.StepTrace) any {
-	samples := listOf(s.Samples, func(text string) any { return text })
+	samples := xslices.Map(s.Samples, func(text string) any { return text })
 	return object("at", s.Pos.String(), "selector", s.Source, "matches", s.Matches, "samples", samples, "error", s.Error)
 }
 
 func absenceDetail(a *extract.Absence) any {
 	return object("name", a.Name, "at", a.Pos.String(), "rows", a.Count, "why", a.Why)
-}
-
-func listOf[T any](list []T, value func(T) any) []any {
-	values := make([]any, len(list))
-	for i, element := range list {
-		values[i] = value(element)
-	}
-	return values
 }

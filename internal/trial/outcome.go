@@ -12,6 +12,7 @@ import (
 	"crawlrun/extract"
 	"crawlrun/internal/request"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -28,7 +29,7 @@ func (t *Trial) Outcome(p Parsed) value.Object {
 	if p.Action != schema.ThenAccept {
 		out = append(out, object("reason", p.Reason)...)
 	}
-	out = append(out, object("items", itemsByName(p.Items), "links", links(p.Follow), "updates", value.Object(p.Update))...)
+	out = append(out, object("items", itemsByName(p.Items), "links", xslices.Map(p.Follow, linkOutcome), "updates", value.Object(p.Update))...)
 	if p.SavePath != "" {
 		out = append(out, object("save", t.savePath(p))...)
 	}
@@ -61,19 +62,15 @@ func itemsByName(items []extract.Item) (byName value.Object) {
 	return byName
 }
 
-func links(requests []*request.Request) []any {
-	list := make([]any, len(requests))
-	for i, r := range requests {
-		link := object("url", r.URL(), "parser", r.Parser)
-		if r.Method() != http.MethodGet {
-			link = append(link, object("method", r.Method(), "body", r.Body())...)
-		}
-		if len(r.Parent) > 0 {
-			link = append(link, object("with", r.Parent)...)
-		}
-		list[i] = link
+func linkOutcome(r *request.Request) any {
+	link := object("url", r.URL(), "parser", r.Parser)
+	if r.Method() != http.MethodGet {
+		link = append(link, object("method", r.Method(), "body", r.Body())...)
 	}
-	return list
+	if len(r.Parent) > 0 {
+		link = append(link, object("with", r.Parent)...)
+	}
+	return link
 }
 
 // object makes an object of alternating names and values.

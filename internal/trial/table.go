@@ -10,7 +10,6 @@ import (
 type color string
 
 const (
-	plain   color = ""
 	bold    color = "1"
 	faint   color = "2"
 	bad     color = "31"
@@ -74,12 +73,7 @@ func (t *table) section(title string) {
 	t.rows = nil
 }
 
-func (t *table) paint(c cell) string {
-	if !t.colored || c.color == plain || c.text == "" {
-		return c.text
-	}
-	return "\x1b[" + string(c.color) + "m" + c.text + "\x1b[0m"
-}
+func (t *table) paint(c cell) string { return terminal.Paint(t.colored, string(c.color), c.text) }
 
 func truncate(text string, limit int) string {
 	if runes := []rune(text); len(runes) > limit {

@@ -11,6 +11,7 @@ import (
 	"crawlrun/internal/request"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
+	"crawlrun/internal/xslices"
 	"crawlrun/runner/crawl"
 )
 
@@ -56,11 +57,7 @@ func (t *Trial) Redact(v any) any {
 		return hidden
 	}
 	if list, ok := v.([]any); ok {
-		hidden := make([]any, len(list))
-		for i, element := range list {
-			hidden[i] = t.Redact(element)
-		}
-		return hidden
+		return xslices.Map(list, t.Redact)
 	}
 	text := value.Text(v)
 	if hidden := t.Spec.Secrets().Redact(text); hidden != text {

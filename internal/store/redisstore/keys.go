@@ -3,6 +3,8 @@ package redisstore
 import (
 	"fmt"
 	"strings"
+
+	"crawlrun/internal/xslices"
 )
 
 // layout is every key of a store, under "<key>:". Scripts know each as K.<suffix>.
@@ -57,11 +59,7 @@ var layout = []string{
 var feapderKeys = []string{"h_spider_status", "s_failed_items"}
 
 func keysUnder(key string, suffixes []string) []string {
-	keys := make([]string, len(suffixes))
-	for i, suffix := range suffixes {
-		keys[i] = key + ":" + suffix
-	}
-	return keys
+	return xslices.Map(suffixes, func(suffix string) string { return key + ":" + suffix })
 }
 
 // luaKeys declares K.

@@ -10,6 +10,7 @@ import (
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/store"
+	"crawlrun/internal/xslices"
 )
 
 const (
@@ -217,11 +218,7 @@ func failed(l store.Lease, permanent bool) store.Outcome {
 }
 
 func names(leases []store.Lease) string {
-	words := make([]string, len(leases))
-	for i, l := range leases {
-		words[i] = string(l.Payload)
-	}
-	return strings.Join(words, " ")
+	return strings.Join(xslices.Map(leases, func(l store.Lease) string { return string(l.Payload) }), " ")
 }
 
 // summarize writes entries as words: a page is its items, and an end is task:done or task:failed.
