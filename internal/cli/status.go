@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"log/slog"
 
 	"github.com/spf13/cobra"
 
+	"crawlrun/internal/dashboard"
 	"crawlrun/internal/report"
 	"crawlrun/internal/terminal"
 	"crawlrun/runner/crawl"
@@ -60,4 +62,20 @@ func (a *app) serveStatus(ctx context.Context, listen listenFlag, plan *crawl.Pl
 	defer stop()
 	<-ctx.Done()
 	return nil
+}
+
+type listenFlag struct{ address dashboard.Address }
+
+func (f *listenFlag) addListen(cmd *cobra.Command) {
+	cmd.Flags().Var(&f.address, "listen", "serve a status page, /metrics and /healthz at `[HOST:]PORT` (loopback, unless HOST is given)")
+}
+
+func (f *listenFlag) given() bool { return f.address != "" }
+
+// serve does nothing where the flag was not given.
+func (f *listenFlag) serve(plan *crawl.Plan, st *crawl.Store, log *slog.Logger) (stop func(), err error) {
+	if !f.given() {
+		return func() {}, nil
+	}
+	return dashboard.Start(f.address, dashboard.Crawl{Store: st, Spec: plan.Spec, Shapes: plan.Program.Shapes()}, log)
 }

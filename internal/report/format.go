@@ -2,9 +2,13 @@ package report
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"strconv"
+	"text/tabwriter"
 	"time"
+
+	"crawlrun/internal/terminal"
 )
 
 // Number formats a count with commas: 1,234.
@@ -50,3 +54,20 @@ func Duration(d time.Duration) string {
 
 // Time writes an instant in this machine's zone, whichever zone it was stored in.
 func Time(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") }
+
+// rows prints labelled lines in two columns. Their text may come from sites.
+type rows struct{ table *tabwriter.Writer }
+
+func newRows(w io.Writer) rows { return rows{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+
+func (r rows) add(label, text string) { fmt.Fprintf(r.table, "  %s\t%s\n", label, terminal.Safe(text)) }
+
+// addAll labels only the first of several lines.
+func (r rows) addAll(label string, texts []string) {
+	for _, text := range texts {
+		r.add(label, text)
+		label = ""
+	}
+}
+
+func (r rows) flush() { _ = r.table.Flush() }

@@ -153,3 +153,9 @@ func Await(ready func() error, exited <-chan struct{}) error {
 		}
 	}
 }
+
+// Chromium returns the path of the browser.
+func Chromium(t testing.TB) string {
+	t.Helper()
+	return Program(t, "chromium", "chromium-browser", "google-chrome")
+}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 	"unicode"
 
 	"crawlrun/extract"
@@ -95,4 +96,79 @@ func JSON(v any) []byte {
 		}
 	}
 	return append(out, '\n')
+}
+
+// Summary says in a few words what the page gave.
+func (p Parsed) Summary() string {
+	if p.Action != schema.ThenAccept {
+		return fmt.Sprintf("%s: %s", p.Action, p.Reason)
+	}
+	parts := []string{count(len(p.Items), "item"), count(len(p.Follow), "link")}
+	if len(p.Update) > 0 {
+		parts = append(parts, count(len(p.Update), "update"))
+	}
+	if p.SavePath != "" {
+		parts = append(parts, "a file")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Notes says why the page was not accepted, or else why fields are missing.
+func (p Parsed) Notes() (notes []string) {
+	if p.Action != schema.ThenAccept {
+		return []string{p.Message}
+	}
+	for _, a := range p.Trace.Missing {
+		notes = append(notes, fmt.Sprintf("%s (line %d) is missing%s: %s", a.Name, a.Pos.Line, inRows(a), a.Why))
+	}
+	return notes
+}
+
+func inRows(a *extract.Absence) string {
+	if a.Count == 1 {
+		return ""
+	}
+	return " in " + count(a.Count, "row")
+}
+
+func count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "ch"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Detail is Outcome with the request, the response, and how the page was read.
+func (t *Trial) Detail(p Report) value.Object {
+	req, trace := p.Request, p.Trace
+	return append(t.Outcome(p.Parsed), t.Redact(object(
+		"message", p.Message,
+		"parser", req.Parser,
+		"request", object("url", req.URL(), "method", req.Method(), "body", req.Body(), "task", req.Task, "parent", req.Parent),
+		"status", p.Response.Status,
+		"page", value.Object(trace.Page),
+		"rules", xslices.Map(trace.Rules, func(r extract.RuleTrace) any {
+			return object("at", r.Pos.String(), "when", r.When, "then", string(r.Then), "matched", r.Matched, "error", r.Error)
+		}),
+		"selectors", xslices.Map(trace.Selectors, func(s *extract.SelectorTrace) any {
+			return object("key", s.Owner, "rows", s.Runs, "rows_matched", s.Hits, "steps", xslices.Map(s.Steps, stepDetail))
+		}),
+		"missing", xslices.Map(trace.Missing, absenceDetail),
+		"dropped", xslices.Map(trace.Dropped, absenceDetail),
+		"left_out", xslices.Map(trace.LeftOut, func(l extract.LeftOut) any { return object("url", l.URL, "why", l.Reason) }),
+		"paging", trace.Paging,
+	)).(value.Object)...)
+}
+
+func stepDetail(s extract.StepTrace) any {
+	samples := xslices.Map(s.Samples, func(text string) any { return text })
+	return object("at", s.Pos.String(), "selector", s.Source, "matches", s.Matches, "samples", samples, "error", s.Error)
+}
+
+func absenceDetail(a *extract.Absence) any {
+	return object("name", a.Name, "at", a.Pos.String(), "rows", a.Count, "why", a.Why)
 }
