@@ -142,6 +142,7 @@ func (p *parser) afterHead() {
 		p.open.remove(p.open.find(tagHead))
 	default:
 		p.insertImplied(tagBody)
+		p.framesetOK = true // A template in the head does not rule out a frameset.
 		p.processIn(inBody)
 	}
 }

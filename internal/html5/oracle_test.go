@@ -100,14 +100,13 @@ var oracleFaults = regexp.MustCompile(`(?is)` + strings.Join([]string{
 	`</>`,                              // It makes a comment.
 	`</$`,                              // It splits the text there.
 	`<search`,                          // It does not count search as special.
-	`<(pre|listing).*>[\r\n]`,          // It drops a newline that is not the very next token.
+	`<(pre|listing).*>[\r\n&]`,         // It drops a newline that is not the very next token, and a carriage return.
 	`<(svg|math).*<template`,           // It stops parsing.
 	`<(svg|math).*</form`,              // It implies the end of foreign elements with HTML's names.
 	`<script.*<!--.*<.*<script`,        // A "<" makes it forget that the script is escaped.
 	`<(template|noscript).*<col[\s/>]`, // It drops white space after text, and misreads ignored tags.
-	`<(template|noscript).*<t(body|head|foot|r)[\s/>].*[^>]<`, // It does not join misplaced text.
-	`<caption.*<th[\s/>]`,  // It does not end a caption at th.
-	`<template.*<frameset`, // It lets a frameset replace the body after a template.
+	`<(template|noscript).*<t(body|head|foot|r)[\s/>].*([^>]|>>)<`, // It does not join misplaced text.
+	`<caption.*<th[\s/>]`, // It does not end a caption at th.
 	// It reads raw text after a start tag that was ignored.
 	`<frameset.*<(iframe|noembed|noscript|plaintext|script|style|textarea|title|xmp)`,
 }, "|"))
@@ -228,6 +227,8 @@ func TestTagSoup(t *testing.T) {
 	}
 }
 
+// FuzzParse can also meet a fault of the oracle that no pattern describes: the
+// adoption agency leaves open a formatting element four or more levels out.
 func FuzzParse(f *testing.F) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for range 100 {
