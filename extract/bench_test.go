@@ -1,13 +1,12 @@
 package extract
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 
-	"golang.org/x/net/html"
+	"crawlrun/internal/html5"
 )
 
 // BenchmarkPage sets Parse beside the HTML parser alone, on a product page of about 37 KB.
@@ -15,11 +14,13 @@ func BenchmarkPage(b *testing.B) {
 	menu := strings.Repeat(`<li class="entry"><a href="/shelf/12" title="Shelf">A shelf of <b>books</b></a></li>`+"\n", 220)
 	body := `<!DOCTYPE html><meta charset=utf-8><title>Book</title><ul>` + menu + `</ul><article class=book data-id=7><h1>A book</h1><p class=price>$1,299.00</p>
 <p class=stock>In stock (22 available)</p><table><tr><th>ISBN<td>9780000000002</table><ul class=tags><li>a<li>b</ul></article><ul>` + menu + `</ul>`
-	b.Run("html.Parse", func(b *testing.B) {
+	b.Run("html5", func(b *testing.B) {
 		b.ReportAllocs()
 		data := []byte(body)
 		for b.Loop() {
-			_, _ = html.Parse(bytes.NewReader(data))
+			var arena html5.Arena
+			_, _ = arena.Parse(data)
+			arena.Close()
 		}
 	})
 	benchmarkParse(b, "item", body, `items: {book: {each: article.book, fields: {

@@ -34,6 +34,8 @@ func (x *extraction) failed(err error) Result {
 	switch {
 	case errors.Is(err, selector.ErrTooDeep):
 		r.Action, r.Reason = schema.ThenFail, "page nested too deeply"
+	case errors.Is(err, selector.ErrTooManyNodes):
+		r.Action, r.Reason = schema.ThenFail, "page has too many nodes"
 	case errors.Is(err, errUndecodable):
 		r.Action, r.Reason = schema.ThenFail, errUndecodable.Error()
 	case errors.Is(err, selector.ErrNotJSON):

@@ -17,6 +17,7 @@ func (p *Program) Parse(in Input) (result Result) {
 		return Result{Action: schema.ThenFail, Reason: "unknown parser", Message: fmt.Sprintf("the spec has no parser %q", in.Request.Parser)}
 	}
 	x := p.newExtraction(in, ps)
+	defer x.response.doc.Close()
 	defer func() {
 		if cause := recover(); cause != nil {
 			result = x.failed(&failure{reason: "internal error", noRetry: true, err: fmt.Errorf("crawlrun has a bug: %v", cause)})

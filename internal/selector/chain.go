@@ -1,6 +1,9 @@
 package selector
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
 
 // Chain is a list of selectors, each of which reads the matches of the one before.
 type Chain []*Selector
@@ -40,7 +43,8 @@ func (c Chain) All(from Node) ([]Node, error) {
 }
 
 // findInEach fails only if none of the inputs can be read, because one broken
-// script among a page's several says nothing about the others.
+// script among a page's several says nothing about the others. The limit on
+// nodes is the whole page's, so reaching it would lose every later input.
 func (s *Selector) findInEach(inputs []Node) (found []Node, err error) {
 	if len(inputs) == 1 {
 		return s.Find(inputs[0], false)
@@ -48,9 +52,12 @@ func (s *Selector) findInEach(inputs []Node) (found []Node, err error) {
 	readable := false
 	for _, in := range inputs {
 		more, failure := s.Find(in, false)
-		if failure == nil {
+		switch {
+		case failure == nil:
 			readable = true
-		} else if err == nil {
+		case errors.Is(failure, ErrTooManyNodes):
+			return nil, failure
+		case err == nil:
 			err = failure
 		}
 		found = append(found, more...)

@@ -5,16 +5,22 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html/atom"
+
+	"crawlrun/internal/html5"
 )
 
-// ErrTooDeep is wrapped by the error for a page that is nested past maxDepth.
+// ErrTooDeep is wrapped by the error for XML that is nested past maxDepth.
 var ErrTooDeep = fmt.Errorf("nested more than %d elements deep", maxDepth)
 
-// maxDepth is the HTML parser's own limit, which XML is held to as well.
-const maxDepth = 512
+// ErrTooManyNodes is wrapped by the error for a page whose HTML makes too large a tree.
+var ErrTooManyNodes = html5.ErrTooManyNodes
+
+// maxDepth is where the HTML parser flattens a tree. XML has no such rule, and is refused.
+const maxDepth = html5.MaxDepth
 
 // Document is one page, with all that has been parsed from it.
 type Document struct {
@@ -23,6 +29,8 @@ type Document struct {
 	// embedded holds the JSON and markup that were found inside the page, by their text.
 	embedded map[string]*source
 	base     lazy[[]string]
+	// arena holds every HTML tree, the embedded ones too.
+	arena html5.Arena
 }
 
 // source is a text, and its parsed forms, each made when first asked for.
@@ -51,6 +59,10 @@ func (l *lazy[T]) get(compute func() (T, error)) (T, error) {
 // comes back from every selector, unwrapped.
 func NewDocument(decode func() ([]byte, error)) *Document { return &Document{decode: decode} }
 
+// Close gives the page's trees back for reuse. No Node of it may be used
+// afterwards, but the values that were read from them stay good.
+func (d *Document) Close() { d.arena.Close() }
+
 // Root is the whole page, for selectors to start from.
 func (d *Document) Root() Node { return Node{doc: d, kind: wholePage} }
 
@@ -77,7 +89,7 @@ func (d *Document) markupOf(s *source) (*tree, error) {
 		if err != nil {
 			return nil, err
 		}
-		return parseMarkup(data)
+		return parseMarkup(&d.arena, data)
 	})
 }
 
@@ -121,7 +133,7 @@ func (d *Document) htmlBase() []string {
 	}
 	for n := t.root; n != nil; n = nextUnder(n, t.root) {
 		if n.DataAtom == atom.Base && htmlquery.ExistsAttr(n, "href") {
-			return []string{htmlquery.SelectAttr(n, "href")}
+			return []string{strings.Clone(htmlquery.SelectAttr(n, "href"))}
 		}
 	}
 	return nil

@@ -23,8 +23,9 @@ func (n Node) Form() (map[string]any, error) {
 	}
 	form := map[string]any{}
 	for _, control := range goquery.NewDocumentFromNode(at.node).FindMatcher(formControls).NotMatcher(disabled).EachIter() {
-		name := control.AttrOr("name", "")
+		name := strings.Clone(control.AttrOr("name", ""))
 		for _, value := range t.controlValues(control) {
+			value = strings.Clone(value)
 			switch earlier := form[name].(type) {
 			case nil:
 				form[name] = value

@@ -3,23 +3,25 @@ package selector
 import (
 	"bytes"
 	"fmt"
-	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"crawlrun/internal/html5"
 )
 
 // parseMarkup reads HTML or XML, depending on the root element.
-func parseMarkup(data []byte) (*tree, error) {
+func parseMarkup(arena *html5.Arena, data []byte) (*tree, error) {
 	root, start, declared := rootElement(data)
 	switch tag := atom.Lookup(bytes.ToLower(root)); {
 	case len(root) == 0, tag == atom.Html:
 	case declared, !isHTMLElement(tag) && !bytes.Contains(root, []byte("-")):
 		return parseXML(data[start:])
 	case isTablePart(tag):
-		return parseHTML(data, true)
+		// A whole page may have such a tag only inside a table.
+		return parseHTML(arena.ParseFragment, data)
 	}
-	return parseHTML(data, false)
+	return parseHTML(arena.Parse, data)
 }
 
 // rootElement finds the name and offset of the first tag, if only a prolog
@@ -50,59 +52,17 @@ func rootElement(data []byte) (name []byte, start int, declared bool) {
 	}
 }
 
-// parseHTML builds the tree that a browser would. With tablePart, the text
-// begins with a tag that a whole page may have only inside a table.
-func parseHTML(data []byte, tablePart bool) (*tree, error) {
-	root := &html.Node{Type: html.DocumentNode}
-	var err error
-	if tablePart {
-		err = parseInto(root, data)
-	} else {
-		root, err = html.Parse(bytes.NewReader(data))
+// parseHTML builds the tree that a browser would, without the doctype, which XPath has no node for.
+func parseHTML(parse func([]byte) (*html.Node, error), data []byte) (*tree, error) {
+	root, err := parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("the HTML has %w", err)
 	}
-	if err == nil {
-		err = finishHTML(root)
-	}
-	switch {
-	case err == nil:
-		return &tree{root: root}, nil
-	case strings.Contains(err.Error(), "open stack of elements"):
-		return nil, fmt.Errorf("the HTML is %w", ErrTooDeep)
-	}
-	return nil, fmt.Errorf("the HTML cannot be read: %w", err)
-}
-
-// parseInto reads a fragment as the content of a template, which may be anything.
-func parseInto(parent *html.Node, data []byte) error {
-	template := &html.Node{Type: html.ElementNode, Data: "template", DataAtom: atom.Template}
-	nodes, err := html.ParseFragmentWithOptions(bytes.NewReader(data), template, html.ParseOptionEnableScripting(false))
-	for _, n := range nodes {
-		parent.AppendChild(n)
-	}
-	return err
-}
-
-// finishHTML drops the doctype, which XPath has no node for, and parses what
-// noscript elements hold. Parsing the whole page with scripting off would do
-// that too, but a tracking image in the head would then end the head early.
-func finishHTML(root *html.Node) error {
 	for n := range root.ChildNodes() {
 		if n.Type == html.DoctypeNode {
 			root.RemoveChild(n)
 			break
 		}
 	}
-	for n := root; n != nil; {
-		if n.DataAtom != atom.Noscript || !hasOnlyText(n) {
-			n = nextUnder(n, root)
-			continue
-		}
-		text := n.FirstChild
-		n.RemoveChild(text)
-		if err := parseInto(n, []byte(text.Data)); err != nil {
-			return err
-		}
-		n = nextAfter(n, root)
-	}
-	return nil
+	return &tree{root: root}, nil
 }

@@ -59,7 +59,7 @@ func (n Node) Source() (string, error) {
 	case wholePage:
 		return n.doc.Source()
 	case inTree:
-		return n.stringValue(), nil
+		return strings.Clone(n.stringValue()), nil
 	}
 	return n.Text()
 }
@@ -92,13 +92,13 @@ func (n Node) Link() (string, error) {
 	}
 	for _, name := range [...]string{"href", "src"} {
 		if htmlquery.ExistsAttr(n.node, name) {
-			return strings.TrimSpace(htmlquery.SelectAttr(n.node, name)), nil
+			return strings.Clone(strings.TrimSpace(htmlquery.SelectAttr(n.node, name))), nil
 		}
 	}
 	// An anchor without href is a disabled button, so its text is not taken as a URL.
 	for e := n.node; e != nil; e = nextUnder(e, n.node) {
 		if e.DataAtom == atom.A {
-			return strings.TrimSpace(htmlquery.SelectAttr(e, "href")), nil
+			return strings.Clone(strings.TrimSpace(htmlquery.SelectAttr(e, "href"))), nil
 		}
 	}
 	return n.Text()

@@ -4,7 +4,8 @@
 // HTML and XML share one tree type, so CSS and XPath work on both. A Document
 // is decoded and parsed at most once, when a selector first needs it, and
 // belongs to one goroutine. A Selector may be shared. Matches come in document
-// order, and no match refers to the bytes that the Document was given.
+// order. A match is good until its Document is closed. The strings of an HTML
+// tree are parts of the page, so every one that leaves this package is cloned.
 //
 // Each kind of selector is a finder, compiled by one file: css.go, xpath.go,
 // jsonpath.go and regex.go. To add one, write such a file and list it in kinds.

@@ -136,10 +136,11 @@ func TestXML(t *testing.T) {
 }
 
 func TestNestingIsLimited(t *testing.T) {
-	for _, tag := range []string{"<div>", "<entry>"} {
-		if _, err := chain(t, "p").All(page(strings.Repeat(tag, 600))); !errors.Is(err, ErrTooDeep) {
-			t.Errorf("%s: %v", tag, err)
-		}
+	if _, err := chain(t, "p").All(page(strings.Repeat("<entry>", 600))); !errors.Is(err, ErrTooDeep) {
+		t.Errorf("XML: %v", err)
+	}
+	if found, err := chain(t, "div").All(page(strings.Repeat("<div>", 600))); len(found) != 600 {
+		t.Errorf("HTML: %d found, %v", len(found), err)
 	}
 }
 

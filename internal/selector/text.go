@@ -12,21 +12,21 @@ import (
 )
 
 // text is what a reader sees. An attribute keeps its value exactly, and a
-// script or style gives its source.
+// script or style gives its source. The result is no part of the tree.
 func (t *tree) text(r ref) string {
 	n := r.node
 	switch {
 	case r.attr > 0:
-		return r.stringValue()
+		return strings.Clone(r.stringValue())
 	case n.Type == html.CommentNode, isCode(n), r.isText() && isCode(n.Parent):
-		return strings.TrimSpace(r.stringValue())
+		return strings.Clone(strings.TrimSpace(r.stringValue()))
 	}
 	text := make([]byte, 0, 128)
 	switch {
 	case n.Type != html.TextNode && !hasOnlyText(n):
 		text = t.appendText(text, n)
 	case isCollapsed(r.stringValue()):
-		return r.stringValue()
+		return strings.Clone(r.stringValue())
 	default:
 		text = appendWords(text, r.stringValue())
 	}
@@ -101,6 +101,13 @@ func (t *tree) innerHTML(n *html.Node) (string, error) {
 	}
 	if isCode(n) {
 		return t.text(ref{node: n}), nil
+	}
+	// html.Render would escape the "&" in a comment, where it stands for itself.
+	for c := range n.Descendants() {
+		if text := c.Data; c.Type == html.CommentNode && strings.Contains(text, "&") {
+			c.Type, c.Data = html.RawNode, "<!--"+text+"-->"
+			defer func() { c.Type, c.Data = html.CommentNode, text }()
+		}
 	}
 	markup, err := goquery.NewDocumentFromNode(n).Html()
 	return strings.TrimSpace(markup), err

@@ -143,6 +143,7 @@ func scalarValue(result any) any {
 		if v == "" {
 			return nil
 		}
+		return strings.Clone(v)
 	case float64:
 		if math.IsNaN(v) || math.IsInf(v, 0) {
 			return nil
