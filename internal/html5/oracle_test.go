@@ -105,8 +105,9 @@ var oracleFaults = regexp.MustCompile(`(?is)` + strings.Join([]string{
 	`<(svg|math).*</form`,              // It implies the end of foreign elements with HTML's names.
 	`<script.*<!--.*<.*<script`,        // A "<" makes it forget that the script is escaped.
 	`<(template|noscript).*<col[\s/>]`, // It drops white space after text, and misreads ignored tags.
-	`<(template|noscript).*<t(body|head|foot|r)[\s/>].*([^>]|>>)<`, // It does not join misplaced text.
-	`<caption.*<th[\s/>]`, // It does not end a caption at th.
+	`<(template|noscript).*<t(body|head|foot|r)[\s/>](.*[^>]|.*>>|>)<`, // It does not join misplaced text.
+	`<(svg|math).*=[^>]*[^\s"']/>`,                                     // It can take the slash of an unquoted value as closing the tag.
+	`<caption.*<th[\s/>]`,                                              // It does not end a caption at th.
 	// It reads raw text after a start tag that was ignored.
 	`<frameset.*<(iframe|noembed|noscript|plaintext|script|style|textarea|title|xmp)`,
 }, "|"))

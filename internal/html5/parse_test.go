@@ -60,6 +60,7 @@ func TestTrees(t *testing.T) {
 		`<script><!--<1<script></script>`:   `head(script('<!--<1<script></script>')) body`,
 		`<template><col>a <xmp><col>`:       `head(template(col ' ' col)) body`,
 		`<template><tbody>a</x>b`:           `head(template(tbody 'ab')) body`,
+		`<svg a=1 a=/>b`:                    `head body(svg[a=1]('b'))`,
 		`<table><caption><th>`:              `head body(table(caption tbody(tr(th))))`,
 		`<b><i><x><y><u><p></b></u>`:        `head body(b(i(x(y(u)))) u p(u(b)))`,
 		`<pre>&#xD;`:                        "head body(pre('\r'))",
