@@ -73,7 +73,7 @@ func newParser() *parser {
 
 // parse adds to root the document in text, or with a context, the fragment.
 func (p *parser) parse(root *html.Node, text string, context *tag, scripting bool) {
-	p.tokenizer.start(text)
+	p.start(text)
 	p.treeState = treeState{mode: initial, context: context, scripting: scripting, framesetOK: true}
 	p.open.elements = append(p.open.elements[:0], openElement{node: root, tag: tagDocument})
 	p.active.entries = p.active.entries[:0]
