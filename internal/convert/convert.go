@@ -1,4 +1,4 @@
-// Package convert turns the text of pages into numbers, dates and truth values.
+// Package convert turns the text of pages into numbers, dates, durations and truth values.
 //
 // Nothing is guessed: text that could be read in two ways is an error. An error
 // says why and what to do, and leaves it to the caller to quote the text.
@@ -20,32 +20,4 @@ func Bool(val any) (bool, error) {
 		return false, nil
 	}
 	return false, errors.New(`it is not true, false, yes, no, on, off, 1 or 0; compare it in expr, as in value == "In stock"`)
-}
-
-// plain writes full-width forms as ASCII, and all white space as single spaces.
-func plain(text string) string {
-	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
-		switch {
-		case r >= '！' && r <= '～':
-			return r - '！' + '!'
-		case r == '−':
-			return '-'
-		case r == '’':
-			return '\''
-		case r == '\u200b', r == '\u200e', r == '\u200f', r == '\ufeff':
-			return -1
-		}
-		return r
-	}, text)), " ")
-}
-
-func isDigit(c byte) bool { return c >= '0' && c <= '9' }
-
-// digitsAt counts the digits that text has from offset i.
-func digitsAt(text string, i int) int {
-	n := 0
-	for i+n < len(text) && isDigit(text[i+n]) {
-		n++
-	}
-	return n
 }

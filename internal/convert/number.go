@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"crawlrun/internal/value"
 )
@@ -92,19 +91,23 @@ func (l Locale) parse(text string) (string, error) {
 		return "", err
 	}
 	prefix, suffix := text[:start], text[start+length:]
-	if strings.ContainsFunc(prefix, isNumeral) || strings.ContainsFunc(suffix, isNumeral) {
+	if strings.ContainsFunc(prefix, isNumeral) || strings.ContainsFunc(suffix, isNumeral) || unicode.IsNumber(firstRune(suffix)) {
 		return "", errTwoNumbers
 	}
-	sign, err := signOf(prefix, suffix)
-	if err != nil {
-		return "", err
-	}
-	power, err := l.power(suffix, strings.ContainsFunc(prefix, isCurrency))
-	if n.exponent += power; err != nil {
-		return "", err
-	}
-	if power == 0 && prefix != "" && suffix != "" && isASCIILetter(prefix[len(prefix)-1]) && isASCIILetter(suffix[0]) {
-		return "", errors.New("its digits are inside a word; pick the number with regex")
+	sign := ""
+	if prefix != "" || suffix != "" {
+		f := figure{n, prefix, suffix}
+		if sign, err = l.sign(f); err != nil {
+			return "", err
+		}
+		power, err := l.power(f)
+		if err != nil {
+			return "", err
+		}
+		if err := l.checkPoint(f); err != nil {
+			return "", err
+		}
+		n.exponent += power
 	}
 	if digits := n.String(); strings.Trim(digits, "0.") != "" {
 		return sign + digits, nil
@@ -115,12 +118,8 @@ func (l Locale) parse(text string) (string, error) {
 // isNumeral leaves out the powers of units such as m².
 func isNumeral(r rune) bool { return unicode.IsNumber(r) && r != '²' && r != '³' }
 
-func isASCIILetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
-
-func isCurrency(r rune) bool { return unicode.Is(unicode.Sc, r) }
-
 func endsInWord(text string) bool {
-	r, _ := utf8.DecodeLastRuneInString(text)
+	r := lastRune(text)
 	return unicode.IsLetter(r) || r == '.'
 }
 
@@ -128,6 +127,12 @@ func endsInWord(text string) bool {
 type numeral struct {
 	whole, fraction string
 	exponent        int
+}
+
+// figure is a number with the text on each side of it.
+type figure struct {
+	numeral
+	prefix, suffix string
 }
 
 // scan reads the number that text begins with, and tells its length.
@@ -191,22 +196,4 @@ func (n numeral) String() string {
 		return whole
 	}
 	return whole + "." + digits[point:]
-}
-
-// signOf finds a minus before the number or its currency, and refuses marks that may or may not be one.
-func signOf(prefix, suffix string) (string, error) {
-	bare := strings.TrimRight(prefix, " ")
-	if r, _ := utf8.DecodeLastRuneInString(bare); isCurrency(r) {
-		prefix = strings.TrimRightFunc(bare, func(r rune) bool { return isCurrency(r) || r >= 'A' && r <= 'Z' })
-		if strings.HasSuffix(prefix, "(") && suffix == ")" {
-			return "", errors.New("brackets around money may mean a negative amount; take the digits with regex, and negate in expr if need be")
-		}
-	}
-	if before, ok := strings.CutSuffix(prefix, "-"); ok && !endsInWord(before) {
-		return "-", nil
-	}
-	if r, _ := utf8.DecodeLastRuneInString(strings.TrimRight(prefix, " ")); unicode.Is(unicode.Pd, r) || suffix == "-" {
-		return "", errors.New("its dash may or may not be a minus; pick the number with regex")
-	}
-	return "", nil
 }

@@ -2,7 +2,6 @@ package convert
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 )
@@ -10,17 +9,20 @@ import (
 // span is a length of time. Days and months follow the calendar, not the clock.
 type span struct{ months, days, seconds int }
 
-var relativeUnits = []struct {
-	names []string
+// timeUnits names the units of relative dates and of durations.
+var timeUnits = []struct {
+	names wordList
 	span
 }{
-	{[]string{"s", "sec", "second", "秒", "秒钟", "秒鐘"}, span{seconds: 1}},
-	{[]string{"m", "min", "minute", "分", "分钟", "分鐘"}, span{seconds: 60}},
-	{[]string{"h", "hr", "hour", "小时", "小時", "钟头"}, span{seconds: 3600}},
-	{[]string{"d", "day", "天", "日"}, span{days: 1}},
-	{[]string{"w", "wk", "week", "周", "週", "星期"}, span{days: 7}},
-	{[]string{"mo", "month", "月"}, span{months: 1}},
-	{[]string{"y", "yr", "year", "年"}, span{months: 12}},
+	{" s sec second sek sekunde sekunden sekunder seconde seconden segundo seg secondi secondo sekund sekundy с сек секунд секунды секунда 秒 秒钟 秒鐘 초 ", span{seconds: 1}},
+	{" m min mn minute minuten minuto minuti minut minuty minuter minutter minuut minuuttia dk dakika perc menit phút " +
+		"м мин минут минуты минута хв хвилин 分 分钟 分鐘 分間 분 ", span{seconds: 60}},
+	{" h hs hr hour std stunde stunden heure hora ora ore uur uren u t tim timme timmar timer tunti tuntia godz godzina godziny godzin hod saat óra jam giờ " +
+		"ч час часа часов 小时 小時 钟头 時間 时 시간 ", span{seconds: 3600}},
+	{" d day tag tage j jour día dia giorno giorni dag dagen dagar dage dzień dni д дн день дня дней 天 日 日間 일 ", span{days: 1}},
+	{" w wk week woche wochen semaine semana settimana settimane weken неделя недели недель 周 週 星期 週間 주 ", span{days: 7}},
+	{" mo month monat monate mois mes meses 月 ", span{months: 1}},
+	{" y yr year jahr jahre año ano 年 ", span{months: 12}},
 }
 
 var (
@@ -32,8 +34,8 @@ var (
 	amount   = regexp.MustCompile(`^(\d{1,6}|an? |one |[半一两二三四五六七八九十]) ?[个個]?(\pL+),? ?(?:and )?`)
 )
 
-func readRelative(text string, zone *time.Location, now time.Time) (time.Time, error) {
-	now, text = now.Truncate(time.Second).In(zone), strings.ToLower(text)
+func readRelative(text string, r *reading) (time.Time, error) {
+	now, text := r.now.Truncate(time.Second).In(r.zone), strings.ToLower(text)
 	switch text {
 	case "now", "just now", "moments ago", "a moment ago", "a few seconds ago", "less than a minute ago", "刚刚", "剛剛", "刚才":
 		return now, nil
@@ -60,22 +62,16 @@ func readRelative(text string, zone *time.Location, now time.Time) (time.Time, e
 		// A month before 31 March is the end of February.
 		t = t.AddDate(0, 0, -t.Day())
 	}
-	return time.Unix(t.AddDate(0, 0, sign*total.days).Unix()+int64(sign*total.seconds), 0).In(zone), nil
+	return time.Unix(t.AddDate(0, 0, sign*total.days).Unix()+int64(sign*total.seconds), 0).In(r.zone), nil
 }
 
-func onDay(day time.Time, clock []string, half string) (time.Time, error) {
-	if clock[0] == "" {
+func onDay(day time.Time, parts []string, half string) (time.Time, error) {
+	if parts[0] == "" {
 		return day, nil
 	}
-	t, err := wallTime(day.Year(), int(day.Month()), day.Day(), clock, 0, "", day.Location())
-	if err != nil || half == "" {
-		return t, err
-	}
-	hour := atoi(clock[0]) % 12
-	if half == "pm" {
-		hour += 12
-	}
-	return time.Date(day.Year(), day.Month(), day.Day(), hour, t.Minute(), t.Second(), 0, day.Location()), nil
+	t := clock{hour: atoi(parts[0]), minute: atoi(parts[1]), second: atoi(parts[2])}
+	t.inHalf(half)
+	return wallTime(writtenDay{year: day.Year(), month: int(day.Month()), day: day.Day()}, t, day.Location())
 }
 
 // readSpan adds up amounts such as "1 hour 20 minutes".
@@ -100,8 +96,8 @@ func readSpan(text string) (total span, ok bool) {
 }
 
 func unitNamed(name string) (span, bool) {
-	for _, unit := range relativeUnits {
-		if slices.Contains(unit.names, name) || len(name) > 2 && slices.Contains(unit.names, strings.TrimSuffix(name, "s")) {
+	for _, unit := range timeUnits {
+		if unit.names.has(name) || len(name) > 2 && unit.names.has(strings.TrimSuffix(name, "s")) {
 			return unit.span, true
 		}
 	}
