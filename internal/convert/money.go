@@ -10,8 +10,8 @@ import (
 
 const (
 	rupeeWords    wordList = " rs inr rupee rupees रु रुपये "
-	currencyWords          = rupeeWords + "rp rm r kr kn zł zl kč kc lei lv tl fr sfr gs bs din rmb ksh tk đ vnđ " +
-		"eur usd gbp chf idr vnd euro euros dollar dollars dólares peso pesos real reais rupiah lira kroner kronor franken francs yen yuan " +
+	currencyWords          = rupeeWords + "rp r kr kn zł zl kč kc lei lv tl fr sfr gs bs din rmb ksh tk đ vnđ " +
+		"eur usd gbp chf idr vnd euro euros dollar dollars dólares peso pesos reais rupiah lira kroner kronor franken francs yen yuan " +
 		"р руб рублей грн лв дин ден тг ευρώ 元 円 원 "
 )
 
@@ -21,12 +21,12 @@ func isCurrencySign(r rune) bool {
 
 // isCurrency reports whether a word names a currency, or is its ISO 4217 code.
 func isCurrency(word string) bool {
-	if len(word) == 3 && word == strings.ToUpper(word) {
+	if len(word) == 3 && word == strings.ToUpper(word) && !wordList(" ALL CUP TOP ").has(word) {
 		if _, err := currency.ParseISO(word); err == nil {
 			return true
 		}
 	}
-	return currencyWords.hasAnyCase(word)
+	return word == "Ft" || word == "RM" || currencyWords.hasAnyCase(word)
 }
 
 // startsWithCurrency allows a space first, and a country before the sign, as in US$.

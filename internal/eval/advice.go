@@ -27,7 +27,11 @@ var (
 		"lower":      "lower(x)",
 		"upper":      "upper(x)",
 		"get":        `x["key"] ?? "default"`,
-		"strftime":   `x.Format("2006-01-02")`,
+		"strftime":   `x.Format("%Y-%m-%d")`,
+		"sub":        "regex_replace(x, pattern, replacement)",
+		"search":     "regex_find(x, pattern)",
+		"unescape":   "clean(x)",
+		"quote":      "urlencode(x)",
 	}
 )
 
@@ -39,6 +43,8 @@ var syntaxFixes = []struct{ start, fix string }{
 	{`unexpected "AND"`, "write and, in lower case"},
 	{`unexpected "OR"`, "write or, in lower case"},
 	{"unexpected end", "finish the expression, or close its brackets"},
+	{"invalid char escape", backtickAdvice},
+	{"unable to unescape", backtickAdvice},
 	{"literal not terminated", "close the quotes"},
 	{"unrecognized character", "outside quotes, write brackets, quotes and commas in their ASCII forms"},
 	{"unexpected", "look for a missing operator, comma, bracket or pair of quotes"},

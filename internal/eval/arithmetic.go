@@ -15,8 +15,6 @@ import (
 const (
 	// quotientDigits is how far a division that does not end is carried.
 	quotientDigits = 16
-	// maxBuiltRange bounds a range that becomes a list. One in `for` never does.
-	maxBuiltRange = 1_000_000
 	// maxText bounds a text that an expression builds.
 	maxText = 256 << 20
 )
@@ -30,7 +28,6 @@ var (
 var operators = map[string]func(a, b any) (any, error){
 	"==": func(a, b any) (any, error) { return equal(a, b) },
 	"!=": func(a, b any) (any, error) { same, err := equal(a, b); return !same, err },
-	"in": func(a, b any) (any, error) { return within(a, b) },
 	"<":  comparison(func(c int) bool { return c < 0 }),
 	"<=": comparison(func(c int) bool { return c <= 0 }),
 	">":  comparison(func(c int) bool { return c > 0 }),
@@ -42,7 +39,6 @@ var operators = map[string]func(a, b any) (any, error){
 	"%":  remainder,
 	"**": power,
 	"^":  power,
-	"..": buildRange,
 }
 
 func numbers(a, b any) bool { return kindOf(a) == kindNumber && kindOf(b) == kindNumber }
@@ -245,31 +241,4 @@ func misfit(op string, a, b any) error {
 		fix = `move a time by duration("24h"), or write it with string()`
 	}
 	return fmt.Errorf("cannot use %s on %s and %s; %s", op, value.Describe(a), value.Describe(b), fix)
-}
-
-// rangeOf gives the first number of a..b, and how many there are.
-func rangeOf(a, b any) (from, count int, err error) {
-	from, okFrom := asInt(a)
-	to, okTo := asInt(b)
-	switch {
-	case !okFrom || !okTo:
-		return 0, 0, fmt.Errorf("a range needs whole numbers, not %s and %s; use int() or ceil()", value.Describe(a), value.Describe(b))
-	case to < from:
-		return from, 0, nil
-	case to-from+1 <= 0:
-		return 0, 0, errors.New("the range is too long to count")
-	}
-	return from, to - from + 1, nil
-}
-
-func buildRange(a, b any) (any, error) {
-	from, count, err := rangeOf(a, b)
-	if count > maxBuiltRange {
-		return nil, fmt.Errorf("a range inside an expression holds at most %d numbers; one that is a whole `for` value has no limit", maxBuiltRange)
-	}
-	list := make([]any, count)
-	for i := range list {
-		list[i] = from + i
-	}
-	return list, err
 }

@@ -2,13 +2,12 @@ package eval
 
 import (
 	"fmt"
-	"reflect"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
 	"crawlrun/internal/suggest"
-	"crawlrun/internal/value"
 )
 
 // calleeOf is the name of the function that is called, or "" for a method.
@@ -28,6 +27,9 @@ func (c *compilation) callNode(n *ast.CallNode) ast.Node {
 		return c.pageCall(n, name)
 	}
 	args := c.rewriteAll(n.Arguments)
+	if f, ok := boundFunctions[name]; ok {
+		return c.boundCall(n, name, f, args)
+	}
 	if _, ok := functions[name]; ok {
 		return c.function(n, name, args)
 	}
@@ -40,7 +42,7 @@ func (c *compilation) callNode(n *ast.CallNode) ast.Node {
 	if near, ok := suggest.Nearest(name, functionNames()); ok {
 		return c.errorf(n, "unknown function %q; did you mean %q?", name, near)
 	}
-	return c.errorf(n, "unknown function %q; use one of expr-lang's, or exists, text, texts, form_of, param, md5, sha256, hmac_sha256 or raw", name)
+	return c.errorf(n, "unknown function %q; use one of expr-lang's, or one of %s", name, strings.Join(ownFunctionNames(), ", "))
 }
 
 func (c *compilation) function(at ast.Node, name string, args []ast.Node) ast.Node {
@@ -51,8 +53,48 @@ func (c *compilation) function(at ast.Node, name string, args []ast.Node) ast.No
 	return c.call(at, named(name, f.call), args...)
 }
 
+func (c *compilation) boundCall(n *ast.CallNode, name string, f boundFunction, args []ast.Node) ast.Node {
+	if len(args) < f.min || len(args) > f.max {
+		return c.errorf(n, "wrong number of arguments; write %s", f.usage)
+	}
+	call := c.call(n, named(name, f.bind(c, n.Arguments)), args...)
+	if f.givesSequence {
+		return c.listOf(n, call)
+	}
+	return call
+}
+
+// constant is the value of a literal or of a var, which are known at load.
+func (c *compilation) constant(node ast.Node) (any, bool) {
+	switch n := node.(type) {
+	case *ast.StringNode:
+		return n.Value, true
+	case *ast.IntegerNode:
+		return n.Value, true
+	case *ast.MemberNode:
+		if name, ok := n.Property.(*ast.StringNode); ok && c.rootOf(n.Node).name == NameVars {
+			v := c.names.Globals.Vars[name.Value]
+			// An empty var may be one that a condition guards.
+			return v, v != nil && v != ""
+		}
+	}
+	return nil, false
+}
+
+// checkConstant reports what check finds wrong with a value that is known at load.
+func (c *compilation) checkConstant(node ast.Node, check func(any) error) {
+	if v, ok := c.constant(node); ok {
+		if err := check(v); err != nil {
+			c.errorf(node, "%v", err)
+		}
+	}
+}
+
 func (c *compilation) builtinNode(n *ast.BuiltinNode) ast.Node {
 	args := c.rewriteAll(n.Arguments)
+	if len(args) > 0 && !slices.Contains([]string{"len", "first", "last", "get", "take", "type"}, n.Name) {
+		args[0] = c.walked(n, args[0])
+	}
 	mapped := func(each ast.Node) ast.Node {
 		return placed(&ast.BuiltinNode{Name: "map", Arguments: []ast.Node{args[0], each}}, n)
 	}
@@ -128,43 +170,6 @@ func (c *compilation) slice(n *ast.SliceNode) ast.Node {
 		}
 		return v, nil
 	}, n, part)
-}
-
-// method compiles a call such as now().Unix(). Only times and durations have
-// methods, and a date has those of a time.
-func (c *compilation) method(n *ast.CallNode, callee *ast.MemberNode) ast.Node {
-	property, ok := callee.Property.(*ast.StringNode)
-	if ok && foreignCalls[property.Value] != "" {
-		return c.errorf(property, "there is no method %q; write %s", property.Value, foreignCalls[property.Value])
-	}
-	if !ok || !isMethod(property.Value) {
-		return c.errorf(callee.Property, "only times and durations have methods, such as Format and Unix; write a function as upper(x), or x | upper()")
-	}
-	receiver := c.apply(func(v any) (any, error) {
-		if d, ok := v.(value.Date); ok {
-			return d.Time(), nil
-		}
-		return v, nil
-	}, callee, c.rewrite(callee.Node))
-	member := placed(&ast.MemberNode{Node: receiver, Property: property, Optional: callee.Optional, Method: true}, callee)
-	call := placed(&ast.CallNode{Callee: member, Arguments: c.rewriteAll(n.Arguments)}, n)
-	return c.apply(func(v any) (any, error) { return normal(v), nil }, n, call)
-}
-
-// notMethod refuses now().Unix, which would put a function where a value belongs.
-func (c *compilation) notMethod(member ast.Node, name string) ast.Node {
-	return c.apply(func(v any) (any, error) {
-		if reflect.ValueOf(v).Kind() == reflect.Func {
-			return nil, fmt.Errorf("%s is a method; write %[1]s()", name)
-		}
-		return v, nil
-	}, member, member)
-}
-
-func isMethod(name string) bool {
-	_, ofTime := reflect.TypeFor[time.Time]().MethodByName(name)
-	_, ofDuration := reflect.TypeFor[time.Duration]().MethodByName(name)
-	return ofTime || ofDuration
 }
 
 func named(name string, fn func([]any) (any, error)) func([]any) (any, error) {

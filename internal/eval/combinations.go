@@ -19,6 +19,8 @@ type Axis struct {
 	// List gives the values, unless the axis is a range.
 	List     *Tree
 	from, to *Expr
+	// width is that of numbers that keep their zeros in front.
+	width int
 }
 
 // CompileAxis compiles an expression that gives a list. A range is never built.
@@ -32,6 +34,7 @@ func CompileAxis(source string, names Names) (Axis, []*Error) {
 	if span, ok := node.(*ast.BinaryNode); ok && span.Operator == ".." {
 		axis.from = &Expr{source: source, names: names, get: c.build(span.Left)}
 		axis.to = &Expr{source: source, names: names, get: c.build(span.Right)}
+		axis.width = c.rangeWidth(span)
 	}
 	return axis, c.errs
 }
@@ -62,11 +65,10 @@ type Grid struct {
 	size int
 }
 
-// span is count values: those of list, or else the numbers that begin at from.
+// span is the values of one name.
 type span struct {
-	name        string
-	list        []any
-	from, count int
+	name string
+	sequence
 }
 
 // Open works out the values. Nil Combinations give one combination, of nothing.
@@ -97,7 +99,7 @@ func (a Axis) open(s *Scope) (span, error) {
 	if err == nil && !ok && v != nil {
 		err = fmt.Errorf("for.%s is %s; it must be a list, or a range such as 1..50", a.Name, value.Describe(v))
 	}
-	return span{name: a.Name, list: list, count: len(list)}, err
+	return span{a.Name, sequence{len(list), func(i int) any { return list[i] }}}, err
 }
 
 func (a Axis) openRange(s *Scope) (span, error) {
@@ -109,11 +111,11 @@ func (a Axis) openRange(s *Scope) (span, error) {
 	if err != nil {
 		return span{}, err
 	}
-	from, count, err := rangeOf(first, last)
+	values, err := rangeOf(first, last, a.width)
 	if err != nil {
 		return span{}, a.from.failure(err)
 	}
-	return span{name: a.Name, from: from, count: count}, nil
+	return span{a.Name, values}, nil
 }
 
 // Len is the number of combinations.
@@ -124,11 +126,7 @@ func (g *Grid) At(index int) []value.Field {
 	fields := make([]value.Field, len(g.axes))
 	for i := len(g.axes) - 1; i >= 0; i-- {
 		a := g.axes[i]
-		if n := index % a.count; a.list != nil {
-			fields[i] = value.Field{Name: a.name, Value: a.list[n]}
-		} else {
-			fields[i] = value.Field{Name: a.name, Value: a.from + n}
-		}
+		fields[i] = value.Field{Name: a.name, Value: a.at(index % a.count)}
 		index /= a.count
 	}
 	return fields

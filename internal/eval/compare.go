@@ -176,7 +176,10 @@ func withinList(needle any, list []any) (bool, error) {
 
 // withinRange is `in` for a range, which is never built.
 func withinRange(args []any) (any, error) {
-	from, count, err := rangeOf(args[1], args[2])
+	if first, err := asDay(args[1]); err == nil {
+		return withinDays(args[0], first, args[2])
+	}
+	from, count, err := numberRange(args[1], args[2])
 	if err != nil || args[0] == nil {
 		return false, err
 	}
@@ -185,6 +188,16 @@ func withinRange(args []any) (any, error) {
 	}
 	n, whole := asInt(args[0])
 	return whole && n >= from && uint(n-from) < uint(count), nil
+}
+
+// withinDays takes a time as its day, so that the last day counts in full.
+func withinDays(v any, first value.Date, end any) (bool, error) {
+	last, err := asDay(end)
+	if err != nil || v == nil {
+		return false, err
+	}
+	day, err := asDay(v)
+	return err == nil && !day.Time().Before(first.Time()) && !day.Time().After(last.Time()), err
 }
 
 func comparison(holds func(c int) bool) func(a, b any) (any, error) {

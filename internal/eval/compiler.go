@@ -36,8 +36,11 @@ type compilation struct {
 	captured map[ast.Node]int
 	// branched says that the expression has reached a part that may be passed over.
 	branched bool
-	reads    []Read
-	errs     []*Error
+	// loops counts the predicates around the node, and spends says that the expression needs a budget.
+	loops  int
+	spends bool
+	reads  []Read
+	errs   []*Error
 }
 
 // parse gives a nil node if the source is wrong.
@@ -92,7 +95,7 @@ func (c *compilation) build(node ast.Node) getter {
 			return get
 		}
 	}
-	tree := &parser.Tree{Node: c.rewrite(node), Source: file.NewSource(c.source)}
+	tree := &parser.Tree{Node: c.withBudget(c.rewrite(node)), Source: file.NewSource(c.source)}
 	if len(c.errs) > 0 {
 		return nil
 	}

@@ -150,7 +150,7 @@ func TestFailuresInARun(t *testing.T) {
 		`int(2 ** 70)`:        `does not fit 64 bits`,
 		`int("1,299")`:        `int(): it needs plain digits`,
 		`(10 ** 900) ** 2`:    `more than 1000 digits`,
-		`len(1..2000000)`:     `at most 1000000 numbers`,
+		`len(1..2000000)`:     `at most 1000000 values`,
 		`md5(item.gone)`:      `md5(): it needs text, not null`,
 		`"e" in task.code`:    `text contains part`,
 		`task.code && true`:   `must be true or false`,

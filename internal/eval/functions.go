@@ -3,6 +3,7 @@ package eval
 import (
 	"crypto/hmac"
 	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
 
 	"crawlrun/internal/value"
@@ -33,8 +35,13 @@ const many = 1 << 10
 var functions = map[string]function{
 	"param":       {"param(url, name)", 2, 2, kindOther, param},
 	"md5":         {"md5(text)", 1, 1, kindText, digest(func(in []string) []byte { sum := md5.Sum([]byte(in[0])); return sum[:] })},
+	"sha1":        {"sha1(text)", 1, 1, kindText, digest(func(in []string) []byte { sum := sha1.Sum([]byte(in[0])); return sum[:] })},
 	"sha256":      {"sha256(text)", 1, 1, kindText, digest(func(in []string) []byte { sum := sha256.Sum256([]byte(in[0])); return sum[:] })},
 	"hmac_sha256": {"hmac_sha256(key, text)", 2, 2, kindText, digest(hmacSHA256)},
+
+	"title":     {"title(text)", 1, 1, kindText, onText(title)},
+	"clean":     {"clean(text)", 1, 1, kindText, onText(clean)},
+	"urlencode": {"urlencode(text) or urlencode(object)", 1, 1, kindText, urlencode},
 
 	"int":    {"int(x)", 1, 1, kindNumber, toInt},
 	"float":  {"float(x)", 1, 1, kindNumber, parseFloat},
@@ -64,6 +71,26 @@ var functions = map[string]function{
 	"duration": {`duration("36h")`, 1, 1, kindOther, duration},
 }
 
+// boundFunction is a function that looks at its arguments when it is compiled.
+type boundFunction struct {
+	usage    string
+	min, max int
+	gives    kind
+	bind     binder
+	// givesSequence says that the result is still to be made into a list.
+	givesSequence bool
+}
+
+// binder reports the mistakes in arguments as they were written, and gives the function to call.
+type binder func(c *compilation, args []ast.Node) func(args []any) (any, error)
+
+var boundFunctions = map[string]boundFunction{
+	"regex_find":    {usage: "regex_find(text, pattern)", min: 2, max: 2, gives: kindText, bind: withPattern(regexFind)},
+	"regex_groups":  {usage: "regex_groups(text, pattern)", min: 2, max: 2, bind: withPattern(regexGroups)},
+	"regex_replace": {usage: "regex_replace(text, pattern, replacement)", min: 3, max: 3, gives: kindText, bind: withPattern(regexReplace)},
+	"dates":         {usage: `dates(from, to) or dates(from, to, "1mo")`, min: 2, max: 3, bind: bindDates, givesSequence: true},
+}
+
 // pageFunctions put a selector to the page.
 var pageFunctions = map[string]func(p Document, selector string) (any, error){
 	"exists":  func(p Document, selector string) (any, error) { return p.Exists(selector) },
@@ -72,11 +99,18 @@ var pageFunctions = map[string]func(p Document, selector string) (any, error){
 	"form_of": func(p Document, selector string) (any, error) { return p.FormOf(selector) },
 }
 
-func functionNames() []string {
-	names := slices.Concat([]string{"raw"}, builtin.Names)
-	names = slices.AppendSeq(slices.AppendSeq(names, maps.Keys(functions)), maps.Keys(pageFunctions))
+// ownFunctionNames lists the functions that expr-lang lacks.
+func ownFunctionNames() []string {
+	names := []string{"raw"}
+	names = slices.AppendSeq(names, maps.Keys(functions))
+	names = slices.AppendSeq(names, maps.Keys(boundFunctions))
+	names = slices.AppendSeq(names, maps.Keys(pageFunctions))
 	slices.Sort(names)
-	return slices.Compact(names)
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(builtin.Names, name) })
+}
+
+func functionNames() []string {
+	return slices.Sorted(slices.Values(slices.Concat(ownFunctionNames(), builtin.Names)))
 }
 
 func needs(want string, got any) error {
@@ -114,10 +148,10 @@ func digest(hash func(in []string) []byte) func([]any) (any, error) {
 	return func(args []any) (any, error) {
 		in := make([]string, len(args))
 		for i, arg := range args {
-			if kindOf(arg) == kindOther {
-				return nil, needs("text", arg)
+			var err error
+			if in[i], err = textArgument(arg); err != nil {
+				return nil, err
 			}
-			in[i] = value.Text(arg)
 		}
 		return hex.EncodeToString(hash(in)), nil
 	}

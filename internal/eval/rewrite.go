@@ -50,6 +50,8 @@ func (c *compilation) rewrite(node ast.Node) ast.Node {
 	case *ast.SliceNode:
 		return c.slice(n)
 	case *ast.PredicateNode:
+		c.loops++
+		defer func() { c.loops-- }()
 		return placed(&ast.PredicateNode{Node: c.rewrite(n.Node)}, n)
 	case *ast.SequenceNode:
 		return placed(&ast.SequenceNode{Nodes: c.rewriteAll(n.Nodes)}, n)
@@ -96,6 +98,12 @@ func (c *compilation) binary(n *ast.BinaryNode) ast.Node {
 	switch n.Operator {
 	case "and", "&&", "or", "||":
 		return same(c.condition(n.Left), c.branch().condition(n.Right))
+	case "..":
+		return c.rangeNode(n)
+	case "-":
+		if date, ok := c.dateLiteral(n); ok {
+			return date
+		}
 	case "??":
 		return same(c.optional(n.Left), c.branch().rewrite(n.Right))
 	case "in":
@@ -108,6 +116,7 @@ func (c *compilation) binary(n *ast.BinaryNode) ast.Node {
 		if c.rootOf(n.Right).name == NameHeaders {
 			return c.call(n, func(args []any) (any, error) { return within(args[0], args[1]) }, c.headerName(n.Left), c.rewrite(n.Right))
 		}
+		return c.call(n, func(args []any) (any, error) { return within(args[0], args[1]) }, c.rewrite(n.Left), c.walked(n, c.rewrite(n.Right)))
 	case "==", "!=", "<", "<=", ">", ">=":
 		if shape := c.shapeOf(n.Left); len(shape) > 0 && c.staticKind(n.Right) == kindNumber {
 			c.errorf(n.Left, "%s holds several figures; name one, as in %[1]s.%s", n.Left, slices.Min(slices.Collect(maps.Keys(shape))))
@@ -177,6 +186,9 @@ func (c *compilation) staticKind(node ast.Node) kind {
 		}
 		return functions[n.Name].gives
 	case *ast.CallNode:
+		if f, ok := boundFunctions[calleeOf(n)]; ok {
+			return f.gives
+		}
 		return functions[calleeOf(n)].gives
 	case *ast.MemberNode:
 		if c.shapeOf(n.Node) != nil && c.shapeOf(n) == nil {
