@@ -10,13 +10,14 @@ type clock struct {
 }
 
 // timeWords say that a time follows, so that "um 14.30" is one.
-const timeWords wordList = " at um à a às as las les ore alle om kl klo godz o v в о pukul saat "
+const timeWords wordList = " at um à a às as las les ore alle om kl klo godz o v в о pukul saat la kell ob u στις lúc "
 
 // clock takes a time of day. Before is the text before it.
 func (c *cursor) clock(before string) (t clock, ok bool) {
 	at := *c
 	half := ""
-	if isUnspaced(firstRune(at.rest)) {
+	// Chinese, Japanese and Korean put the half of the day first.
+	if isUnspaced(firstRune(at.rest)) || isUnspaced(lastRune(strings.TrimSuffix(before, " "))) {
 		half = at.half()
 	}
 	switch {

@@ -77,9 +77,9 @@ func (c *cursor) ordinal() {
 // half takes AM or PM in its usual spellings, and gives "am", "pm" or "".
 func (c *cursor) half() string {
 	switch {
-	case c.phrase("am", "a.m.", "a.m", "a. m.", "a. m", "上午", "早上", "凌晨", "午前", "오전", "π.μ.", "in the morning", "de la mañana", "da manhã", "утра"):
+	case c.phrase("am", "a.m.", "a.m", "a. m.", "a. m", "上午", "早上", "凌晨", "午前", "오전", "π.μ.", "pagi", "in the morning", "de la mañana", "da manhã", "утра"):
 		return "am"
-	case c.phrase("pm", "p.m.", "p.m", "p. m.", "p. m", "下午", "晚上", "午後", "오후", "μ.μ.", "in the afternoon", "in the evening",
+	case c.phrase("pm", "p.m.", "p.m", "p. m.", "p. m", "下午", "晚上", "午後", "오후", "μ.μ.", "ptg", "petang", "in the afternoon", "in the evening",
 		"de la tarde", "de la noche", "da tarde", "da noite", "du soir", "abends", "вечера"):
 		return "pm"
 	}

@@ -59,7 +59,7 @@ func isLikelyYear(year int) bool { return year >= 1500 && year <= 2400 || year =
 // links passes over what may stand between the parts of a date that names its month.
 func (c *cursor) links() {
 	for range 3 {
-		if c.mark(".,/'"+dashes) == 0 && !c.word(linkWords) {
+		if c.mark(".,/'॰"+dashes) == 0 && !c.word(linkWords) {
 			return
 		}
 	}

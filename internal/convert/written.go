@@ -19,7 +19,7 @@ const (
 	rangeWords wordList = " to through thru until till and or bis und au et à al a y e ao tot en do i по и 至 到 "
 	rangeMarks          = dashes + "&+/~〜"
 	// fillers may stand beside a date, and say nothing more.
-	fillers = timeWords + "on the t den le el il am dia ngày feira em de d r roku г года р року год godine 星 期 周 週 曜 요 " +
+	fillers = timeWords + "on the t den le el il am dia ngày feira em de d r roku г года р року год godine pada को बजे 星 期 周 週 曜 요 " +
 		"一 二 三 四 五 六 日 天 月 火 水 木 金 土 월 화 수 목 금 토 일 "
 )
 
