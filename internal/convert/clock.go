@@ -17,7 +17,7 @@ func (c *cursor) clock(before string) (t clock, ok bool) {
 	at := *c
 	half := ""
 	// Chinese, Japanese and Korean put the half of the day first.
-	if isUnspaced(firstRune(at.rest)) || isUnspaced(lastRune(strings.TrimSuffix(before, " "))) {
+	if isUnspaced(firstRune(at.rest)) || isUnspaced(lastRune(strings.TrimSuffix(before, " "))) || strings.HasSuffix(before, ". ") {
 		half = at.half()
 	}
 	switch {

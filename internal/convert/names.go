@@ -60,7 +60,7 @@ var calendars = [...]struct {
 	{" bg ", "януари февруари март април май юни юли август септември октомври ноември декември | неделя/нд понеделник/пн вторник сряда четвъртък/чт петък/пт събота/сб"},
 	{" id ms ", "januari februari maret/mac april mei juni juli/julai agustus/agt/ags/ogos september oktober november desember/disember | " +
 		"minggu/ahad senin/isnin selasa rabu kamis/khamis jumat/jumaat sabtu"},
-	{" hi ", "जनवरी फ़रवरी मार्च अप्रैल मई जून जुलाई अगस्त सितंबर/सितम्बर अक्टूबर/अक्तूबर नवंबर/नवम्बर दिसंबर/दिसम्बर | रविवार सोमवार मंगलवार बुधवार गुरुवार शुक्रवार शनिवार"},
+	{" hi ", "जनवरी/जन फ़रवरी/फ़र मार्च अप्रैल मई जून जुलाई अगस्त सितंबर/सितम्बर अक्टूबर/अक्तूबर नवंबर/नवम्बर दिसंबर/दिसम्बर | रविवार सोमवार मंगलवार बुधवार गुरुवार शुक्रवार शनिवार"},
 	{" ar ", "يناير فبراير مارس أبريل مايو يونيو يوليو أغسطس سبتمبر أكتوبر نوفمبر ديسمبر | الأحد الاثنين الثلاثاء الأربعاء الخميس الجمعة السبت"},
 }
 
@@ -150,7 +150,8 @@ func fold(text string) string {
 		return strings.ToLower(text)
 	}
 	return strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Mn, r) {
+		// The marks of Devanagari are vowels, other than its dot.
+		if unicode.Is(unicode.Mn, r) && (!unicode.Is(unicode.Devanagari, r) || r == '\u093c') {
 			return -1
 		}
 		// By way of upper case, ı becomes i and ς becomes σ.

@@ -48,6 +48,8 @@ func TestDatesAsSitesWriteThem(t *testing.T) {
 		"cs|":    "3. července 2026 ; 3. 7. 2026 => 2026-07-03 00:00 Z\n3. červen 2026 => 2026-06-03 00:00 Z",
 		"hu|":    "2026. március 3. 14:30 => 2026-03-03 14:30 Z",
 		"tr|":    "3 MAYIS 2026 Pazar => 2026-05-03 00:00 Z",
+		"hi|":    "3 जन॰ 2026 => 2026-01-03 00:00 Z",
+		"ko|":    "2026. 1. 3. PM 2:05 ; 2026년 1월 3일 오후 2시 5분 => 2026-01-03 14:05 Z",
 		"vi|":    "ngày 3 tháng 6 năm 2026 => 2026-06-03 00:00 Z",
 		"|America/Chicago;loose": `
 			Meets Sept. 3rd, 2026 at 9:30 a.m. in room 4 ; 9:30 AM CITY HALL, Thursday September 3 2026 ; Agenda 12: 2026-09-03T09:30:00-05:00 => 2026-09-03 09:30 -05:00
