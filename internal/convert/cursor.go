@@ -45,7 +45,7 @@ func (c *cursor) word(words wordList) bool {
 func (c *cursor) phrase(phrases ...string) bool {
 	text := c.ahead()
 	for _, p := range phrases {
-		if len(text) >= len(p) && strings.EqualFold(text[:len(p)], p) && !(isInWord(lastRune(p)) && isInWord(firstRune(text[len(p):]))) {
+		if len(text) >= len(p) && strings.EqualFold(text[:len(p)], p) && (!isInWord(lastRune(p)) || !isInWord(firstRune(text[len(p):]))) {
 			c.rest = text[len(p):]
 			return true
 		}

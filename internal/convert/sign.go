@@ -43,7 +43,7 @@ func (f figure) isBracketed() bool {
 	}
 	inside, _, _ := strings.Cut(f.suffix, ")")
 	for word, rest := nextWord(inside); word != ""; word, rest = nextWord(rest) {
-		if len(word) > 1 && !isCurrency(word) && !isScaleWord(word) && word != "MM" && !(isCountry(word) && isCurrencySign(firstRune(rest))) {
+		if len(word) > 1 && !isCurrency(word) && !isScaleWord(word) && word != "MM" && (!isCountry(word) || !isCurrencySign(firstRune(rest))) {
 			return false
 		}
 	}
