@@ -4,19 +4,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"crawlrun/internal/eval"
 	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/internal/tasktable"
-	"crawlrun/runner/crawl"
 	"crawlrun/schema"
 )
 
-// This file holds the rules for how a run starts and ends. They read nothing
-// and change nothing: start.go and finish.go gather the facts, and act.
+// This file holds the rules for how a run starts. They read nothing and change
+// nothing: start.go gathers the facts, and acts.
 
 // startFacts is all that decideStart may go by.
 type startFacts struct {
@@ -152,32 +149,4 @@ func (f startFacts) unlessRefused(action startAction) startDecision {
 
 func decided(action startAction, why string, args ...any) startDecision {
 	return startDecision{action: action, why: fmt.Sprintf(why, args...)}
-}
-
-type endDecision struct {
-	// verdict is the run's entry in the history, but for the time that it ended.
-	verdict runstate.FinishedRun
-	// publish has the sinks finish their outputs, even those that got no item.
-	publish, runHooks, madeNoRequest bool
-}
-
-// decideEnd judges a run that has no work left, and says what follows from that.
-func decideEnd(plan *crawl.Plan, record runstate.Record, snap store.Snapshot, history []runstate.FinishedRun, now time.Time) endDecision {
-	run := runstate.FinishedRun{ID: record.ID, Started: record.Started, Batch: record.Batch, Counts: snap.Counts, Failed: runstate.Failed(snap)}
-	if i := slices.IndexFunc(history, func(p runstate.FinishedRun) bool { return p.ID == run.ID }); i >= 0 {
-		run.Accepted = history[i].Accepted // the run was reopened
-		history = slices.Concat(history[:i], history[i+1:])
-	}
-	var previous *runstate.FinishedRun
-	if !run.Accepted {
-		previous = runstate.Baseline(history)
-	}
-	for _, check := range plan.FailedChecks(&eval.Scope{Run: record.Values(), Now: now}, run, previous) {
-		run.FailedChecks = append(run.FailedChecks, plan.Redact(check))
-	}
-	return endDecision{
-		verdict: run, runHooks: record.FirstEnded.IsZero(), madeNoRequest: len(snap.Counts) == 0 && run.Failed == 0,
-		// A run that only failed does not replace the last output with an empty file.
-		publish: runstate.Items.Total(snap.Counts) > 0 || run.Failed == 0,
-	}
 }
