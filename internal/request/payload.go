@@ -43,7 +43,7 @@ func (w *writer) texts(texts ...string) {
 func (w *writer) name(s string) { w.b = (value.Mask)(nil).AppendString(w.b, s) }
 
 func (w *writer) count(n int) { w.b = binary.AppendUvarint(w.b, uint64(n)) }
-func (w *writer) value(v any) { w.b = w.mask.AppendValue(w.b, v) }
+func (w *writer) value(v any) { w.b = w.mask.AppendStored(w.b, v) }
 
 func bit(set bool, value int) int {
 	if set {

@@ -31,11 +31,24 @@ func AppendValue(b []byte, v any) []byte { return Mask(nil).AppendValue(b, v) }
 
 // AppendItem adds an item's binary form to b.
 func AppendItem(b []byte, it Item) []byte {
-	return Mask(nil).appendFields(appendBytes(b, it.Name), it.Fields)
+	return encoder{keepsNoZone: true}.appendFields(appendBytes(b, it.Name), it.Fields)
 }
 
 // AppendValue is the function of that name, with references in place of env values.
-func (m Mask) AppendValue(b []byte, v any) []byte {
+func (m Mask) AppendValue(b []byte, v any) []byte { return encoder{Mask: m}.appendValue(b, v) }
+
+// AppendStored is AppendValue for a value that will be read back. Like AppendItem,
+// it tells a time in NoZone from one in UTC, which a fingerprint does not.
+func (m Mask) AppendStored(b []byte, v any) []byte {
+	return encoder{Mask: m, keepsNoZone: true}.appendValue(b, v)
+}
+
+type encoder struct {
+	Mask
+	keepsNoZone bool
+}
+
+func (m encoder) appendValue(b []byte, v any) []byte {
 	switch v := v.(type) {
 	case nil:
 		return append(b, tagNull)
@@ -56,14 +69,20 @@ func (m Mask) AppendValue(b []byte, v any) []byte {
 		return binary.AppendVarint(append(b, tagDate), int64(v.days))
 	case time.Time:
 		_, offset := v.Zone()
-		b = binary.AppendVarint(append(b, tagTime), v.Unix())
-		return binary.AppendVarint(binary.AppendVarint(b, int64(v.Nanosecond())), int64(offset))
+		seconds, nanos := v.Unix(), int64(v.Nanosecond())
+		if m.keepsNoZone && v.Location() == NoZone {
+			// A whole second among the nanoseconds marks it. To a reader that does
+			// not know the mark, as in a fleet being upgraded, it is the same time in UTC.
+			seconds, nanos = seconds-1, nanos+int64(time.Second)
+		}
+		b = binary.AppendVarint(append(b, tagTime), seconds)
+		return binary.AppendVarint(binary.AppendVarint(b, nanos), int64(offset))
 	case time.Duration:
 		return binary.AppendVarint(append(b, tagDuration), int64(v))
 	case []any:
 		b = binary.AppendUvarint(append(b, tagList), uint64(len(v)))
 		for _, element := range v {
-			b = m.AppendValue(b, element)
+			b = m.appendValue(b, element)
 		}
 		return b
 	case map[string]any:
@@ -75,10 +94,10 @@ func (m Mask) AppendValue(b []byte, v any) []byte {
 	return m.AppendString(b, Text(v))
 }
 
-func (m Mask) appendFields(b []byte, fields []Field) []byte {
+func (m encoder) appendFields(b []byte, fields []Field) []byte {
 	b = binary.AppendUvarint(b, uint64(len(fields)))
 	for _, f := range fields {
-		b = m.AppendValue(m.AppendString(b, f.Name), f.Value)
+		b = m.appendValue(m.AppendString(b, f.Name), f.Value)
 	}
 	return b
 }

@@ -137,7 +137,11 @@ func (r *Reader) value(depth int) any {
 }
 
 func (r *Reader) time() time.Time {
-	t, offset := time.Unix(int64(r.Int()), int64(r.Int())), r.Int()
+	seconds, nanos, offset := int64(r.Int()), int64(r.Int()), r.Int()
+	t := time.Unix(seconds, nanos)
+	if nanos >= int64(time.Second) {
+		return t.In(NoZone)
+	}
 	if offset == 0 {
 		return t.UTC()
 	}

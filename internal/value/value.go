@@ -63,6 +63,10 @@ func (it Item) Get(name string) (any, bool) { return Object(it.Fields).Get(name)
 // AppendJSON writes the fields as one JSON object.
 func (it Item) AppendJSON(b []byte) []byte { return appendJSONObject(b, it.Fields) }
 
+// NoZone is the location of a time whose text named no zone. It counts as UTC,
+// but a database gets the time as it was written, whatever its own zone.
+var NoZone = time.FixedZone("UTC", 0)
+
 // Date is a day of the calendar, in no zone.
 type Date struct{ days int }
 
