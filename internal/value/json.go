@@ -1,11 +1,7 @@
 package value
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strconv"
 	"unicode/utf8"
@@ -94,47 +90,4 @@ func appendJSONString(b []byte, s string) []byte {
 		}
 	}
 	return append(append(b, s[done:]...), '"')
-}
-
-// ParseJSON reads one JSON value. A number is an int if it is written as one
-// and fits, else a Decimal.
-func ParseJSON(data []byte) (any, error) {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
-	var v any
-	switch err := dec.Decode(&v); {
-	case errors.Is(err, io.EOF):
-		return nil, errors.New("there is no JSON value, only white space")
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("the JSON is cut off")
-	case err != nil:
-		return nil, err
-	}
-	if len(bytes.TrimSpace(data[dec.InputOffset():])) > 0 {
-		return nil, errors.New("more text follows the JSON value")
-	}
-	return exactNumbers(v, 0)
-}
-
-func exactNumbers(v any, depth int) (_ any, err error) {
-	if depth > MaxDepth {
-		return nil, errTooDeep
-	}
-	switch in := v.(type) {
-	case json.Number:
-		return ParseNumber(string(in))
-	case []any:
-		for i := range in {
-			if in[i], err = exactNumbers(in[i], depth+1); err != nil {
-				return nil, err
-			}
-		}
-	case map[string]any:
-		for name, member := range in {
-			if in[name], err = exactNumbers(member, depth+1); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return v, nil
 }
