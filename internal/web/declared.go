@@ -20,7 +20,7 @@ func declaredEncoding(contentType string, body []byte) string {
 		}
 	}
 	label := charsetParameter(contentType)
-	if enc, _ := charset.Lookup(label); enc != nil {
+	if enc, name := charset.Lookup(label); enc != nil && !isServerDefault(contentType, label, name) {
 		return label
 	}
 	body = bytes.TrimLeft(body, " \t\r\n")
@@ -34,6 +34,12 @@ func declaredEncoding(contentType string, body []byte) string {
 		return documentLabel(string(m[1]))
 	}
 	return ""
+}
+
+// isServerDefault reports whether the label is the Latin-1 that servers add to any answer, on JSON, which is UTF-8.
+// Latin-1 and ASCII are other names for windows-1252, but one who writes that name means it.
+func isServerDefault(contentType, label, name string) bool {
+	return name == "windows-1252" && !strings.Contains(label, "1252") && strings.HasSuffix(mediaType(contentType), "json")
 }
 
 // isMarkup reports whether to look for a <meta>. One that is quoted in JSON or a script must not count.

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"net/http"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
@@ -30,14 +28,6 @@ var byteOrderMarks = []struct {
 	name string
 }{{[]byte("\xEF\xBB\xBF"), utf8Name}, {[]byte("\xFF\xFE"), "utf-16le"}, {[]byte("\xFE\xFF"), "utf-16be"}}
 
-// SniffSize is how much of a body IsBinary needs.
-const SniffSize = 512
-
-// IsBinary reports whether both the body's first bytes and its Content-Type are other than text.
-func (r *Response) IsBinary() bool {
-	return !strings.HasPrefix(http.DetectContentType(r.Body), "text/") && !strings.HasPrefix(r.Header.Get("Content-Type"), "text/")
-}
-
 // CheckEncoding says whether a label names an encoding that can be read.
 func CheckEncoding(label string) error {
 	if enc, name := charset.Lookup(label); enc == nil || name == "replacement" {
@@ -47,8 +37,12 @@ func CheckEncoding(label string) error {
 }
 
 // Decode reads a body in the override's encoding, else the one that it
-// declares, else UTF-8. It never guesses.
+// declares, else UTF-8. It never guesses. For a PDF, a picture or the like, the
+// error wraps ErrNotText.
 func Decode(resp *Response, override string) (Text, error) {
+	if format := resp.binaryFormat(); format != "" {
+		return Text{}, fmt.Errorf("the response is %s, %w", format, ErrNotText)
+	}
 	label := override
 	if resp.Rendered {
 		label = utf8Name
@@ -65,6 +59,10 @@ func Decode(resp *Response, override string) (Text, error) {
 		return Text{}, fmt.Errorf("cannot read the page's encoding: %w", err)
 	}
 	enc, name := charset.Lookup(label)
+	if name == "gbk" {
+		// The Encoding Standard gives the two one decoder, which the library does not.
+		enc, _ = charset.Lookup("gb18030")
+	}
 	text, bad := resp.Body, 0
 	if name != utf8Name || !utf8.Valid(text) {
 		var err error
