@@ -48,7 +48,7 @@ var documents = map[string]string{
 	"<r><br>3</br></r>":                                 "r(br(3))",
 	notice + "<?xml version='1.0'?><rows/>":             "rows()",
 	"<?xml version='1.0'?>" + notice + "<rows/>":        "rows()",
-	"Warning: x\n<rss><i/></rss><p>served in 2 ms <":    "rss(i())p()",
+	"Warning: x\n<rss><i/></rss><p>served in 2 ms <":    "rss(i())p(served in 2 ms <)",
 	"<font><table><tr><td>x</table></font><urlset/>":    "urlset()",
 
 	`<!DOCTYPE r [<!-- ' --><!ENTITY a "A's"><!ENTITY b '&a; &#62; <i>"b"</i>'><!ELEMENT r ANY>] ><r x='&a;'>&b;<![CDATA[&a;]]></r>`: `r[x=A's](A's > i("b")&a;)`,

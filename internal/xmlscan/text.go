@@ -118,7 +118,7 @@ func character(ref string) (rune, bool) {
 
 // htmlEntity leaves an unknown name as it is. The library would read the start of &notice; as &not.
 func htmlEntity(ref string) string {
-	if text := html.UnescapeString(ref); len(text) == 1 || !strings.HasSuffix(text, ";") {
+	if text := html.UnescapeString(ref); ref[1] != '#' && (len(text) == 1 || !strings.HasSuffix(text, ";")) {
 		return text
 	}
 	return ref
