@@ -63,10 +63,29 @@ func (a *Arena) Parse(data []byte) (*html.Node, error) { return a.parse(data, ni
 // even a table's rows. It adds no html, head or body element.
 func (a *Arena) ParseFragment(data []byte) (*html.Node, error) { return a.parse(data, tagTemplate) }
 
-func (a *Arena) parse(data []byte, context *tag) (*html.Node, error) {
+// NewNode gives an empty node, for a tree that is not HTML. It does not count towards MaxNodes.
+func (a *Arena) NewNode() *html.Node {
+	a.open()
+	return a.parser.nodes.next()
+}
+
+// FormOf gives the form whose start and end tags an input, select or textarea was written between, or nil.
+// In a table, or with tags misnested, that form is not among the control's ancestors.
+func (a *Arena) FormOf(control *html.Node) *html.Node {
+	if a.parser == nil {
+		return nil
+	}
+	return a.parser.formOwners[control]
+}
+
+func (a *Arena) open() {
 	if a.parser == nil {
 		a.parser = parsers.Get().(*parser)
 	}
+}
+
+func (a *Arena) parse(data []byte, context *tag) (*html.Node, error) {
+	a.open()
 	if poisoning() {
 		data = append([]byte(nil), data...)
 		a.copies = append(a.copies, data)

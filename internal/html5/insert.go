@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 func (p *parser) newNode(kind html.NodeType, data string) *html.Node {
@@ -78,6 +79,9 @@ func (p *parser) insertElement() *html.Node {
 func (p *parser) insertEmptyElement() *html.Node {
 	n := p.newElement(p.token.tag, p.token.attributes)
 	p.insertNode(n)
+	if p.form != nil && (n.DataAtom == atom.Input || n.DataAtom == atom.Select || n.DataAtom == atom.Textarea) && !p.hasOpenTemplate() {
+		p.formOwners[n] = p.form
+	}
 	return n
 }
 

@@ -18,6 +18,8 @@ type parser struct {
 	pageTags map[tagName]*tag
 	// joined holds the text nodes that were added to, so that adding more copies nothing.
 	joined map[*html.Node]*strings.Builder
+	// formOwners holds the form element pointer as it was when each control was inserted.
+	formOwners map[*html.Node]*html.Node
 	// noscripts are the elements whose content is still text.
 	noscripts []*html.Node
 }
@@ -250,5 +252,6 @@ func (p *parser) recycle() {
 	p.tags.recycle()
 	p.pageTags = recycleMap(p.pageTags)
 	p.joined = recycleMap(p.joined)
+	p.formOwners = recycleMap(p.formOwners)
 	p.noscripts = recycleList(p.noscripts)
 }

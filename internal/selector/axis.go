@@ -8,10 +8,12 @@ type axis uint8
 const (
 	self axis = iota
 	child
+	// tableRows is the children, and those of a table's tbody, which HTML adds where the page has none.
+	tableRows
 	attributes
 	descendant
 	descendantOrSelf
-	// belowChildren is the descendants that are not children, for CSS's ::text.
+	// belowChildren is the descendants that are not children, for CSS's ::text. step.takes leaves the children out.
 	belowChildren
 	// nextElement is CSS's + combinator.
 	nextElement
@@ -41,7 +43,7 @@ func (a axis) first(from ref) ref {
 		return ancestor.next(from, from)
 	case from.attr > 0:
 		return ref{}
-	case a == child:
+	case a == child, a == tableRows:
 		return ref{node: from.node.FirstChild}
 	case a == nextElement:
 		n := from.node.NextSibling
@@ -57,21 +59,24 @@ func (a axis) first(from ref) ref {
 func (a axis) next(from, at ref) ref {
 	n := at.node
 	switch a {
-	case descendant, descendantOrSelf:
+	case descendant, descendantOrSelf, belowChildren:
 		if at.attr == 0 {
 			return ref{node: nextUnder(n, from.node)}
 		}
 	case child, followingSibling:
 		return ref{node: n.NextSibling}
+	case tableRows:
+		switch {
+		case n.FirstChild != nil && isTableBody(n):
+			return ref{node: n.FirstChild}
+		case n.NextSibling == nil && n.Parent != from.node:
+			return ref{node: n.Parent.NextSibling}
+		}
+		return ref{node: n.NextSibling}
 	case attributes:
 		if at.attr < len(n.Attr) {
 			return ref{n, at.attr + 1}
 		}
-	case belowChildren:
-		for n = nextUnder(n, from.node); n != nil && n.Parent == from.node; {
-			n = nextUnder(n, from.node)
-		}
-		return ref{node: n}
 	case ancestor, ancestorOrSelf:
 		if at.attr > 0 {
 			return ref{node: n}

@@ -10,6 +10,12 @@ type Chain []*Selector
 
 // First returns the first match, and stops looking there.
 func (c Chain) First(from Node) (Node, bool, error) {
+	if len(c) == 1 && from.kind == inJSON && from.json.IsObject() {
+		if p, ok := c[0].finder.(*jsonPath); ok && p.names != nil {
+			n, ok := p.byNames(from)
+			return n, ok, nil
+		}
+	}
 	// The first match of each step nearly always leads to the answer.
 	at := from
 	for i, s := range c {
@@ -20,7 +26,7 @@ func (c Chain) First(from Node) (Node, bool, error) {
 			continue
 		}
 		if i > 0 {
-			found, err = c.All(from)
+			found, err = c.upToLoss(from)
 		}
 		if len(found) == 0 {
 			return Node{}, false, err
@@ -32,19 +38,35 @@ func (c Chain) First(from Node) (Node, bool, error) {
 
 // All returns every match.
 func (c Chain) All(from Node) ([]Node, error) {
-	found := []Node{from}
-	for _, s := range c {
-		var err error
-		if found, err = s.findInEach(found); err != nil {
-			return nil, err
-		}
+	found, err := c.upToLoss(from)
+	if err != nil {
+		return nil, err
 	}
 	return found, nil
 }
 
-// findInEach fails only if none of the inputs can be read, because one broken
-// script among a page's several says nothing about the others. The limit on
-// nodes is the whole page's, so reaching it would lose every later input.
+// upToLoss is All, but with the error for a lost block of JSON it gives the matches that come before that block.
+func (c Chain) upToLoss(from Node) (found []Node, lost error) {
+	found = []Node{from}
+	for _, s := range c {
+		var err error
+		if found, err = s.findInEach(found); isLostBlock(err) {
+			lost = err
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return found, lost
+}
+
+func isLostBlock(err error) bool {
+	_, lost := errors.AsType[lostBlock](err)
+	return lost
+}
+
+// findInEach passes over inputs that cannot be read, unless none can, because most
+// of a page's scripts are not JSON. It stops at a broken block that may hold a match.
+// The limit on nodes is the whole page's, so reaching it would lose every later input.
 func (s *Selector) findInEach(inputs []Node) (found []Node, err error) {
 	if len(inputs) == 1 {
 		return s.Find(inputs[0], false)
@@ -55,6 +77,8 @@ func (s *Selector) findInEach(inputs []Node) (found []Node, err error) {
 		switch {
 		case failure == nil:
 			readable = true
+		case isLostBlock(failure):
+			return found, failure
 		case errors.Is(failure, ErrTooManyNodes):
 			return nil, failure
 		case err == nil:

@@ -8,6 +8,8 @@ import (
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
+
+	"crawlrun/internal/xmlscan"
 )
 
 // compound is what a CSS selector asks of one element, such as "a.next[href]".
@@ -15,9 +17,11 @@ type compound struct {
 	// combinator joins it to the compound before, or to the row. It is 0 if there is none.
 	combinator byte
 	tag        string
-	// rest is all that cascadia is asked. tests has :nth-child(an+b) and the like,
-	// where it is quadratic, and :has, where it lacks the forms "> a" and "+ a".
-	rest  cascadia.Matcher
+	// rest is all that cascadia is asked, and restInHTML the same with HTML's rules for letter case.
+	rest, restInHTML cascadia.Matcher
+	// throughTbody says that it is a tr after ">", which also takes the rows in a table's tbody.
+	throughTbody bool
+	// tests has the pseudo-classes where cascadia is quadratic, lacks a form, or reads other text than a field does.
 	tests []test
 }
 
@@ -27,7 +31,7 @@ func parseCompounds(source string) (compounds, error) {
 	var parts compounds
 	source = strings.TrimSpace(source)
 	source, scoped := strings.CutPrefix(source, ":scope")
-	for source != "" {
+	for before := ""; source != ""; {
 		var combinator byte
 		if len(parts) > 0 || scoped {
 			combinator = ' '
@@ -50,6 +54,8 @@ func parseCompounds(source string) (compounds, error) {
 			return nil, err
 		}
 		part.combinator = combinator
+		part.throughTbody = combinator == '>' && part.tag == "tr" && !strings.Contains(before, "tbody")
+		before = source[:end]
 		parts, source = append(parts, part), source[end:]
 	}
 	return parts, nil
@@ -58,7 +64,6 @@ func parseCompounds(source string) (compounds, error) {
 var (
 	tagName   = regexp.MustCompile(`^(?:\*\|)?(\*|[\pL_][\pL\pN_-]*(?:(?:\\:|\||\\\.)[\pL\pN_-]+)*)(?:$|[.#\[:])`)
 	tagEscape = strings.NewReplacer(`\`, "", "|", ":")
-	nthPseudo = regexp.MustCompile(`^:nth-(last-)?(child|of-type)\(\s*(?:(odd)|(even)|([+-]?)(\d{0,9})n\s*(?:([+-])\s*(\d{1,9}))?)\s*\)`)
 )
 
 func parseCompound(source string) (*compound, error) {
@@ -71,58 +76,20 @@ func parseCompound(source string) (*compound, error) {
 	if err != nil || rest == "" {
 		return c, err
 	}
-	if c.rest, err = cascadia.Parse(rest); err != nil {
+	if c.rest, err = cascadia.Parse(rest); err == nil {
+		c.restInHTML, err = cascadia.Parse(caseless.ReplaceAllString(rest, "$1 i]"))
+	}
+	if err != nil {
 		return nil, explainCSS(source, err)
 	}
 	return c, nil
 }
 
-// takePseudoClasses turns :nth-child(an+b), the other :nth- forms and :has into tests, and returns the rest.
-func (c *compound) takePseudoClasses(source string) (string, error) {
-	for i := range outside(source, true) {
-		var after string
-		if m := nthPseudo.FindStringSubmatch(source[i:]); m != nil {
-			c.tests, after = append(c.tests, nthTest(m)), source[i+len(m[0]):]
-		} else if strings.HasPrefix(source[i:], ":has(") {
-			var inner string
-			inner, after, _ = cutBracket(source[i+len(":has"):], true)
-			has, err := parseCSS(inner)
-			if err != nil {
-				return "", err
-			}
-			c.tests = append(c.tests, func(t *tree, r ref) bool { return len(has.paths.find(t, r, true)) > 0 })
-		} else {
-			continue
-		}
-		after, err := c.takePseudoClasses(after)
-		return source[:i] + after, err
-	}
-	return source, nil
-}
-
-func nthTest(m []string) test {
-	fromEnd, ofType := m[1] != "", m[2] == "of-type"
-	a, b := number(m[5]+m[6]), number(m[7]+m[8])
-	switch {
-	case m[3] != "":
-		a, b = 2, 1
-	case m[4] != "":
-		a = 2
-	case m[6] == "":
-		a = number(m[5] + "1")
-	}
-	return func(t *tree, r ref) bool {
-		p := t.positionOf(r.node)
-		position, tag := p.element, anyTag
-		if ofType {
-			position, tag = p.ofType, r.node.Data
-		}
-		if fromEnd {
-			position = p.totals[tag] - position + 1
-		}
-		return position == b || a != 0 && (position-b)%a == 0 && (position-b)/a > 0
-	}
-}
+// caseless matches a test of one of the attributes whose values HTML compares without case.
+var caseless = regexp.MustCompile(`(?i)(\[\s*(?:accept|accept-charset|align|alink|axis|bgcolor|charset|checked|clear|codetype|color|compact|` +
+	`declare|defer|dir|direction|disabled|enctype|face|frame|hreflang|http-equiv|lang|language|link|media|method|multiple|nohref|noresize|` +
+	`noshade|nowrap|readonly|rel|rev|rules|scope|scrolling|selected|shape|target|text|type|valign|valuetype|vlink)` +
+	`\s*[~|^$*!]?=\s*(?:"[^"\\]*"|'[^'\\]*'|[\w-]+))\s*\]`)
 
 var (
 	unknownPseudo = regexp.MustCompile(`unknown pseudoclass or pseudoelement :(\S+)`)
@@ -156,7 +123,10 @@ func explainCSS(source string, err error) error {
 }
 
 func (c *compound) match(t *tree, n *html.Node) bool {
-	if n.Type != html.ElementNode || c.tag != "" && c.tag != n.Data && !c.matchesForeign(t, n) || c.rest != nil && !c.rest.Match(n) {
+	if n.Type != html.ElementNode || c.tag != "" && c.tag != n.Data && !c.matchesForeign(t, n) {
+		return false
+	}
+	if c.rest != nil && (t.xml && !c.rest.Match(n) || !t.xml && !c.restInHTML.Match(n)) {
 		return false
 	}
 	for _, passes := range c.tests {
@@ -169,7 +139,7 @@ func (c *compound) match(t *tree, n *html.Node) bool {
 
 // matchesForeign compares the tag with the name of an SVG or XML element.
 func (c *compound) matchesForeign(t *tree, n *html.Node) bool {
-	return n.Namespace != "" && strings.EqualFold(localName(n.Data), c.tag) && (!t.xml || t.prefixOptional(n))
+	return n.Namespace != "" && strings.EqualFold(xmlscan.LocalName(n.Data), c.tag) && (!t.xml || t.prefixOptional(n))
 }
 
 type outcome uint8
@@ -184,7 +154,7 @@ const (
 // match tests n against the last compound, and its relatives against the others.
 func (parts compounds) match(t *tree, n *html.Node) outcome {
 	last, others := parts[len(parts)-1], parts[:len(parts)-1]
-	if !last.match(t, n) {
+	if n == nil || !last.match(t, n) {
 		return failed
 	}
 	switch last.combinator {
@@ -196,6 +166,9 @@ func (parts compounds) match(t *tree, n *html.Node) outcome {
 		}
 		return failedAbove
 	case '>':
+		if last.throughTbody && isTableBody(n.Parent) && others.match(t, n.Parent.Parent) == matched {
+			return matched
+		}
 		return others.match(t, n.Parent)
 	case '+':
 		for n = n.PrevSibling; n != nil; n = n.PrevSibling {

@@ -14,8 +14,8 @@ type css struct {
 	// innerHTML says that the selector ends in ::html.
 	innerHTML bool
 	// descends says that every alternative searches under the row, not beside it.
-	descends                    bool
-	searchesSubtree, skipsTbody bool
+	descends        bool
+	searchesSubtree bool
 }
 
 var (
@@ -38,7 +38,7 @@ func compileCSS(source string) (*Selector, *Error) {
 	}
 	c, err := parseCSS(source)
 	if err == nil {
-		return &Selector{finder: c, searchesSubtree: c.searchesSubtree, SkipsTbody: c.skipsTbody}, nil
+		return &Selector{finder: c, searchesSubtree: c.searchesSubtree}, nil
 	}
 	if len(splitOutside(source, '/', true)) > 1 || strings.Contains(source, "[@") {
 		err = errors.New(`it looks like XPath, which must start with "/", "./" or ".//"`)
@@ -93,7 +93,6 @@ func (c *css) add(elements, pseudo string) error {
 	if err != nil {
 		return err
 	}
-	c.skipsTbody = c.skipsTbody || parts.skipsTbody()
 	c.descends = c.descends && len(parts) > 0 && parts[0].combinator != '+' && parts[0].combinator != '~'
 	c.searchesSubtree = c.searchesSubtree && len(parts) > 0 && parts[0].combinator == 0
 	steps := parts.steps()
@@ -105,7 +104,7 @@ func (c *css) add(elements, pseudo string) error {
 	case pseudo == "text" && len(steps) == 1 && steps[0].axis == descendant:
 		// One step meets the text in document order, so it can stop at the first.
 		element := steps[0].test
-		steps[0] = &step{axis: belowChildren, test: func(t *tree, r ref) bool {
+		steps[0] = &step{axis: belowChildren, enters: parts.namesTemplate, test: func(t *tree, r ref) bool {
 			return r.isText() && element(t, ref{node: r.node.Parent}) && !isBlank(r)
 		}}
 	case pseudo == "text":
@@ -129,18 +128,22 @@ func (parts compounds) steps() []*step {
 		return nil
 	}
 	if parts[0].combinator == 0 {
-		return []*step{{axis: descendant, test: func(t *tree, r ref) bool { return parts.match(t, r.node) == matched }}}
+		matches := func(t *tree, r ref) bool { return parts.match(t, r.node) == matched }
+		return []*step{{axis: descendant, test: matches, enters: parts[:len(parts)-1].namesTemplate}}
 	}
 	steps := make([]*step, len(parts))
 	for i, part := range parts {
 		steps[i] = &step{axis: combinatorAxes[part.combinator], test: func(t *tree, r ref) bool { return part.match(t, r.node) }}
+		if part.throughTbody {
+			steps[i].axis = tableRows
+		}
 	}
 	return steps
 }
 
-func (parts compounds) skipsTbody() bool {
-	i := slices.IndexFunc(parts, func(c *compound) bool { return c.tag == "tr" && c.combinator == '>' })
-	return i > 0 && parts[i-1].tag == "table"
+// namesTemplate reports whether one of the compounds asks for a template, by its tag or by an id, class or attribute.
+func (parts compounds) namesTemplate(t *tree, r ref) bool {
+	return slices.ContainsFunc(parts, func(c *compound) bool { return (c.tag != "" || c.rest != nil) && c.match(t, r.node) })
 }
 
 func (c *css) find(from Node, first bool) ([]Node, error) {

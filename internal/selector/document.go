@@ -2,7 +2,6 @@ package selector
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,25 +10,30 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"crawlrun/internal/html5"
+	"crawlrun/internal/value"
+	"crawlrun/internal/xmlscan"
 )
 
-// ErrTooDeep is wrapped by the error for XML that is nested past maxDepth.
-var ErrTooDeep = fmt.Errorf("nested more than %d elements deep", maxDepth)
+// ErrTooDeep is wrapped by the error for XML that is nested too deeply. HTML is flattened instead.
+var ErrTooDeep = xmlscan.ErrTooDeep
+
+// ErrEntities is the error for XML whose own entities expand too far.
+var ErrEntities = xmlscan.ErrEntities
 
 // ErrTooManyNodes is wrapped by the error for a page whose HTML makes too large a tree.
 var ErrTooManyNodes = html5.ErrTooManyNodes
 
-// maxDepth is where the HTML parser flattens a tree. XML has no such rule, and is refused.
-const maxDepth = html5.MaxDepth
-
 // Document is one page, with all that has been parsed from it.
 type Document struct {
+	// MediaType is the Content-Type without its parameters, if that is known.
+	MediaType string
+
 	decode func() ([]byte, error)
 	page   source
 	// embedded holds the JSON and markup that were found inside the page, by their text.
 	embedded map[string]*source
 	base     lazy[[]string]
-	// arena holds every HTML tree, the embedded ones too.
+	// arena holds every tree, the embedded ones too.
 	arena html5.Arena
 }
 
@@ -38,7 +42,9 @@ type source struct {
 	data   lazy[[]byte]
 	text   lazy[string]
 	markup lazy[*tree]
-	json   lazy[any]
+	json   lazy[value.JSON]
+	// brokenJSON says that the text is a block of JSON that a selector could not read.
+	brokenJSON bool
 }
 
 type lazy[T any] struct {
@@ -89,17 +95,10 @@ func (d *Document) markupOf(s *source) (*tree, error) {
 		if err != nil {
 			return nil, err
 		}
-		return parseMarkup(&d.arena, data)
-	})
-}
-
-func (d *Document) jsonOf(s *source) (any, error) {
-	return s.json.get(func() (any, error) {
-		data, err := s.data.get(d.decode)
-		if err != nil {
-			return nil, err
+		if s != &d.page {
+			return parseMarkup(&d.arena, data, "")
 		}
-		return parseJSON(data)
+		return parseMarkup(&d.arena, data, d.MediaType)
 	})
 }
 

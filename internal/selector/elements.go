@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -52,6 +53,15 @@ func isHTMLElement(tag atom.Atom) bool {
 		return true
 	}
 	return isBlock(tag) || isInline(tag) || isInvisible(tag)
+}
+
+// isInert reports whether n is a template, whose content is no part of the page. That of a shadow root is.
+func isInert(n *html.Node) bool {
+	return n.DataAtom == atom.Template && !htmlquery.ExistsAttr(n, "shadowrootmode")
+}
+
+func isTableBody(n *html.Node) bool {
+	return n.DataAtom == atom.Tbody && n.Parent.DataAtom == atom.Table
 }
 
 func isCode(n *html.Node) bool { return n.DataAtom == atom.Script || n.DataAtom == atom.Style }

@@ -1,30 +1,42 @@
 package selector
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/PuerkitoBio/goquery"
 	"github.com/andybalholm/cascadia"
+	"github.com/antchfx/htmlquery"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 var (
-	formControls   = cascadia.MustCompile("input[name], select[name], textarea[name]")
-	disabled       = cascadia.MustCompile("[disabled], fieldset[disabled] *")
-	options        = cascadia.MustCompile("option:not([disabled])")
+	options        = cascadia.MustCompile("option")
+	disabledOption = cascadia.MustCompile("[disabled], optgroup[disabled] > *")
 	selectedOption = cascadia.MustCompile("[selected]")
 )
 
-// Form gives what a browser would send for the controls under n, leaving out
-// buttons and files. A name that is sent more than once has a list.
+// Form gives what a browser would send for a form, or for the controls under any
+// other match, leaving out buttons and files. A name that is sent more than once has a list.
 func (n Node) Form() (map[string]any, error) {
 	t, at, err := n.treeStart(false)
 	if t == nil {
 		return nil, err
 	}
+	var controls []ref
+	if at.node.DataAtom == atom.Form {
+		controls = n.doc.controlsOf(t, at.node)
+	} else {
+		controls = controlsUnder.candidates(t, at)
+	}
 	form := map[string]any{}
-	for _, control := range goquery.NewDocumentFromNode(at.node).FindMatcher(formControls).NotMatcher(disabled).EachIter() {
-		name := strings.Clone(control.AttrOr("name", ""))
-		for _, value := range t.controlValues(control) {
+	for _, control := range controls {
+		name := strings.Clone(htmlquery.SelectAttr(control.node, "name"))
+		if name == "" || isDisabled(control.node) {
+			continue
+		}
+		for _, value := range t.controlValues(goquery.NewDocumentFromNode(control.node).Selection) {
 			value = strings.Clone(value)
 			switch earlier := form[name].(type) {
 			case nil:
@@ -36,8 +48,64 @@ func (n Node) Form() (map[string]any, error) {
 			}
 		}
 	}
-	delete(form, "")
 	return form, nil
+}
+
+var (
+	controlsUnder = &step{axis: descendant, test: func(_ *tree, r ref) bool {
+		return r.isElement() && (r.node.Data == "input" || r.node.Data == "select" || r.node.Data == "textarea")
+	}}
+	formsUnder = &step{axis: descendant, test: func(_ *tree, r ref) bool { return r.node.DataAtom == atom.Form }}
+)
+
+// controlsOf lists a form's controls. A control belongs to the form that its form attribute names, else to
+// the one whose tags it was written between, which bad nesting may have closed early, else to the one around it.
+func (d *Document) controlsOf(t *tree, form *html.Node) []ref {
+	top := form
+	for top.Parent != nil && !isInert(top) {
+		top = top.Parent
+	}
+	if controls, ok := t.formControls[form]; ok {
+		return controls
+	}
+	byID := map[string]*html.Node{}
+	for _, f := range slices.Backward(formsUnder.candidates(t, ref{node: top})) {
+		byID[htmlquery.SelectAttr(f.node, "id")] = f.node
+		put(&t.formControls, f.node, nil)
+	}
+	for _, control := range controlsUnder.candidates(t, ref{node: top}) {
+		owner := d.arena.FormOf(control.node)
+		for above := control.node; owner == nil && above != nil; above = above.Parent {
+			if above.DataAtom == atom.Form {
+				owner = above
+			}
+		}
+		if id := htmlquery.SelectAttr(control.node, "form"); id != "" {
+			owner = byID[id]
+		}
+		put(&t.formControls, owner, append(t.formControls[owner], control))
+	}
+	return t.formControls[form]
+}
+
+// isDisabled also looks for a disabled fieldset, which spares what is in its first legend.
+func isDisabled(control *html.Node) bool {
+	for n := control; n.Parent != nil; n = n.Parent {
+		if n.Parent.DataAtom == atom.Fieldset && htmlquery.ExistsAttr(n.Parent, "disabled") && !isFirstLegend(n) {
+			return true
+		}
+	}
+	return htmlquery.ExistsAttr(control, "disabled")
+}
+
+func isFirstLegend(n *html.Node) bool {
+	if n.DataAtom != atom.Legend {
+		return false
+	}
+	for n = n.PrevSibling; n != nil && n.DataAtom != atom.Legend; {
+		n = n.PrevSibling
+	}
+	return n == nil
 }
 
 func (t *tree) controlValues(control *goquery.Selection) []string {
@@ -48,11 +116,12 @@ func (t *tree) controlValues(control *goquery.Selection) []string {
 		all := control.FindMatcher(options)
 		chosen := all.FilterMatcher(selectedOption)
 		if _, multiple := control.Attr("multiple"); !multiple {
-			if chosen = chosen.Last(); chosen.Length() == 0 {
-				chosen = all.First()
+			// A drop-down always shows an option. A list box need not.
+			if chosen = chosen.Last(); chosen.Length() == 0 && number(control.AttrOr("size", "")) <= 1 {
+				chosen = all.NotMatcher(disabledOption).First()
 			}
 		}
-		return chosen.Map(func(_ int, option *goquery.Selection) string {
+		return chosen.NotMatcher(disabledOption).Map(func(_ int, option *goquery.Selection) string {
 			return option.AttrOr("value", t.text(ref{node: option.Get(0)}))
 		})
 	}

@@ -1,11 +1,6 @@
 package selector
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,35 +11,29 @@ import (
 	"crawlrun/internal/value"
 )
 
-// ErrNotJSON is wrapped by the error for text that JSONPath cannot read.
-var ErrNotJSON = errors.New("not JSON")
-
-var jsonpCall = regexp.MustCompile(`^(?:/\*\*/\s*)?(?:[\w$. =']+&&\s*)?[\w$.]+\s*\(`)
-
-// parseJSON also reads JSONP.
-func parseJSON(data []byte) (any, error) {
-	text := bytes.TrimRight(bytes.TrimSpace(data), "; \t\r\n")
-	if bytes.HasSuffix(text, []byte(")")) {
-		if call := jsonpCall.Find(text); call != nil {
-			text = text[len(call) : len(text)-1]
-		}
-	}
-	value, err := value.ParseJSON(text)
-	switch {
-	case err == nil:
-		return value, nil
-	case bytes.HasPrefix(text, []byte("<")):
-		return nil, fmt.Errorf("the text is HTML or XML, %w", ErrNotJSON)
-	}
-	return nil, fmt.Errorf("the text is %w: %w", ErrNotJSON, err)
+// jsonPath is a query that the library has parsed. It is walked here, because the
+// library needs a page as maps, which are slow to build and have no order.
+type jsonPath struct {
+	segments []jsonSegment
+	// names has every step of a path such as $.a.b, and is nil for any other.
+	names []string
 }
 
-// jsonPath walks the library's parsed query itself, because the library visits
-// an object's members in random order.
-type jsonPath struct {
-	segments []*spec.Segment
-	// readsRoot says that a filter may refer to $.
-	readsRoot bool
+type jsonSegment struct {
+	descendant bool
+	selectors  []jsonSelector
+}
+
+// jsonSelector is one of the library's. For a filter, passes is set.
+type jsonSelector struct {
+	spec.Selector
+	passes condition
+}
+
+// name reports whether the segment selects just one name, and which.
+func (s jsonSegment) name() (string, bool) {
+	name, ok := s.selectors[0].Selector.(spec.Name)
+	return string(name), ok && len(s.selectors) == 1
 }
 
 var jsonPathPosition = regexp.MustCompile(` at position (\d+)`)
@@ -55,9 +44,9 @@ func compileJSONPath(source string) (*Selector, *Error) {
 		err.Message = "bad JSONPath: " + err.Message
 		return nil, err
 	}
-	parsed, err := jsonpath.Parse(source)
+	p, err := planJSONPath(source)
 	if err == nil {
-		return &Selector{finder: &jsonPath{parsed.Query().Segments(), strings.Count(source, "$") > 1}, JSON: true}, nil
+		return &Selector{finder: p, JSON: true}, nil
 	}
 	mistake := &Error{Message: strings.TrimPrefix(err.Error(), "jsonpath: ")}
 	if m := jsonPathPosition.FindStringSubmatch(mistake.Message); m != nil {
@@ -77,118 +66,150 @@ func compileJSONPath(source string) (*Selector, *Error) {
 	return nil, mistake
 }
 
+var (
+	jsonPathWord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\pL\w.]+`)
+	longInteger  = regexp.MustCompile(`^[1-9]\d{18,}$`)
+)
+
+func planJSONPath(source string) (*jsonPath, error) {
+	// The library refuses an integer past 64 bits, so it is shown a fraction of the same length.
+	parsed, err := jsonpath.Parse(jsonPathWord.ReplaceAllStringFunc(source, func(word string) string {
+		if longInteger.MatchString(word) {
+			return "0." + word[2:]
+		}
+		return word
+	}))
+	if err != nil {
+		return nil, err
+	}
+	p, filters := &jsonPath{}, filterSources(source)
+	for _, parsed := range parsed.Query().Segments() {
+		segment := jsonSegment{descendant: parsed.IsDescendant()}
+		for _, s := range parsed.Selectors() {
+			planned := jsonSelector{Selector: s}
+			if _, isFilter := s.(*spec.FilterSelector); isFilter {
+				planned.passes, filters = planCondition(filters[0]), filters[1:]
+			}
+			segment.selectors = append(segment.selectors, planned)
+		}
+		if name, ok := segment.name(); ok && !segment.descendant {
+			p.names = append(p.names, name)
+		}
+		p.segments = append(p.segments, segment)
+	}
+	if len(p.names) < len(p.segments) {
+		p.names = nil
+	}
+	return p, nil
+}
+
+// filterSources lists what follows the ? of each filter, leaving out those inside another.
+func filterSources(source string) (filters []string) {
+	for i := range outside(source, true) {
+		if source[i] != '[' {
+			continue
+		}
+		selectors, _, _ := cutBracket(source[i:], true)
+		for _, s := range splitOutside(selectors, ',', true) {
+			if filter, ok := strings.CutPrefix(s, "?"); ok {
+				filters = append(filters, filter)
+			}
+		}
+	}
+	return filters
+}
+
 func (p *jsonPath) find(from Node, first bool) ([]Node, error) {
 	root, ok, err := p.root(from)
 	if !ok {
 		return nil, err
 	}
-	w := jsonWalk{from: from, first: first}
-	if p.readsRoot {
-		w.root = forFilter(root)
-	}
+	w := jsonWalk{root: root, first: first}
 	w.walk(p.segments, root)
-	return w.found, nil
+	found := make([]Node, len(w.found))
+	for i, match := range w.found {
+		found[i] = Node{doc: from.doc, kind: inJSON, json: match}
+	}
+	return found, nil
 }
 
-// root is the JSON that a node holds, which may be written inside a JSON string.
-func (p *jsonPath) root(from Node) (root any, ok bool, err error) {
-	src := &from.doc.page
-	switch from.kind {
-	case wholePage:
-	case inJSON:
-		if text, ok := from.value.(string); ok && len(p.segments) > 0 && strings.ContainsAny(text, "{[") {
-			if inner, err := from.doc.jsonOf(from.doc.embed(text)); err == nil {
-				return inner, true, nil
-			}
+// byNames is find for a path that has names, on a JSON object. Most fields of an API are that, and it allocates nothing.
+func (p *jsonPath) byNames(from Node) (_ Node, ok bool) {
+	for _, name := range p.names {
+		if from.json, ok = from.json.Member(name); !ok {
+			return Node{}, false
 		}
-		return from.value, true, nil
-	default:
-		text, err := from.Source()
-		if strings.TrimSpace(text) == "" {
-			return nil, false, err
-		}
-		src = from.doc.embed(text)
 	}
-	root, err = from.doc.jsonOf(src)
-	return root, err == nil, err
+	return from, true
 }
 
 type jsonWalk struct {
-	from  Node
-	root  any
+	root  value.JSON
 	first bool
-	found []Node
+	found []value.JSON
+	// constants holds what filters have worked out from $.
+	constants map[*byte]any
 }
 
-// walk applies the segments to each value, and reports whether the search should go on.
-func (w *jsonWalk) walk(segments []*spec.Segment, values ...any) bool {
-	for _, v := range values {
-		if len(segments) == 0 {
-			if w.found = append(w.found, w.from.with(inJSON, v)); w.first {
+// all runs a query inside a filter.
+func (w *jsonWalk) all(p *jsonPath, from value.JSON) []value.JSON {
+	outer, first := w.found, w.first
+	w.found, w.first = nil, false
+	w.walk(p.segments, from)
+	inner := w.found
+	w.found, w.first = outer, first
+	return inner
+}
+
+// walk applies the segments to a value, and reports whether the search should go on.
+func (w *jsonWalk) walk(segments []jsonSegment, at value.JSON) bool {
+	if len(segments) == 0 {
+		w.found = append(w.found, at)
+		return !w.first
+	}
+	for _, s := range segments[0].selectors {
+		if !w.apply(s, segments[1:], at) {
+			return false
+		}
+	}
+	if segments[0].descendant {
+		for member := range at.Members() {
+			if !w.walk(segments, member) {
 				return false
 			}
-			continue
 		}
-		for _, s := range segments[0].Selectors() {
-			if !w.apply(s, segments[1:], v) {
-				return false
-			}
-		}
-		if segments[0].IsDescendant() && !w.walk(segments, members(v)...) {
+	}
+	return true
+}
+
+func (w *jsonWalk) apply(s jsonSelector, rest []jsonSegment, at value.JSON) bool {
+	switch s := s.Selector.(type) {
+	case spec.Name:
+		member, ok := at.Member(string(s))
+		return !ok || w.walk(rest, member)
+	case spec.Index:
+		element, ok := at.Index(int(s))
+		return !ok || w.walk(rest, element)
+	case spec.SliceSelector:
+		return !at.IsList() || w.slice(s, rest, slices.Collect(at.Members()))
+	}
+	for member := range at.Members() {
+		if (s.passes == nil || s.passes(w, member)) && !w.walk(rest, member) {
 			return false
 		}
 	}
 	return true
 }
 
-func (w *jsonWalk) apply(s spec.Selector, rest []*spec.Segment, v any) bool {
-	switch s := s.(type) {
-	case spec.Name:
-		object, _ := v.(map[string]any)
-		member, ok := object[string(s)]
-		return !ok || w.walk(rest, member)
-	case spec.WildcardSelector:
-		return w.walk(rest, members(v)...)
-	case *spec.FilterSelector:
-		return !slices.ContainsFunc(members(v), func(member any) bool { return s.Eval(forFilter(member), w.root) && !w.walk(rest, member) })
+func (w *jsonWalk) slice(s spec.SliceSelector, rest []jsonSegment, list []value.JSON) bool {
+	i, end := s.Bounds(len(list))
+	if s.Step() < 0 {
+		i, end = end, i
 	}
-	return w.walk(rest, s.Select(v, nil)...)
-}
-
-// members lists an array's elements, or an object's values in the order of their keys.
-func members(value any) []any {
-	object, ok := value.(map[string]any)
-	if !ok {
-		list, _ := value.([]any)
-		return list
-	}
-	list := make([]any, 0, len(object))
-	for _, key := range slices.Sorted(maps.Keys(object)) {
-		list = append(list, object[key])
-	}
-	return list
-}
-
-// forFilter copies a value with the number types that the library compares.
-// Two int64s are the one pair that it tests for equality without rounding.
-func forFilter(val any) any {
-	switch v := val.(type) {
-	case int:
-		return int64(v)
-	case value.Decimal:
-		return json.Number(v.String())
-	case []any:
-		list := make([]any, len(v))
-		for i, member := range v {
-			list[i] = forFilter(member)
+	for ; s.Step() > 0 && i < end || s.Step() < 0 && i > end; i += s.Step() {
+		if !w.walk(rest, list[i]) {
+			return false
 		}
-		return list
-	case map[string]any:
-		object := make(map[string]any, len(v))
-		for key, member := range v {
-			object[key] = forFilter(member)
-		}
-		return object
 	}
-	return val
+	return true
 }

@@ -15,6 +15,8 @@ type Node struct {
 	doc  *Document
 	tree *tree
 	ref
+	json value.JSON
+	// value is that of a computed match.
 	value any
 	kind  nodeKind
 }
@@ -32,7 +34,10 @@ func (n Node) with(kind nodeKind, value any) Node { return Node{doc: n.doc, kind
 
 // Value is what a field gets: a JSON value as it is, else text as a reader sees it.
 func (n Node) Value() (any, error) {
-	if n.kind == inJSON || n.kind == computed {
+	switch n.kind {
+	case inJSON:
+		return n.json.Value(), nil
+	case computed:
 		return n.value, nil
 	}
 	return n.Text()
@@ -49,6 +54,8 @@ func (n Node) Text() (string, error) {
 		return t.text(ref{node: t.root}), nil
 	case inTree:
 		return n.tree.text(n.ref), nil
+	case inJSON:
+		return value.Text(n.json.Value()), nil
 	}
 	return value.Text(n.value), nil
 }
@@ -73,7 +80,7 @@ func (n Node) IsJSON() bool { return n.kind == inJSON }
 func (n Node) Exists() bool {
 	switch n.kind {
 	case inJSON:
-		return n.value != nil
+		return !n.json.IsNull()
 	case computed:
 		return n.value != false && n.value != 0
 	}
@@ -83,7 +90,7 @@ func (n Node) Exists() bool {
 // Link is the URL that a match stands for, as written: an element's href or
 // src, or that of the anchor in it, else its text. It is empty if there is none.
 func (n Node) Link() (string, error) {
-	if _, isText := n.value.(string); n.kind == inJSON && !isText {
+	if n.kind == inJSON && !n.json.IsString() {
 		return "", nil
 	}
 	if n.kind != inTree || !n.isElement() {
@@ -106,8 +113,7 @@ func (n Node) Link() (string, error) {
 
 // Links is the match's Link, if it has one, or the strings of a JSON array.
 func (n Node) Links() ([]string, error) {
-	list, isList := n.value.([]any)
-	if !isList {
+	if n.kind != inJSON || !n.json.IsList() {
 		link, err := n.Link()
 		if link == "" {
 			return nil, err
@@ -115,8 +121,8 @@ func (n Node) Links() ([]string, error) {
 		return []string{link}, nil
 	}
 	var links []string
-	for _, member := range list {
-		if link, _ := member.(string); link != "" {
+	for member := range n.json.Members() {
+		if link, _ := member.Value().(string); link != "" {
 			links = append(links, link)
 		}
 	}
@@ -133,8 +139,11 @@ func (n Node) treeStart(descends bool) (*tree, ref, error) {
 		return n.tree, n.ref, nil
 	case n.kind == inTree:
 		src = n.doc.embed(n.stringValue())
+	case n.kind == inJSON && !n.json.IsString():
+		return nil, ref{}, nil
 	case n.kind != wholePage:
-		text, ok := n.value.(string)
+		v, _ := n.Value()
+		text, ok := v.(string)
 		if !ok {
 			return nil, ref{}, nil
 		}

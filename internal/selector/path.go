@@ -112,7 +112,7 @@ func keepsOrder(steps []*step, first bool) bool {
 		switch a := s.axis; {
 		case a == self, a == attributes && shape != one:
 		case shape == one && (a == parent || a == nextElement || s.findsOne()):
-		case shape == one && (a == attributes || a == followingSibling || a == precedingSibling), shape <= disjoint && a == child:
+		case shape == one && (a == attributes || a == followingSibling || a == precedingSibling), shape <= disjoint && (a == child || a == tableRows):
 			shape = disjoint
 		case shape == one, shape == disjoint && a.descends(), first && a.descends() && len(s.filters) == 0:
 			shape = nested

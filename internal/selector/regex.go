@@ -9,18 +9,29 @@ import (
 )
 
 // Pattern is a regular expression that picks a part of a text.
-type Pattern struct{ *regexp.Regexp }
+type Pattern struct {
+	*regexp.Regexp
+	// groups are those that may be picked. Group 0 is the whole match.
+	groups []int
+	// namesCR says that the pattern deals with carriage returns itself.
+	namesCR bool
+}
 
 var (
-	lookAround    = regexp.MustCompile(`^\(\?<?[=!]`)
-	backReference = regexp.MustCompile(`^\\[1-9]`)
+	lookAround     = regexp.MustCompile(`^\(\?<?[=!]`)
+	carriageReturn = regexp.MustCompile(`\r|\\r|\\x0[dD]|\\x\{0*[dD]\}|\\015`)
+	backReference  = regexp.MustCompile(`^\\[1-9]`)
 )
 
 // CompilePattern reads a regular expression. Its error is an *Error.
 func CompilePattern(source string) (*Pattern, error) {
 	re, err := regexp.Compile(source)
 	if err == nil {
-		return &Pattern{re}, nil
+		p := &Pattern{Regexp: re, groups: []int{0}, namesCR: carriageReturn.MatchString(source)}
+		if parsed, err := syntax.Parse(source, syntax.Perl); err == nil && re.NumSubexp() > 0 {
+			p.groups = leadingGroups(parsed)
+		}
+		return p, nil
 	}
 	var mistake *syntax.Error
 	if !errors.As(err, &mistake) {
@@ -45,20 +56,41 @@ func CompilePattern(source string) (*Pattern, error) {
 	return nil, &Error{offset, "bad regex: " + message}
 }
 
-// Pick returns group 1 of the first match, or the whole match if there is no group.
+// leadingGroups numbers the first group, or if that is in one of several alternatives, the first of each.
+func leadingGroups(re *syntax.Regexp) (groups []int) {
+	if re.Op == syntax.OpCapture {
+		return []int{re.Cap}
+	}
+	for _, sub := range re.Sub {
+		if groups = append(groups, leadingGroups(sub)...); len(groups) > 0 && re.Op != syntax.OpAlternate {
+			break
+		}
+	}
+	return groups
+}
+
+// Pick returns the first group of the first match, or the whole match if there is no group.
 func (p *Pattern) Pick(text string) (string, bool) {
-	return picked(text, p.FindStringSubmatchIndex(text))
+	text = p.withPlainLineEnds(text)
+	return p.picked(text, p.FindStringSubmatchIndex(text))
+}
+
+// withPlainLineEnds keeps "." from taking the \r of a \r\n, and lets "$" match before it.
+func (p *Pattern) withPlainLineEnds(text string) string {
+	if p.namesCR {
+		return text
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n")
 }
 
 // picked copies the part, so that a few bytes do not keep a whole page alive.
-func picked(text string, match []int) (string, bool) {
-	if len(match) > 2 {
-		match = match[2:]
+func (p *Pattern) picked(text string, match []int) (string, bool) {
+	for _, group := range p.groups {
+		if match != nil && match[2*group] >= 0 {
+			return strings.Clone(text[match[2*group]:match[2*group+1]]), true
+		}
 	}
-	if match == nil || match[0] < 0 {
-		return "", false
-	}
-	return strings.Clone(text[match[0]:match[1]]), true
+	return "", false
 }
 
 func compileRegex(source string) (*Selector, *Error) {
@@ -79,13 +111,14 @@ func (p *Pattern) find(from Node, first bool) ([]Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	text = p.withPlainLineEnds(text)
 	limit := -1
 	if first {
 		limit = 1
 	}
 	var found []Node
 	for _, match := range p.FindAllStringSubmatchIndex(text, limit) {
-		if part, ok := picked(text, match); ok {
+		if part, ok := p.picked(text, match); ok {
 			found = append(found, from.with(computed, part))
 		}
 	}

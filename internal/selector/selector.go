@@ -4,7 +4,7 @@
 // HTML and XML share one tree type, so CSS and XPath work on both. A Document
 // is decoded and parsed at most once, when a selector first needs it, and
 // belongs to one goroutine. A Selector may be shared. Matches come in document
-// order. A match is good until its Document is closed. The strings of an HTML
+// order. A match is good until its Document is closed. The strings of a
 // tree are parts of the page, so every one that leaves this package is cloned.
 //
 // Each kind of selector is a finder, compiled by one file: css.go, xpath.go,
@@ -48,7 +48,8 @@ type Selector struct {
 	Scalar bool
 	// Absolute says that this is an XPath that reads the whole page, whatever the row.
 	Absolute bool
-	// SkipsTbody says that it looks for a tr right under a table, where HTML never has one.
+	// SkipsTbody says that it looks for a tr right under a table, where HTML never has one, in an
+	// XPath that the library evaluates. Other selectors look through the tbody.
 	SkipsTbody bool
 }
 

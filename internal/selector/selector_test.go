@@ -108,7 +108,7 @@ func TestChainsCrossFormats(t *testing.T) {
 func TestJSONPath(t *testing.T) {
 	const data = `{"z": 1, "a": 2, "m": 3, "items": [{"id": 9007199254740993, "p": 1299.00}, {"id": 9007199254740992, "p": 0.1}]}`
 	cases := map[string]string{
-		"$['z','a']": "1|2", "$[?@ < 9]": "2|3|1", "$..id": "9007199254740993|9007199254740992", "$.items[-1].p": "0.1", "json=$.none": "",
+		"$['z','a']": "1|2", "$[?@ < 9]": "1|2|3", "$..id": "9007199254740993|9007199254740992", "$.items[-1].p": "0.1", "json=$.none": "",
 		"$.items[?@.id == 9007199254740993].p": "1299.00", "$.items[?@.p > $.a].id": "9007199254740993", "$.items[*] >> $.p": "1299.00|0.1",
 	}
 	for _, wrapper := range []string{"%s", "cb_1(%s);\n", "/**/ window.cb && window.cb(%s)"} {

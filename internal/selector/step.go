@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 // test is a condition on one node that does not depend on its position among the matches.
@@ -18,6 +19,25 @@ type step struct {
 	axis    axis
 	test    test
 	filters []filter
+	// enters, if set, says which templates the step searches. It always searches one that it starts from.
+	enters test
+	// onTheWay marks the step that XPath's // stands for, which does not stop at a template.
+	onTheWay bool
+}
+
+// next is the axis's next node, passing over the content of templates.
+func (s *step) next(t *tree, from, at ref) ref {
+	if at.node.DataAtom == atom.Template && at != from && s.axis.descends() && isInert(at.node) && (s.enters == nil || !s.enters(t, at)) {
+		return ref{node: nextAfter(at.node, from.node)}
+	}
+	return s.axis.next(from, at)
+}
+
+func (s *step) takes(t *tree, from, at ref) bool {
+	if s.axis == belowChildren && at.node.Parent == from.node || s.onTheWay && at != from && isInert(at.node) {
+		return false
+	}
+	return s.test(t, at)
 }
 
 // filter is a test, or if that is nil, a window.
@@ -36,8 +56,8 @@ func (s *step) visit(t *tree, from ref, yield func(ref) bool) bool {
 		}
 		return true
 	}
-	for r := s.axis.first(from); r.node != nil; r = s.axis.next(from, r) {
-		if s.test(t, r) && !yield(r) {
+	for r := s.axis.first(from); r.node != nil; r = s.next(t, from, r) {
+		if s.takes(t, from, r) && !yield(r) {
 			return false
 		}
 	}
@@ -58,8 +78,8 @@ func (s *step) candidates(t *tree, from ref) (list []ref) {
 	if s.usesIndex(from) {
 		return s.fromIndex(t, from, limit)
 	}
-	for r := s.axis.first(from); r.node != nil && len(list) < limit; r = s.axis.next(from, r) {
-		if s.test(t, r) {
+	for r := s.axis.first(from); r.node != nil && len(list) < limit; r = s.next(t, from, r) {
+		if s.takes(t, from, r) {
 			list = append(list, r)
 		}
 	}
@@ -130,7 +150,15 @@ func (s *step) covers(earlier, r ref) bool {
 	if len(s.filters) > 0 || earlier.attr > 0 || r.attr > 0 {
 		return false
 	}
-	return s.axis.descends() && contains(earlier.node, r.node) || s.axis == followingSibling && earlier.node.Parent == r.node.Parent
+	return s.axis.descends() && reaches(earlier.node, r.node) || s.axis == followingSibling && earlier.node.Parent == r.node.Parent
+}
+
+// reaches reports whether n is outer, or is under it and not a template or in one.
+func reaches(outer, n *html.Node) bool {
+	for n != nil && n != outer && !isInert(n) {
+		n = n.Parent
+	}
+	return n == outer
 }
 
 // applyFilters leaves list as it is. With reverse, positions count from its end.

@@ -24,6 +24,8 @@ type tree struct {
 	positions map[*html.Node]position
 	indexes   map[indexKey][]ref
 	tails     map[*path]tailResult
+	// formControls lists the controls of each form.
+	formControls map[*html.Node][]ref
 }
 
 // ref is a node, or with attr above zero, its attribute of that number.
@@ -78,8 +80,6 @@ func (t *tree) prefixOptional(n *html.Node) bool {
 	_, local, ok := strings.Cut(n.Data, ":")
 	return ok && t.xml && !t.unprefixed[local]
 }
-
-func localName(name string) string { return name[strings.IndexByte(name, ':')+1:] }
 
 // nextUnder steps through top's descendants in document order.
 func nextUnder(n, top *html.Node) *html.Node {

@@ -1,107 +1,68 @@
 package selector
 
 import (
-	"bytes"
-	"encoding/xml"
-	"errors"
-	"fmt"
-	"io"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"crawlrun/internal/html5"
+	"crawlrun/internal/xmlscan"
 )
 
-// parseXML reads from the root element on. Like a feed reader, it forgives
-// HTML entities, bare ampersands, control characters, undeclared prefixes and
-// stray end tags. It does not forgive a missing end, which loses items.
-func parseXML(data []byte) (*tree, error) {
-	if bytes.ContainsFunc(data, illegalInXML) {
-		data = bytes.Map(func(r rune) rune {
-			if illegalInXML(r) {
-				return ' '
-			}
-			return r
-		}, data)
-	}
-	decoder := xml.NewDecoder(bytes.NewReader(data))
-	decoder.Strict, decoder.Entity = false, xml.HTMLEntity
+func parseXML(arena *html5.Arena, text string) (*tree, error) {
 	root := &html.Node{Type: html.DocumentNode}
-	b := xmlBuilder{tree: &tree{root: root, xml: true, unprefixed: map[string]bool{}}, open: []*html.Node{root}}
-	for {
-		token, err := decoder.RawToken()
-		closed := len(b.open) == 1 && root.FirstChild != nil
-		switch {
-		case err != nil && closed:
-			return b.tree, nil
-		case errors.Is(err, io.EOF):
-			return nil, fmt.Errorf("the XML ends before </%s>", b.open[len(b.open)-1].Namespace)
-		case err != nil:
-			return nil, fmt.Errorf("the XML cannot be read: %w", err)
+	b := xmlBuilder{tree: &tree{root: root, xml: true, unprefixed: map[string]bool{}}, lower: map[string]string{}}
+	s, parent := xmlscan.New(text), root
+	for s.Next() {
+		if s.Kind == xmlscan.End {
+			parent = parent.Parent
+			continue
 		}
-		if b.add(token); len(b.open) > maxDepth+1 {
-			return nil, fmt.Errorf("the XML is %w", ErrTooDeep)
+		n := arena.NewNode()
+		parent.AppendChild(n)
+		switch s.Kind {
+		case xmlscan.Start:
+			n.Type, n.Data, n.Namespace, n.Attr = html.ElementNode, b.elementName(s.Data), s.Data, b.attributes(s.Attrs)
+			parent = n
+		case xmlscan.Text:
+			n.Type, n.Data = html.TextNode, s.Data
+		default:
+			n.Type, n.Data = html.CommentNode, s.Data
 		}
 	}
-}
-
-func illegalInXML(r rune) bool {
-	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
+	if err := s.Err(); err != nil {
+		return nil, err
+	}
+	return b.tree, nil
 }
 
 type xmlBuilder struct {
 	*tree
-	open []*html.Node
-	// pending joins text and CDATA sections into the one node that XPath expects.
-	pending []byte
+	// lower has each element name in lower case, and spare is room for attributes.
+	lower map[string]string
+	spare []html.Attribute
 }
 
-func (b *xmlBuilder) add(token xml.Token) {
-	if text, ok := token.(xml.CharData); ok {
-		b.pending = append(b.pending, text...)
-		return
+func (b *xmlBuilder) elementName(written string) string {
+	name, known := b.lower[written]
+	if !known {
+		name = strings.ToLower(written)
+		b.lower[written], b.unprefixed[name] = name, !strings.Contains(name, ":")
 	}
-	parent := b.open[len(b.open)-1]
-	if len(b.pending) > 0 && parent != b.root {
-		parent.AppendChild(&html.Node{Type: html.TextNode, Data: string(b.pending)})
-	}
-	b.pending = b.pending[:0]
-	switch token := token.(type) {
-	case xml.StartElement:
-		n := b.element(token)
-		parent.AppendChild(n)
-		b.open = append(b.open, n)
-	case xml.EndElement:
-		name := qualified(token.Name)
-		for i, n := range slices.Backward(b.open[1:]) {
-			if strings.EqualFold(n.Namespace, name) {
-				b.open = b.open[:i+1]
-				break
-			}
-		}
-	case xml.Comment:
-		parent.AppendChild(&html.Node{Type: html.CommentNode, Data: string(token)})
-	}
+	return name
 }
 
-func (b *xmlBuilder) element(start xml.StartElement) *html.Node {
-	name := qualified(start.Name)
-	n := &html.Node{Type: html.ElementNode, Data: strings.ToLower(name), Namespace: name}
-	if start.Name.Space == "" {
-		b.unprefixed[n.Data] = true
+func (b *xmlBuilder) attributes(attrs []xmlscan.Attr) []html.Attribute {
+	const batch = 64
+	if len(attrs) > len(b.spare) {
+		b.spare = make([]html.Attribute, max(len(attrs), batch))
 	}
-	for _, a := range start.Attr {
-		key := qualified(a.Name)
-		n.Attr = append(n.Attr, html.Attribute{Key: strings.ToLower(key), Namespace: key, Val: a.Value})
+	list := b.spare[:len(attrs):len(attrs)]
+	b.spare = b.spare[len(attrs):]
+	for i, a := range attrs {
+		list[i] = html.Attribute{Key: strings.ToLower(a.Name), Namespace: a.Name, Val: a.Value}
 	}
-	return n
-}
-
-func qualified(name xml.Name) string {
-	if name.Space == "" {
-		return name.Local
-	}
-	return name.Space + ":" + name.Local
+	return list
 }
 
 // writeInnerXML exists because the HTML renderer refuses a link element with text in it.

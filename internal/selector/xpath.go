@@ -46,7 +46,7 @@ func compileXPath(source string) (*Selector, *Error) {
 	x := &xpathFinder{absolute: absolutePath.MatchString(source), descends: strings.HasPrefix(source, ".//")}
 	x.plan(source, whole)
 	return &Selector{
-		finder: x, Absolute: x.absolute, SkipsTbody: tableRow.MatchString(source),
+		finder: x, Absolute: x.absolute, SkipsTbody: x.paths == nil && tableRow.MatchString(source),
 		Scalar: whole.result == numberResult || whole.result == boolResult,
 	}, nil
 }

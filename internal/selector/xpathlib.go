@@ -11,6 +11,8 @@ import (
 	"github.com/antchfx/htmlquery"
 	"github.com/antchfx/xpath"
 	"golang.org/x/net/html"
+
+	"crawlrun/internal/xmlscan"
 )
 
 // libraryExpr is an expression that the XPath library evaluates.
@@ -86,10 +88,12 @@ type navigator struct {
 	attr int
 	tree *tree
 	expr *libraryExpr
+	// start is the node that the expression is evaluated at.
+	start *html.Node
 }
 
 func (e *libraryExpr) navigator(t *tree, at ref) *navigator {
-	n := &navigator{NodeNavigator: *htmlquery.CreateXPathNavigator(at.node), tree: t, expr: e}
+	n := &navigator{NodeNavigator: *htmlquery.CreateXPathNavigator(at.node), tree: t, expr: e, start: at.node}
 	for range at.attr {
 		n.MoveToNextAttribute()
 	}
@@ -108,7 +112,7 @@ func (n *navigator) LocalName() string {
 	if n.Current().Type != html.ElementNode {
 		return ""
 	}
-	return localName(n.tree.name(n.ref()))
+	return xmlscan.LocalName(n.tree.name(n.ref()))
 }
 
 // Prefix hides an optional prefix from an expression that does not ask for it.
@@ -135,6 +139,14 @@ func (n *navigator) MoveTo(other xpath.NodeNavigator) bool {
 }
 
 func (n *navigator) MoveToRoot() { *n = *n.expr.navigator(n.tree, ref{node: n.tree.root}) }
+
+// MoveToChild enters a template only if the expression names one, or starts from it.
+func (n *navigator) MoveToChild() bool {
+	if at := n.Current(); isInert(at) && !contains(at, n.start) && !strings.Contains(n.expr.source, "template") {
+		return false
+	}
+	return n.NodeNavigator.MoveToChild()
+}
 
 func (n *navigator) MoveToParent() bool {
 	n.attr = 0

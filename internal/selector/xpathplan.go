@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"crawlrun/internal/xmlscan"
 )
 
 // planUnion turns valid XPath into steps. It returns nil unless the expression
@@ -49,7 +51,9 @@ func planPath(source string) *path {
 		case anyDepth && s.axis == child && len(s.filters) == 0:
 			s.axis = descendant
 		case anyDepth:
-			p.steps = append(p.steps, &step{axis: descendantOrSelf, test: anyNode})
+			p.steps = append(p.steps, &step{axis: descendantOrSelf, test: anyNode, onTheWay: true})
+		case s.axis == child && rowStep.MatchString(part):
+			s.axis = tableRows
 		}
 		p.steps, anyDepth = append(p.steps, s), false
 	}
@@ -58,6 +62,8 @@ func planPath(source string) *path {
 	}
 	return p
 }
+
+var rowStep = regexp.MustCompile(`^(?:child::)?tr\s*(?:$|\[)`)
 
 var axisNames = map[string]axis{
 	"self": self, "child": child, "attribute": attributes, "descendant": descendant, "descendant-or-self": descendantOrSelf,
@@ -105,7 +111,7 @@ func nodeTest(name string, ofAttribute bool) test {
 		if !t.xml {
 			return r.node.Data == name && r.isElement()
 		}
-		return r.isElement() && (t.name(r) == name || localName(t.name(r)) == name && t.prefixOptional(r.node))
+		return r.isElement() && (t.name(r) == name || xmlscan.LocalName(t.name(r)) == name && t.prefixOptional(r.node))
 	}
 }
 
