@@ -8,6 +8,7 @@ import (
 	"crawlrun/internal/secret"
 	"crawlrun/internal/selector"
 	"crawlrun/internal/value"
+	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
 
@@ -36,6 +37,10 @@ func (x *extraction) failed(err error) Result {
 		r.Action, r.Reason = schema.ThenFail, "page nested too deeply"
 	case errors.Is(err, selector.ErrTooManyNodes):
 		r.Action, r.Reason = schema.ThenFail, "page has too many nodes"
+	case errors.Is(err, selector.ErrEntities):
+		r.Action, r.Reason = schema.ThenFail, "entities expand too far"
+	case errors.Is(err, web.ErrNotText):
+		r.Action, r.Reason = schema.ThenFail, web.ErrNotText.Error()
 	case errors.Is(err, errUndecodable):
 		r.Action, r.Reason = schema.ThenFail, errUndecodable.Error()
 	case errors.Is(err, selector.ErrNotJSON):

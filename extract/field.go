@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -150,10 +151,13 @@ func (r *fieldReader) evalAndConvert(f *field, value any, n selector.Node) (_ an
 	default:
 		err = errors.New("it is not text")
 	}
+	if bad := r.response.checkBytes(value); bad != nil && !f.src.Hidden {
+		err = bad
+	}
 	if err == nil {
 		return converted, nil
 	}
-	err = fmt.Errorf("cannot read %s as %s: %w", r.redact.quote(value), kind, err)
+	err = fmt.Errorf("cannot read %s as %s: %w", r.redact.quote(value), cmp.Or(kind, "text"), err)
 	if f.src.Invalid == "missing" {
 		r.explain(f, "%v", err)
 		return nil, nil
@@ -182,7 +186,7 @@ func (f *field) convert(val any, now time.Time) (any, error) {
 		return f.dates.Time(val, now)
 	case schema.JSON:
 		if text, ok := val.(string); ok {
-			return value.ParseJSON([]byte(text))
+			return value.ParseLooseJSON([]byte(text))
 		}
 	}
 	return val, nil

@@ -89,7 +89,7 @@ func TestText(t *testing.T) {
 		{title, "<!--" + strings.Repeat("x", 2048) + "--><meta charset=gbk><p>\xb2\xe8", `{"t":"茶"}`},
 		{title, "<!--" + strings.Repeat("x", 2048) + "--><p>茶", `{"t":"茶"}`},
 		{title, "<meta charset=gb2312><p>\xe9\x46", `{"t":"镕"}`},
-		{title, "<meta charset=utf-8><p>a\xffb", "{\"t\":\"a\ufffdb\"} text:bad bytes replaced=1"},
+		{title, "<meta charset=utf-8><p>a\xffb", "retry [invalid value] ...`encoding`..."},
 		{title, "<p>\xb2\xe8", "fail [undecodable page] ...`encoding`..."},
 		{title, strings.Repeat("<entry>", 600), "fail [page nested too deeply] ...512..."},
 		{title, "<p><b title=" + strings.Repeat("x", 64000) + ">" + strings.Repeat("<p>a", 1000), "fail [page has too many nodes] ...unclosed tags..."},

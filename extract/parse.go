@@ -46,6 +46,9 @@ func (p *Program) Parse(in Input) (result Result) {
 	if bad := x.response.text.BadBytes; bad > 0 {
 		x.out.count("text:bad bytes replaced", bad)
 	}
+	if broken := x.response.doc.BrokenJSONBlocks(); broken > 0 {
+		x.out.count("text:broken JSON blocks passed over", broken)
+	}
 	x.out.result.Action, x.out.result.ByRule = schema.ThenAccept, verdict.ByRule
 	return x.out.result
 }
@@ -77,6 +80,7 @@ func (p *Program) newExtraction(in Input, ps *parser) *extraction {
 	}
 	if resp := in.Response; resp != nil {
 		x.scope.URL, x.scope.Status, x.scope.Headers, x.scope.Page = resp.URL, resp.Status, resp.Header, x.pageFields.get
+		doc.MediaType = resp.MediaType()
 	} else {
 		x.scope.URL = r.URL()
 	}

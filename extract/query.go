@@ -47,7 +47,7 @@ func (c *compiler) compileQuery(src schema.Chain, at keyContext) *query {
 			c.diags.Warnf(step.At(slash), "this XPath searches the whole page, so every row gets the same value; to search the row, write %q", step.Value[:slash]+"."+step.Value[slash:])
 		}
 		if s.SkipsTbody {
-			c.diags.Warnf(step.Pos, `HTML puts a tbody between a table and its rows even if the page has none, so this finds nothing; write "table//tr" in XPath, or "table tr" in CSS`)
+			c.diags.Warnf(step.Pos, `HTML puts a tbody between a table and its rows even if the page has none, so this finds nothing; write "table//tr"`)
 		}
 		q.chain = append(q.chain, s)
 	}

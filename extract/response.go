@@ -3,9 +3,11 @@ package extract
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"crawlrun/internal/request"
 	"crawlrun/internal/selector"
+	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 )
 
@@ -31,10 +33,20 @@ func (r *response) decode() (_ []byte, err error) {
 	if r.isDownload && r.raw.IsBinary() {
 		return nil, fmt.Errorf("%w: the response is not text, so `body` and selectors cannot read it; use `url`, `headers` or values passed down by `with`", errUndecodable)
 	}
-	if r.text, err = web.Decode(r.raw, r.request.Encoding); err != nil {
+	if r.text, err = web.Decode(r.raw, r.request.Encoding); errors.Is(err, web.ErrNotText) {
+		return nil, fmt.Errorf("%w, so `body` and selectors cannot read it; to download it, send it to a parser with `save`", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w", errUndecodable, err)
 	}
 	return r.text.UTF8, nil
+}
+
+// checkBytes refuses a value in which decoding has replaced bytes. A spec that sets `encoding` accepts that.
+func (r *response) checkBytes(v any) error {
+	if r.text.BadBytes == 0 || r.request.Encoding != "" || !strings.Contains(value.Text(v), "\ufffd") {
+		return nil
+	}
+	return fmt.Errorf("it has bytes that are not %s, which the page declares; set `encoding` to the page's real one, or to %[1]s to accept \ufffd in their place", r.text.Encoding)
 }
 
 // base is what a link found at n is relative to.

@@ -14,12 +14,12 @@ parsers:
         when: item.ld != nil
         key: sku
         fields:
-          # A script holds one thing, a list of them, or a @graph of them.
+          # A script holds one thing, a list of them, or a @graph of them. A thing may have several types.
           ld:
             select: $
             expr: |
               let things = flatten(map(flatten([value]), #["@graph"] ?? #));
-              find(things, #["@type"] == "Product")
+              find(things, "Product" in flatten([#["@type"]]))
             hidden: true
           offer:
             expr: first(flatten([item.ld.offers]))

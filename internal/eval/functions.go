@@ -168,7 +168,7 @@ func fromJSON(args []any) (any, error) {
 	if !ok {
 		return nil, needs("text", args[0])
 	}
-	return value.ParseJSON([]byte(text))
+	return value.ParseLooseJSON([]byte(text))
 }
 
 func typeName(args []any) (any, error) {

@@ -84,18 +84,22 @@ func (c *Client) receive(req *web.Request, resp *web.Response, raw *http.Respons
 	return nil
 }
 
-// readBody reads r into resp or its spool file, and refuses more than http.max_body.
+// readBody reads r into resp or its spool file, and refuses more than http.max_body, or a sitemap's own limit.
 func (c *Client) readBody(req *web.Request, resp *web.Response, r io.Reader, expect int64) error {
-	if expect > c.maxBody {
-		return tooLarge(web.Host(resp.URL), c.maxBody)
+	limit, refuse := c.maxBody, tooLarge
+	if req.IsSitemap && limit < web.MaxSitemapSize {
+		limit, refuse = web.MaxSitemapSize, sitemapTooLarge
+	}
+	if expect > limit {
+		return refuse(web.Host(resp.URL), limit)
 	}
 	if req.SpoolDir != "" && isSuccess(resp.Status) {
 		return c.spool(req.SpoolDir, resp, r)
 	}
-	body, err := readUpTo(r, expect, c.maxBody)
-	if int64(len(body)) > c.maxBody {
+	body, err := readUpTo(r, expect, limit)
+	if int64(len(body)) > limit {
 		putBuffer(body)
-		return tooLarge(web.Host(resp.URL), c.maxBody)
+		return refuse(web.Host(resp.URL), limit)
 	}
 	c.lastSize.Store(int64(len(body)))
 	resp.Body = body

@@ -129,6 +129,10 @@ func badBody(host string, err error) *Error {
 	}
 }
 
+func sitemapTooLarge(host string, limit int64) *Error {
+	return fail(Refused, "sitemap too large", "the sitemap from %s is larger than %d MB", host, limit>>20)
+}
+
 func tooLarge(host string, limit int64) *Error {
 	return fail(Refused, "max_body", "the body from %s is larger than http.max_body (%d bytes); raise that to read it", host, limit)
 }

@@ -26,7 +26,7 @@ func (b *Builder) prepare(r *Request, scope *eval.Scope) (*web.Request, error) {
 		return nil, err
 	}
 	out := &web.Request{
-		Method: r.Method(), URL: c.url, ContentType: c.contentType, Encoding: r.Encoding,
+		Method: r.Method(), URL: c.url, ContentType: c.contentType, Encoding: r.Encoding, IsSitemap: r.isSitemap,
 		Trusted: b.trusted(r), Jar: r.Jar, Start: r.Start, Timeout: r.timeout, Render: r.render.withTexts(c.fills),
 	}
 	if err := b.checkDestination(r, out); err != nil {

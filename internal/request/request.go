@@ -28,6 +28,8 @@ type Request struct {
 	Previous dedup.Key
 	// Encoding is the request's own, else the spec's. It may be empty.
 	Encoding string
+	// isSitemap is not in the payload, since a sitemap is never queued.
+	isSitemap bool
 
 	// Mark and Dropped are for queueing the request, and are not in its payload.
 	Mark    dedup.Mark

@@ -143,6 +143,7 @@ func (s *Starts) Sitemap(entry int, url string) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.isSitemap = true
 	root, _ := s.entries[entry].src.Sitemap.Get() // the source has read it
 	if first, err := s.builder.Direct(root, "", nil); err == nil {
 		r.Start = first.Start

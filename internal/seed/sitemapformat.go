@@ -12,9 +12,6 @@ import (
 	"crawlrun/internal/xmlscan"
 )
 
-// maxSitemapSize leaves some room above the protocol's 50 MB.
-const maxSitemapSize = 64 << 20
-
 // sitemap is one file of a walk.
 type sitemap struct {
 	url, name string
@@ -30,9 +27,9 @@ type sitemapEntry struct {
 }
 
 func readSitemap(r io.Reader) ([]byte, error) {
-	body, err := io.ReadAll(io.LimitReader(r, maxSitemapSize+1))
-	if len(body) > maxSitemapSize {
-		return nil, fmt.Errorf("it is larger than %d MB", maxSitemapSize>>20)
+	body, err := io.ReadAll(io.LimitReader(r, web.MaxSitemapSize+1))
+	if len(body) > web.MaxSitemapSize {
+		return nil, fmt.Errorf("it is larger than %d MB", web.MaxSitemapSize>>20)
 	}
 	return body, err
 }

@@ -13,8 +13,13 @@ var ErrNotText = errors.New("not text")
 // SniffSize is how much of a body IsBinary needs.
 const SniffSize = 512
 
-// MediaType is the Content-Type in lower case, without its parameters.
-func (r *Response) MediaType() string { return mediaType(r.Header.Get("Content-Type")) }
+// MediaType is the Content-Type in lower case, without its parameters. A rendered page is HTML, whatever it was sent as.
+func (r *Response) MediaType() string {
+	if r.Rendered {
+		return "text/html"
+	}
+	return mediaType(r.Header.Get("Content-Type"))
+}
 
 func mediaType(contentType string) string {
 	name, _, _ := strings.Cut(contentType, ";")

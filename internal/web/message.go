@@ -39,7 +39,12 @@ type Request struct {
 	Fresh bool
 	// SpoolDir, if set, is where a 2xx body is streamed to, in place of memory.
 	SpoolDir string
+	// IsSitemap allows a body of MaxSitemapSize, even if http.max_body is less.
+	IsSitemap bool
 }
+
+// MaxSitemapSize leaves some room above the protocol's 50 MB.
+const MaxSitemapSize = 64 << 20
 
 // Pair is a name and its value.
 type Pair struct{ Name, Value string }
