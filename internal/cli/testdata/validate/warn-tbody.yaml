@@ -4,5 +4,5 @@ parsers:
     items:
       product:
         fields:
-          a: //table/tr/td
+          a: boolean(//table/tr/td)
           b: table.specs > tr > td
