@@ -16,8 +16,8 @@ import (
 // one way is read whatever the Formats.
 type Dates struct {
 	Formats []Format
-	// Zone is that of text that names none. Nil is UTC, and leaves the day of
-	// text that names a zone as it was written.
+	// Zone is that of text that names none. Nil is value.NoZone, and leaves the
+	// day of text that names a zone as it was written.
 	Zone *time.Location
 	// Locale gives the names of months, and the order of day and month.
 	Locale Locale
@@ -42,7 +42,7 @@ func (d Dates) Date(val any, now time.Time) (value.Date, error) {
 func (d Dates) Time(val any, now time.Time) (time.Time, error) { return d.read(val, now, false) }
 
 func (d Dates) read(val any, now time.Time, dayOnly bool) (time.Time, error) {
-	zone := cmp.Or(d.Zone, time.UTC)
+	zone := cmp.Or(d.Zone, value.NoZone)
 	switch v := val.(type) {
 	case time.Time:
 		return v, nil

@@ -31,6 +31,14 @@ type reading struct {
 	dayOnly bool
 }
 
+// instant places a time that is the same moment in every zone, such as a timestamp.
+func (r *reading) instant(t time.Time) time.Time {
+	if r.zoneStated {
+		return t.In(r.zone)
+	}
+	return t.UTC()
+}
+
 // NewFormat takes a strftime layout, loose, unix, unix_ms or relative.
 func NewFormat(name string) (Format, error) {
 	switch name {
@@ -59,6 +67,6 @@ func unixReader(power int) reader {
 		}
 		units, _ := strconv.ParseInt(m[1]+m[2], 10, 64)
 		nanos := units%perSecond*(1e9/perSecond) + int64(atoi(m[1]+(m[3] + "000000000")[:power]))
-		return time.Unix(units/perSecond, nanos).In(r.zone), nil
+		return r.instant(time.Unix(units/perSecond, nanos)), nil
 	}
 }

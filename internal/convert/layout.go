@@ -157,6 +157,12 @@ func (l *layout) read(text string, r *reading) (time.Time, error) {
 			return t, errNoDay
 		}
 	}
+	if l.has("s") {
+		return r.instant(t), nil
+	}
+	if !r.zoneStated && !l.has("zZ") && l.steps[len(l.steps)-1].literal == "Z" {
+		return t.UTC(), nil // the layout spells out the Z of ISO 8601
+	}
 	if !named {
 		return t, nil
 	}

@@ -35,14 +35,14 @@ var (
 )
 
 func readRelative(text string, r *reading) (time.Time, error) {
-	now, text := r.now.Truncate(time.Second).In(r.zone), strings.ToLower(text)
+	now, text := r.instant(r.now.Truncate(time.Second)), strings.ToLower(text)
 	switch text {
 	case "now", "just now", "moments ago", "a moment ago", "a few seconds ago", "less than a minute ago", "刚刚", "剛剛", "刚才":
 		return now, nil
 	}
 	if m := namedDay.FindStringSubmatch(text); m != nil {
 		if offset, ok := dayOffsets[m[1]]; ok {
-			return onDay(now.AddDate(0, 0, offset), m[2:5], m[5])
+			return onDay(now.AddDate(0, 0, offset), m[2:5], m[5], r.zone)
 		}
 	}
 	m := distance.FindStringSubmatch(text)
@@ -62,16 +62,16 @@ func readRelative(text string, r *reading) (time.Time, error) {
 		// A month before 31 March is the end of February.
 		t = t.AddDate(0, 0, -t.Day())
 	}
-	return time.Unix(t.AddDate(0, 0, sign*total.days).Unix()+int64(sign*total.seconds), 0).In(r.zone), nil
+	return r.instant(time.Unix(t.AddDate(0, 0, sign*total.days).Unix()+int64(sign*total.seconds), 0)), nil
 }
 
-func onDay(day time.Time, parts []string, half string) (time.Time, error) {
+func onDay(day time.Time, parts []string, half string, zone *time.Location) (time.Time, error) {
 	if parts[0] == "" {
 		return day, nil
 	}
 	t := clock{hour: atoi(parts[0]), minute: atoi(parts[1]), second: atoi(parts[2])}
 	t.inHalf(half)
-	return wallTime(writtenDay{year: day.Year(), month: int(day.Month()), day: day.Day()}, t, day.Location())
+	return wallTime(writtenDay{year: day.Year(), month: int(day.Month()), day: day.Day()}, t, zone)
 }
 
 // readSpan adds up amounts such as "1 hour 20 minutes".
