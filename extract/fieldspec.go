@@ -22,10 +22,11 @@ type field struct {
 	fallback *eval.Tree
 	fields   []*field
 	// group is all the fields of the item or object that it is in, if any.
-	group  []*field
-	locale convert.Locale
-	dates  convert.Dates
-	isKey  bool
+	group     []*field
+	locale    convert.Locale
+	dates     convert.Dates
+	durations convert.Durations
+	isKey     bool
 	// uses is the names that it reads, where a selector counts as NameSelectors.
 	uses eval.Name
 	// column is the type of its values, or empty if that is not known until run time.
@@ -102,6 +103,9 @@ func (f *field) columnType(under keyContext) schema.Type {
 	switch src := f.src; {
 	case src.All, len(src.Fields) > 0:
 		return schema.JSON
+	case src.Type == schema.Duration:
+		// Seconds may have a fraction.
+		return schema.Decimal
 	case src.Type != "":
 		return src.Type
 	case f.query == nil, src.Expr.IsSet(), src.Default != nil && src.Default.Kind != schema.NodeString, f.fallback.Uses() != 0:
@@ -110,40 +114,6 @@ func (f *field) columnType(under keyContext) schema.Type {
 		return ""
 	}
 	return schema.String
-}
-
-func (c *compiler) compileConversion(f *field) {
-	src := f.src
-	isDate := src.Type == schema.Date || src.Type == schema.Datetime
-	isNumber := src.Type == schema.Int || src.Type == schema.Float || src.Type == schema.Decimal
-	relative := false
-	for i, name := range src.Format {
-		format, err := convert.NewFormat(name.Value)
-		switch {
-		case err != nil:
-			c.diags.Errorf(name.Pos, "%v", err)
-		case !isDate && i == 0:
-			c.diags.Errorf(name.Pos, "`format` is for dates; add `type: date` or `type: datetime`, or remove it")
-		default:
-			f.dates.Formats = append(f.dates.Formats, format)
-		}
-		relative = relative || name.Value == "relative"
-	}
-	var err error
-	if src.Zone.IsSet() {
-		if f.dates.Zone, err = convert.NewZone(src.Zone.Value); err != nil {
-			c.diags.Errorf(src.Zone.Pos, "%v", err)
-		} else if !isDate {
-			c.diags.Errorf(src.Zone.Pos, "`zone` is for dates; add `type: date` or `type: datetime`, or remove it")
-		}
-	}
-	if f.locale = convert.English; src.Locale.IsSet() {
-		if f.locale, err = convert.NewLocale(src.Locale.Value); err != nil {
-			c.diags.Errorf(src.Locale.Pos, "%v", err)
-		} else if !isNumber && !relative {
-			c.diags.Errorf(src.Locale.Pos, "`locale` is for numbers; add `type: int`, `float` or `decimal`, or remove it")
-		}
-	}
 }
 
 // checkField refuses keys that make no sense together.

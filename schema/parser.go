@@ -51,14 +51,14 @@ type Field struct {
 	Regex Text `key:"regex" is:"regex" example:"(\\d+) pages"`
 	// An expression that computes the field. With `select`, it reads the match as `value`, and is skipped if nothing matched.
 	Expr Expr `key:"expr" example:"lower(value)"`
-	// What to convert the value to. If left out, the value is stored as it was found.
-	Type Type `key:"type" enum:"string int float decimal bool date datetime url json" example:"decimal"`
-	// How dates are written: strftime layouts, `unix`, `unix_ms` or `relative`.
-	Format []Text `key:"format" implied:"ISO 8601 and RFC 822" example:"'%d.%m.%Y'"`
+	// What to convert the value to. A `duration` is a number of seconds. If left out, the value is stored as it was found.
+	Type Type `key:"type" enum:"string int float decimal bool date datetime duration url json" example:"decimal"`
+	// How dates are written: strftime layouts, `loose` (the one date in a text), `unix`, `unix_ms` or `relative`. For a duration, what bare digits count: `%M:%S`, `%H:%M`, `%H`, `%M` or `%S`.
+	Format []Text `key:"format" implied:"whatever can be read in only one way" example:"'%d.%m.%Y'"`
 	// The IANA time zone to assume for a time that is written without one.
 	Zone Text `key:"zone" implied:"UTC" example:"Europe/Berlin"`
-	// How numbers are written: `de` reads `1.299,00`, and `zh` reads `1.2万`.
-	Locale Text `key:"locale" implied:"en" example:"de"`
+	// How numbers and dates are written: `de` reads `1.299,00` and `3. März 2026`, `zh` reads `1.2万`, and `en-GB` reads `03/04/2026` as 3 April.
+	Locale Text `key:"locale" implied:"English, refusing what other locales read differently" example:"de"`
 	// The value to use if the field is missing.
 	Default *Node `key:"default" implied:"null" example:"0"`
 	// Fail the page if the value is missing.
@@ -83,6 +83,7 @@ const (
 	Bool     Type = "bool"
 	Date     Type = "date"
 	Datetime Type = "datetime"
+	Duration Type = "duration"
 	URL      Type = "url"
 	JSON     Type = "json"
 )

@@ -64,7 +64,7 @@ type Start struct {
 	When Expr `key:"when" example:"task.kind == 'book'"`
 	// Requests with a lower number go first.
 	Priority int `key:"priority" default:"300" max:"9999" example:"100"`
-	// A row for every combination of these lists, ranges or expressions.
+	// A row for every combination of these lists, ranges (`1..20`, `01..12`, `2026-01-01..2026-01-31`) or expressions, such as `dates(from, to, "1mo")`.
 	For Map[Node] `key:"for" one:"source" example:"{page: 1..20, genre: [poetry, drama]}"`
 	// A query on `database` that gives the rows. Placeholders become bound parameters.
 	SQL Template `key:"sql" one:"source" example:"select url from wanted"`

@@ -19,6 +19,8 @@ type Expr struct {
 	reads []Read
 	// raw says that the whole is wrapped in raw().
 	raw bool
+	// encodes says that the whole is a call of urlencode().
+	encodes bool
 	// gives is the kind of the result, if that is known at load.
 	gives kind
 }
@@ -47,6 +49,9 @@ func compileExpr(source string, base int, names Names) (*Expr, []*Error) {
 	}
 	e := &Expr{source: source, base: base, names: c.names}
 	node, e.raw = unwrapRaw(node)
+	if call, ok := node.(*ast.CallNode); ok {
+		e.encodes = calleeOf(call) == "urlencode"
+	}
 	e.gives = c.staticKind(node)
 	if e.get = c.build(node); len(c.errs) > 0 {
 		return nil, c.errs
@@ -69,6 +74,9 @@ func unwrapRaw(node ast.Node) (ast.Node, bool) {
 
 // Source is the expression as it was written.
 func (e *Expr) Source() string { return strings.TrimSpace(e.source) }
+
+// IsURLEncoded reports whether the whole expression is a call of urlencode().
+func (e *Expr) IsURLEncoded() bool { return e != nil && e.encodes }
 
 // Reads lists each use of a name.
 func (e *Expr) Reads() []Read {

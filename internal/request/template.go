@@ -111,6 +111,7 @@ func (t Template) withURL(url schema.Template, names eval.Names, diags *schema.D
 	// With NameRequest in scope, the env variables read here are recorded as sent in requests.
 	c.names.Has |= eval.NameRequest
 	t.url, _ = c.parts(url)
+	c.encodeOnce(t.url, url)
 	if c.uses&eval.NameRequest != 0 {
 		diags.Errorf(url.Pos, "a url cannot read request; put this value in query, below the entries that it reads")
 	}
@@ -120,6 +121,24 @@ func (t Template) withURL(url schema.Template, names eval.Names, diags *schema.D
 	t.uses |= c.uses
 	t.builder.trust(staticOrigin(t.url))
 	return &t
+}
+
+// encodeOnce keeps a URL from encoding again what urlencode() gives. In a path
+// that would also switch off the check for "..", so there it is refused.
+func (c *compilation) encodeOnce(parts []pieceTemplate, url schema.Template) {
+	inQuery := false
+	for i := range parts {
+		switch p := &parts[i]; {
+		case p.expr == nil:
+			literal, _ := p.value.(string)
+			inQuery = inQuery || strings.ContainsAny(literal, "?#")
+		case p.raw || !p.expr.IsURLEncoded():
+		case inQuery:
+			p.raw = true
+		default:
+			c.diags.Errorf(url.Pos, "a URL encodes its placeholders itself; leave out urlencode()")
+		}
+	}
 }
 
 // formatField is a placeholder as Python or Jinja writes it.
