@@ -184,6 +184,8 @@ func (f *field) convert(val any, now time.Time) (any, error) {
 		return f.dates.Date(val, now)
 	case schema.Datetime:
 		return f.dates.Time(val, now)
+	case schema.Duration:
+		return f.durations.Seconds(val)
 	case schema.JSON:
 		if text, ok := val.(string); ok {
 			return value.ParseLooseJSON([]byte(text))

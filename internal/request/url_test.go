@@ -29,6 +29,7 @@ func TestPlaceholdersAreEncodedForTheirPlace(t *testing.T) {
 		{"/p/${{ page.v }}", "%2e%2e", "http://books.test/p/%252e%252e"},
 		{"?q=${{ page.v }}&x=1", "a&b=c+茶 ", "http://books.test/a/b?q=a%26b%3Dc%2B%E8%8C%B6%20&x=1"},
 		{"/p?q=${{ page.v }}", "..", "http://books.test/p?q=.."},
+		{"/p?q=${{ urlencode(page.v) }}&${{ urlencode({r: page.v}) }}", "a &", "http://books.test/p?q=a%20%26&r=a%20%26"},
 		{"${{ page.v }}", "../c?d=1", "http://books.test/c?d=1"},
 		{"${{ page.v }}&n=${{ page.v }}", "/s?a", "http://books.test/s?a&n=%2Fs%3Fa"},
 		{"${{ vars.base }}${{ raw(page.v) }}", "/x/y?z", "http://books.test:81/x/y?z"},

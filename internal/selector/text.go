@@ -38,28 +38,18 @@ func (t *tree) appendText(text []byte, parent *html.Node) []byte {
 	for n := range parent.ChildNodes() {
 		switch {
 		case n.Type == html.TextNode:
+			if partsDigits(text, n) {
+				text = append(text, ' ')
+			}
 			text = appendWords(text, n.Data)
 		case n.Type != html.ElementNode, isInvisible(n.DataAtom):
 		case isBlock(n.DataAtom), t.xml && !isInline(atom.Lookup([]byte(n.Data))):
 			text = appendWords(t.appendText(appendWords(text, " "), n), " ")
-		case raisesDigits(text, n):
-			text = t.appendText(appendWords(text, " "), n)
 		default:
 			text = t.appendText(text, n)
 		}
 	}
 	return text
-}
-
-// raisesDigits reports whether n is a superscript digit right after a digit, as
-// cents, powers and footnotes are. A reader sees two numbers there, not one.
-func raisesDigits(text []byte, n *html.Node) bool {
-	if n.DataAtom != atom.Sup || n.FirstChild == nil || n.FirstChild.Type != html.TextNode {
-		return false
-	}
-	before, _ := utf8.DecodeLastRune(text)
-	after, _ := utf8.DecodeRuneInString(n.FirstChild.Data)
-	return unicode.IsDigit(before) && unicode.IsDigit(after)
 }
 
 // appendWords turns each run of white space into one space, or at the start, none.
