@@ -76,7 +76,10 @@ func TestParserMistakes(t *testing.T) {
 		"p: {rules: [^{when: status == 401, then: skip, wait: 1s}]}":                                  "`wait` goes only with...",
 		"p: {rules: [^{when: status == 401, then: skip, permanent: true}]}":                           "`permanent` goes only with...",
 		"p: {save: ^'${{ url }}.pdf'}":                                                                "...begin with a folder...",
-		"p: {save: ^files/}":                                                                          "`save` needs the name of a file...",
+		"p: {save: ^'./${{ url }}'}":                                                                  "...overwrites the spec...folder of its own...",
+		"p: {save: ^'files/../../${{ raw(url) }}'}":                                                   "...overwrites the spec...",
+		"p: {save: ^'s3://bucket/${{ md5(url) }}.pdf'}":                                               "s3:// begins a URL...",
+		"p: {save: ^files/}": "`save` needs the name of a file...",
 	} {
 		mistake(t, "parsers: {"+parsers+"}", want)
 	}

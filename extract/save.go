@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -35,13 +36,40 @@ func (c *compiler) compileSave(src schema.Template, names eval.Names) *savePath 
 		c.diags.Errorf(src.Pos, "`save` needs the name of a file, as in files/${{ md5(url) }}.pdf")
 	case len(s.rest) > 0 && !hasFolder:
 		c.diags.Errorf(src.Pos, "a site could choose a name that overwrites the spec or a file beside it; begin with a folder, as in files/%s", src.Value)
+	default:
+		// A variable that is not set here is reported by the page that needs it.
+		if text, err := s.fixedText(); err == nil {
+			if err := s.checkFolder(text); err != nil {
+				c.diags.Errorf(src.Pos, "%v", err)
+			}
+		}
 	}
 	return s
 }
 
+func (s *savePath) fixedText() (string, error) {
+	return (&eval.Template{Parts: s.fixed}).Render(new(eval.Scope))
+}
+
+// checkFolder refuses a URL, and a folder that holds the spec if a site would choose all of a file's
+// name in it. With fixed text to begin or end the name, only the crawl's own files need guarding.
+func (s *savePath) checkFolder(fixedText string) error {
+	if err := schema.CheckLocal(fixedText); err != nil {
+		return err
+	}
+	dir, prefix := filepath.Split(fixedText)
+	if len(s.rest) == 0 || prefix != "" || s.rest[len(s.rest)-1].Expr == nil {
+		return nil
+	}
+	if below, err := filepath.Rel(s.spec.PathAt(s.pos, dir), s.spec.Dir); err == nil && filepath.IsLocal(below) {
+		return errors.New("a site could choose a name that overwrites the spec or a file beside it; save in a folder of its own, such as files/")
+	}
+	return nil
+}
+
 // folder gives the absolute folder, and the text that the path goes on with.
 func (s *savePath) folder() (dir, rest string, err error) {
-	text, err := (&eval.Template{Parts: s.fixed}).Render(new(eval.Scope))
+	text, err := s.fixedText()
 	if err != nil {
 		return "", "", err
 	}

@@ -16,7 +16,9 @@ import (
 )
 
 const (
-	checkpointFormat = 1
+	// Format 2 added verdicts, and the rowLog.
+	checkpointFormat = 2
+	checkpointSuffix = ".checkpoint"
 	headBytes        = 256
 )
 
@@ -36,10 +38,13 @@ func (x extent) matches(file io.ReaderAt) (bool, error) {
 	return n == x.End-x.Start && sum.Sum32() == x.Sum, err
 }
 
-// logRecord is one line of a checkpoint's log. The first has Format and Run.
+// logRecord is one line of a checkpoint's log. The first has Format, Run and Before.
 type logRecord struct {
-	Format int    `json:"format,omitempty"`
-	Run    string `json:"run,omitempty"`
+	Format int     `json:"format,omitempty"`
+	Run    string  `json:"run,omitempty"`
+	Before *output `json:"before,omitempty"`
+	// Verdict is on the first line, or on one of its own.
+	Verdict verdict `json:"verdict,omitempty"`
 	// Next is the extent after a write that is about to be made, of bytes that begin with Head.
 	Next *extent `json:"next,omitempty"`
 	Head []byte  `json:"head,omitempty"`
@@ -54,6 +59,9 @@ type logRecord struct {
 type checkpoint struct {
 	applied
 	path, run string
+	verdict   verdict
+	// before is the file that an earlier run left, if that is known.
+	before *output
 	// at is nil until the run has moved the old file aside or chosen to append.
 	at *extent
 	// pending is a write that was logged and may not have been made.
@@ -64,7 +72,7 @@ type checkpoint struct {
 // readCheckpoint returns one with no run if the sink has none on this machine.
 func readCheckpoint(sink string, opts Options) (*checkpoint, error) {
 	id := dedup.Of([]byte(opts.Name), []byte(sink))
-	c := &checkpoint{path: filepath.Join(opts.StateDir, "sinks", hex.EncodeToString(id[:8])+".checkpoint")}
+	c := &checkpoint{path: filepath.Join(opts.StateDir, "sinks", hex.EncodeToString(id[:8])+checkpointSuffix)}
 	data, err := os.ReadFile(c.path)
 	if ignoreMissing(err) != nil {
 		return nil, err
@@ -88,8 +96,12 @@ func readCheckpoint(sink string, opts Options) (*checkpoint, error) {
 
 func (c *checkpoint) apply(r logRecord) {
 	switch {
+	case r.Format == 1:
+		c.run, c.verdict = r.Run, unrecorded
 	case r.Format != 0:
-		c.run = r.Run
+		c.run, c.verdict, c.before = r.Run, r.Verdict, r.Before
+	case r.Verdict != unfinished:
+		c.verdict = r.Verdict
 	case r.Next != nil:
 		c.pending = &r
 	case r.At != nil:
@@ -120,6 +132,17 @@ func (c *checkpoint) prepare(data []byte, g group) error {
 // commit needs no sync: a resume finds the prepared bytes in the file.
 func (c *checkpoint) commit() error { return c.append(logRecord{At: c.pending.Next}) }
 
+// finish records, durably, how the run ended.
+func (c *checkpoint) finish(v verdict) error {
+	if c.verdict == good {
+		return nil
+	}
+	if err := c.append(logRecord{Verdict: v}); err != nil {
+		return err
+	}
+	return errors.Join(c.log.Sync(), c.rows().remove())
+}
+
 func (c *checkpoint) append(r logRecord) error {
 	if err := json.NewEncoder(c.log).Encode(r); err != nil {
 		return err
@@ -130,7 +153,7 @@ func (c *checkpoint) append(r logRecord) error {
 
 // compact atomically replaces the log with a short one, which has no pending write.
 func (c *checkpoint) compact() (err error) {
-	records := []logRecord{{Format: checkpointFormat, Run: c.run}}
+	records := []logRecord{{Format: checkpointFormat, Run: c.run, Before: c.before, Verdict: c.verdict}}
 	if c.at != nil {
 		records = append(records, logRecord{At: c.at})
 	}

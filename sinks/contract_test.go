@@ -35,7 +35,7 @@ func TestContractCrashAtEachStep(t *testing.T) {
 			set, outbox := c.open(), notes(0, 1, 2, 3)
 			ack := func() { set.Acked(); outbox, c.opts.Stored = outbox[2:], true }
 			write := func() { c.write(set, outbox[:2]...) }
-			finish := func() { check(set.Finish(t.Context())) }
+			finish := func() { check(set.Finish(t.Context(), true)) }
 			for _, step := range []func(){write, ack, write, ack, finish}[:done] {
 				step()
 			}

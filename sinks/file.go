@@ -37,7 +37,7 @@ type fileSink struct {
 }
 
 func (d File) newSink(opts Options) (*fileSink, error) {
-	f := &fileSink{path: d.Path, appends: opts.Append, opts: opts, encoder: newEncoder(d.Route, d.Format)}
+	f := &fileSink{path: d.Path, appends: opts.Append && !opts.Trial, opts: opts, encoder: newEncoder(d.Route, d.Format)}
 	if d.Append != nil {
 		f.appends = *d.Append
 	}
@@ -63,7 +63,7 @@ func (f *fileSink) wrap(err error) error {
 }
 
 // Open locks the file, and repairs what a crash left in it.
-func (d File) Open(_ context.Context, opts Options) (Sink, error) {
+func (d File) Open(ctx context.Context, opts Options) (Sink, error) {
 	f, err := d.newSink(opts)
 	if err != nil {
 		return nil, err
@@ -74,8 +74,8 @@ func (d File) Open(_ context.Context, opts Options) (Sink, error) {
 	if f.lock, err = lockFile(f.path); err != nil {
 		return nil, f.wrap(err)
 	}
-	if err = checkOwner(f.path, opts.Name); err == nil {
-		err = f.load()
+	if err = checkOwner(f.path, opts); err == nil {
+		err = f.load(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(f.wrap(err), f.Close())
@@ -83,8 +83,8 @@ func (d File) Open(_ context.Context, opts Options) (Sink, error) {
 	return f, nil
 }
 
-func (f *fileSink) Write(_ context.Context, entries []Entry) ([]Rejection, error) {
-	err := f.reloadIfFailed()
+func (f *fileSink) Write(ctx context.Context, entries []Entry) ([]Rejection, error) {
+	err := f.reloadIfFailed(ctx)
 	if err == nil {
 		if entries = f.state.unwritten(f.encoder.route, entries); len(entries) > 0 {
 			err = f.store(entries)
@@ -97,10 +97,17 @@ func (f *fileSink) Write(_ context.Context, entries []Entry) ([]Rejection, error
 func (f *fileSink) Acked() { f.state.Acked() }
 
 // Finish leaves an empty file, or a header, if the run had no items.
-func (f *fileSink) Finish(context.Context) error {
-	err := f.reloadIfFailed()
+func (f *fileSink) Finish(ctx context.Context, checksHeld bool) error {
+	err := f.reloadIfFailed(ctx)
 	if err == nil {
 		err = f.store(nil)
+	}
+	if err == nil {
+		v := bad
+		if checksHeld && !f.opts.Trial {
+			v = good
+		}
+		err = f.state.finish(v)
 	}
 	if f.failed = err != nil; !f.failed {
 		f.owned, err = false, f.lock.setOwner("")
@@ -119,17 +126,17 @@ func (f *fileSink) closeFiles() error {
 }
 
 // reloadIfFailed recovers from a failed write as from a crash.
-func (f *fileSink) reloadIfFailed() error {
+func (f *fileSink) reloadIfFailed(ctx context.Context) error {
 	if !f.failed {
 		return nil
 	}
 	_ = f.closeFiles() // the failure has been reported
-	return f.load()
+	return f.load(ctx)
 }
 
 // store appends entries: it logs the write, makes it, syncs, and commits the log.
 func (f *fileSink) store(entries []Entry) (err error) {
-	if !f.owned {
+	if !f.owned && !f.opts.Trial {
 		if err := f.lock.setOwner(f.opts.Name); err != nil {
 			return err
 		}
@@ -146,10 +153,19 @@ func (f *fileSink) store(entries []Entry) (err error) {
 	if f.buf, err = f.appendPrefix(f.buf[:0]); err != nil {
 		return err
 	}
-	if f.buf = f.encoder.appendEntries(f.buf, entries); len(f.buf) == 0 {
+	end := f.state.at.End
+	var rows *loggedWrite
+	if f.logsRows() && len(entries) > 0 {
+		rows = &loggedWrite{Start: end + int64(len(f.buf)), First: entries[0].ID[:]}
+	}
+	if f.buf = f.encoder.appendEntries(f.buf, entries, rows); len(f.buf) == 0 {
 		return nil
 	}
-	end := f.state.at.End
+	if rows != nil {
+		if err := f.state.rows().append(*rows); err != nil {
+			return err
+		}
+	}
 	if err := f.state.prepare(f.buf, groupOf(entries)); err != nil {
 		return err
 	}
@@ -163,11 +179,15 @@ func (f *fileSink) store(entries []Entry) (err error) {
 	return f.state.commit()
 }
 
-// begin moves the old file aside, unless the run appends. It can be repeated
-// after a crash, because an empty file is never moved.
+// logsRows reports whether a run that abandoned the checkpoint's would take rows out of the file.
+func (f *fileSink) logsRows() bool {
+	return f.appends && f.opts.Redo != nil && f.state.verdict == unfinished
+}
+
+// begin replaces the old file, unless the run appends. It can be repeated after a crash.
 func (f *fileSink) begin() error {
-	if info, err := os.Stat(f.path); err == nil && info.Size() > 0 && !f.appends {
-		if err := os.Rename(f.path, f.path+".prev"); err != nil {
+	if !f.appends {
+		if err := f.replace(); err != nil {
 			return err
 		}
 	}

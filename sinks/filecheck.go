@@ -14,7 +14,7 @@ func (d File) Check(_ context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	if err := checkOwner(f.path, opts.Name); err != nil {
+	if err := checkOwner(f.path, opts); err != nil {
 		return f.wrap(err)
 	}
 	if err := checkWritable(filepath.Dir(f.path)); err != nil {

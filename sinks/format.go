@@ -47,16 +47,21 @@ func newEncoder(route Route, f Format) *encoder {
 	return &encoder{route: route, format: f, columns: route.ColumnNames(), newline: "\n"}
 }
 
-// appendEntries adds a line for each item that the route takes.
-func (e *encoder) appendEntries(b []byte, entries []Entry) []byte {
+// appendEntries adds a line for each item that the route takes, and notes it in log, unless that is nil.
+func (e *encoder) appendEntries(b []byte, entries []Entry, log *loggedWrite) []byte {
 	for _, entry := range entries {
-		for _, item := range entry.Items {
+		for n, item := range entry.Items {
+			start := len(b)
 			switch {
 			case !e.route.Takes(entry, item):
+				continue
 			case e.format == JSONLines:
 				b = e.appendObject(b, item)
 			default:
 				b = e.appendRow(b, func(i int) string { return cell(item, i, e.columns[i]) })
+			}
+			if log != nil {
+				log.add(span{Size: int64(len(b) - start), Task: entry.Task, Remembered: len(entry.Remembered) > 0 && entry.Remembered[n]})
 			}
 		}
 	}
@@ -86,7 +91,7 @@ func (e *encoder) appendRow(b []byte, cellAt func(int) string) []byte {
 			b = append(b, byte(e.format))
 		}
 		text := cellAt(i)
-		if strings.ContainsAny(text, special) || text == "" && len(e.columns) == 1 {
+		if strings.ContainsAny(text, special) || hidesFormula(text) || text == "" && len(e.columns) == 1 {
 			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 		}
 		b = append(b, text...)
@@ -108,16 +113,40 @@ func cell(item value.Item, i int, name string) string {
 	return value.Text(v)
 }
 
+const formulaSigns = "=+-@"
+
 // signedNumber matches text that starts with + or - and yet is no formula to a spreadsheet.
 var signedNumber = regexp.MustCompile(`^[+-]([0-9][0-9.,]*|\.[0-9]+)?([eE][+-]?[0-9]+)?%?$`)
 
 func isFormula(text string) bool {
 	text = strings.TrimLeft(text, " \t\r\n")
-	return text != "" && strings.IndexByte("=+-@", text[0]) >= 0 && !signedNumber.MatchString(text)
+	return text != "" && strings.IndexByte(formulaSigns, text[0]) >= 0 && !signedNumber.MatchString(text)
+}
+
+// hidesFormula reports whether a spreadsheet that splits rows at another separator, as one set up
+// for German does at semicolons, would find a formula inside the text.
+func hidesFormula(text string) bool {
+	for {
+		i := strings.IndexAny(text, ",;\t")
+		if i < 0 {
+			return false
+		}
+		if text = strings.TrimLeft(text[i+1:], " "); text != "" && strings.IndexByte(formulaSigns, text[0]) >= 0 {
+			return true
+		}
+	}
 }
 
 // maxHeader bounds the first line that is read, in case the file is not CSV.
 const maxHeader = 1 << 20
+
+func firstLine(file io.ReaderAt) ([]byte, error) {
+	line, err := bufio.NewReader(io.NewSectionReader(file, 0, maxHeader)).ReadBytes('\n')
+	if err == io.EOF {
+		err = nil
+	}
+	return line, err
+}
 
 // The advice for a missing column differs, because a resume refuses a file that was moved away.
 const (
@@ -131,8 +160,8 @@ func (e *encoder) readHeader(file io.ReaderAt, remedy string) error {
 	if e.format == JSONLines {
 		return nil
 	}
-	line, err := bufio.NewReader(io.NewSectionReader(file, 0, maxHeader)).ReadBytes('\n')
-	if err != nil && err != io.EOF {
+	line, err := firstLine(file)
+	if err != nil {
 		return err
 	}
 	line = bytes.TrimPrefix(line, []byte("\ufeff"))

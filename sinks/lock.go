@@ -76,15 +76,15 @@ func (l *fileLock) release() error {
 	return errors.Join(err, l.flock.Close())
 }
 
-// checkOwner refuses an output that holds another crawl's unfinished run.
-func checkOwner(output, name string) error {
+// checkOwner refuses an output that holds another crawl's unfinished run or, for a trial, any.
+func checkOwner(output string, opts Options) error {
 	file, err := os.Open(lockPath(output))
 	if err != nil {
 		return ignoreMissing(err)
 	}
 	defer file.Close()
 	owner, err := io.ReadAll(io.NewSectionReader(file, ownerOffset, 1<<16))
-	if err != nil || len(owner) == 0 || string(owner) == name {
+	if err != nil || len(owner) == 0 || string(owner) == opts.Name && !opts.Trial {
 		return err
 	}
 	if _, err := os.Stat(output); err != nil {

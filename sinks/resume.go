@@ -2,6 +2,7 @@ package sinks
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -22,7 +23,7 @@ func (e changedError) Error() string {
 }
 
 // load reads the checkpoint, and resumes its run or starts a new one.
-func (f *fileSink) load() error {
+func (f *fileSink) load(ctx context.Context) error {
 	state, err := readCheckpoint(f.encoder.route.Name, f.opts)
 	if err != nil {
 		return err
@@ -37,7 +38,7 @@ func (f *fileSink) load() error {
 		return fmt.Errorf("this run has stored items already, and %s has no checkpoint of them for this file; "+
 			"resume on the machine and with the state folder and sinks that it began with, or start over with --fresh", f.opts.StateDir)
 	default:
-		err = f.startRun()
+		err = f.startRun(ctx)
 	}
 	if err != nil {
 		return err
@@ -45,17 +46,26 @@ func (f *fileSink) load() error {
 	return f.state.compact()
 }
 
-// startRun first truncates the torn row that an abandoned run may have left.
-func (f *fileSink) startRun() error {
-	if f.state.pending != nil {
-		if err := f.restore(); err != nil && !errors.As(err, new(changedError)) {
-			return err
+// startRun first clears up after an abandoned run: it truncates a torn row, and takes
+// out of an appended file what this run will write again.
+func (f *fileSink) startRun(ctx context.Context) error {
+	if redoes := f.logsRows() && f.state.at != nil; redoes || f.state.pending != nil {
+		err := f.restore()
+		if err == nil && redoes {
+			err = f.takeOutRedone(ctx)
+		} else if changed, ok := errors.AsType[changedError](err); ok {
+			if err = nil; redoes && changed != errDeleted {
+				f.opts.log().Warn("the file was "+string(changed)+" after the unfinished run wrote to it, so that run's rows stay, and may be written again", "file", f.path)
+			}
 		}
-		if err := f.closeFiles(); err != nil {
+		if err := errors.Join(err, f.closeFiles()); err != nil {
 			return err
 		}
 	}
-	f.state = &checkpoint{path: f.state.path, run: f.opts.Run.ID}
+	if err := f.state.rows().remove(); err != nil {
+		return err
+	}
+	f.state = &checkpoint{path: f.state.path, run: f.opts.Run.ID, before: f.state.left()}
 	if err := f.state.compact(); err != nil {
 		return err
 	}

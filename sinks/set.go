@@ -72,9 +72,9 @@ func (s *Set) Acked() {
 }
 
 // Finish ends the run in every sink.
-func (s *Set) Finish(ctx context.Context) error {
+func (s *Set) Finish(ctx context.Context, checksHeld bool) error {
 	for _, sink := range s.sinks {
-		if err := sink.Finish(ctx); err != nil {
+		if err := sink.Finish(ctx, checksHeld); err != nil {
 			return err
 		}
 	}

@@ -10,9 +10,11 @@
 package sinks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"time"
 
 	"crawlrun/internal/dedup"
@@ -35,8 +37,9 @@ type Sink interface {
 	// may forget the oldest. It does not block.
 	Acked()
 	// Finish completes the output when the run ends, even with no items. It is
-	// called again if the run is reopened, or a crash follows.
-	Finish(ctx context.Context) error
+	// called again if the run is reopened or accepted, or a crash follows. Only an
+	// output whose checks held may take the place of the last good one.
+	Finish(ctx context.Context, checksHeld bool) error
 	// Close releases what Open took, and leaves the run able to resume.
 	Close() error
 }
@@ -74,18 +77,26 @@ type Options struct {
 	Name, StateDir string
 	// Run resumes if it has the ID of the last one, finished or not.
 	Run value.Run
-	// Append is the default for files that do not set append.
+	// Append says that a run builds on earlier ones. It is the default for files that do not set append.
 	Append bool
+	// Trial says that the run will never be resumed, and that its output is never a good one.
+	Trial bool
+	// Redo is nil if a new run cannot count on getting the start rows of the last again.
+	Redo *Redo
 	// Stored says that entries of this run have left the outbox, so that a sink
 	// with no trace of the run is refused rather than begun again.
 	Stored bool
 	Stdout io.Writer
+	// Log may be nil.
+	Log *slog.Logger
 	// Lease bounds how long a frozen process can keep its successor out.
 	Lease time.Duration
 
 	// clients holds connections that a Set's sinks share, by address. The Set closes them.
 	clients map[string]io.Closer
 }
+
+func (o Options) log() *slog.Logger { return cmp.Or(o.Log, slog.New(slog.DiscardHandler)) }
 
 // Entry is the items of one page.
 type Entry struct {
@@ -94,6 +105,10 @@ type Entry struct {
 	Items []value.Item
 	// Only, if set, names the one sink that takes the items.
 	Only string
+	// Task is the id of the task that led to the page, if any. Remembered is empty, or
+	// says for each item whether lasting dedup will keep later runs from storing it again.
+	Task       string
+	Remembered []bool
 }
 
 // Rejection is an item that a sink refused because of its data.

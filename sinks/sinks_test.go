@@ -187,7 +187,7 @@ func (c *crawl) run(entries ...sinks.Entry) []sinks.Rejection {
 	set := c.open()
 	rejected := c.write(set, entries...)
 	set.Acked()
-	if err := errors.Join(set.Finish(c.Context()), set.Close()); err != nil {
+	if err := errors.Join(set.Finish(c.Context(), true), set.Close()); err != nil {
 		c.Fatal(err)
 	}
 	return rejected

@@ -136,7 +136,7 @@ func TestItemWithNoSinkIsNotDropped(t *testing.T) {
 	wantError(t, err, "no longer has")
 	e.Only = "file:b.csv"
 	c.write(set, e)
-	check(set.Finish(t.Context()))
+	check(set.Finish(t.Context(), true))
 	c.wantFile("a.csv", "n,text\n")
 	c.wantFile("b.csv", "n,text\n1,x\n")
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"syscall"
+
+	"crawlrun/internal/terminal"
 )
 
 // Stdout is JSON Lines on standard output. It is at least once: it remembers
@@ -17,7 +19,7 @@ func (Stdout) Check(context.Context, Options) error { return nil }
 
 // Open implements Destination.
 func (d Stdout) Open(_ context.Context, opts Options) (Sink, error) {
-	return &stdoutSink{encoder: newEncoder(d.Route, JSONLines), out: opts.Stdout}, nil
+	return &stdoutSink{encoder: newEncoder(d.Route, JSONLines), out: terminal.GuardJSON(opts.Stdout)}, nil
 }
 
 type stdoutSink struct {
@@ -31,7 +33,7 @@ func (s *stdoutSink) Write(_ context.Context, entries []Entry) ([]Rejection, err
 	if entries = s.unwritten(s.encoder.route, entries); len(entries) == 0 {
 		return nil, nil
 	}
-	s.buf = s.encoder.appendEntries(s.buf[:0], entries)
+	s.buf = s.encoder.appendEntries(s.buf[:0], entries, nil)
 	switch _, err := s.out.Write(s.buf); {
 	case errors.Is(err, syscall.EPIPE):
 		return nil, ErrStdoutClosed
@@ -43,5 +45,5 @@ func (s *stdoutSink) Write(_ context.Context, entries []Entry) ([]Rejection, err
 	return nil, nil
 }
 
-func (*stdoutSink) Finish(context.Context) error { return nil }
-func (*stdoutSink) Close() error                 { return nil }
+func (*stdoutSink) Finish(context.Context, bool) error { return nil }
+func (*stdoutSink) Close() error                       { return nil }

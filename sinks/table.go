@@ -103,5 +103,5 @@ func (t *tableSink) store(ctx context.Context, tx *sql.Tx, entries []Entry) erro
 	return t.record(ctx, tx, b.group)
 }
 
-func (*tableSink) Finish(context.Context) error { return nil }
-func (*tableSink) Close() error                 { return nil }
+func (*tableSink) Finish(context.Context, bool) error { return nil }
+func (*tableSink) Close() error                       { return nil }

@@ -23,6 +23,7 @@ func Check(spec *schema.Spec, diags *schema.Diagnostics) {
 			return err
 		})
 	}
+	checkSetting(spec.HTTP.Cache, diags, schema.CheckLocal)
 	if p := spec.HTTP.Proxy; p != nil {
 		checkProxy(p, diags)
 	}

@@ -115,7 +115,7 @@ func diskError(err error) *Error {
 
 // Keep saves the response's body at path, atomically and durably. It refuses to replace a file with
 // different content that was written after since, because another page of the run saved that. A zero
-// since replaces any file.
+// since replaces any file. A body that cannot be what the name says is a Broken error, and is not saved.
 func (c *Client) Keep(resp *web.Response, path string, since time.Time) error {
 	dir := filepath.Dir(path)
 	if resp.Spooled == "" {
@@ -123,11 +123,18 @@ func (c *Client) Keep(resp *web.Response, path string, since time.Time) error {
 			return err
 		}
 	}
+	if err := checkSavable(resp, path); err != nil {
+		return err
+	}
 	f, err := os.OpenFile(resp.Spooled, os.O_WRONLY, 0)
 	if err != nil {
 		return diskError(err)
 	}
-	_ = f.Chmod(0o644) // some file systems have no modes
+	mode := fs.FileMode(0o644)
+	if old, err := os.Stat(path); err == nil {
+		mode = old.Mode().Perm()
+	}
+	_ = f.Chmod(mode) // some file systems have no modes
 	if err := errors.Join(f.Sync(), f.Close(), os.MkdirAll(dir, 0o755)); err != nil {
 		return diskError(err)
 	}

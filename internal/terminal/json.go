@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"unicode/utf8"
+
+	"golang.org/x/term"
 )
 
 // NewJSONHandler returns slog's JSON handler with secrets removed. Numbers,
@@ -34,6 +37,14 @@ func NewJSONEncoder(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(jsonEscaper{w})
 	encoder.SetEscapeHTML(false)
 	return encoder
+}
+
+// GuardJSON returns w or, if that is a terminal, a writer that escapes in JSON what the terminal would obey.
+func GuardJSON(w io.Writer) io.Writer {
+	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+		return jsonEscaper{w}
+	}
+	return w
 }
 
 // isStamp reports whether a is the record's time or level, which log readers rely on.

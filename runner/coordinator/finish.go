@@ -39,7 +39,7 @@ func (f *finisher) finish(ctx context.Context, snap store.Snapshot) error {
 		f.log.Warn("the run made no request: `start` gave no row, or none that its `when` takes")
 	}
 	if d.publish {
-		if err := f.sinks.Finish(ctx); err != nil {
+		if err := f.sinks.Finish(ctx, len(d.verdict.FailedChecks) == 0); err != nil {
 			return err
 		}
 	}

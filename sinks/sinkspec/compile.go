@@ -12,7 +12,7 @@ import (
 // Compile checks a spec's sinks against the items that its parsers emit.
 // A spec with no sinks writes to standard output.
 func Compile(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics) *Plan {
-	c := compiler{Plan: &Plan{shapes: shapes, dir: spec.Dir}, spec: spec, diags: diags, tables: map[string][]schema.Setting{}}
+	c := compiler{Plan: &Plan{shapes: shapes, spec: spec}, diags: diags, tables: map[string][]schema.Setting{}}
 	if len(spec.Sinks) == 0 {
 		c.report(spec.Pos, c.addStdout(c.itemNames()))
 	}
@@ -36,7 +36,6 @@ func Compile(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics)
 
 type compiler struct {
 	*Plan
-	spec  *schema.Spec
 	diags *schema.Diagnostics
 	// tables has the databases of the sinks so far, by table name.
 	tables map[string][]schema.Setting

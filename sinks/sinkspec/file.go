@@ -43,20 +43,28 @@ func (c *compiler) file(src schema.Sink, items []string) {
 func (c *compiler) fileAtTemplate(src schema.Sink, route sinks.Route) {
 	// now() is left out, since a resumed run must find the same file.
 	const runNames = eval.NameRun | eval.NameBatch
-	template, dir := c.diags.Template(src.File, c.spec.Names(eval.Settings|runNames)), c.spec.DirOf(src.File.Pos)
+	template := c.diags.Template(src.File, c.spec.Names(eval.Settings|runNames))
 	// An extension that a placeholder gives is checked when the run starts.
 	if path := src.File.Value; !strings.Contains(filepath.Ext(path), "}}") && !strings.HasSuffix(path, "}}") {
 		_, err := formatFor(route, path)
 		c.report(src.File.Pos, err)
 	}
 	readsRun := template != nil && template.Uses()&runNames != 0
+	if template != nil && !readsRun {
+		// A variable that is not set here is reported when the run starts.
+		if path, err := template.Render(new(eval.Scope)); err == nil {
+			_, err = c.place(src.File.Pos, path)
+			c.report(src.File.Pos, err)
+		}
+	}
+	plan := c.Plan
 	c.outputs = append(c.outputs, output{Route: route, readsRun: readsRun, resolve: func(run value.Run) (sinks.Destination, error) {
 		path, err := template.Render(&eval.Scope{Run: run})
+		if err == nil {
+			path, err = plan.place(src.File.Pos, path)
+		}
 		if err != nil {
 			return nil, err
-		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
 		}
 		format, err := formatFor(route, path)
 		if err != nil {
@@ -64,6 +72,25 @@ func (c *compiler) fileAtTemplate(src schema.Sink, route sinks.Route) {
 		}
 		return sinks.File{Route: route, Path: path, Format: format, Append: src.Append}, nil
 	}})
+}
+
+// place makes absolute the path of a file sink that is written at pos, and checks that it may be written.
+func (p *Plan) place(pos schema.Pos, path string) (string, error) {
+	if err := schema.CheckLocal(path); err != nil {
+		return "", err
+	}
+	abs := p.spec.PathAt(pos, path)
+	if err := p.checkNoInput(abs); err != nil {
+		return "", fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return abs, nil
+}
+
+func (p *Plan) checkNoInput(path string) error {
+	if input := p.spec.InputAt(path); input != "" {
+		return fmt.Errorf("it is %s, which the run would overwrite; choose another file", input)
+	}
+	return nil
 }
 
 // formatFor finds the format of a file, and checks that it can hold the route's items.

@@ -1,6 +1,7 @@
 package sinkspec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -8,22 +9,26 @@ import (
 	"strings"
 
 	"crawlrun/internal/suggest"
+	"crawlrun/schema"
 	"crawlrun/sinks"
 )
 
 // WithOutput returns a plan that writes every item to path instead: to standard
 // output for "-", and to a table for each item name for a SQLite file.
 func (p *Plan) WithOutput(path string) (*Plan, error) {
-	out := &Plan{shapes: p.shapes, dir: p.dir}
+	out := &Plan{shapes: p.shapes, spec: p.spec}
 	if path == stdoutPath {
 		return out, out.addStdout(p.itemNames())
+	}
+	if err := schema.CheckLocal(path); err != nil {
+		return nil, fmt.Errorf("-o: %w", err)
 	}
 	abs, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
 	// A name that is relative to the spec stays the same when the project is moved.
-	name, err := filepath.Rel(p.dir, abs)
+	name, err := filepath.Rel(p.spec.Dir, abs)
 	if err != nil {
 		name = abs
 	}
@@ -31,7 +36,7 @@ func (p *Plan) WithOutput(path string) (*Plan, error) {
 	if isDatabaseFile(path) {
 		add = out.addTables
 	}
-	if err := add(abs, name); err != nil {
+	if err := cmp.Or(p.checkNoInput(abs), add(abs, name)); err != nil {
 		return nil, fmt.Errorf("-o %s: %w", path, err)
 	}
 	return out, nil

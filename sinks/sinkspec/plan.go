@@ -7,7 +7,9 @@ import (
 	"context"
 	"slices"
 
+	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
+	"crawlrun/schema"
 	"crawlrun/sinks"
 )
 
@@ -15,9 +17,9 @@ import (
 type Plan struct {
 	outputs []output
 	secrets []string
-	// shapes are all of the spec's, and dir is its folder.
+	spec    *schema.Spec
+	// shapes are all of the spec's.
 	shapes []value.Shape
-	dir    string
 }
 
 // output is a sink whose destination may depend on the run and the environment.
@@ -82,6 +84,22 @@ func (p *Plan) Names() []string {
 		names[i] = o.Name
 	}
 	return names
+}
+
+// Files lists the files that hold a run's items, or older copies of them.
+func (p *Plan) Files(run value.Run) (paths []string) {
+	for _, o := range p.outputs {
+		d, _ := o.resolve(run) // Check and Open report a sink that has no destination
+		switch d := d.(type) {
+		case sinks.File:
+			paths = append(paths, sinks.Copies(d.Path)...)
+		case sinks.Table:
+			if path := sqldb.File(d.URL, d.Dir); path != "" {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
 }
 
 // StdoutOnly reports whether every sink is standard output.
