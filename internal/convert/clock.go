@@ -36,7 +36,12 @@ func (c *cursor) clock(before string) (t clock, ok bool) {
 	}
 	at.word(" uhr uur h hs hrs horas ч ")
 	t.inHalf(half)
-	t.zone = at.zone(hasSeconds || strings.HasSuffix(before, "T"))
+	// In lower case these are also words of German and French, which write no AM or PM.
+	if word := firstWord(at.ahead()); half != "" && at.word(" ist bst et ct mt pt aest aedt hkt jst sgt ") {
+		t.zone = strings.ToUpper(word)
+	} else {
+		t.zone = at.zone(hasSeconds || strings.HasSuffix(before, "T"))
+	}
 	*c = at
 	return t, true
 }

@@ -35,7 +35,7 @@ func TestDatesAsSitesWriteThem(t *testing.T) {
 			June 31, 2026 ; 13/13/2026 ; 2026/13/01 ; June 3, 2026 14:05 am ; June 3, 2026 25:00 => !no such day
 			Posted June 3, 2026 => !format: loose
 			3. März 2026 => !locale: de
-			June 3, 2026 2:05 PM IST ; June 3, 2026 2:05 PM India Standard Time => !several zones`,
+			June 3, 2026 2:05 PM IST ; Jun 3 2026, 2:05pm ist ; June 3, 2026 2:05 PM India Standard Time => !several zones`,
 		"en|":    "03/06/2026 => !either way round",
 		"en-CA|": "03/06/2026 => !either way round",
 		"en-US|": "06/03/2026 ; 3 June 2026 => 2026-06-03 00:00 Z\n25/06/2026 => !locale's order",
