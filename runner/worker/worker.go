@@ -101,8 +101,9 @@ func Run(ctx context.Context, d *loop.Deps, client *Client) error {
 	}
 }
 
-// nextTurn claims with no gap between a host's requests while pages are coming
-// from http.cache, and says so in cacheOnly.
+// nextTurn builds the next call to the store: the outcomes to commit, the leases to
+// renew, and how many requests to claim. While pages are coming from http.cache it
+// claims with no gap between a host's requests, and says so in cacheOnly.
 func (w *worker) nextTurn() (turn store.Turn, cacheOnly bool) {
 	queue, held := w.spec.Queue, len(w.pool.leases)
 	w.seq++
@@ -128,7 +129,7 @@ func (w *worker) nextTurn() (turn store.Turn, cacheOnly bool) {
 	return turn, cacheOnly
 }
 
-// startAttempts also cancels the attempts whose leases were lost.
+// startAttempts starts an attempt for each new lease, and cancels those whose leases were lost.
 func (w *worker) startAttempts(ctx context.Context, reply store.Reply, cacheOnly bool) {
 	w.processor.hosts.pace.Observe(reply.Hosts, reply.Now)
 	if len(reply.Lost) > 0 {
@@ -180,6 +181,7 @@ func (w *worker) awaitOutcomes(ctx context.Context, hasRoom bool, storeWait time
 	}
 }
 
+// collect keeps an attempt's outcome for the next turn to commit.
 func (w *worker) collect(out outcome) {
 	w.pool.leases[out.Ticket]()
 	delete(w.pool.leases, out.Ticket)
