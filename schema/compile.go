@@ -163,6 +163,6 @@ func (d *Diagnostics) axis(src Node, names eval.Names) eval.Axis {
 }
 
 var (
-	plainRange  = regexp.MustCompile(`^\d+\.\.[\w.]+$`)
+	plainRange  = regexp.MustCompile(`^\d+(-\d+-\d+)?\.\.[\w.-]+$`)
 	dashedRange = regexp.MustCompile(`^(\d+) *- *(\d+)$`)
 )
