@@ -32,7 +32,7 @@ var scales = []scale{
 	{" billion billions bil ", 9, " en "},
 	{" trillion trillions tn trn tln tril trill ", 12, " en "},
 	{" tsd tausend mille mila tys tysięcy tysiące duizend tusen tusind tuhat tuhatta ezer tisíc tkr ", 3, european},
-	{" mio mill millionen millón millones milione milioni milhão milhões miljoen miljon miljoner millioner milionów miliony milion milionů " +
+	{" mio mill millionen millón millones milione milioni milhão milhões miljoen miljon miljoner millioner milionów miliony milion milionů " + //nolint:misspell // These are not English.
 		"milioane millió miljoonaa milj milyon mkr mnkr ", 6, european},
 	{" mrd mld mds mdr mia milliarde milliarden milliard milliards milliarder miliardo miliardi miliardy miliardów miliard miliarde bilhão bilhões " +
 		"miljard miljarder miljardia milliárd milyar mdkr ", 9, european},
