@@ -30,6 +30,9 @@ func (k Key) IsZero() bool { return k == Key{} }
 // have the page's items, so a failed or abandoned page is not skipped by later runs.
 type Mark struct {
 	Run, Lasting Key
+	// Former is the Lasting key that format 1 gave the same request, if that differs.
+	// It counts where Lasting is not on record.
+	Former Key
 	// TTL, if not zero, is the time after which both keys expire.
 	TTL time.Duration
 	// Always records Run but never drops the request. Start requests use it.

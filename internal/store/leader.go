@@ -13,6 +13,7 @@ import (
 type Leader interface {
 	Seeder
 	Outbox
+	Memory
 
 	// Renew extends the leader's lease. It also does a bounded amount of cleanup: it deletes
 	// expired marks and notes, idle hosts, and the last turns of workers that are long gone.
@@ -21,13 +22,13 @@ type Leader interface {
 	Resign(ctx context.Context) error
 
 	// Begin replaces the last run with a new one. It deletes the requests, tasks, outbox,
-	// failures, run marks, counters and seeding position, and keeps lasting marks, notes
+	// failures, run marks, trail, counters and seeding position, and keeps lasting marks, notes
 	// and host state. Called again with the current run's ID, it does nothing.
 	Begin(ctx context.Context, run Run) error
 	// SetRun rewrites the record of the current run, and nothing else.
 	SetRun(ctx context.Context, run Run) error
 	// NewRound lets a long-lived run that has gone idle fetch the same pages again. It deletes
-	// the run marks of requests and items, and treats the lasting marks so far as an earlier
+	// the trail and the run marks of requests and items, and treats the lasting marks so far as an earlier
 	// run's. It keeps row keys, tasks' marks, failures and counters. It does nothing unless
 	// the queue and the outbox are empty.
 	NewRound(ctx context.Context) error
@@ -54,7 +55,7 @@ const WorkerMemory = time.Hour
 type Parts struct {
 	// Queue is the Run and everything that Begin deletes, except the failures.
 	Queue bool
-	// Seen is the run marks and the lasting marks.
+	// Seen is the run marks, the lasting marks and the trail.
 	Seen bool
 	// Failed is the failed set. A task whose failure is deleted this way still ends as failed.
 	Failed bool
@@ -131,17 +132,16 @@ type TaskEnd struct {
 // Ack is the result of writing a group of entries to the sinks.
 type Ack struct {
 	Seqs []string
-	// Marks are stored as marks of this run.
-	Marks []LastingMark
+	// The lasting marks in Forget are deleted, then Marks are stored in order as marks of this run,
+	// and then Changes are made.
+	Forget  []dedup.Key
+	Marks   []LastingMark
+	Changes []MarkChange
+	// Trail, if not empty, is added to the run's trail. It is opaque to the store.
+	Trail []byte
 	// Rejected items are added to the failed set, and fail their tasks, before this Ack ends any task.
 	Rejected []Rejection
 	Counts   map[string]int64
-}
-
-// LastingMark tells later runs that a page or an item has been stored. A zero TTL is for ever.
-type LastingMark struct {
-	Key dedup.Key
-	TTL time.Duration
 }
 
 // Rejection is an item that a sink refused.

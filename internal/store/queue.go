@@ -141,6 +141,20 @@ type Outcome struct {
 
 	// Failure describes a Fail. The store fills in its ID, Kind and Task.
 	Failure Failure
+
+	// Target, if not nil, is where the request of a Done or a Fail was redirected to.
+	Target *Target
+}
+
+// Target is a page that a redirect led to. If its Mark is a duplicate, the request ends as Done,
+// with its Counts and Update but no Children, Output or Failure. If not, a Done records the Mark,
+// so that later requests for the page are dropped.
+type Target struct {
+	Mark dedup.Mark
+	// Dropped names the counter to increment for a duplicate.
+	Dropped string
+	// Redirect, if not nil, is appended to the outbox first, unless the request fails.
+	Redirect *Output
 }
 
 // Output is what one response gave for the sinks.

@@ -1,9 +1,9 @@
 -- Removes entries from the outbox, and records the results of writing them to the sinks.
 --
--- Arguments  counts, handles, lasting marks {key, ttl...},
---            rejections, each {task, failure, the item as a part of a page}
+-- Arguments  counts, handles, rejections, each {task, failure, the item as a part of a page},
+--            keys to forget, lasting marks {key, ttl, state, value...}, changes {key, state...}, trail
 
-local counts, handles, marks, rejections = unpacked(ARGV[4])
+local counts, handles, rejections, forget, marks, changes, trail = unpacked(ARGV[4])
 
 local applies, ended = #handles == 0, {}
 for _, handle in ipairs(handles) do
@@ -14,11 +14,20 @@ end
 if not applies then return {} end
 
 count('c', counts)
-for i = 1, #marks, 2 do
+for _, key in ipairs(forget) do
+  call('HDEL', K.h_lasting, key)
+  call('ZREM', K.z_lasting, key)
+end
+for i = 1, #marks, 4 do
   local key, ttl = marks[i], marks[i + 1]
-  call('HSET', K.h_lasting, key, runNumber)
+  call('HSET', K.h_lasting, key, lastingRecord(runNumber, marks[i + 2], marks[i + 3]))
   if ttl > 0 then call('ZADD', K.z_lasting, digits(now + ttl), key) else call('ZREM', K.z_lasting, key) end
 end
+for i = 1, #changes, 2 do
+  local run, _, value = lasting(changes[i])
+  if run then call('HSET', K.h_lasting, changes[i], lastingRecord(run, changes[i + 1], value)) end
+end
+if trail ~= '' then call('RPUSH', K.l_trail, trail) end
 for _, r in ipairs(rejections) do addFailure('item', r[1], r[2], r[3]) end
 for _, name in ipairs(ended) do
   local k = task(name)

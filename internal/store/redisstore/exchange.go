@@ -18,7 +18,7 @@ var (
 )
 
 var (
-	exchangeScript = newScript(needsMemory, "exchange", "hosts", "tasks", "requests", "leases", "claim")
+	exchangeScript = newScript(needsMemory, "exchange", "hosts", "tasks", "lasting", "requests", "leases", "claim")
 	stageScript    = newScript(needsMemory, "stage")
 )
 
@@ -72,7 +72,7 @@ func (s *redisStore) packOutcomes(ctx context.Context, p *packer, outcomes []sto
 	for i := range outcomes {
 		o := &outcomes[i]
 		head := func(kind string, fields int) *packer {
-			return p.list(5 + fields).text(o.ID).text(o.Token).counts(o.Counts).optional(o.Update).text(kind)
+			return p.list(6 + fields).text(o.ID).text(o.Token).counts(o.Counts).optional(o.Update).target(o.Target).text(kind)
 		}
 		switch o.Ending {
 		case store.Retry, store.Release:
@@ -117,6 +117,14 @@ func parsersOf(requests []store.Request) map[string]int64 {
 		parsers[requests[i].Parser]++
 	}
 	return parsers
+}
+
+// target writes false, or {mark..., dropped, the redirect's page}.
+func (p *packer) target(t *store.Target) *packer {
+	if t == nil {
+		return p.bool(false)
+	}
+	return p.list(6).mark(t.Mark).text(t.Dropped).page(t.Redirect)
 }
 
 // page writes false, or {start of the stored page, list of {mark..., part}}.

@@ -40,8 +40,9 @@ var layout = []string{
 	"z_seen",       // the run's marks that expire, by when
 	"z_task_marks", // task id and mark
 	"z_task_seen",  // the same for those that expire, by when
-	"h_lasting",    // lasting mark -> the number of the run that recorded it
+	"h_lasting",    // lasting mark -> the number of the run that recorded it, state, value
 	"z_lasting",    // those that expire, by when
+	"l_trail",      // the pieces of the run's trail
 
 	"h_tasks",         // name -> id, counts, ending, first error, row
 	"h_updates",       // task id and n -> update

@@ -19,8 +19,8 @@ var (
 	runScript     = newScript(allowOOM, "run", "reset")
 	resetScript   = newScript(allowOOM, "reset", "reset")
 	roundScript   = newScript(allowOOM, "round")
-	seedScript    = newScript(needsMemory, "seed", "hosts", "tasks", "requests")
-	requeueScript = newScript(needsMemory, "requeue", "hosts", "tasks", "requests")
+	seedScript    = newScript(needsMemory, "seed", "hosts", "tasks", "lasting", "requests")
+	requeueScript = newScript(needsMemory, "requeue", "hosts", "tasks", "lasting", "requests")
 )
 
 type leader struct {

@@ -9,7 +9,7 @@ import (
 
 var (
 	peekScript = newScript(readOnly, "peek", "tasks")
-	ackScript  = newScript(allowOOM, "ack", "tasks")
+	ackScript  = newScript(allowOOM, "ack", "tasks", "lasting")
 )
 
 func (l *leader) Peek(ctx context.Context, limit int, maxBytes int64) ([]store.Entry, error) {
@@ -43,15 +43,11 @@ func (l *leader) Ack(ctx context.Context, ack store.Ack) error {
 	for _, seq := range ack.Seqs {
 		p.text(seq)
 	}
-	p.list(2 * len(ack.Marks))
-	for _, mark := range ack.Marks {
-		p.bytes(mark.Key[:]).duration(mark.TTL)
-	}
 	p.list(len(ack.Rejected))
 	for i := range ack.Rejected {
 		r := &ack.Rejected[i]
 		p.list(3).text(r.Failure.Task).failure(&r.Failure).bytes(store.AppendPart(nil, r.Payload))
 	}
-	_, err := l.run(ctx, ackScript, p)
+	_, err := l.run(ctx, ackScript, p.memory(&ack))
 	return err
 }

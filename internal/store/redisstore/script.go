@@ -13,8 +13,9 @@ import (
 	"crawlrun/internal/store"
 )
 
-// format is the version of what is stored.
-const format = 1
+// format is the version of what is stored. Scripts read every format up to it, and lead.lua raises an
+// older one. Format 2 only adds to format 1, so there is nothing to convert.
+const format = 2
 
 //go:embed *.lua lib/*.lua
 var sources embed.FS

@@ -126,7 +126,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	_, client, server := start(t)
 	must(t, client.HSet(t.Context(), "k:h_meta", "format", format+1).Err())
 	_, err := Open(t.Context(), server.URL(), "k")
-	wantFinal(t, err, "format 2", "newer crawlrun")
+	wantFinal(t, err, "format 3", "newer crawlrun")
 }
 
 func TestResetTouchesOnlyItsOwnKeys(t *testing.T) {

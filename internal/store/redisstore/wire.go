@@ -76,7 +76,12 @@ func (p *packer) key(k dedup.Key) *packer {
 
 // mark writes four values, which begin the list of a request or an item.
 func (p *packer) mark(m dedup.Mark) *packer {
-	return p.key(m.Run).key(m.Lasting).duration(m.TTL).bool(m.Always)
+	if p.key(m.Run); m.Former.IsZero() {
+		p.key(m.Lasting)
+	} else {
+		p.bytes(append(m.Lasting[:], m.Former[:]...))
+	}
+	return p.duration(m.TTL).bool(m.Always)
 }
 
 // requests writes a list of {mark..., dropped, host, priority, parser, payload}.

@@ -142,18 +142,19 @@ func (t *tx) commit(o *store.Outcome) bool {
 		t.exec(`INSERT INTO updates VALUES (?, ?, ?)`, k.id, k.updates, o.Update)
 	}
 
-	switch o.Ending {
-	case store.Retry, store.Release:
+	switch {
+	case o.Ending == store.Retry || o.Ending == store.Release:
 		t.putBack(o, id, h, priority)
 		return true
-	case store.Fail:
+	case o.Target != nil && !t.land(o, k, taskName):
+	case o.Ending == store.Fail:
 		f := failure{Failure: o.Failure, request: store.Request{Host: h.name, Priority: int(priority), Parser: parser}}
 		f.Kind, f.Task = store.FailedRequest, taskName
 		for r := range t.query(`SELECT payload FROM requests WHERE id = ?`, id) {
 			f.request.Payload = r.blob()
 		}
 		t.addFailure(f)
-	case store.Done:
+	default:
 		t.enqueueNew(o.Children, k)
 		if o.Output != nil {
 			t.addPage(o.Output, taskName)
@@ -167,6 +168,21 @@ func (t *tx) commit(o *store.Outcome) bool {
 		t.endIfDone(k)
 	}
 	return true
+}
+
+// land applies an outcome's Target, and reports whether it is not a duplicate.
+func (t *tx) land(o *store.Outcome, k *task, taskName string) (isNew bool) {
+	target := o.Target
+	if o.Ending == store.Fail && !t.isDuplicate(scopeOf(k), target.Mark) {
+		return true
+	}
+	if target.Redirect != nil {
+		t.addPage(target.Redirect, taskName)
+	}
+	if isNew = t.markIfNew(scopeOf(k), target.Mark); !isNew {
+		t.tallies[tally{countTally, target.Dropped}]++
+	}
+	return isNew
 }
 
 func (t *tx) putBack(o *store.Outcome, id int64, h *host, priority int64) {

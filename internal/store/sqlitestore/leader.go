@@ -50,7 +50,10 @@ func (l *leader) takeOver(ctx context.Context) (err error) {
 	if l.file, err = os.Stat(l.store.path); err != nil {
 		return l.store.explain(err)
 	}
-	return l.store.write(ctx, func(t *tx) { t.expireLeases(math.MaxInt64) })
+	return l.store.write(ctx, func(t *tx) {
+		migrate(t.conn)
+		t.expireLeases(math.MaxInt64)
+	})
 }
 
 func (l *leader) release() error {
@@ -140,7 +143,7 @@ func (t *tx) setRun(run store.Run) {
 func (l *leader) NewRound(ctx context.Context) error {
 	return l.store.write(ctx, l.leading(func(t *tx) {
 		if t.outbox == 0 && t.number(`SELECT EXISTS (SELECT 1 FROM requests)`) == 0 {
-			t.exec(`DELETE FROM seen; UPDATE run SET number = number + 1`)
+			t.exec(`DELETE FROM seen; DELETE FROM trail; UPDATE run SET number = number + 1`)
 		}
 	}))
 }
@@ -153,7 +156,7 @@ func (l *leader) Reset(ctx context.Context, parts store.Parts) error {
 func (t *tx) reset(parts store.Parts) {
 	if parts.Queue {
 		t.exec(`DELETE FROM requests; DELETE FROM ready; DELETE FROM delayed; DELETE FROM leases;
-			DELETE FROM seen; DELETE FROM kept; DELETE FROM tasks; DELETE FROM updates; DELETE FROM outbox;
+			DELETE FROM seen; DELETE FROM kept; DELETE FROM tasks; DELETE FROM updates; DELETE FROM outbox; DELETE FROM trail;
 			UPDATE run SET id = '', open = 0, spec = '', stop = '', revision = '', data = NULL,
 				seed_step = 0, seed_added = 0, seed_position = NULL`)
 		t.exec(`DELETE FROM tallies WHERE kind IN (?, ?)`, countTally, parserTally)
@@ -162,7 +165,7 @@ func (t *tx) reset(parts store.Parts) {
 		t.totals = totals{serial: t.serial}
 	}
 	if parts.Seen {
-		t.exec(`DELETE FROM seen; DELETE FROM kept; DELETE FROM lasting`)
+		t.exec(`DELETE FROM seen; DELETE FROM kept; DELETE FROM lasting; DELETE FROM trail`)
 	}
 	if parts.Failed {
 		t.exec(`DELETE FROM failures`)

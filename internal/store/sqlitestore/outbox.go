@@ -78,9 +78,7 @@ func (l *leader) Ack(ctx context.Context, ack store.Ack) error {
 			return
 		}
 		t.count(ack.Counts)
-		for _, mark := range ack.Marks {
-			t.exec(`REPLACE INTO lasting VALUES (?, (SELECT number FROM run), ?)`, mark.Key[:], t.expiry(mark.TTL))
-		}
+		t.remember(&ack)
 		for _, rejection := range ack.Rejected {
 			f := failure{Failure: rejection.Failure, request: store.Request{Payload: rejection.Payload}}
 			f.Kind = store.FailedItem

@@ -2,52 +2,16 @@ package sqlitestore
 
 import (
 	"errors"
-	"math"
 
-	"crawlrun/internal/dedup"
 	"crawlrun/internal/store"
 )
 
 var errNoHost = errors.New("the file is damaged: a request's host is missing")
 
-// The scopes of marks, besides the ids of tasks.
-const (
-	runScope    = 0
-	rowKeyScope = -1
-)
-
-// markIfNew reports whether a request or item is not a duplicate, and if so records its mark.
-func (t *tx) markIfNew(scope int64, m dedup.Mark) bool {
-	if !m.Always && !m.Lasting.IsZero() && t.number(`SELECT 1 FROM lasting
-		WHERE key = ? AND run != (SELECT number FROM run) AND coalesce(expires > ?, 1)`, m.Lasting[:], t.now) == 1 {
-		return false
-	}
-	if m.Run.IsZero() {
-		return true
-	}
-	// An old mark is replaced if it has expired, or for Always if the new one outlasts it.
-	stale := t.now
-	if m.Always && m.TTL == 0 {
-		stale = math.MaxInt64
-	} else if m.Always {
-		stale = t.after(m.TTL)
-	}
-	const upsert = ` VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET expires = excluded.expires WHERE expires <= ?`
-	query := `INSERT INTO kept` + upsert
-	if scope == runScope {
-		query = `INSERT INTO seen` + upsert
-	}
-	return t.exec(query, scope, m.Run[:], t.expiry(m.TTL), stale) == 1 || m.Always
-}
-
 // enqueueNew queues the requests that are not duplicates. k is their task, or nil.
 func (t *tx) enqueueNew(requests []store.Request, k *task) {
-	scope := int64(runScope)
-	if k != nil {
-		scope = k.id
-	}
 	for i := range requests {
-		if r := &requests[i]; t.markIfNew(scope, r.Mark) {
+		if r := &requests[i]; t.markIfNew(scopeOf(k), r.Mark) {
 			t.enqueue(r, k)
 		} else if r.Dropped != "" {
 			t.tallies[tally{countTally, r.Dropped}]++

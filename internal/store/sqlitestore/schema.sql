@@ -1,4 +1,4 @@
--- Times and durations are in microseconds.
+-- Format 1, which later formats change: see format.go. Times and durations are in microseconds.
 
 CREATE TABLE run (
     id TEXT, open INTEGER, spec TEXT, stop TEXT, revision TEXT,

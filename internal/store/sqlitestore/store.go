@@ -10,7 +10,6 @@ package sqlitestore
 
 import (
 	"context"
-	_ "embed" // the schema
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,13 +25,7 @@ import (
 	"crawlrun/internal/store"
 )
 
-const (
-	format        = 1
-	applicationID = 0x6372776c // "crwl"
-)
-
-//go:embed schema.sql
-var schema string
+const applicationID = 0x6372776c // "crwl"
 
 // Options says how to open a store.
 type Options struct {
@@ -103,7 +96,8 @@ func prepare(c *conn, create bool) error {
 		useWAL(c)
 		c.exec(`BEGIN IMMEDIATE`)
 		if isEmpty(c) {
-			c.exec(fmt.Sprintf("%s PRAGMA application_id = %d; PRAGMA user_version = %d", schema, applicationID, format))
+			c.exec(fmt.Sprintf("PRAGMA application_id = %d", applicationID))
+			migrate(c)
 		}
 		c.exec(`COMMIT`)
 	}
@@ -113,7 +107,7 @@ func prepare(c *conn, create bool) error {
 		return c.err
 	case application != applicationID:
 		return errors.New("this database is not a crawlrun store; move it, or choose another --state-dir")
-	case version != format:
+	case version < 1 || version > format:
 		return fmt.Errorf("it has format %d, and this crawlrun reads format %d; use the newer crawlrun that wrote it", version, format)
 	}
 	return nil

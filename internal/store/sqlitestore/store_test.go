@@ -55,7 +55,7 @@ func TestAMissingStoreIsNotCreatedByLooking(t *testing.T) {
 }
 
 func TestOtherFilesAreRefused(t *testing.T) {
-	for change, want := range map[string]string{"user_version = 2": "format 2", "application_id = 0": "not a crawlrun store"} {
+	for change, want := range map[string]string{"user_version = 3": "format 3", "application_id = 0": "not a crawlrun store"} {
 		s := open(t, filepath.Join(t.TempDir(), "store.db"))
 		s.conn.exec("PRAGMA " + change)
 		_, err := Open(t.Context(), s.path, Options{Create: true})

@@ -22,7 +22,7 @@ if meta.err then
   return redis.error_reply(string.find(meta.err, 'WRONGTYPE') and 'FOREIGN ' .. K.h_meta or meta.err)
 end
 local exists = meta[1] ~= false
-if exists and meta[1] ~= FORMAT then
+if exists and (tonumber(meta[1]) or math.huge) > tonumber(FORMAT) then
   return redis.error_reply('FORMAT ' .. meta[1])
 end
 if ARGV[2] ~= '' and ARGV[2] ~= meta[2] then

@@ -57,16 +57,27 @@ local function addPage(page, taskName)
   addEntry(taskName, parts[2] and table.concat(parts) or parts[1])
 end
 
+-- land applies an outcome's target, {mark..., dropped, redirect's page}, and says whether it is not a duplicate.
+local function land(target, kind, k, taskName)
+  if kind == 'fail' and not isDuplicate(target, k) then return true end
+  if target[6] then addPage(target[6], taskName) end
+  if markIfNew(target, k) then return true end
+  tally('c' .. target[5], 1)
+  return false
+end
+
 -- commit applies an outcome, and says whether its lease was still held. An outcome
--- is {id, token, counts, update, kind}, and then by kind
+-- is {id, token, counts, update, target, kind}, and then by kind
 --   'done'  page, children, and if they were staged: pieces, children by parser
 --   'back'  whether it is a retry, delay, error
 --   'fail'  failure
 local function commit(o)
-  local l, update, kind = lease(o[1], o[2]), o[4], o[5]
-  local pieces = kind == 'done' and o[8] or 0
+  local l, update, target, kind = lease(o[1], o[2]), o[4], o[5], o[6]
+  local pieces = kind == 'done' and o[9] or 0
   if not l or l.pieces < pieces then return false end
-  local h, k = endLease(l, pieces), task(l.task)
+  local k = task(l.task)
+  if target and kind ~= 'back' and not land(target, kind, k, l.task) then kind, pieces = 'duplicate', 0 end
+  local h = endLease(l, pieces)
   count('c', o[3])
   if k and update then
     k.updates = k.updates + 1
@@ -74,15 +85,15 @@ local function commit(o)
   end
 
   if kind == 'back' then
-    putBack(l, h, o[6], o[7], o[8])
+    putBack(l, h, o[7], o[8], o[9])
     return true
   elseif kind == 'fail' then
-    addFailure('request', l.task, o[6], request(l.id)[PAYLOAD], l.host, l.priority, l.parser)
-  else
-    if o[6] then addPage(o[6], l.task) end
-    enqueueNew(o[7], k)
+    addFailure('request', l.task, o[7], request(l.id)[PAYLOAD], l.host, l.priority, l.parser)
+  elseif kind == 'done' then
+    if o[7] then addPage(o[7], l.task) end
+    enqueueNew(o[8], k)
     for n = 1, pieces do call('RPUSH', K.l_backlog, pack(l.token .. ':' .. digits(n), l.task)) end
-    if pieces > 0 then count('p', o[9]) end
+    if pieces > 0 then count('p', o[10]) end
   end
   removeRequest(l.id)
   h.pending = h.pending - 1

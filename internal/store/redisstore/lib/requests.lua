@@ -1,12 +1,14 @@
--- Deduplicating requests and items, and adding requests to the queue. Needs hosts.lua and tasks.lua.
+-- Deduplicating requests and items, and adding requests to the queue. Needs hosts.lua, tasks.lua and lasting.lua.
 
 local anyExpiring, anyLasting = call('EXISTS', K.z_seen, K.z_task_seen) > 0, call('EXISTS', K.h_lasting) == 1
 
-local function storedByEarlierRun(key)
-  local run = anyLasting and key and call('HGET', K.h_lasting, key)
-  if not run or run == runNumber then return false end
-  local expires = call('ZSCORE', K.z_lasting, key)
-  return not expires or tonumber(expires) > now
+-- storedByEarlierRun takes a mark's lasting key, followed by its former key if it has one.
+local function storedByEarlierRun(keys)
+  if not (anyLasting and keys) then return false end
+  local run, state = lasting(string.sub(keys, 1, 16))
+  if run then return run ~= runNumber and state ~= UNFINISHED end
+  run, state = lasting(#keys > 16 and string.sub(keys, 17))
+  return run ~= runNumber and state == PLAIN
 end
 
 local function marked(key, k)
@@ -33,6 +35,11 @@ local function markIfNew(m, k)
     return true
   end
   return (k and call('ZADD', K.z_task_marks, '0', key) or call('SADD', K.s_seen, key)) == 1 or always
+end
+
+-- isDuplicate is the opposite of markIfNew, and records nothing.
+local function isDuplicate(m, k)
+  return not m[4] and (storedByEarlierRun(m[2]) or m[1] and marked(k and k.id .. m[1] or m[1], k))
 end
 
 local function makeReady(h, priority, id)

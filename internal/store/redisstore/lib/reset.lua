@@ -1,6 +1,6 @@
 -- Deleting parts of the store. UNLINK frees the memory in the background.
 
-local function resetRunMarks() call('UNLINK', K.s_once, K.s_seen, K.z_seen, K.z_task_marks, K.z_task_seen) end
+local function resetRunMarks() call('UNLINK', K.s_once, K.s_seen, K.z_seen, K.z_task_marks, K.z_task_seen, K.l_trail) end
 
 local function resetQueue()
   resetRunMarks()
