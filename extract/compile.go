@@ -38,6 +38,8 @@ type compiler struct {
 	// uses gathers the names read by what is being compiled. A selector counts as NameSelectors.
 	uses    eval.Name
 	secrets secrets
+	// parent gathers what the parser being compiled reads of `parent`.
+	parent parentReads
 }
 
 // keyContext is what a key inherits from its place in the parser.
@@ -61,12 +63,17 @@ func Compile(spec *schema.Spec, requests *request.Builder, diags *schema.Diagnos
 	p.redact, p.taskColumns = spec.Secrets().Redact, make([][]schema.Text, len(spec.Start))
 	c := &compiler{Program: p, diags: diags, graph: newGraph(spec), secrets: secrets{tainted: map[eval.Read]bool{}}}
 	shared := diags.TaskColumns(func() { p.rules = c.compileRules(spec.Rules, c.sharedNames()) })
-	sharedUses := c.uses
+	sharedUses, sharedParent := c.uses, c.parent
+	parentByParser := map[string][]string{}
 	for _, e := range spec.Parsers {
-		c.uses = sharedUses
+		c.uses, c.parent = sharedUses, slices.Clone(sharedParent)
 		name := e.Name.Value
 		columns := diags.TaskColumns(func() { p.parsers[name] = c.compileParser(e.Name, e.Value) })
 		c.noteTaskReads(name, columns)
+		parentByParser[name] = c.parent
+	}
+	for parser, names := range c.graph.readLater(parentByParser) {
+		requests.ReadsParent(parser, names)
 	}
 	c.checkTaskColumns(c.graph.allStarts(), shared)
 	p.login = c.compileLogin()

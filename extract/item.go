@@ -27,6 +27,8 @@ type item struct {
 	// them, so that different items with equal values are not duplicates.
 	compared []int
 	kind     []byte
+	// key indexes the fields of the item's key, by name.
+	key []int
 }
 
 func (c *compiler) compileItem(ps *parser, name schema.Text, src schema.Item, names eval.Names) *item {
@@ -92,7 +94,7 @@ func (r *itemReader) read(it *item) error {
 		return err
 	}
 	r.out.found = r.out.found || it.readsContent() || !r.parser.readsContent
-	r.out.result.Items = append(r.out.result.Items, Item{value.Item{Name: it.name.Value, Fields: stored(it.fields, values)}, r.mark(it, values)})
+	r.out.result.Items = append(r.out.result.Items, r.marked(it, values))
 	r.scope.Item = values
 	err = r.links.followAll(it.follows)
 	r.scope.Item = nil
@@ -142,17 +144,29 @@ func (it *item) readNothing(values []value.Field) bool {
 	return slices.ContainsFunc(it.fields, (*field).readsContent)
 }
 
-func (r *itemReader) mark(it *item, values []value.Field) dedup.Mark {
+// marked makes an item of the values, with its mark.
+func (r *itemReader) marked(it *item, values []value.Field) Item {
+	made := Item{Item: value.Item{Name: it.name.Value, Fields: stored(it.fields, values)}}
 	if r.dedup.Kind == schema.ScopeNone {
-		return dedup.Mark{}
+		return made
 	}
-	compared := make([]byte, 0, 256)
-	for _, i := range it.compared {
-		compared = value.AppendValue(compared, values[i].Value)
+	fingerprint := dedup.Of(it.kind, encodeValues(values, it.compared))
+	switch {
+	case r.dedup.Kind == schema.ScopeRun:
+		made.Mark = dedup.Mark{Run: fingerprint}
+	case len(it.key) == 0:
+		made.Mark = dedup.Mark{Run: fingerprint, Lasting: fingerprint, TTL: r.dedup.For}
+	default:
+		made.Mark = dedup.Mark{Lasting: dedup.Of([]byte("key"), it.kind, encodeValues(values, it.key)), TTL: r.dedup.For}
+		made.Fingerprint = fingerprint
 	}
-	key := dedup.Of(it.kind, compared)
-	if r.dedup.Kind == schema.ScopeRun {
-		return dedup.Mark{Run: key}
+	return made
+}
+
+func encodeValues(values []value.Field, indexes []int) []byte {
+	b := make([]byte, 0, 256)
+	for _, i := range indexes {
+		b = value.AppendValue(b, values[i].Value)
 	}
-	return dedup.Mark{Run: key, Lasting: key, TTL: r.dedup.For}
+	return b
 }

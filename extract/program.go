@@ -79,6 +79,9 @@ type Result struct {
 type Item struct {
 	value.Item
 	Mark dedup.Mark
+	// Fingerprint is set for an item that has a key, under lasting dedup. Mark.Lasting then stands for
+	// the key, and the item is a repeat if the last one under that key had the same Fingerprint.
+	Fingerprint dedup.Key
 }
 
 // Shapes describes the items, once for each parser that emits them.

@@ -29,6 +29,7 @@ func (s *secrets) forget(owners eval.Name) {
 
 // noteRead counts the read of a field that is made from env as a read of env.
 func (c *compiler) noteRead(r eval.Read) {
+	c.parent.note(r)
 	if c.uses |= r.Name; c.secrets.tainted[eval.Read{Name: r.Name, Member: r.Member}] {
 		c.uses |= eval.NameEnv
 		c.secrets.read = true

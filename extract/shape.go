@@ -32,7 +32,7 @@ func (c *compiler) describeItems() {
 			c.diags.Errorf(it.name.Pos, "every field of %q is hidden, so there is nothing to store; remove a `hidden`", shape.Name)
 		}
 		c.shapes = append(c.shapes, shape)
-		c.compileDedup(it, sameName)
+		c.compileDedup(it, shape.Key, sameName)
 	}
 	c.checkItemFields(all)
 }
@@ -109,7 +109,7 @@ func (c *compiler) sharedType(it *item, f *field, sameName []*item) schema.Type 
 
 // compileDedup orders the compared fields by name, so that lasting marks
 // outlive a change to the order in the spec.
-func (c *compiler) compileDedup(it *item, sameName []*item) {
+func (c *compiler) compileDedup(it *item, key []string, sameName []*item) {
 	columns := distinct(storedNames(it.src.Fields))
 	compared := distinct(valuesOf(c.spec.Dedup.ItemFields))
 	if len(compared) == 0 || !it.hasAll(compared) {
@@ -123,6 +123,9 @@ func (c *compiler) compileDedup(it *item, sameName []*item) {
 	it.kind = []byte(strings.Join(kind, "\x00"))
 	for _, name := range compared {
 		it.compared = append(it.compared, it.index(name))
+	}
+	for _, name := range distinct(slices.Clone(key)) {
+		it.key = append(it.key, it.index(name))
 	}
 }
 

@@ -1,6 +1,9 @@
 package schema
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Parser says what to take from one kind of page.
 type Parser struct {
@@ -135,4 +138,16 @@ func (s *Spec) Follows() (follows []Follow) {
 		}
 	}
 	return follows
+}
+
+// RemembersRequests reports whether some request has lasting dedup.
+func (s *Spec) RemembersRequests() bool {
+	scopes := []*Scope{&s.Dedup.Requests}
+	for _, start := range s.Start {
+		scopes = append(scopes, start.Dedup)
+	}
+	for _, follow := range s.Follows() {
+		scopes = append(scopes, follow.Dedup)
+	}
+	return slices.ContainsFunc(scopes, func(scope *Scope) bool { return scope != nil && scope.Kind == ScopeLasting })
 }

@@ -30,7 +30,7 @@ func (c *Client) follow(ctx context.Context, req *web.Request, obeyRobots bool) 
 		return nil, nil, fail(Refused, "bad request", "cannot fetch a %q URL; only http and https are fetched", h.to.Scheme)
 	}
 	jar, agent := req.Jar, c.agents.next()
-	host, sameHost := h.to.Host, 0
+	host, sameHost, setCookie := h.to.Host, 0, false
 	for hops := 0; ; hops++ {
 		if hops > 0 && h.to.Host == host {
 			sameHost++
@@ -44,8 +44,9 @@ func (c *Client) follow(ctx context.Context, req *web.Request, obeyRobots bool) 
 		}
 		jar = jar.Set(h.url, raw.Header["Set-Cookie"], time.Now())
 		if !isRedirect(raw) {
-			return &web.Response{URL: h.url, Status: raw.StatusCode, Header: raw.Header, Jar: jar, Redirects: sameHost}, raw, nil
+			return &web.Response{URL: h.url, Status: raw.StatusCode, Header: raw.Header, Jar: jar, Redirects: sameHost, RedirectSetCookie: setCookie}, raw, nil
 		}
+		setCookie = setCookie || len(raw.Header["Set-Cookie"]) > 0
 		discard(raw)
 		if hops == maxRedirects {
 			return nil, nil, fail(Refused, reasonLoop, "%s redirects in a loop: still no page after %d redirects", h.to.Host, maxRedirects)

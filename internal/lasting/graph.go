@@ -20,7 +20,7 @@ type node struct {
 	// Of a page that was not read, Page has the ID and, if it has a lasting key, Owner and Own.
 	Page
 	links []int32
-	// rejected counts the items that a sink refused, and no retry has stored.
+	// rejected counts the refusals of its items by sinks, less those that a retry has made good.
 	rejected int32
 	kind     VisitKind
 	flags    byte
@@ -62,7 +62,6 @@ func (g *graph) add(s step) bool {
 	at := g.index(s.page.ID)
 	n := &g.nodes[at]
 	if s.flags&stepRetried != 0 {
-		// Several sinks may each have refused the item, and each gets it again.
 		n.rejected += int32(s.rejected) - 1
 		return true
 	}

@@ -35,8 +35,8 @@ type Item struct {
 	Content []byte
 	// Repeat is set by Sift, and says that the sinks must not get the item.
 	Repeat bool
-	// Rejected is set by the caller, before Record.
-	Rejected bool
+	// Refusals is the number of sinks that rejected the item. The caller sets it before Record.
+	Refusals int
 }
 
 // Sift finds the items that are stored already. What it finds does not depend on
@@ -158,7 +158,7 @@ func (item *Item) fingerprint() (key dedup.Key) {
 	return key
 }
 
-// Record adds to ack the marks of what the sinks have stored, and the group's piece of the trail.
+// Record adds to ack the marks of what the sinks have stored, the counts of repeats, and the group's piece of the trail.
 func (g Group) Record(ack *store.Ack) {
 	for i := range g {
 		e := &g[i]
@@ -172,16 +172,22 @@ func (g Group) Record(ack *store.Ack) {
 	}
 }
 
+func count(ack *store.Ack, counter string) {
+	if ack.Counts == nil {
+		ack.Counts = map[string]int64{}
+	}
+	ack.Counts[counter]++
+}
+
 func (e *Entry) recordItems(ack *store.Ack) (rejected int) {
 	for _, item := range e.Items {
-		switch {
-		case item.Rejected && item.isKeyed():
+		switch rejected += item.Refusals; {
+		case item.Refusals > 0 && item.isKeyed():
 			// Another sink may have taken it, so the next item under this key differs from what some sink has.
 			ack.Marks = append(ack.Marks, store.LastingMark{Key: item.Mark.Key, TTL: item.Mark.TTL})
-			rejected++
-		case item.Rejected:
-			rejected++
-		case !item.Repeat && !item.Mark.Key.IsZero():
+		case item.Repeat:
+			count(ack, store.DuplicateItems)
+		case item.Refusals == 0 && !item.Mark.Key.IsZero():
 			ack.Marks = append(ack.Marks, item.Mark)
 		}
 	}
@@ -196,6 +202,7 @@ func (e *Entry) recordPage(ack *store.Ack, rejected int) {
 		s.flags = stepRetried
 	case e.linksOnly:
 		s.flags = stepAgain | stepLinksOnly
+		count(ack, store.SeenBefore)
 	case e.again:
 		// The Owner's mark keeps its expiry, so that the page's items are renewed in time.
 		s.flags = stepAgain
@@ -208,7 +215,7 @@ func (e *Entry) recordPage(ack *store.Ack, rejected int) {
 		ack.Forget = append(ack.Forget, e.partial...)
 	}
 	for _, item := range e.Items {
-		if (rejected > 0 || e.Retried) && !p.Owner.IsZero() && !item.Rejected && !item.Repeat {
+		if (rejected > 0 || e.Retried) && !p.Owner.IsZero() && item.Refusals == 0 && !item.Repeat {
 			ack.Marks = append(ack.Marks, store.LastingMark{Key: itemKey(p, item.Content), TTL: p.TTL})
 		}
 	}

@@ -100,7 +100,7 @@ func ReadPage(b []byte) (p Page, rest []byte, ok bool) {
 type step struct {
 	page  Page
 	flags byte
-	// rejected counts the entry's items that a sink refused.
+	// rejected counts the refusals of the entry's items by sinks.
 	rejected int
 	visit    Visit
 }

@@ -22,6 +22,10 @@ type Builder struct {
 	// byTask holds the parsers whose results depend on the task.
 	byTask    map[string]bool
 	allByTask bool
+	// parentReads has what ReadsParent was told.
+	parentReads map[string][]string
+	// remembers says that some request has lasting dedup.
+	remembers bool
 
 	// origins are those written in the spec.
 	origins []string
@@ -31,7 +35,7 @@ type Builder struct {
 
 // Compile checks the spec's http.headers, http.cookies and http.encoding.
 func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Builder {
-	b := &Builder{spec: spec, secrets: spec.Secrets(), byTask: map[string]bool{}}
+	b := &Builder{spec: spec, secrets: spec.Secrets(), byTask: map[string]bool{}, parentReads: map[string][]string{}, remembers: spec.RemembersRequests()}
 	names := spec.Names(eval.Crawl | eval.NameSession | eval.NameTask | eval.NameRequest)
 	names.Open, names.Always = eval.NameRequest, true
 	b.columns = diags.TaskColumns(func() {

@@ -47,7 +47,7 @@ func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 	if r.Start == "" {
 		r.Start = startOf(r.target)
 	}
-	t.builder.markFirst(r, id, from.With, *cmp.Or(t.src.Dedup, &t.builder.spec.Dedup.Requests))
+	t.builder.markFirst(r, id, *cmp.Or(t.src.Dedup, &t.builder.spec.Dedup.Requests))
 	return r, nil
 }
 
@@ -65,34 +65,29 @@ func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	if from.Link == "" && t.url == nil && t.query == nil && t.bodyKind == noBody {
-		// Only a header tells these pages apart.
-		if id, err = r.withHeaders(id, scope); err != nil {
-			return nil, err
-		}
-	}
-	r.markNext(id, t.src.Dedup)
+	t.builder.markNext(r, id.fingerprint, t.src.Dedup)
 	return r, nil
 }
 
-// complete gives r its URL and the template's other parts, and returns its fingerprint.
-func (t *Template) complete(r *Request, scope *eval.Scope, from From, filesAllowed bool) (fingerprint, error) {
+// complete gives r its URL and the template's other parts, and returns its identity.
+func (t *Template) complete(r *Request, scope *eval.Scope, from From, filesAllowed bool) (identity, error) {
 	if t.src.Encoding.IsSet() {
 		r.Encoding = t.src.Encoding.Value
 	}
 	if err := t.setURL(r, scope, from); err != nil {
-		return fingerprint{}, err
+		return identity{}, err
 	}
 	if err := t.fill(r, scope); err != nil {
-		return fingerprint{}, err
+		return identity{}, err
 	}
 	res := newStableResolver(r.secrets)
 	c, err := r.compose(scope, res)
 	if err != nil {
-		return fingerprint{}, err
+		return identity{}, err
 	}
 	r.target = c.url
-	return r.identify(c, res), checkScheme(r.target, filesAllowed)
+	id, err := r.identityOf(c, res, scope)
+	return id, cmp.Or(checkScheme(r.target, filesAllowed), err)
 }
 
 func (t *Template) setURL(r *Request, scope *eval.Scope, from From) error {

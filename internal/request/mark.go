@@ -2,12 +2,11 @@ package request
 
 import (
 	"crypto/rand"
-	"slices"
+	"net/http"
+	"strings"
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
-	"crawlrun/internal/value"
-	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
 
@@ -16,10 +15,6 @@ const (
 	droppedDuplicate = "left out:duplicate request"
 	droppedNext      = "paging:next page already seen"
 )
-
-// fingerprint is a hash of a request's parser, method, URL and body. Its task and `with` values are
-// not part of it.
-type fingerprint dedup.Key
 
 // chain is what each page of a `next` chain remembers of the first page, to make its dedup mark.
 type chain struct {
@@ -30,57 +25,17 @@ type chain struct {
 	noDedup bool
 }
 
-// identify fingerprints a request that res composed. A value from env counts by its variable's name.
-func (r *Request) identify(c composed, res *stableResolver) fingerprint {
-	mask := r.secrets.Mask()
-	b := make([]byte, 0, 192)
-	for _, s := range slices.Concat([]string{r.Parser, r.Method(), web.Normalize(c.url), c.body}, c.fills) {
-		b = mask.AppendString(b, s)
-	}
-	return fingerprint(dedup.Of(b, res.inputs))
-}
-
-// withHeaders adds the request's own headers to its fingerprint.
-func (r *Request) withHeaders(id fingerprint, scope *eval.Scope) (fingerprint, error) {
-	if len(r.headers) == 0 {
-		return id, nil
-	}
-	res := newStableResolver(r.secrets)
-	headers, err := piece{kind: objectPiece, inner: r.headers}.eval(scope, res)
-	return fingerprint(dedup.Of(id[:], r.secrets.Mask().AppendValue(nil, headers), res.inputs)), err
-}
-
-func (id fingerprint) with(dataKey dedup.Key) dedup.Key {
-	if dataKey.IsZero() {
-		return dedup.Key(id)
-	}
-	return dedup.Of(id[:], dataKey[:])
-}
-
-// dataKey hashes the task and `with` values that r takes to its parser. Two requests for one page are
-// not duplicates if these differ, since dropping either would lose data.
-func (b *Builder) dataKey(r *Request, with []value.Field) dedup.Key {
-	var task, own []byte
-	if len(r.Task) > 0 && (b.allByTask || b.byTask[r.Parser]) {
-		task = b.secrets.Mask().AppendValue(nil, r.Task)
-	}
-	if len(with) > 0 {
-		own = b.secrets.Mask().AppendValue(nil, value.Plain(value.Object(with)))
-	}
-	if task == nil && own == nil {
-		return dedup.Key{}
-	}
-	return dedup.Of(task, own)
-}
-
 // markFirst marks a request that is not a next page.
-func (b *Builder) markFirst(r *Request, id fingerprint, with []value.Field, scope schema.Scope) {
+func (b *Builder) markFirst(r *Request, id identity, scope schema.Scope) {
 	parser, _ := b.spec.Parsers.Get(r.Parser)
-	dataKey := b.dataKey(r, with)
-	r.Dropped = droppedDuplicate
+	dataKey := b.dataKey(r, r.Task)
+	r.ID, r.Dropped, r.noDedup = b.pageID(r, id.fingerprint, dataKey), droppedDuplicate, scope.Kind == schema.ScopeNone
 	switch {
 	case scope.Kind == schema.ScopeLasting:
-		r.Mark = dedup.Mark{Run: id.with(dataKey), Lasting: dedup.Key(id), TTL: scope.For}
+		r.Mark = dedup.Mark{Run: id.with(dataKey), Lasting: dedup.Key(id.fingerprint), TTL: scope.For}
+		if id.former != id.fingerprint {
+			r.Mark.Former = dedup.Key(id.former)
+		}
 	case scope.Kind == schema.ScopeRun:
 		r.Mark = dedup.Mark{Run: id.with(dataKey)}
 	case parser.Next != nil:
@@ -89,16 +44,16 @@ func (b *Builder) markFirst(r *Request, id fingerprint, with []value.Field, scop
 		rand.Read(r.Mark.Run[:])
 	}
 	if parser.Next != nil {
-		r.chain = chain{first: id, firstKey: r.Mark.Run, dataKey: dataKey, noDedup: scope.Kind == schema.ScopeNone}
+		r.chain = chain{first: id.fingerprint, firstKey: r.Mark.Run, dataKey: dataKey, noDedup: r.noDedup}
 	}
 }
 
 // markNext marks a next page. Lasting dedup never applies, so a later run pages through the list again.
-func (r *Request) markNext(id fingerprint, own *schema.Scope) {
+func (b *Builder) markNext(r *Request, id fingerprint, own *schema.Scope) {
 	if own != nil {
 		r.chain.noDedup = own.Kind == schema.ScopeNone
 	}
-	r.Dropped = droppedNext
+	r.ID, r.Dropped = b.pageID(r, id, r.chain.dataKey), droppedNext
 	switch {
 	case id == r.chain.first:
 		r.Mark = dedup.Mark{Run: r.chain.firstKey}
@@ -107,4 +62,36 @@ func (r *Request) markNext(id fingerprint, own *schema.Scope) {
 	default:
 		r.Mark = dedup.Mark{Run: id.with(r.chain.dataKey)}
 	}
+}
+
+// Landed gives a copy of r with the Mark, Dropped and ID that a link to the URL would have, after r
+// was redirected there. scope is how long r itself is remembered.
+//
+// It gives nil if dedup takes the URL for r's own, or cannot tell the page by its URL: r has
+// `dedup: none`, or is not a GET, as sites answer many forms with a redirect to one address.
+func (b *Builder) Landed(r *Request, url string, scope schema.Scope) *Request {
+	if r.Method() != http.MethodGet || r.noDedup && r.PageNo == 1 {
+		return nil
+	}
+	res, blank := newStableResolver(r.secrets), new(eval.Scope)
+	c, err := r.compose(blank, res)
+	if err != nil {
+		return nil
+	}
+	own, err := r.identityOf(c, res, blank)
+	if _, fragment, found := strings.Cut(c.url, "#"); found {
+		url += "#" + fragment // as a browser keeps it
+	}
+	c.url = url
+	id, _ := r.identityOf(c, newStableResolver(r.secrets), blank) // it fails only as the last call did
+	if err != nil || id.fingerprint == own.fingerprint {
+		return nil
+	}
+	landed := new(*r)
+	if r.PageNo > 1 {
+		b.markNext(landed, id.fingerprint, nil)
+	} else {
+		b.markFirst(landed, id, scope)
+	}
+	return landed
 }

@@ -87,6 +87,6 @@ func (r *Request) cacheKey(scope *eval.Scope) (string, error) {
 	}
 	anonymous := *r
 	anonymous.Parser = ""
-	id, err := r.withHeaders(anonymous.identify(c, res), scope)
+	id, err := r.withHeaders(anonymous.identify(c, res), r.headers, scope)
 	return hex.EncodeToString(id[:]), err
 }

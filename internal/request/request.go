@@ -31,9 +31,13 @@ type Request struct {
 	// isSitemap is not in the payload, since a sitemap is never queued.
 	isSitemap bool
 
-	// Mark and Dropped are for queueing the request, and are not in its payload.
+	// Mark, Dropped and ID are for queueing the request, and are not in its payload.
 	Mark    dedup.Mark
 	Dropped string
+	// ID is the request's lasting.Page.ID. It is zero if the spec has no lasting dedup of requests.
+	ID dedup.Key
+	// noDedup says that the request, or the first of its `next` chain, has `dedup: none`.
+	noDedup bool
 
 	method string
 	// address is the URL before query is merged in or, if urlParts has late

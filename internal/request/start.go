@@ -120,20 +120,21 @@ func (s *Starts) requests(e *startEntry, scope *eval.Scope) ([]*Request, error) 
 		if r.Start = startOf(r.target); e.start != "" && u.fromRow {
 			r.Start = e.start
 		}
-		s.mark(r, id, e.src.Dedup)
+		s.mark(r, id, &e.src)
 		requests[i] = r
 	}
 	return requests, nil
 }
 
-// mark sets the dedup mark. A start request is dropped as a duplicate only if its own entry has `dedup`.
-func (s *Starts) mark(r *Request, id fingerprint, own *schema.Scope) {
-	if own != nil {
-		s.builder.markFirst(r, id, nil, *own)
+// mark sets the dedup mark. A start request is dropped as a duplicate only if its own entry has `dedup`,
+// or if it comes from a sitemap, which the user did not write.
+func (s *Starts) mark(r *Request, id identity, src *schema.Start) {
+	if src.Dedup != nil {
+		s.builder.markFirst(r, id, *src.Dedup)
 		return
 	}
-	s.builder.markFirst(r, id, nil, schema.Scope{Kind: min(s.builder.spec.Dedup.Requests.Kind, schema.ScopeRun)})
-	r.Mark.Always = !r.Mark.Run.IsZero()
+	s.builder.markFirst(r, id, schema.Scope{Kind: min(s.builder.spec.Dedup.Requests.Kind, schema.ScopeRun)})
+	r.Mark.Always = r.Mark.Always || !r.Mark.Run.IsZero() && !src.Sitemap.IsSet()
 }
 
 // Sitemap makes the request for an entry's sitemap, or for one that its index lists.

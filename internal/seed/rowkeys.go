@@ -17,7 +17,7 @@ const rowKeysInMemory = 100_000
 // rowKeys gives each row a key that does not depend on the order of the rows: a hash
 // of its content and of the number of identical rows before it.
 type rowKeys struct {
-	entry  []byte
+	entry  int
 	memory map[dedup.Key]uint64
 	disk   *sql.DB
 	tx     *sql.Tx
@@ -25,7 +25,7 @@ type rowKeys struct {
 }
 
 func newRowKeys(entry int) *rowKeys {
-	return &rowKeys{entry: binary.AppendUvarint(nil, uint64(entry)), memory: map[dedup.Key]uint64{}}
+	return &rowKeys{entry: entry, memory: map[dedup.Key]uint64{}}
 }
 
 // keyOf returns the RowKey of a row, and whether it is the first row with this content.
@@ -34,7 +34,12 @@ func (t *rowKeys) keyOf(content []byte) (key dedup.Key, first bool, err error) {
 	if err != nil {
 		return dedup.Key{}, false, fmt.Errorf("keeping count of start rows in a temporary file: %w", err)
 	}
-	return dedup.Of(t.entry, content, binary.AppendUvarint(nil, n)), n == 1, nil
+	return rowKey(t.entry, content, n), n == 1, nil
+}
+
+// rowKey is the key of a start entry's nth row with this content, from 1.
+func rowKey(entry int, content []byte, n uint64) dedup.Key {
+	return dedup.Of(binary.AppendUvarint(nil, uint64(entry)), content, binary.AppendUvarint(nil, n))
 }
 
 func (t *rowKeys) count(key dedup.Key) (n uint64, err error) {

@@ -32,17 +32,20 @@ type sitemapReader struct {
 	// open is the stack of sitemaps being walked, each with its remaining entries.
 	open    []*sitemap
 	visited map[dedup.Key]bool
-	*rowKeys
+	// entry is the index of the start entry.
+	entry int
 }
 
 func (p *Plan) newSitemapReader(entry int, root string, opts Options) *sitemapReader {
-	r := &sitemapReader{root: root, fetch: opts.Fetch, redact: p.spec.Secrets().Redact, visited: map[dedup.Key]bool{}, rowKeys: newRowKeys(entry)}
+	r := &sitemapReader{root: root, fetch: opts.Fetch, redact: p.spec.Secrets().Redact, visited: map[dedup.Key]bool{}, entry: entry}
 	if !looksLikeURL(root) {
 		path := p.spec.PathAt(p.entries[entry].Sitemap.Pos, root)
 		r.root, r.folder = web.FileURL(path), filepath.Dir(path)
 	}
 	return r
 }
+
+func (r *sitemapReader) Close() error { return nil }
 
 func (r *sitemapReader) waiting() bool {
 	if len(r.open) == 0 {
@@ -74,26 +77,26 @@ func (r *sitemapReader) read(ctx context.Context) (Row, error) {
 				return Row{}, ctx.Err()
 			}
 		}
-		return r.rowOf(s, e)
+		return r.rowOf(s, e), nil
 	}
 	return Row{}, io.EOF
 }
 
-func (r *sitemapReader) rowOf(s *sitemap, e sitemapEntry) (row Row, err error) {
-	row = Row{Where: place(s.name, e.line), Err: e.err}
-	// The row's key leaves out lastmod. Otherwise a page that changed while
-	// the run was interrupted would be crawled again on resume.
-	content := e.loc
+func (r *sitemapReader) rowOf(s *sitemap, e sitemapEntry) Row {
+	row := Row{Where: place(s.name, e.line), Err: e.err}
+	// The row's key is its URL alone, so the store takes a URL once, however often it is listed,
+	// and even if its lastmod has changed while the run was interrupted.
+	content := pageURL(s.url, e.loc)
 	if e.err != nil {
 		content = "unusable " + s.url + " " + e.loc
 	} else {
-		row.Values = map[string]any{urlColumn: pageURL(s.url, e.loc), lastmodColumn: nil}
+		row.Values = map[string]any{urlColumn: content, lastmodColumn: nil}
 		if e.lastmod != "" {
 			row.Values[lastmodColumn] = e.lastmod
 		}
 	}
-	row.RowKey, _, err = r.keyOf([]byte(content))
-	return row, err
+	row.RowKey = rowKey(r.entry, []byte(content), 1)
+	return row
 }
 
 // pageURL resolves a relative location, which the protocol forbids and sites write.

@@ -172,5 +172,10 @@ type Item struct {
 	Payload []byte
 }
 
-// DuplicateItems is the counter of items that dedup dropped.
-const DuplicateItems = "left out:duplicate item"
+// The counters that dedup keeps, besides those that requests name.
+const (
+	// DuplicateItems counts the items that dedup dropped.
+	DuplicateItems = "left out:duplicate item"
+	// SeenBefore counts the requests that were dropped, or made only for their links, because an earlier run stored them.
+	SeenBefore = "figure:seen before"
+)

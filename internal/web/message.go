@@ -79,6 +79,8 @@ type Response struct {
 	Spooled string
 	// Redirects counts the redirects that led back to the first host, which count against its rate limit.
 	Redirects int
+	// RedirectSetCookie says that a redirect on the way to URL set a cookie.
+	RedirectSetCookie bool
 	// Jar is the request's jar with what this exchange set.
 	Jar Jar
 }

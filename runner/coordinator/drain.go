@@ -60,78 +60,45 @@ func (d *drainer) drain(ctx context.Context) (int, error) {
 	return len(entries), nil
 }
 
-// A receipt is what the ack needs to know of an entry that went to the sinks.
-type receipt struct {
-	task      string
-	request   crawl.Envelope
-	itemMarks []store.LastingMark
-}
-
-// writeItems gives an ack that remembers, for lasting dedup, only what was
-// stored: each item that no sink refused, and each page that has only such items.
+// writeItems gives an ack that remembers, for lasting dedup, only what was stored.
 func (d *drainer) writeItems(ctx context.Context, entries []store.Entry) (store.Ack, error) {
 	ack := store.Ack{Seqs: make([]string, len(entries))}
-	var receipts []receipt
-	var group []sinks.Entry
 	for i, entry := range entries {
-		if ack.Seqs[i] = entry.Seq; entry.End != nil {
-			continue
-		}
-		r, out, err := unpack(entry)
-		if err != nil {
-			return ack, err
-		}
-		receipts, group = append(receipts, r), append(group, out)
+		ack.Seqs[i] = entry.Seq
 	}
-	if len(group) == 0 {
-		return ack, nil
+	v, err := d.unpack(ctx, entries)
+	if err != nil || len(v.pages) == 0 {
+		return ack, err
 	}
-	rejections, err := d.sinks.Write(ctx, group)
+	rejections, err := d.sinks.Write(ctx, v.pages)
 	if err != nil {
 		return ack, err
 	}
-	rejected := map[[2]int]bool{}
 	for _, r := range rejections {
-		rejected[[2]int{r.Entry, r.Item}] = true
-		ack.Rejected = append(ack.Rejected, d.reject(receipts[r.Entry], group[r.Entry].Items[r.Item], r))
+		ack.Rejected = append(ack.Rejected, d.reject(v, r))
 	}
 	stored := tally{}
-	for i, r := range receipts {
-		for j, item := range group[i].Items {
-			if rejected[[2]int{i, j}] {
-				r.request.Mark = store.LastingMark{}
-			} else if stored.add(item); !r.itemMarks[j].Key.IsZero() {
-				ack.Marks = append(ack.Marks, r.itemMarks[j])
+	for i, page := range v.pages {
+		for j, item := range page.Items {
+			if v.receipts[i].marks[j].Refusals == 0 {
+				stored.add(item)
 			}
-		}
-		if !r.request.Mark.Key.IsZero() {
-			ack.Marks = append(ack.Marks, r.request.Mark)
 		}
 	}
 	ack.Counts = stored.counters()
+	v.marks.Record(&ack)
 	return ack, nil
 }
 
-func unpack(entry store.Entry) (r receipt, out sinks.Entry, err error) {
-	r = receipt{task: entry.Task, itemMarks: make([]store.LastingMark, len(entry.Items))}
-	out = sinks.Entry{ID: entry.ID, Items: make([]value.Item, len(entry.Items))}
-	if len(entry.Meta) > 0 {
-		r.request, _, err = crawl.OpenEnvelope(entry.Meta)
-	}
-	for i := 0; i < len(entry.Items) && err == nil; i++ {
-		var e crawl.Envelope
-		e, out.Items[i], err = crawl.UnpackItem(entry.Items[i])
-		r.itemMarks[i], out.Only = e.Mark, e.Label
-	}
-	return r, out, err
-}
-
 // reject makes a failure of an item, which a retry will send to that sink alone.
-func (d *drainer) reject(from receipt, item value.Item, r sinks.Rejection) store.Rejection {
-	detail := runstate.Detail{Time: time.Now(), URL: from.request.Label, Sink: r.Sink, Item: item.Name, Values: d.plan.Redact(string(item.AppendJSON(nil)))}
+func (d *drainer) reject(v *delivery, r sinks.Rejection) store.Rejection {
+	from, item := v.receipts[r.Entry], v.pages[r.Entry].Items[r.Item]
+	from.marks[r.Item].Refusals++
+	detail := runstate.Detail{Time: time.Now(), URL: from.url, Sink: r.Sink, Item: item.Name, Values: d.plan.Redact(string(item.AppendJSON(nil)))}
 	failure := store.Failure{Task: from.task, Reason: r.Reason, Message: d.plan.Redact(r.Message), Detail: detail.Bytes()}
 	d.failures.Report(failure, "url", detail.URL)
-	return store.Rejection{Failure: failure, Payload: crawl.Envelope{Mark: from.itemMarks[r.Item], Label: r.Sink}.PackItem(item)}
+	e := crawl.Envelope{Mark: from.marks[r.Item].Mark, Page: v.marks[r.Entry].Page, Label: r.Sink}
+	return store.Rejection{Failure: failure, Payload: e.PackItem(item)}
 }
 
 // A tally counts stored items, under an empty field name, and their fields that have a value.

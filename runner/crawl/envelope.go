@@ -6,47 +6,78 @@ import (
 	"time"
 
 	"crawlrun/internal/dedup"
+	"crawlrun/internal/lasting"
 	"crawlrun/internal/request"
 	"crawlrun/internal/store"
 	"crawlrun/internal/value"
 )
 
 // An Envelope is the header of each request, page and item in the store. It takes
-// the mark of lasting dedup to the coordinator, which sets it once the items are stored.
+// what lasting dedup needs to the coordinator, which records it once the items are stored.
 type Envelope struct {
+	// Mark is an item's. In version 1, requests and pages had one in place of a Page.
 	Mark store.LastingMark
+	// Page is that of a request or a page, or of the page that a requeued item came from.
+	Page lasting.Page
 	// Label is a page's URL, or the one sink that a requeued item is for.
 	Label string
 }
 
-const envelopeVersion = 1
+// An envelope is stored as its version, these flags, the sections that they call for, and its label.
+// One that has no section of version 2 is written as version 1.
+const (
+	hasMark = 1 << iota
+	hasValue
+	hasPage
+
+	version1Flags = hasMark
+	version2Flags = version1Flags | hasValue | hasPage
+)
 
 var errPayload = errors.New("the store holds an entry that this version of crawlrun cannot read")
 
-// EnvelopeOf carries the lasting part of a mark, if it has one.
-func EnvelopeOf(m dedup.Mark) Envelope {
-	return Envelope{Mark: store.LastingMark{Key: m.Lasting, TTL: m.TTL}}
-}
-
 // Append adds the stored form of e to b.
 func (e Envelope) Append(b []byte) []byte {
-	b = append(b, envelopeVersion)
-	if e.Mark.Key.IsZero() {
-		b = append(b, 0)
-	} else {
-		b = append(append(b, 1), e.Mark.Key[:]...)
-		b = binary.BigEndian.AppendUint64(b, uint64(e.Mark.TTL))
+	at := len(b)
+	b = append(b, 1, 0)
+	var flags byte
+	if !e.Mark.Key.IsZero() {
+		flags |= hasMark
+		b = binary.BigEndian.AppendUint64(append(b, e.Mark.Key[:]...), uint64(e.Mark.TTL))
 	}
-	return append(binary.AppendUvarint(b, uint64(len(e.Label))), e.Label...)
+	if e.Mark.Value != "" {
+		flags |= hasValue
+		b = appendText(b, e.Mark.Value)
+	}
+	if !e.Page.ID.IsZero() {
+		flags |= hasPage
+		b = e.Page.Append(b)
+	}
+	if b[at+1] = flags; flags&^version1Flags != 0 {
+		b[at] = 2
+	}
+	return appendText(b, e.Label)
+}
+
+func appendText(b []byte, text string) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(text))), text...)
+}
+
+func readText(b []byte) (text string, rest []byte, ok bool) {
+	size, n := binary.Uvarint(b)
+	if n <= 0 || size > uint64(len(b)-n) {
+		return "", nil, false
+	}
+	return string(b[n : n+int(size)]), b[n+int(size):], true
 }
 
 // OpenEnvelope reads what Append wrote, and gives the bytes that follow.
 func OpenEnvelope(b []byte) (e Envelope, content []byte, err error) {
-	if len(b) < 2 || b[0] != envelopeVersion {
+	if len(b) < 2 || b[0] != 1 && b[0] != 2 || b[1]&^version2Flags != 0 {
 		return e, nil, errPayload
 	}
-	marked, b := b[1] == 1, b[2:]
-	if marked {
+	flags, b, ok := b[1], b[2:], true
+	if flags&hasMark != 0 {
 		const keySize, ttlSize = len(dedup.Key{}), 8
 		if len(b) < keySize+ttlSize {
 			return e, nil, errPayload
@@ -54,44 +85,47 @@ func OpenEnvelope(b []byte) (e Envelope, content []byte, err error) {
 		e.Mark = store.LastingMark{Key: dedup.Key(b), TTL: time.Duration(binary.BigEndian.Uint64(b[keySize:]))}
 		b = b[keySize+ttlSize:]
 	}
-	size, n := binary.Uvarint(b)
-	if n <= 0 || size > uint64(len(b)-n) {
+	if flags&hasValue != 0 {
+		e.Mark.Value, b, ok = readText(b)
+	}
+	if ok && flags&hasPage != 0 {
+		e.Page, b, ok = lasting.ReadPage(b)
+	}
+	if ok {
+		e.Label, b, ok = readText(b)
+	}
+	if !ok {
 		return e, nil, errPayload
 	}
-	b = b[n:]
-	e.Label = string(b[:size])
-	return e, b[size:], nil
+	return e, b, nil
 }
 
-// PackRequests gives requests their stored form.
+// PackRequests gives start requests their stored form.
 func (p *Plan) PackRequests(requests []*request.Request) []store.Request {
+	return p.PackLinks(lasting.Page{}, requests)
+}
+
+// PackLinks gives the requests that a page made their stored form.
+func (p *Plan) PackLinks(from lasting.Page, requests []*request.Request) []store.Request {
 	packed := make([]store.Request, len(requests))
 	for i, r := range requests {
 		q := p.Requests.Queued(r)
-		q.Payload = append(EnvelopeOf(q.Mark).Append(make([]byte, 0, 32+len(q.Payload))), q.Payload...)
+		e := Envelope{Page: from.Child(r.ID, r.Mark)}
+		q.Payload = append(e.Append(make([]byte, 0, 48+len(q.Payload))), q.Payload...)
 		packed[i] = q
 	}
 	return packed
 }
 
-// UnpackRequest reads the payload of a request that PackRequests made.
-func (p *Plan) UnpackRequest(b []byte) (r *request.Request, mark store.LastingMark, err error) {
-	e, content, err := OpenEnvelope(b)
-	if err == nil {
-		r, err = p.Requests.Decode(content)
+// UnpackRequest reads the payload of a request that PackLinks made.
+func (p *Plan) UnpackRequest(b []byte) (r *request.Request, e Envelope, err error) {
+	if e, b, err = OpenEnvelope(b); err == nil {
+		r, err = p.Requests.Decode(b)
 	}
-	return r, e.Mark, err
+	return r, e, err
 }
 
 // PackItem gives an item its stored form.
 func (e Envelope) PackItem(item value.Item) []byte {
 	return value.AppendItem(e.Append(make([]byte, 0, 256)), item)
-}
-
-// UnpackItem reads what PackItem made.
-func UnpackItem(b []byte) (e Envelope, item value.Item, err error) {
-	if e, b, err = OpenEnvelope(b); err == nil {
-		item, _, err = value.ReadItem(b)
-	}
-	return e, item, err
 }

@@ -191,15 +191,7 @@ func (p *Plan) ConsumesRows() bool {
 // BuildsOn reports whether a run adds to what earlier runs stored, and does not redo it.
 func (p *Plan) BuildsOn() bool {
 	spec := p.Spec
-	scopes := []*schema.Scope{&spec.Dedup.Requests, &spec.Dedup.Items}
-	for _, start := range spec.Start {
-		scopes = append(scopes, start.Dedup)
-	}
-	for _, follow := range spec.Follows() {
-		scopes = append(scopes, follow.Dedup)
-	}
-	lasting := func(s *schema.Scope) bool { return s != nil && s.Kind == schema.ScopeLasting }
-	return spec.Tasks != nil || p.ConsumesRows() || slices.ContainsFunc(scopes, lasting)
+	return spec.Tasks != nil || p.ConsumesRows() || spec.RemembersRequests() || spec.Dedup.Items.Kind == schema.ScopeLasting
 }
 
 // OpenDatabase connects to the spec's own database.

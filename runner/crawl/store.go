@@ -13,6 +13,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"crawlrun/internal/lasting"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/internal/store/redisstore"
@@ -105,6 +106,15 @@ func (s *Store) Note(ctx context.Context, name string) ([]byte, error) {
 		return nil, err
 	}
 	return list[0].Value, nil
+}
+
+// Lead is store.Store's, with a leader that settles the lasting marks of a run before it drops that run.
+func (s *Store) Lead(ctx context.Context, lease time.Duration) (store.Leader, error) {
+	leader, err := s.Store.Lead(ctx, lease)
+	if err != nil {
+		return nil, err
+	}
+	return lasting.Settling(leader), nil
 }
 
 // Reset deletes parts of the store once confirm agrees. It refuses while any

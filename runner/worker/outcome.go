@@ -2,7 +2,6 @@ package worker
 
 import (
 	"cmp"
-	crand "crypto/rand"
 	"encoding/base64"
 	"log/slog"
 	"math/rand/v2"
@@ -12,6 +11,7 @@ import (
 
 	"crawlrun/extract"
 	"crawlrun/internal/fetch"
+	"crawlrun/internal/lasting"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/internal/value"
@@ -68,7 +68,7 @@ func (o *outcomes) accept(a *attempt, r extract.Result) outcome {
 		if err := o.client.Keep(a.Response, r.SavePath, othersSince); failedAs(err, fetch.Fatal) {
 			return a.abort(err)
 		} else if err != nil {
-			return o.fail(a, "cannot save", err.Error(), false)
+			return o.landed(a, o.fail(a, "cannot save", err.Error(), false))
 		}
 	}
 	out := a.end(store.Done)
@@ -76,17 +76,10 @@ func (o *outcomes) accept(a *attempt, r extract.Result) outcome {
 		out.Counts = map[string]int64{}
 	}
 	out.Counts[runstate.Pages]++
-	out.Children = o.plan.PackRequests(r.Follow)
 	if len(r.Update) > 0 {
 		out.Update = value.AppendItem(nil, value.Item{Fields: r.Update})
 	}
-	if len(r.Items) > 0 || !a.mark.Key.IsZero() {
-		out.Output = &store.Output{Meta: crawl.Envelope{Mark: a.mark, Label: a.req.URL()}.Append(nil), Items: make([]store.Item, len(r.Items))}
-		_, _ = crand.Read(out.Output.ID[:]) // it cannot fail
-		for i, item := range r.Items {
-			out.Output.Items[i] = store.Item{Mark: item.Mark, Payload: crawl.EnvelopeOf(item.Mark).PackItem(item.Item)}
-		}
-	}
+	o.pack(a, &out, r)
 	return out
 }
 
@@ -94,6 +87,9 @@ func (o *outcomes) accept(a *attempt, r extract.Result) outcome {
 func (o *outcomes) skip(a *attempt, counter string) outcome {
 	out := a.end(store.Done)
 	out.Counts = map[string]int64{o.plan.Redact(counter): 1}
+	if page := a.envelope.Page; !page.ID.IsZero() {
+		out.Output = a.output(crawl.Envelope{Page: page}, lasting.Skipped, nil)
+	}
 	return out
 }
 

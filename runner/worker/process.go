@@ -68,12 +68,12 @@ type claim struct {
 
 // An attempt is what is known so far of one try at one request.
 type attempt struct {
-	claim   claim
-	run     value.Run
-	lease   store.Lease
-	mark    store.LastingMark
-	req     *request.Request
-	session *session
+	claim    claim
+	run      value.Run
+	lease    store.Lease
+	envelope crawl.Envelope
+	req      *request.Request
+	session  *session
 	download.Result
 	began time.Time
 	// retryAfter is the wait that the response asked for.
@@ -84,7 +84,7 @@ type attempt struct {
 func (p *processor) process(ctx context.Context, claim claim, lease store.Lease) outcome {
 	a := &attempt{claim: claim, run: claim.record.Values(), lease: lease}
 	var err error
-	if a.req, a.mark, err = p.plan.UnpackRequest(lease.Payload); err != nil {
+	if a.req, a.envelope, err = p.plan.UnpackRequest(lease.Payload); err != nil {
 		return a.abort(err)
 	}
 	if lease.Lapses >= maxLapses {

@@ -31,8 +31,8 @@ const (
 // newScript joins a script to lib/base.lua and the other parts of lib that it needs.
 func newScript(shebang, name string, libs ...string) *redis.Script {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\nlocal FORMAT, MAX_PRIORITY, LOOKAHEAD, HOST_MEMORY, DUPLICATE_ITEMS = '%d', %d, %d, %d, %q\n",
-		shebang, format, store.MaxPriority, store.Lookahead.Microseconds(), store.HostMemory.Microseconds(), store.DuplicateItems)
+	fmt.Fprintf(&b, "%s\nlocal FORMAT, MAX_PRIORITY, LOOKAHEAD, HOST_MEMORY, DUPLICATE_ITEMS, SEEN_BEFORE = '%d', %d, %d, %d, %q, %q\n",
+		shebang, format, store.MaxPriority, store.Lookahead.Microseconds(), store.HostMemory.Microseconds(), store.DuplicateItems, store.SeenBefore)
 	b.WriteString(luaKeys())
 	add := func(file string) {
 		source, err := sources.ReadFile(file + ".lua")

@@ -171,7 +171,7 @@ func (t *tx) commit(o *store.Outcome) bool {
 }
 
 // land applies an outcome's Target, and reports whether it is not a duplicate.
-func (t *tx) land(o *store.Outcome, k *task, taskName string) (isNew bool) {
+func (t *tx) land(o *store.Outcome, k *task, taskName string) bool {
 	target := o.Target
 	if o.Ending == store.Fail && !t.isDuplicate(scopeOf(k), target.Mark) {
 		return true
@@ -179,10 +179,7 @@ func (t *tx) land(o *store.Outcome, k *task, taskName string) (isNew bool) {
 	if target.Redirect != nil {
 		t.addPage(target.Redirect, taskName)
 	}
-	if isNew = t.markIfNew(scopeOf(k), target.Mark); !isNew {
-		t.tallies[tally{countTally, target.Dropped}]++
-	}
-	return isNew
+	return t.admit(scopeOf(k), target.Mark, target.Dropped)
 }
 
 func (t *tx) putBack(o *store.Outcome, id int64, h *host, priority int64) {

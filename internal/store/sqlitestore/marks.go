@@ -34,6 +34,9 @@ func (t *tx) lasting(key dedup.Key) (mark store.StoredMark, found bool) {
 }
 
 func (t *tx) storedByEarlierRun(m dedup.Mark) bool {
+	if m.Always {
+		return false
+	}
 	if mark, found := t.lasting(m.Lasting); found {
 		return mark.Age > 0 && mark.State != store.Unfinished
 	}
@@ -51,11 +54,25 @@ func (t *tx) isDuplicate(scope int64, m dedup.Mark) bool {
 	return !m.Always && (t.storedByEarlierRun(m) || t.number(query, scope, m.Run[:], t.now) == 1)
 }
 
+// admit is markIfNew for a request, which it counts if it is a duplicate.
+func (t *tx) admit(scope int64, m dedup.Mark, dropped string) bool {
+	if t.storedByEarlierRun(m) {
+		t.tallies[tally{countTally, store.SeenBefore}]++
+	} else if t.markForRun(scope, m) {
+		return true
+	}
+	if dropped != "" {
+		t.tallies[tally{countTally, dropped}]++
+	}
+	return false
+}
+
 // markIfNew reports whether a request or item is not a duplicate, and if so records its mark.
 func (t *tx) markIfNew(scope int64, m dedup.Mark) bool {
-	if !m.Always && t.storedByEarlierRun(m) {
-		return false
-	}
+	return !t.storedByEarlierRun(m) && t.markForRun(scope, m)
+}
+
+func (t *tx) markForRun(scope int64, m dedup.Mark) bool {
 	if m.Run.IsZero() {
 		return true
 	}

@@ -61,9 +61,7 @@ end
 local function land(target, kind, k, taskName)
   if kind == 'fail' and not isDuplicate(target, k) then return true end
   if target[6] then addPage(target[6], taskName) end
-  if markIfNew(target, k) then return true end
-  tally('c' .. target[5], 1)
-  return false
+  return admit(target, k)
 end
 
 -- commit applies an outcome, and says whether its lease was still held. An outcome

@@ -23,9 +23,10 @@ end
 
 -- markIfNew says whether a request or item is not a duplicate, and if so records its mark.
 -- m begins {run, lasting, ttl, always}. k is the task that keeps it, or nil.
+-- Its second result says that an earlier run stored it.
 local function markIfNew(m, k)
   local key, ttl, always = m[1], m[3], m[4]
-  if not always and storedByEarlierRun(m[2]) then return false end
+  if not always and storedByEarlierRun(m[2]) then return false, true end
   if not key then return true end
   if k then key = k.id .. key end
   if not always and (ttl > 0 or anyExpiring) and marked(key, k) then return false end
@@ -35,6 +36,14 @@ local function markIfNew(m, k)
     return true
   end
   return (k and call('ZADD', K.z_task_marks, '0', key) or call('SADD', K.s_seen, key)) == 1 or always
+end
+
+-- admit is markIfNew for a request, {mark..., dropped}, which it counts if it is a duplicate.
+local function admit(r, k)
+  local isNew, seenBefore = markIfNew(r, k)
+  if seenBefore then tally('c' .. SEEN_BEFORE, 1) end
+  if not isNew and r[5] ~= '' then tally('c' .. r[5], 1) end
+  return isNew
 end
 
 -- isDuplicate is the opposite of markIfNew, and records nothing.
@@ -64,11 +73,7 @@ end
 -- Each is {mark..., dropped, host, priority, parser, payload}.
 local function enqueueNew(requests, k)
   for _, r in ipairs(requests) do
-    if markIfNew(r, k) then
-      enqueue(r[6], r[7], r[8], r[9], k)
-    elseif r[5] ~= '' then
-      tally('c' .. r[5], 1)
-    end
+    if admit(r, k) then enqueue(r[6], r[7], r[8], r[9], k) end
   end
 end
 

@@ -1,0 +1,96 @@
+package worker
+
+import (
+	"crypto/rand"
+
+	"crawlrun/extract"
+	"crawlrun/internal/dedup"
+	"crawlrun/internal/lasting"
+	"crawlrun/internal/request"
+	"crawlrun/internal/store"
+	"crawlrun/internal/web"
+	"crawlrun/runner/crawl"
+	"crawlrun/schema"
+)
+
+// pack gives an outcome the links and items of the attempt's page.
+func (o *outcomes) pack(a *attempt, out *outcome, r extract.Result) {
+	head := a.envelope
+	if target := o.target(a); target != nil {
+		out.Target = a.landing(target)
+		head.Page = head.Page.Child(target.ID, target.Mark)
+	}
+	out.Children = o.plan.PackLinks(head.Page, r.Follow)
+	if len(r.Items) == 0 && head == (crawl.Envelope{}) {
+		return
+	}
+	out.Output = a.output(head, a.visitKind(), r.Follow)
+	out.Output.Items = make([]store.Item, len(r.Items))
+	for i, item := range r.Items {
+		out.Output.Items[i] = packItem(item)
+	}
+}
+
+// packItem leaves an item that is compared by its key to the coordinator, which sees items in the order that they are stored.
+func packItem(item extract.Item) store.Item {
+	mark := item.Mark
+	e := crawl.Envelope{Mark: store.LastingMark{Key: mark.Lasting, TTL: mark.TTL}}
+	if !item.Fingerprint.IsZero() {
+		e.Mark.Value, mark = string(item.Fingerprint[:]), dedup.Mark{}
+	}
+	return store.Item{Mark: mark, Payload: e.PackItem(item.Item)}
+}
+
+func (a *attempt) visitKind() lasting.VisitKind {
+	if a.req.Depth == 0 && a.envelope.Page.Owner.IsZero() {
+		return lasting.Started
+	}
+	return lasting.Followed
+}
+
+// output makes an outbox entry with no items. Under lasting dedup, it tells the coordinator what the page led to.
+func (a *attempt) output(head crawl.Envelope, kind lasting.VisitKind, links []*request.Request) *store.Output {
+	head.Label = a.req.URL()
+	out := &store.Output{Meta: head.Append(nil)}
+	_, _ = rand.Read(out.ID[:]) // it cannot fail
+	if !head.Page.ID.IsZero() {
+		visit := lasting.NewVisit(kind, len(links))
+		for _, link := range links {
+			visit = visit.Link(link.ID, link.Mark)
+		}
+		out.Meta = append(out.Meta, visit...)
+	}
+	return out
+}
+
+// landed lets the store end a failed request as a duplicate, if it was redirected to a page that the crawl has already.
+func (o *outcomes) landed(a *attempt, failed outcome) outcome {
+	if target := o.target(a); target != nil {
+		failed.Target = a.landing(target)
+	}
+	return failed
+}
+
+// target gives the request that a link to the response's URL would be, if the attempt
+// was redirected to a page that dedup takes for another.
+func (o *outcomes) target(a *attempt) *request.Request {
+	if a.Response == nil || a.Response.URL == web.WithoutFragment(a.Sent.URL) {
+		return nil
+	}
+	scope := schema.Scope{Kind: schema.ScopeRun}
+	if page := a.envelope.Page; page.Own {
+		scope = schema.Scope{Kind: schema.ScopeLasting, For: page.TTL}
+	}
+	return o.plan.Requests.Landed(a.req, a.Response.URL, scope)
+}
+
+// landing describes a redirect to the store. To lasting dedup, it is a page with no items and one link.
+func (a *attempt) landing(target *request.Request) *store.Target {
+	t := &store.Target{Mark: target.Mark, Dropped: target.Dropped}
+	// A redirect that sets a cookie, to choose a language or a shop, may change what its target shows.
+	t.Mark.Always = a.Response.RedirectSetCookie
+	if a.envelope != (crawl.Envelope{}) {
+		t.Redirect = a.output(a.envelope, a.visitKind(), []*request.Request{target})
+	}
+	return t
+}
