@@ -13,6 +13,8 @@ type graph struct {
 	byID  map[dedup.Key]int32
 	// formers has the Mark.Former of the nodes that have one.
 	formers map[int32]dedup.Key
+	// settled says that an earlier Settle of this run has changed marks.
+	settled bool
 }
 
 // A node is a page that the run read, or only found a link to.
@@ -32,6 +34,9 @@ type node struct {
 }
 
 func (n *node) isStored() bool { return n.read && n.rejected <= 0 }
+
+// mayBeUnfinished reports whether the store may have a page that was read down as unfinished or owed.
+func (g *graph) mayBeUnfinished(n *node) bool { return n.read && (g.settled || n.flags&stepAgain != 0) }
 
 func readGraph(ctx context.Context, memory store.Memory) (*graph, error) {
 	g := &graph{byID: map[dedup.Key]int32{}, formers: map[int32]dedup.Key{}}
@@ -59,6 +64,10 @@ func (g *graph) index(id dedup.Key) int32 {
 
 // add reports whether the step could be read. A page that was read twice has the links of both visits.
 func (g *graph) add(s step) bool {
+	if s.flags&stepSettled != 0 {
+		g.settled = true
+		return true
+	}
 	at := g.index(s.page.ID)
 	n := &g.nodes[at]
 	if s.flags&stepRetried != 0 {

@@ -13,7 +13,7 @@
 //
 // Invariants:
 //   - Marks and the trail change only in an Ack, together, so a crash between any two steps loses nothing.
-//   - Settle may be repeated, and the run may go on after it. At worst a page is then visited once more.
+//   - Settle may be repeated, and the run may go on after it.
 //   - Where the record leaves a doubt, an item is stored again rather than left out.
 //   - A crawl with no lasting dedup has no trail, and its groups never reach the store.
 package lasting

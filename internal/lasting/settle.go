@@ -109,10 +109,10 @@ func (s *settlement) findOwed(ctx context.Context, memory store.Memory) error {
 	return nil
 }
 
-// judgeOwners decides the state of each lasting key that is unfinished now, or was when the run began.
+// judgeOwners decides the state of each lasting key that is unfinished now, or may be on record as such.
 func (s *settlement) judgeOwners() {
 	for i := range s.nodes {
-		if n := &s.nodes[i]; n.Own && (n.unfinished || n.read && n.flags&stepAgain != 0) {
+		if n := &s.nodes[i]; n.Own && (n.unfinished || s.mayBeUnfinished(n)) {
 			o := s.owners[n.Owner]
 			o.unfinished = o.unfinished || n.unfinished || n.kind == Skipped
 			s.owners[n.Owner] = o
@@ -123,7 +123,7 @@ func (s *settlement) judgeOwners() {
 		if o, judged := s.owners[n.Owner]; judged && n.Own && n.isStored() && n.kind != Skipped && n.flags&stepLinksOnly == 0 {
 			o.wrote = true
 			s.owners[n.Owner] = o
-			if n.flags&stepAgain != 0 {
+			if s.mayBeUnfinished(n) {
 				s.ack.Forget = append(s.ack.Forget, n.statusKeys()...)
 			}
 		}
@@ -166,7 +166,10 @@ func (s *settlement) noteStored() {
 
 // write makes the changes in the order of an Ack.
 func (s *settlement) write(ctx context.Context, outbox store.Outbox) error {
-	var steps []store.Ack
+	if len(s.owners) == 0 {
+		return nil
+	}
+	steps := []store.Ack{{Trail: step{flags: stepSettled}.append(nil)}}
 	for some := range slices.Chunk(s.ack.Forget, settleStep) {
 		steps = append(steps, store.Ack{Forget: some})
 	}

@@ -113,6 +113,8 @@ const (
 	stepLinksOnly
 	// stepRetried says that the entry is no page, but one of its rejected items, sent again.
 	stepRetried
+	// stepSettled is no entry. It says that Settle has changed marks, and the run has gone on since.
+	stepSettled
 )
 
 func (s step) append(b []byte) []byte {

@@ -52,7 +52,7 @@ func TestMarksOfFormat1StillMatch(t *testing.T) {
 		return p.follow(follow, p.start(nil), "http://books.test"+link, values{"n": 1}).Mark
 	}
 	text := func(key dedup.Key) string { return hex.EncodeToString(key[:]) }
-	const plain, withSession = "PLAINKEY", "SESSIONKEY"
+	const plain, withSession = "fe8ce299d82662d933525bc2d2687c1b", "b7d0fc138977b3ac6e9aca1261b41c58"
 	want(t, "plain", text(mark(0, "/a").Lasting), plain)
 	want(t, "plain needs no other key", mark(0, "/a").Former.IsZero(), true)
 	want(t, "headers", text(mark(1, "/a").Former), plain)

@@ -16,6 +16,7 @@ import (
 	"crawlrun/internal/secret"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
+	"crawlrun/schema"
 )
 
 func hash(s string) string { return fmt.Sprintf("%x", md5.Sum([]byte(s))) }
@@ -108,7 +109,9 @@ func TestEnvNeverReachesTheQueue(t *testing.T) {
 	want(t, "link", p.send(echo).URL, link)
 	want(t, "cookie", p.send(echo).Jar[0], from.Jar[0])
 	want(t, "parent", value.Text(p.stored(echo).Parent["seen"]), `["a `+key+`"]`)
-	want(t, "a link back to the start", p.follow(0, first, p.send(first).URL, nil).Mark.Run, first.Mark.Run)
+	back, bare := p.follow(0, first, p.send(first).URL, nil), *first
+	bare.headers = nil // the link has none
+	want(t, "a link back to the start is the same page", p.Landed(&bare, back.Target(), schema.Scope{Kind: schema.ScopeRun}) == nil, true)
 }
 
 func TestOnlyWorkersNeedAKey(t *testing.T) {

@@ -52,8 +52,8 @@ func TestSitemapWalk(t *testing.T) {
 		"/list.txt":   home + "/1\nnonsense\n",
 	})
 	c.drainWithKills(2)
-	c.want(home+"/1", home+"/1", home+"/2", "!", "!", "!", home+"/3", "!", home+"/1", "!")
-	for i, want := range map[int]string{3: "/gone.xml: status 404", 4: "<html>", 5: "only http", 7: "cut off", 9: "not a URL"} {
+	c.want(home+"/1", home+"/2", "!", "!", "!", home+"/3", "!", "!")
+	for i, want := range map[int]string{2: "/gone.xml: status 404", 3: "<html>", 4: "only http", 6: "cut off", 7: "not a URL"} {
 		wantError(t, c.rows[i].Err, want)
 	}
 }
@@ -84,7 +84,7 @@ func TestASitemapThatChangesBetweenTries(t *testing.T) {
 	c.live(2)
 	pages["/a"], pages["/b"] = urlset("/0", "/1"), urlset("/2", "/3", "/1")
 	c.drain()
-	c.want(home+"/1", home+"/2", home+"/0", home+"/3", home+"/1")
+	c.want(home+"/1", home+"/2", home+"/0", home+"/3")
 }
 
 func TestSitemapLimits(t *testing.T) {

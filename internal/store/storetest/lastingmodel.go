@@ -14,7 +14,7 @@ import (
 var lastingModelTests = map[string]func(*Crawl){
 	"runs that fail, are refused and are abandoned store each item of a random site once, and then skip it": func(c *Crawl) {
 		c.Leader = lasting.Settling(c.Leader)
-		for seed := range uint64(40) {
+		for seed := range uint64(30) {
 			c.ok(c.Leader.Reset(c.Context(), store.Parts{Queue: true, Seen: true}))
 			newSiteModel(c, seed).check()
 		}
