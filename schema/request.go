@@ -20,7 +20,7 @@ type Request struct {
 	Timeout time.Duration `key:"timeout" implied:"http.timeout" min:"1ms" example:"2m"`
 	// The character set in which `query` and `form` are sent and the answer is read.
 	Encoding Text `key:"encoding" implied:"http.encoding" example:"gbk"`
-	// For how long this request is not made again. A start request is dropped as a duplicate only if its entry has this key.
+	// For how long this request is not made again. A start request is dropped as a duplicate only if it comes from a sitemap, or its entry has this key.
 	Dedup *Scope `key:"dedup" implied:"dedup.requests" example:"forever"`
 	// Load the page in Chromium, so that its scripts run.
 	Render *Render `key:"render" example:"true"`

@@ -93,7 +93,7 @@ type Queue struct {
 type Dedup struct {
 	// For how long a request is not made again. Start requests are exempt, and a `next` page is never skipped because an earlier run fetched it.
 	Requests Scope `key:"requests" default:"run" example:"7d"`
-	// For how long an equal item is not stored again.
+	// For how long an equal item is not stored again. Beyond a run, an item with a `key` is compared with the last one under that key.
 	Items Scope `key:"items" default:"none" example:"forever"`
 	// The fields by which items are compared.
 	ItemFields []Text `key:"item_fields" implied:"all stored fields" example:"[isbn, price]"`
