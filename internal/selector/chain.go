@@ -10,10 +10,9 @@ type Chain []*Selector
 
 // First returns the first match, and stops looking there.
 func (c Chain) First(from Node) (Node, bool, error) {
-	if len(c) == 1 && from.kind == inJSON && from.json.IsObject() {
-		if p, ok := c[0].finder.(*jsonPath); ok && p.names != nil {
-			n, ok := p.byNames(from)
-			return n, ok, nil
+	if len(c) == 1 && c[0].shortcut != nil {
+		if n, found, applies := c[0].shortcut(from); applies {
+			return n, found, nil
 		}
 	}
 	// The first match of each step nearly always leads to the answer.

@@ -38,7 +38,7 @@ func compileCSS(source string) (*Selector, *Error) {
 	}
 	c, err := parseCSS(source)
 	if err == nil {
-		return &Selector{finder: c, searchesSubtree: c.searchesSubtree}, nil
+		return &Selector{finder: c, shortcut: c.inOneStep, searchesSubtree: c.searchesSubtree}, nil
 	}
 	if len(splitOutside(source, '/', true)) > 1 || strings.Contains(source, "[@") {
 		err = errors.New(`it looks like XPath, which must start with "/", "./" or ".//"`)
@@ -144,6 +144,19 @@ func (parts compounds) steps() []*step {
 // namesTemplate reports whether one of the compounds asks for a template, by its tag or by an id, class or attribute.
 func (parts compounds) namesTemplate(t *tree, r ref) bool {
 	return slices.ContainsFunc(parts, func(c *compound) bool { return (c.tag != "" || c.rest != nil) && c.match(t, r.node) })
+}
+
+// inOneStep is the shortcut for a selector that is one walk over the row.
+func (c *css) inOneStep(from Node) (first Node, found, applies bool) {
+	steps := c.paths[0].steps
+	if len(c.paths) > 1 || len(steps) != 1 || !steps[0].axis.descends() || c.innerHTML || from.kind != inTree || from.holdsMarkup() {
+		return Node{}, false, false
+	}
+	steps[0].visit(from.tree, from.ref, func(r ref) bool {
+		first, found = Node{doc: from.doc, tree: from.tree, ref: r, kind: inTree}, true
+		return false
+	})
+	return first, found, true
 }
 
 func (c *css) find(from Node, first bool) ([]Node, error) {

@@ -83,18 +83,23 @@ func compareJSON(a, b any) (order int, ok bool) {
 	if y, ok := b.(int); ok && isInt {
 		return cmp.Compare(x, y), true
 	}
-	if !isNumber(a) || !isNumber(b) {
-		return 0, false
+	nearA, okA := nearestFloat(a)
+	nearB, okB := nearestFloat(b)
+	// Rounding keeps order, so only numbers that round alike need their digits compared.
+	if !okA || !okB || nearA != nearB {
+		return cmp.Compare(nearA, nearB), okA && okB
 	}
 	return decimal.RequireFromString(value.Text(a)).Cmp(decimal.RequireFromString(value.Text(b))), true
 }
 
-func isNumber(v any) bool {
-	switch v.(type) {
-	case int, value.Decimal:
-		return true
+func nearestFloat(v any) (float64, bool) {
+	switch v := v.(type) {
+	case int:
+		return float64(v), true
+	case value.Decimal:
+		return v.Float(), true
 	}
-	return false
+	return 0, false
 }
 
 func equalJSON(a, b any) bool {
@@ -157,9 +162,17 @@ func planOperand(source string) operand {
 
 // planSingle gives the value of a query that has just one match.
 func planSingle(source string) operand {
-	query := planQuery(source)
+	p, _ := planJSONPath("$" + source[1:])
 	read := func(w *jsonWalk, at value.JSON) any {
-		if found := query(w, at); len(found) == 1 {
+		if source[0] == '$' {
+			at = w.root
+		}
+		if n, found, applies := p.byNames(Node{kind: inJSON, json: at}); found {
+			return n.json.Value()
+		} else if applies {
+			return nothing{}
+		}
+		if found := w.all(p, at); len(found) == 1 {
 			return found[0].Value()
 		}
 		return nothing{}

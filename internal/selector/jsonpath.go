@@ -46,7 +46,7 @@ func compileJSONPath(source string) (*Selector, *Error) {
 	}
 	p, err := planJSONPath(source)
 	if err == nil {
-		return &Selector{finder: p, JSON: true}, nil
+		return &Selector{finder: p, shortcut: p.byNames, JSON: true}, nil
 	}
 	mistake := &Error{Message: strings.TrimPrefix(err.Error(), "jsonpath: ")}
 	if m := jsonPathPosition.FindStringSubmatch(mistake.Message); m != nil {
@@ -133,14 +133,17 @@ func (p *jsonPath) find(from Node, first bool) ([]Node, error) {
 	return found, nil
 }
 
-// byNames is find for a path that has names, on a JSON object. Most fields of an API are that, and it allocates nothing.
-func (p *jsonPath) byNames(from Node) (_ Node, ok bool) {
+// byNames is the shortcut for a path that has names.
+func (p *jsonPath) byNames(from Node) (first Node, found, applies bool) {
+	if p.names == nil || from.kind != inJSON || !from.json.IsObject() {
+		return Node{}, false, false
+	}
 	for _, name := range p.names {
-		if from.json, ok = from.json.Member(name); !ok {
-			return Node{}, false
+		if from.json, found = from.json.Member(name); !found {
+			return Node{}, false, true
 		}
 	}
-	return from, true
+	return from, true, true
 }
 
 type jsonWalk struct {

@@ -38,6 +38,9 @@ func (e *Error) Error() string { return e.Message }
 // Selector is one compiled selector.
 type Selector struct {
 	finder finder
+	// shortcut, if set, finds the first match from a row without allocating, where it applies.
+	// Only the plainest selectors have one, and most fields are those.
+	shortcut func(from Node) (first Node, found, applies bool)
 	// searchesSubtree says that its matches from a node include those from the node's descendants.
 	searchesSubtree bool
 	// JSON says that matches are JSON values, with types of their own.

@@ -28,9 +28,13 @@ func (r *jsonReader) opening() (i int, inCall bool) {
 		if c := rest[0]; c == '[' || c == '"' || c == '{' && r.at(i+1) != '}' {
 			break
 		}
+		size := looseSpace(rest)
+		if size > 0 && rest[0] != '/' {
+			i += size
+			continue
+		}
 		// The bound keeps a long run of comments from being searched once for each.
 		head := rest[:min(len(rest), 256)]
-		size := looseSpace(rest)
 		if mark := opener.Find(head); mark != nil {
 			size = len(mark)
 		} else if size == 0 && !inCall {

@@ -94,7 +94,8 @@ func TestStoredFormOfAnObjectIgnoresItsOrder(t *testing.T) {
 func withExactNumbers(v any) any {
 	switch in := v.(type) {
 	case json.Number:
-		return checkedNumber([]byte(in))
+		n, _ := ParseNumber(string(in))
+		return n
 	case []any:
 		for i := range in {
 			in[i] = withExactNumbers(in[i])

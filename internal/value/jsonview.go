@@ -1,6 +1,7 @@
 package value
 
 import (
+	"bytes"
 	"iter"
 	"strconv"
 	"unicode/utf8"
@@ -195,6 +196,16 @@ func (j JSON) Value() any {
 
 // checkedNumber converts digits that the reader has accepted.
 func checkedNumber(digits []byte) any {
+	// These are the common forms, which are already spelt as a value is.
+	if digits[0]-'1' < 9 && bytes.IndexByte(digits, 'e') < 0 && bytes.IndexByte(digits, 'E') < 0 {
+		if point := bytes.IndexByte(digits, '.'); point < 0 {
+			if n, err := strconv.Atoi(string(digits)); err == nil {
+				return n
+			}
+		} else if point < len(digits)-1 {
+			return Decimal{string(digits)}
+		}
+	}
 	n, _ := ParseNumber(string(digits))
 	return n
 }

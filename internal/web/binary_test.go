@@ -35,6 +35,7 @@ func TestLabelsAreReadAsMeant(t *testing.T) {
 		{"application/json; charset=ISO-8859-1", `"é"`, `"é"`},
 		{"application/ld+json;charset=latin1", `"é"`, `"é"`},
 		{"application/json; charset=windows-1252", "\"\xe9\"", `"é"`},
+		{"text/xml", "Notice: x <?xml version='1.0' encoding='koi8-r'?><r>\xc4", "Notice: x <?xml version='1.0' encoding='koi8-r'?><r>д"},
 		{"text/html; charset=iso-8859-1", "\xe9", "é"},
 	} {
 		if got, err := Decode(response(c.contentType, c.body), ""); err != nil || string(got.UTF8) != c.want {

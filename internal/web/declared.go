@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
+
+	"crawlrun/internal/xmlscan"
 )
 
 var xmlDeclaration = regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([^"'>]*)`)
@@ -23,7 +25,7 @@ func declaredEncoding(contentType string, body []byte) string {
 	if enc, name := charset.Lookup(label); enc != nil && !isServerDefault(contentType, label, name) {
 		return label
 	}
-	body = bytes.TrimLeft(body, " \t\r\n")
+	body = withoutNotice(bytes.TrimLeft(body, " \t\r\n"))
 	if !isMarkup(contentType, body) {
 		return ""
 	}
@@ -40,6 +42,20 @@ func declaredEncoding(contentType string, body []byte) string {
 // Latin-1 and ASCII are other names for windows-1252, but one who writes that name means it.
 func isServerDefault(contentType, label, name string) bool {
 	return name == "windows-1252" && !strings.Contains(label, "1252") && strings.HasSuffix(mediaType(contentType), "json")
+}
+
+// withoutNotice drops what a server has written in front of an XML declaration.
+func withoutNotice(body []byte) []byte {
+	head := body[:min(len(body), xmlscan.MaxNotice)]
+	if len(head) < 2 || head[0] == '{' || head[0] == '[' || head[1] == '!' {
+		return body
+	}
+	if at := bytes.Index(head, []byte("<?xml")); at > 0 {
+		if root, name := xmlscan.Root(string(head)); root > at && name != "svg" && name != "html" {
+			return body[at:]
+		}
+	}
+	return body
 }
 
 // isMarkup reports whether to look for a <meta>. One that is quoted in JSON or a script must not count.
