@@ -128,3 +128,30 @@ func TestFormHasTheControlsThatItOwns(t *testing.T) {
 		}
 	}
 }
+
+// FuzzFilter checks that whatever the library accepts can be planned and run.
+func FuzzFilter(f *testing.F) {
+	for _, seed := range []string{`@.a > 1 && !(@.b == 'x' || @["c"] <= $[0].a)`, `length(@.b) != count(@..*)`, `!search(@.b, "x"), ?value(@.*) == null`, `@[?@ < -1.5e1]`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, filter string) {
+		if s, err := Compile("$[?" + filter + "]"); err == nil {
+			if _, err := s.Find(page(`[{"a": 2, "b": "x", "c": [1.5, null]}, 3]`), false); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}
+
+// FuzzMarkup looks for panics and hangs in choosing a reader and building its tree.
+func FuzzMarkup(f *testing.F) {
+	f.Add(`<!DOCTYPE html [<!ENTITY a "b">]><html><script/><p>&a;<![CDATA[<]]><form><input name=a></form></html>`, true)
+	f.Add(`<br><?xml version="1.0"?><rss><a:b c="d">e < f</a:b></rss>`, false)
+	f.Fuzz(func(_ *testing.T, text string, xhtml bool) {
+		root := page(text)
+		defer root.doc.Close()
+		root.doc.MediaType = map[bool]string{true: "application/xhtml+xml", false: "text/xml"}[xhtml]
+		_, _ = root.Text()
+		_, _ = root.Form()
+	})
+}
