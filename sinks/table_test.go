@@ -172,7 +172,7 @@ func TestPacketLimit(t *testing.T) {
 	}
 	before := statements()
 	c.write(set, notes(sequence(100, 300)...)...)
-	if n := statements() - before - 1; n != 5 {
+	if n := statements() - before - 1; n != 6 {
 		t.Errorf("a group took %d statements", n)
 	}
 }

@@ -49,8 +49,16 @@ func (db *DB) CreateFromSQL(ctx context.Context, name string, definitions []stri
 	if _, err := db.Table(ctx, name); !errors.Is(err, ErrNoTable) {
 		return err
 	}
-	statement := "CREATE TABLE IF NOT EXISTS " + db.Quote(name) + " (" + strings.Join(definitions, ", ") + ")"
-	if _, err := db.ExecContext(ctx, statement+db.Dialect.syntax().tableOptions); err != nil {
+	s := db.Dialect.syntax()
+	create := func(definitions []string) error {
+		_, err := db.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS "+db.Quote(name)+" ("+strings.Join(definitions, ", ")+")"+s.tableOptions)
+		return err
+	}
+	err := create(definitions)
+	if classify(err).needsKey {
+		err = create(append(slices.Clone(definitions), s.rowKey))
+	}
+	if err != nil {
 		return fmt.Errorf("creating the table %s in %s: %w", name, db, err)
 	}
 	return nil

@@ -4,8 +4,9 @@
 // Sessions are strict: a value that does not fit is an error. Integers and
 // decimals keep their value both ways. Datetimes are written and read as wall
 // time in the database's own zone, so they agree with its NOW() whatever the
-// runner's zone; SQLite's zone is UTC. RowsAffected counts the rows that
-// matched, changed or not. No error holds a password.
+// runner's zone; SQLite's zone is UTC. A time in value.NoZone is written as it
+// is. Reads go to the server that takes the writes, even after a switchover.
+// RowsAffected counts the rows that matched, changed or not. No error holds a password.
 package sqldb
 
 import (
@@ -25,6 +26,8 @@ type Options struct {
 	Lease time.Duration
 	// Existing refuses a SQLite file that is not there, in place of creating it.
 	Existing bool
+	// OnlyReads accepts a server that is read-only.
+	OnlyReads bool
 }
 
 // DB is a pool of connections to one database.

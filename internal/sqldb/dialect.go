@@ -49,6 +49,8 @@ type syntax struct {
 	// insert begins an INSERT that fails on a collision. tableOptions ends a
 	// CREATE TABLE, and forUpdate a SELECT that locks its rows.
 	insert, tableOptions, forUpdate string
+	// rowKey defines a hidden primary key, for a server that takes no table without one.
+	rowKey string
 	// asText and typeOf are formats for a value as text, and for the name of its
 	// type. typeOf is empty if a column holds only its declared type.
 	asText, typeOf string
@@ -61,5 +63,8 @@ type syntax struct {
 // errorClass is what a driver's error means.
 type errorClass struct {
 	transient, overflow bool
-	refusal             *Refusal
+	// crowded is too many connections, denied a right that the user lacks, and
+	// needsKey a table refused for having no primary key.
+	crowded, denied, needsKey bool
+	refusal                   *Refusal
 }

@@ -29,9 +29,16 @@ func Transient(err error) bool {
 		// A TLS alert is the server's answer, not an outage.
 		return op.Op != "remote error"
 	}
-	lost := []error{errNoAnswer, driver.ErrBadConn, sql.ErrConnDone, io.ErrUnexpectedEOF}
+	lost := []error{errNoAnswer, errReadOnly, driver.ErrBadConn, sql.ErrConnDone, io.ErrUnexpectedEOF}
 	return classify(err).transient || slices.ContainsFunc(lost, func(target error) bool { return errors.Is(err, target) })
 }
+
+// Crowded reports whether err says that the server has no connection to spare.
+// Unlike other outages, that shows the address to be right.
+func Crowded(err error) bool { return classify(err).crowded }
+
+// Denied reports whether err says that the user lacks a right to a table.
+func Denied(err error) bool { return classify(err).denied }
 
 // Refusal says why a database would not take a row.
 type Refusal struct {

@@ -50,7 +50,8 @@ func (db *DB) Fence(ctx context.Context, name string) (*Fence, error) {
 }
 
 // Tx runs work in one transaction, unless the epoch has been raised. No takeover
-// can come between the check and the commit. It costs three statements.
+// can come between the check and the commit. It costs four statements,
+// with the one by which the pool checks its connection.
 func (f *Fence) Tx(ctx context.Context, work func(*sql.Tx) error) error {
 	return f.db.transact(ctx, func(tx *sql.Tx) error {
 		epoch, err := f.lock(ctx, tx)

@@ -28,6 +28,7 @@ const (
 	// kindNumeric is SQLite's: an integer if it can be, else a REAL, else text.
 	kindNumeric
 	kindDate
+	kindDatetime
 	kindJSON
 )
 
@@ -41,9 +42,17 @@ func (db *DB) Fit(c Column, value any) (any, error) {
 	if f, ok := value.(float64); ok && (math.IsNaN(f) || math.IsInf(f, 0)) {
 		return nil, c.refuse(value, "is not a finite number")
 	}
+	if t, ok := value.(time.Time); ok && (c.kind == kindText || c.kind == kindDatetime) {
+		var err error
+		if value, err = db.fitTime(c, t); err != nil {
+			return nil, err
+		}
+	}
 	switch c.kind {
 	case kindText:
-		return db.fitText(c, value)
+		return fitText(c, value)
+	case kindDatetime:
+		return cutFraction(c, db.Arg(value)), nil
 	case kindExact, kindFloat32, kindFloat64, kindNumeric:
 		return db.fitNumber(c, value)
 	case kindDate:
@@ -58,11 +67,31 @@ func (c Column) refuse(val any, why string) error {
 	return &Refusal{reasonValue, fmt.Sprintf("%.60q %s in the column %s %s", value.Text(val), why, c.Name, c.Type)}
 }
 
-func (db *DB) fitText(c Column, val any) (any, error) {
-	text := value.Text(val)
-	if t, ok := val.(time.Time); ok {
-		text = db.Zone.In(t).Format(datetimeLayout)
+// fitTime gives the wall time. When summer time ends, two instants share one, and
+// would be one row if it were a key. So there the later gets a microsecond more.
+func (db *DB) fitTime(c Column, t time.Time) (string, error) {
+	if !c.inUniqueIndex || !db.Zone.repeats(t) {
+		return db.wallText(t), nil
 	}
+	if c.kind == kindDatetime && c.Type != "datetime(6)" {
+		return "", c.refuse(t, "is in the hour that repeats when summer time ends, and only a DATETIME(6) could keep it apart from the first, as it must be")
+	}
+	return db.wallText(t.Add(time.Microsecond)), nil
+}
+
+var fraction = regexp.MustCompile(`:\d\d\.(\d+)`)
+
+// cutFraction drops the digits of a second that the column has no room for, and a server might round up.
+func cutFraction(c Column, arg any) any {
+	text, _ := arg.(string)
+	if at := fraction.FindStringSubmatchIndex(text); at != nil && at[3]-at[2] > c.scale {
+		return strings.TrimSuffix(text[:at[2]+c.scale], ".") + text[at[3]:]
+	}
+	return arg
+}
+
+func fitText(c Column, val any) (any, error) {
+	text := value.Text(val)
 	if c.length >= 0 && len(text) > c.length && utf8.RuneCountInString(text) > c.length {
 		return nil, c.refuse(val, "is too long to be stored")
 	}

@@ -39,7 +39,8 @@ type Column struct {
 	// HoldsIntegers says that small whole numbers, negative ones too, come back as such.
 	HoldsIntegers bool
 
-	kind columnKind
+	kind          columnKind
+	inUniqueIndex bool
 	// length is in characters, and scale in decimal places; -1 is no limit.
 	length, scale int
 	// maxBytes is set where Cut must count bytes.
@@ -89,6 +90,10 @@ func (db *DB) Table(ctx context.Context, name string) (*Table, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("table %s in %s: %w", name, db, err)
+	}
+	indexed := slices.Concat(t.unique...)
+	for i, c := range t.Columns {
+		t.Columns[i].inUniqueIndex = slices.Contains(indexed, c.Name)
 	}
 	return t, nil
 }

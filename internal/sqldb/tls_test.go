@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
 	"net/http/httptest"
@@ -26,7 +27,7 @@ func TestTLS(t *testing.T) {
 	}
 	server := testserver.OwnMySQL(t, "--require-secure-transport=ON",
 		"--ssl-cert="+save("cert.pem", "CERTIFICATE", pair.Certificate[0]),
-		"--ssl-key="+save("key.pem", "PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))))
+		"--ssl-key="+save("key.pem", "RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(pair.PrivateKey.(*rsa.PrivateKey))))
 	byAddress := server.NewDatabase(t)
 	byName := strings.Replace(byAddress, "127.0.0.1", "localhost", 1)
 	for url, connects := range map[string]bool{

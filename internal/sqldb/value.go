@@ -25,11 +25,18 @@ func (db *DB) Arg(val any) any {
 	case value.Date:
 		return v.String()
 	case time.Time:
-		return db.Zone.In(v).Format(datetimeLayout)
+		return db.wallText(v)
 	case []any, map[string]any, value.Object:
 		return string(value.AppendJSON(nil, v))
 	}
 	return val
+}
+
+func (db *DB) wallText(t time.Time) string {
+	if t.Location() != value.NoZone {
+		t = db.Zone.In(t)
+	}
+	return t.Format(datetimeLayout)
 }
 
 // Args applies Arg to each value.

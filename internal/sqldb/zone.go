@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"crawlrun/internal/value"
 )
 
 // Zone is a time zone: it gives the location whose clock is right at an
@@ -26,6 +28,17 @@ func (z Zone) At(wall time.Time) time.Time {
 	}
 	guess := in(z(in(time.UTC)))
 	return z.In(in(z(guess.UTC())).UTC())
+}
+
+// repeats reports whether the zone's clocks have shown t once already, before they were put back.
+func (z Zone) repeats(t time.Time) bool {
+	const longestShift = 3 * time.Hour
+	offset := func(before time.Duration) time.Duration {
+		_, seconds := z.In(t.UTC().Add(-before)).Zone()
+		return time.Duration(seconds) * time.Second
+	}
+	shift := offset(longestShift) - offset(0)
+	return t.Location() != value.NoZone && shift > 0 && offset(shift) != offset(0)
 }
 
 // probeStep, in seconds, is shorter than any summer time has lasted.

@@ -119,7 +119,7 @@ func mysqlProgram(t testing.TB) string {
 func installMySQL(t testing.TB, program, dir string) (*MySQLServer, []string) {
 	t.Helper()
 	s, args, err := InstallMySQL(t.Context(), program, dir,
-		"--innodb-buffer-pool-size=64M", "--innodb-log-file-size=16M", "--performance-schema=OFF", "--skip-log-bin")
+		"--innodb-buffer-pool-size=64M", "--loose-innodb-log-file-size=16M", "--loose-innodb-redo-log-capacity=16M", "--performance-schema=OFF", "--skip-log-bin")
 	if errors.Is(err, exec.ErrNotFound) {
 		Program(t, mariaDBInstaller)
 	}
@@ -164,7 +164,7 @@ func InstallMySQL(ctx context.Context, program, dir string, options ...string) (
 		// Without --force, the installer asks DNS for this machine's name.
 		install = exec.CommandContext(ctx, mariaDBInstaller, append(args, "--force", "--auth-root-authentication-method=normal", "--skip-test-db")...)
 	} else {
-		args = append(args, "--mysqlx=OFF")
+		args = append(args, "--loose-mysqlx=OFF")
 		install = exec.CommandContext(ctx, program, append(args, "--initialize-insecure")...)
 	}
 	if output, err := install.CombinedOutput(); err != nil {

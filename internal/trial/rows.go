@@ -45,7 +45,7 @@ func (t *Trial) database(ctx context.Context) (*sqldb.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqldb.Open(ctx, url, t.Spec.DirOf(setting.Pos), sqldb.Options{Existing: true})
+	return sqldb.Open(ctx, url, t.Spec.DirOf(setting.Pos), sqldb.Options{Existing: true, OnlyReads: true})
 }
 
 // firstTask gives the first row of the first start entry for a parser, else of

@@ -47,7 +47,10 @@ func (l *leader) run(ctx context.Context) error {
 		case l.state.keepAlive && (finished || errors.Is(err, loop.ErrIdle)):
 			l.connected()
 			err = l.waiter.pause(ctx, idleEvery)
-		case ctx.Err() == nil && (locked || l.state.connected && loop.Transient(err)):
+		case ctx.Err() == nil && (locked || sqldb.Crowded(err) || l.state.connected && loop.Transient(err)):
+			if l.db.conn != nil {
+				l.db.conn.CloseIdle()
+			}
 			l.deps.Presence.Coordinator(func(s *runstate.Coordinator) { s.Outage = l.deps.Plan.Redact(err.Error()) })
 			err = l.waiter.pause(ctx, l.outage.Failed(err))
 		case finished:

@@ -94,7 +94,7 @@ func (s *sourceSet) database(ctx context.Context) (_ *sqldb.DB, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.db == nil {
-		s.db, err = s.plan.OpenDatabase(ctx)
+		s.db, err = s.plan.ReadDatabase(ctx)
 	}
 	return s.db, err
 }

@@ -196,6 +196,13 @@ func (p *Plan) BuildsOn() bool {
 
 // OpenDatabase connects to the spec's own database.
 func (p *Plan) OpenDatabase(ctx context.Context) (*sqldb.DB, error) {
+	return p.openDatabase(ctx, false)
+}
+
+// ReadDatabase is OpenDatabase for one who writes nothing, so that a replica will do.
+func (p *Plan) ReadDatabase(ctx context.Context) (*sqldb.DB, error) { return p.openDatabase(ctx, true) }
+
+func (p *Plan) openDatabase(ctx context.Context, onlyReads bool) (*sqldb.DB, error) {
 	setting := p.Spec.Database
 	if !setting.IsSet() {
 		return nil, errors.New("this spec needs a database: set `database` in it, pass --database, or set CRAWLRUN_DATABASE (mysql://user:password@host/db or sqlite:FILE)")
@@ -204,7 +211,7 @@ func (p *Plan) OpenDatabase(ctx context.Context) (*sqldb.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqldb.Open(ctx, url, p.Spec.DirOf(setting.Pos), sqldb.Options{Lease: p.Spec.Queue.Lease})
+	return sqldb.Open(ctx, url, p.Spec.DirOf(setting.Pos), sqldb.Options{Lease: p.Spec.Queue.Lease, OnlyReads: onlyReads})
 }
 
 // A Hook is a statement, or else a program, to run when a run begins or ends.
