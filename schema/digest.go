@@ -30,6 +30,16 @@ func digest(root *node, vars map[string]any, chosen func(key string) bool) strin
 	return hex.EncodeToString(h.Sum(nil)[:16])
 }
 
+// outline hashes the keys that say where rows come from and go, with vars as they are written.
+func outline(root *node) string {
+	part := &node{kind: yaml.MappingNode, pairs: slices.DeleteFunc(slices.Clone(root.pairs), func(p pair) bool {
+		return !slices.Contains([]string{"vars", "start", "tasks", "database", "sinks"}, p.key.Value)
+	})}
+	h := sha256.New()
+	writeCanonical(h, part, specType, false)
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
 // writeCanonical writes the same bytes for every spelling of a value: short or
 // long form, any quotes, and declared keys in any order.
 func writeCanonical(w io.Writer, n *node, t reflect.Type, verbatim bool) {

@@ -53,7 +53,19 @@ func (l *loader) mergedFile(path string, raw []byte, chain []string) *node {
 		}
 		under = overlay(under, base)
 	}
+	if len(chain) == 0 && under != nil {
+		l.checkOwnName(root, under, names[0].Pos)
+	}
 	return overlay(under, root)
+}
+
+// checkOwnName refuses to inherit a name, since the spec would share the state of its base.
+func (l *loader) checkOwnName(root, base *node, extends Pos) {
+	isName := func(p pair) bool { return p.key.Value == "name" }
+	if i := slices.IndexFunc(base.pairs, isName); i >= 0 && !slices.ContainsFunc(root.pairs, isName) {
+		l.errorf(extends, "this spec would inherit `name` from %s, and share its queue and history with every other that does; give it a `name` of its own",
+			clip(base.pairs[i].key.Pos.File))
+	}
 }
 
 func (l *loader) base(name Text, chain []string) *node {

@@ -24,12 +24,15 @@ type Spec struct {
 	// Hash covers the merged spec and its vars, but no comment, layout,
 	// position or value from env. Definition covers only start, vars and tasks.
 	Hash, Definition string
+	// Outline covers where rows come from and where they go, as the files have it, whatever --var says.
+	Outline string
 
 	dirs map[string]string
 
-	// The name of the crawl. Its state file, Redis keys and batch table are named after it.
+	// The name of the crawl. Its state file, Redis keys and batch table are named after it, so no two specs that share a server may have the same.
 	Name string `key:"name" implied:"the file's stem" example:"books"`
 	// Specs to inherit from. Later ones override earlier ones, and this one overrides them all. Maps merge, and lists replace.
+	// If one of them has a `name`, this spec must state its own.
 	Extends []Text `key:"extends" is:"literal" example:"base.yaml"`
 	// Values to read as `vars.<name>`. `--var name=value` overrides one and keeps its type.
 	// A var may read the vars above it, but not `env`.

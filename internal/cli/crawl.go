@@ -68,6 +68,7 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *crawl.Plan) er
 	defer stopServing()
 
 	opts := flags.opts
+	opts.Adopt = flags.adopt
 	opts.Version, opts.Stdin, opts.Stdout, opts.Log = version(), a.stdin, a.stdout, out.log
 	began := time.Now()
 	stopProgress := out.showProgress(ctx, st)

@@ -21,6 +21,7 @@ type specFlags struct {
 	redis    string
 	database string
 	stateDir string
+	adopt    bool
 	// lookupEnv, if set, replaces the environment that the spec reads.
 	lookupEnv func(string) (string, bool)
 }
@@ -34,6 +35,7 @@ func (f *specFlags) addStore(cmd *cobra.Command) {
 	f.addVars(cmd)
 	cmd.Flags().StringVar(&f.redis, "redis", "", "keep the queue in the Redis at `URL` (or CRAWLRUN_REDIS)")
 	cmd.Flags().StringVar(&f.stateDir, "state-dir", "", "keep local state in `DIR` (default .crawlrun beside the spec)")
+	cmd.Flags().BoolVar(&f.adopt, "adopt", false, "take the state as this spec's, though it is on record as another's")
 }
 
 func (f *specFlags) addDatabase(cmd *cobra.Command) {
@@ -117,6 +119,11 @@ func (a *app) withStore(flags *specFlags, do func(context.Context, *crawl.Plan, 
 			return err
 		}
 		defer st.Close()
+		if !flags.adopt {
+			if err := st.CheckOwner(cmd.Context(), plan); err != nil {
+				return err
+			}
+		}
 		return do(cmd.Context(), plan, st)
 	}
 }

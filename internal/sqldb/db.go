@@ -38,6 +38,8 @@ type DB struct {
 	Zone Zone
 	// MaxBytes and MaxArgs bound one statement with its arguments.
 	MaxBytes, MaxArgs int
+	// Folder holds the database's file. It is empty for a server.
+	Folder string
 
 	label, serverVersion string
 	// fenced serves Fence. A server ends its sessions once they are idle for the lease.

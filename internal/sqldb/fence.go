@@ -33,7 +33,7 @@ func (db *DB) Fence(ctx context.Context, name string) (*Fence, error) {
 	}
 	f := &Fence{db: db, name: name}
 	insert := db.Upsert(epochTable, []string{"name", "format", "epoch"}, []string{"name"}, nil)
-	err := db.transact(ctx, func(tx *sql.Tx) error {
+	err := db.Transact(ctx, func(tx *sql.Tx) error {
 		err := insert.WriteAll(ctx, tx, [][]any{{name, epochFormat, 0}})
 		if err == nil {
 			_, err = tx.ExecContext(ctx, "UPDATE "+epochTable+" SET epoch = epoch + 1 WHERE name = ?", name)
@@ -53,7 +53,7 @@ func (db *DB) Fence(ctx context.Context, name string) (*Fence, error) {
 // can come between the check and the commit. It costs four statements,
 // with the one by which the pool checks its connection.
 func (f *Fence) Tx(ctx context.Context, work func(*sql.Tx) error) error {
-	return f.db.transact(ctx, func(tx *sql.Tx) error {
+	return f.db.Transact(ctx, func(tx *sql.Tx) error {
 		epoch, err := f.lock(ctx, tx)
 		if err != nil {
 			return err
@@ -80,7 +80,8 @@ func (f *Fence) lock(ctx context.Context, tx *sql.Tx) (epoch int64, err error) {
 	return epoch, nil
 }
 
-func (db *DB) transact(ctx context.Context, work func(*sql.Tx) error) error {
+// Transact runs work in one transaction, with no fence.
+func (db *DB) Transact(ctx context.Context, work func(*sql.Tx) error) error {
 	tx, err := db.fenced.BeginTx(ctx, nil)
 	if err != nil {
 		return err

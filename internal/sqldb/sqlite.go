@@ -78,7 +78,7 @@ func (d sqliteDialect) open(ctx context.Context, at address, baseDir string, opt
 		pool.Close()
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
-	return &DB{DB: pool, fenced: pool, Dialect: d, Zone: ZoneOf(time.UTC), MaxBytes: sqliteMaxBytes, MaxArgs: sqliteMaxArgs, label: path}, nil
+	return &DB{DB: pool, fenced: pool, Dialect: d, Zone: ZoneOf(time.UTC), MaxBytes: sqliteMaxBytes, MaxArgs: sqliteMaxArgs, Folder: filepath.Dir(path), label: path}, nil
 }
 
 // firstRead waits for others who are creating the file. SQLite does not apply

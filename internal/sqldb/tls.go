@@ -7,6 +7,7 @@ import (
 	"net"
 
 	"crawlrun/internal/cafile"
+	"crawlrun/internal/xslices"
 )
 
 // defaultSSLMode follows MySQL's own client, but checks the name where there is a CA to check it by.
@@ -25,6 +26,13 @@ func (at address) defaultSSLMode() string {
 func (at address) tlsConfig(mode, baseDir string) (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: mode != "verify-identity"}
 	config.ServerName, _, _ = net.SplitHostPort(at.host)
+	// MySQL 5.7 has none of Go's default suites. These two come last in Go's order.
+	config.CipherSuites = append(xslices.Map(tls.CipherSuites(), func(s *tls.CipherSuite) uint16 { return s.ID }),
+		tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_128_CBC_SHA)
+	if mode == "preferred" {
+		// Before 5.7.28 it may have only TLS 1.1, and this mode would take plain text.
+		config.MinVersion = tls.VersionTLS11
+	}
 	if at.ca != "" {
 		config.RootCAs = x509.NewCertPool()
 		if err := cafile.Add(config.RootCAs, "ssl-ca", resolve(baseDir, at.ca)); err != nil {

@@ -165,6 +165,11 @@ func InstallMySQL(ctx context.Context, program, dir string, options ...string) (
 		install = exec.CommandContext(ctx, mariaDBInstaller, append(args, "--force", "--auth-root-authentication-method=normal", "--skip-test-db")...)
 	} else {
 		args = append(args, "--loose-mysqlx=OFF")
+		// A build that was moved after it was made does not find its error messages.
+		messages := filepath.Join(filepath.Dir(program), "..", "share", "mysql")
+		if _, err := os.Stat(filepath.Join(messages, "english")); err == nil {
+			args = append(args, "--lc-messages-dir="+messages)
+		}
 		install = exec.CommandContext(ctx, program, append(args, "--initialize-insecure")...)
 	}
 	if output, err := install.CombinedOutput(); err != nil {

@@ -45,6 +45,7 @@ type coordinator struct {
 	waiter  *waiter
 	sources *sourceSet
 	alerts  *alerter
+	owner   *ownership
 }
 
 // state is what this process has been asked to do, and what it has done.
@@ -78,11 +79,15 @@ func Run(ctx, stop context.Context, d *loop.Deps, fetchSitemap FetchSitemap) err
 	defer alerts.sending.Wait()
 	c := &coordinator{
 		deps: d, alerts: alerts,
+		owner:   &ownership{plan: d.Plan, store: d.Store, log: d.Log, adopt: d.Options.Adopt},
 		state:   &state{keepAlive: d.Options.KeepAlive, fresh: d.Options.Fresh, retry: d.Options.Retry},
 		waiter:  &waiter{log: d.Log, presence: d.Presence, wake: d.WakeCoordinator, stop: stop},
 		sources: &sourceSet{plan: d.Plan, store: d.Store, stdin: d.Options.Stdin, fetchSitemap: fetchSitemap, readers: map[int]*reader{}},
 	}
 	defer c.sources.close()
+	if err := c.owner.claimStore(ctx); err != nil {
+		return err
+	}
 	for standing := false; ; {
 		lease, err := loop.RetryValue(ctx, c.deps.Log, func() (store.Leader, error) { return d.Store.Lead(ctx, d.Plan.Spec.Queue.Lease) })
 		switch {
@@ -93,6 +98,9 @@ func Run(ctx, stop context.Context, d *loop.Deps, fetchSitemap FetchSitemap) err
 				c.deps.Log.Info("taking over as coordinator")
 			}
 			err, standing = c.afterLead(ctx, c.lead(ctx, lease)), false
+		}
+		if errors.Is(err, loop.ErrFinished) && c.state.lastRunID == "" {
+			return c.owner.afterStandingBy(ctx)
 		}
 		if err != nil {
 			return err
@@ -142,8 +150,8 @@ func (c *coordinator) lead(parent context.Context, lease store.Leader) error {
 		_ = lease.Resign(last) // else the lease runs out
 	}()
 	l := &leader{
-		deps: d, lease: lease, state: c.state, waiter: c.waiter, sources: c.sources, alerts: c.alerts,
-		outage: loop.Outage{Log: c.deps.Log}, db: &database{plan: d.Plan, lease: lease, log: c.deps.Log},
+		deps: d, lease: lease, state: c.state, waiter: c.waiter, sources: c.sources, alerts: c.alerts, owner: c.owner,
+		outage: loop.Outage{Log: c.deps.Log}, db: &database{plan: d.Plan, lease: lease, log: c.deps.Log, owner: c.owner},
 	}
 	return l.run(ctx)
 }

@@ -31,6 +31,7 @@ type leader struct {
 	waiter  *waiter
 	sources *sourceSet
 	alerts  *alerter
+	owner   *ownership
 	outage  loop.Outage
 	db      *database
 	// table is nil without a task table.
@@ -39,6 +40,9 @@ type leader struct {
 
 func (l *leader) run(ctx context.Context) error {
 	defer l.db.close()
+	if err := l.owner.claimStore(ctx); err != nil {
+		return err
+	}
 	for {
 		err := l.nextRun(ctx)
 		// A coordinator that was deposed while paused still holds its files.
@@ -75,7 +79,7 @@ func (l *leader) nextRun(ctx context.Context) error {
 		table: l.table, sources: l.sources, hooks: hooks, sinkOptions: l.sinkOptions(value.Run{}, false),
 	}
 	record, err := starter.start(ctx)
-	if err != nil {
+	if err = l.owner.afterStart(ctx, err); err != nil {
 		return err
 	}
 	l.state.lastRunID, l.state.unfinished = record.ID, true
@@ -164,6 +168,7 @@ type database struct {
 	plan  *crawl.Plan
 	lease store.Leader
 	log   *slog.Logger
+	owner *ownership
 	conn  *sqldb.DB
 	fence *sqldb.Fence
 }
@@ -176,8 +181,11 @@ func (d *database) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if d.fence, err = conn.Fence(ctx, d.plan.Spec.Queue.Key); err != nil {
-		_ = conn.Close() // nothing was written
+	if err = d.owner.claimBatches(ctx, conn); err == nil {
+		d.fence, err = conn.Fence(ctx, d.plan.Spec.Queue.Key)
+	}
+	if err != nil {
+		_ = conn.Close() // no transaction is open
 		return err
 	}
 	d.conn = conn

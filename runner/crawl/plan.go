@@ -42,6 +42,8 @@ type Options struct {
 	KeepAlive bool
 	// Fresh abandons an unfinished run.
 	Fresh bool
+	// Adopt takes state that is on record as another spec's.
+	Adopt bool
 	// Retry, if not nil, reopens the last run for its failures.
 	Retry *Retry
 	// Limit, if not zero, stops the process after that many pages.

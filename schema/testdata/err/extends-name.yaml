@@ -1,0 +1,5 @@
+extends: parts/named.yaml
+start: https://books.example/
+parsers:
+  book:
+    follow: a
