@@ -68,8 +68,8 @@ var (
 // kindError is one of the errors above, with its cause's message.
 type kindError struct{ kind, cause error }
 
-func (e kindError) Error() string { return e.cause.Error() }
-func (e kindError) Unwrap() error { return e.kind }
+func (e kindError) Error() string   { return e.cause.Error() }
+func (e kindError) Unwrap() []error { return []error{e.kind, e.cause} }
 
 // Options says which run the sinks are opened for.
 type Options struct {

@@ -30,11 +30,13 @@ func TestTLS(t *testing.T) {
 		"--ssl-key="+save("key.pem", "RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(pair.PrivateKey.(*rsa.PrivateKey))))
 	byAddress := server.NewDatabase(t)
 	byName := strings.Replace(byAddress, "127.0.0.1", "localhost", 1)
+	db := open(t, byAddress, Options{})
+	modern := isMariaDB(db) || isMySQLFrom(db, 5, 7, 28)
 	for url, connects := range map[string]bool{
 		byAddress:                                      true,
-		byAddress + "?ssl-mode=required":               true,
-		byAddress + "?ssl-ca=cert.pem":                 true,
-		byName + "?ssl-ca=cert.pem&ssl-mode=verify-ca": true,
+		byAddress + "?ssl-mode=required":               modern,
+		byAddress + "?ssl-ca=cert.pem":                 modern,
+		byName + "?ssl-ca=cert.pem&ssl-mode=verify-ca": modern,
 		byName + "?ssl-ca=cert.pem":                    false,
 		byAddress + "?ssl-mode=verify-ca":              false,
 		byAddress + "?ssl-mode=disabled":               false,
