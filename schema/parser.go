@@ -59,6 +59,7 @@ type Field struct {
 	// How dates are written: strftime layouts, `loose` (the one date in a text), `unix`, `unix_ms` or `relative`. For a duration, what bare digits count: `%M:%S`, `%H:%M`, `%H`, `%M` or `%S`.
 	Format []Text `key:"format" implied:"whatever can be read in only one way" example:"'%d.%m.%Y'"`
 	// The IANA time zone to assume for a time that is written without one.
+	// With no `zone`, such a time counts as UTC, but a table gets it as it is written.
 	Zone Text `key:"zone" implied:"UTC" example:"Europe/Berlin"`
 	// How numbers and dates are written: `de` reads `1.299,00` and `3. März 2026`, `zh` reads `1.2万`, and `en-GB` reads `03/04/2026` as 3 April.
 	Locale Text `key:"locale" implied:"English, refusing what other locales read differently" example:"de"`
