@@ -43,7 +43,7 @@ func (in *reader) request() *Request {
 		Priority: in.Int(), Depth: in.Int(), PageNo: in.Int(),
 		Parser: in.Text(), Start: in.Text(), target: in.Text(), secrets: in.builder.secrets,
 	}
-	r.address, r.noDedup = r.target, has&noDedup != 0
+	r.address, r.noDedup, r.formerKeys = r.target, has&noDedup != 0, has&currentKeys == 0
 	if has&hasTask != 0 {
 		r.Task, _ = in.Value().(map[string]any)
 	}

@@ -31,6 +31,7 @@ func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 	r.Jar = from.Jar
 	if parent := from.Request; parent != nil {
 		r.Depth, r.Task, r.Parent, r.Start = parent.Depth+1, parent.Task, parent.Parent, parent.Start
+		r.formerKeys = parent.formerKeys
 	}
 	if len(from.With) > 0 {
 		inherited := r.Parent
@@ -48,6 +49,9 @@ func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 		r.Start = startOf(r.target)
 	}
 	t.builder.markFirst(r, id, *cmp.Or(t.src.Dedup, &t.builder.spec.Dedup.Requests))
+	if r.formerKeys {
+		t.builder.keepFormerKey(r, id.former, from.With)
+	}
 	return r, nil
 }
 
@@ -64,6 +68,9 @@ func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 	id, err := t.complete(r, scope, from, web.IsSaved(from.Base))
 	if err != nil {
 		return nil, err
+	}
+	if byHeader := from.Link == "" && t.url == nil && t.query == nil && t.bodyKind == noBody; r.formerKeys && !byHeader {
+		id.fingerprint = id.former
 	}
 	t.builder.markNext(r, id.fingerprint, t.src.Dedup)
 	return r, nil

@@ -85,12 +85,12 @@ func (b *Builder) ReadsParent(parser string, names []string) {
 
 // dataKey hashes the task and `with` values that r takes to its parser. Two requests for one page are
 // not duplicates if these differ, since dropping either would lose data.
-func (b *Builder) dataKey(r *Request, task map[string]any) dedup.Key {
+func (b *Builder) dataKey(r *Request, task, with map[string]any) dedup.Key {
 	var row, passed []byte
 	if len(task) > 0 && (b.allByTask || b.byTask[r.Parser]) {
 		row = b.secrets.Mask().AppendValue(nil, task)
 	}
-	if with := b.parentValues(r); len(with) > 0 {
+	if len(with) > 0 {
 		passed = b.secrets.Mask().AppendValue(nil, with)
 	}
 	if row == nil && passed == nil {
@@ -99,6 +99,7 @@ func (b *Builder) dataKey(r *Request, task map[string]any) dedup.Key {
 	return dedup.Of(row, passed)
 }
 
+// parentValues gives the `with` values of r that are read.
 func (b *Builder) parentValues(r *Request) map[string]any {
 	names, known := b.parentReads[r.Parser]
 	if !known || len(r.Parent) == 0 {
@@ -121,7 +122,7 @@ func (b *Builder) pageID(r *Request, id fingerprint, dataKey dedup.Key) dedup.Ke
 		return dedup.Key{}
 	}
 	if tasks := b.spec.Tasks; tasks != nil && r.Task[tasks.ID] != nil {
-		dataKey = b.dataKey(r, map[string]any{tasks.ID: value.Text(r.Task[tasks.ID])})
+		dataKey = b.dataKey(r, map[string]any{tasks.ID: value.Text(r.Task[tasks.ID])}, b.parentValues(r))
 	}
 	return id.with(dataKey)
 }

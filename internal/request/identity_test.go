@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"crawlrun/internal/dedup"
+	"crawlrun/internal/value"
 )
 
 func TestSessionIDsAreIgnored(t *testing.T) {
@@ -58,4 +59,19 @@ func TestMarksOfFormat1StillMatch(t *testing.T) {
 	want(t, "headers", text(mark(1, "/a").Former), plain)
 	want(t, "fragment", text(mark(3, "/a#/1").Former), plain)
 	want(t, "session id", text(mark(0, "/a;jsessionid=1").Former), withSession)
+}
+
+func TestARunOfFormat1KeepsItsKeys(t *testing.T) {
+	p := load(t, identitySpec)
+	p.ReadsParent("list", nil)
+	old := p.start(nil)
+	old.formerKeys = true
+	child := p.follow(1, p.stored(old), "http://books.test/b", values{"n": 1})
+	follow := func(from *Request, with ...value.Field) dedup.Key {
+		return p.follow(1, p.stored(from), "http://books.test/a", values{"n": 1}, with...).Mark.Run
+	}
+	plain := p.follow(0, p.start(nil), "http://books.test/a", nil).Mark.Run
+	want(t, "two levels down", follow(child), plain)
+	want(t, "a value that nothing reads", follow(child, value.Field{Name: "n", Value: 1}) == plain, false)
+	want(t, "a new run", follow(p.start(nil)) == plain, false)
 }

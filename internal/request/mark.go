@@ -7,6 +7,7 @@ import (
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -28,7 +29,7 @@ type chain struct {
 // markFirst marks a request that is not a next page.
 func (b *Builder) markFirst(r *Request, id identity, scope schema.Scope) {
 	parser, _ := b.spec.Parsers.Get(r.Parser)
-	dataKey := b.dataKey(r, r.Task)
+	dataKey := b.dataKey(r, r.Task, b.parentValues(r))
 	r.ID, r.Dropped, r.noDedup = b.pageID(r, id.fingerprint, dataKey), droppedDuplicate, scope.Kind == schema.ScopeNone
 	switch {
 	case scope.Kind == schema.ScopeLasting:
@@ -45,6 +46,18 @@ func (b *Builder) markFirst(r *Request, id identity, scope schema.Scope) {
 	}
 	if parser.Next != nil {
 		r.chain = chain{first: id.fingerprint, firstKey: r.Mark.Run, dataKey: dataKey, noDedup: r.noDedup}
+	}
+}
+
+// keepFormerKey changes what markFirst did to the Mark.Run of format 1, which counted all the request's own `with` values, and no others.
+func (b *Builder) keepFormerKey(r *Request, former fingerprint, with []value.Field) {
+	if r.noDedup {
+		return
+	}
+	own, _ := value.Plain(value.Object(with)).(map[string]any)
+	dataKey := b.dataKey(r, r.Task, own)
+	if r.Mark.Run = former.with(dataKey); r.chain != (chain{}) {
+		r.chain = chain{first: former, firstKey: r.Mark.Run, dataKey: dataKey}
 	}
 }
 

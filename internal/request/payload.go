@@ -21,6 +21,7 @@ const (
 	hasDetail
 	hasRender
 	noDedup
+	currentKeys
 )
 
 type writer struct {
@@ -58,7 +59,7 @@ func (r *Request) sections() int {
 		r.bodyKind != noBody || len(r.urlParts)+len(r.query)+len(r.headers) > 0
 	return bit(r.Task != nil, hasTask) | bit(r.Parent != nil, hasParent) | bit(len(r.Jar) > 0, hasJar) |
 		bit(r.chain != chain{} || !r.Previous.IsZero(), hasChain) | bit(r.chain.noDedup, chainNoDedup) |
-		bit(detail, hasDetail) | bit(r.render != nil, hasRender) | bit(r.noDedup, noDedup)
+		bit(detail, hasDetail) | bit(r.render != nil, hasRender) | bit(r.noDedup, noDedup) | bit(!r.formerKeys, currentKeys)
 }
 
 func (b *Builder) encode(r *Request) []byte {

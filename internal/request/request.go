@@ -38,6 +38,9 @@ type Request struct {
 	ID dedup.Key
 	// noDedup says that the request, or the first of its `next` chain, has `dedup: none`.
 	noDedup bool
+	// formerKeys says that the request, or one that led to it, was queued by format 1. The run has
+	// marks of that format, so the requests that it leads to get their Mark.Run in the same way.
+	formerKeys bool
 
 	method string
 	// address is the URL before query is merged in or, if urlParts has late

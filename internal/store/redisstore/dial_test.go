@@ -83,7 +83,7 @@ func TestPasswordsUsersAndDatabases(t *testing.T) {
 
 	c := crawlOnePage(t, user, "mine")
 	must(t, dial(t, admin).Do(t.Context(), "acl", "deluser", "crawler").Err())
-	patiently(t, func() error {
+	untilAvailable(t, func() error {
 		err := c.Leader.Renew(t.Context())
 		if err != nil && strings.Contains(err.Error(), "refused the user name or password") {
 			wantFinal(t, err, at)
@@ -137,7 +137,7 @@ func TestTLS(t *testing.T) {
 // until waits for the servers to agree among themselves.
 func until(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	patiently(t, func() error {
+	untilAvailable(t, func() error {
 		if done() {
 			return nil
 		}
@@ -173,7 +173,7 @@ func TestSentinelFailover(t *testing.T) {
 	master.Kill()
 	// Set any sooner, this would let a busy machine start a failover of its own.
 	must(t, watching.Do(t.Context(), "sentinel", "set", "main", "down-after-milliseconds", "1000").Err())
-	patiently(t, func() error {
+	untilAvailable(t, func() error {
 		_, err := c.Store.Exchange(t.Context(), turn)
 		return err
 	})

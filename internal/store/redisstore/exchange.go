@@ -127,12 +127,12 @@ func (p *packer) target(t *store.Target) *packer {
 	return p.list(6).mark(t.Mark).text(t.Dropped).page(t.Redirect)
 }
 
-// page writes false, or {start of the stored page, list of {mark..., part}}.
+// page writes false, or {start of the stored output, list of {mark..., part}}.
 func (p *packer) page(page *store.Output) *packer {
 	if page == nil {
 		return p.bool(false)
 	}
-	stored := store.AppendPageHead(make([]byte, 0, 512), page.ID, page.Meta)
+	stored := store.AppendOutputHead(make([]byte, 0, 512), page.ID, page.Meta)
 	if !slices.ContainsFunc(page.Items, func(item store.Item) bool { return item.Mark != dedup.Mark{} }) {
 		for _, item := range page.Items {
 			stored = store.AppendPart(stored, item.Payload)

@@ -49,7 +49,7 @@ var layout = []string{
 	"z_task_failures", // task id and failure id
 
 	"z_outbox", // handles, in order
-	"h_outbox", // handle -> stored page
+	"h_outbox", // handle -> stored output
 
 	"z_failed_requests", // the ids of failures of every kind, in order
 	"h_failures",        // id -> the failure, and the request or item to retry

@@ -22,7 +22,7 @@ func (l *leader) Peek(ctx context.Context, limit int, maxBytes int64) ([]store.E
 		e := store.Entry{Seq: a.text(), Task: a.text()}
 		if isEnd := a.bool(); isEnd {
 			e.End = readTaskEnd(a.list())
-		} else if err := e.ReadPage(a.bytes()); err != nil {
+		} else if err := e.ReadOutput(a.bytes()); err != nil {
 			return nil, fmt.Errorf("%s: %w", l.store.server, err)
 		}
 		entries = append(entries, e)

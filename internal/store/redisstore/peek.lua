@@ -2,7 +2,7 @@
 --
 -- Arguments  the most entries, the bytes after which to stop
 -- Answer     for each: handle, task, whether it ends the task, and then the
---            stored page or {failed, permanent, error, row, updates...}
+--            stored output or {failed, permanent, error, row, updates...}
 
 local limit, maxBytes = unpacked(ARGV[4])
 local entries, bytes = {}, 0

@@ -16,7 +16,7 @@ local function requeueOne(f, k)
   if f.kind == 'request' then return enqueue(f.host, f.priority, f.parser, f.payload, k) end
   local hex = string.sub(redis.sha1hex(nonce .. f.id), 1, 32)
   local pageID = string.gsub(hex, '..', function(byte) return string.char(tonumber(byte, 16)) end)
-  addEntry(f.task, pageID .. '\0' .. f.payload) -- a stored page with no meta
+  addEntry(f.task, pageID .. '\0' .. f.payload) -- a stored output with no meta
 end
 
 -- reopen requeues a task's failures. Its end is taken out of the outbox, to be added again after their results.

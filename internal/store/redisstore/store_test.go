@@ -63,8 +63,8 @@ func wantFinal(t *testing.T, err error, words ...string) {
 	}
 }
 
-// patiently repeats a call for as long as the store is unavailable.
-func patiently(t *testing.T, call func() error) {
+// untilAvailable repeats a call for as long as the store is unavailable.
+func untilAvailable(t *testing.T, call func() error) {
 	t.Helper()
 	deadline := time.Now().Add(time.Minute)
 	err := call()
@@ -180,7 +180,7 @@ func TestARestartIsWaitedOut(t *testing.T) {
 	wantIs(t, err, store.ErrUnavailable)
 	wantIs(t, c.Leader.Renew(t.Context()), store.ErrUnavailable)
 	server.Start()
-	patiently(t, func() error { return c.Leader.Renew(t.Context()) })
+	untilAvailable(t, func() error { return c.Leader.Renew(t.Context()) })
 	wantEqual(t, "leases, entries", []int{len(c.Send(turn).Leases), len(c.Drain())}, []int{1, 1})
 }
 
@@ -208,7 +208,7 @@ func TestAfterARollbackOldHandlesAndTokensMatchNothing(t *testing.T) {
 	server.Kill()
 	server.Start()
 
-	patiently(t, func() error { return c.Leader.Renew(t.Context()) })
+	untilAvailable(t, func() error { return c.Leader.Renew(t.Context()) })
 	c.Claim(0, storetest.Done(c.Claim(2)[1]))
 	must(t, c.Leader.Ack(t.Context(), store.Ack{Seqs: []string{entries[0].Seq}}))
 	wantEqual(t, "lost, outbox", []any{len(c.Send(c.Turn(0, storetest.Done(old[0]))).Lost), c.Snapshot().Outbox}, []int{1, 1})

@@ -157,7 +157,7 @@ func (t *tx) commit(o *store.Outcome) bool {
 	default:
 		t.enqueueNew(o.Children, k)
 		if o.Output != nil {
-			t.addPage(o.Output, taskName)
+			t.addOutput(o.Output, taskName)
 		}
 	}
 	t.exec(`DELETE FROM requests WHERE id = ?`, id)
@@ -177,7 +177,7 @@ func (t *tx) land(o *store.Outcome, k *task, taskName string) bool {
 		return true
 	}
 	if target.Redirect != nil {
-		t.addPage(target.Redirect, taskName)
+		t.addOutput(target.Redirect, taskName)
 	}
 	return t.admit(scopeOf(k), target.Mark, target.Dropped)
 }

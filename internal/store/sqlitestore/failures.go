@@ -155,5 +155,5 @@ func (t *tx) requeueOne(f store.Failure, k *task) {
 	}
 	var id dedup.Key
 	rand.Read(id[:])
-	t.addPage(&store.Output{ID: id, Items: []store.Item{{Payload: request.Payload}}}, f.Task)
+	t.addOutput(&store.Output{ID: id, Items: []store.Item{{Payload: request.Payload}}}, f.Task)
 }

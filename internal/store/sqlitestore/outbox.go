@@ -6,7 +6,7 @@ import (
 	"crawlrun/internal/store"
 )
 
-// addEntry appends a stored page to the outbox or, if page is nil, the end of the task.
+// addEntry appends a stored output to the outbox or, if page is nil, the end of the task.
 func (t *tx) addEntry(taskName string, page []byte) (seq int64) {
 	seq, size := t.newID(), int64(len(taskName)+len(page))
 	t.newEntries.add(t.conn, seq, size, taskName, page)
@@ -15,8 +15,8 @@ func (t *tx) addEntry(taskName string, page []byte) (seq int64) {
 	return seq
 }
 
-func (t *tx) addPage(p *store.Output, taskName string) {
-	page := store.AppendPageHead(make([]byte, 0, 512), p.ID, p.Meta)
+func (t *tx) addOutput(p *store.Output, taskName string) {
+	page := store.AppendOutputHead(make([]byte, 0, 512), p.ID, p.Meta)
 	for _, item := range p.Items {
 		if t.markIfNew(runScope, item.Mark) {
 			page = store.AppendPart(page, item.Payload)
@@ -51,7 +51,7 @@ func (l *leader) Peek(ctx context.Context, limit int, maxBytes int64) ([]store.E
 			bytes += r.int64()
 			e.Task = r.text()
 			if page := r.blob(); len(page) > 0 {
-				t.fail(e.ReadPage(page))
+				t.fail(e.ReadOutput(page))
 			} else {
 				e.End = t.taskEnd(e.Task)
 			}

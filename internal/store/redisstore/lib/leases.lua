@@ -49,7 +49,7 @@ local function putBack(l, h, isRetry, delay, message)
   call('ZADD', K.z_delayed, millisecond(now + delay), l.id)
 end
 
-local function addPage(page, taskName)
+local function addOutput(page, taskName)
   local parts = {page[1]}
   for _, item in ipairs(page[2]) do
     if markIfNew(item) then parts[#parts + 1] = item[5] else tally('c' .. DUPLICATE_ITEMS, 1) end
@@ -60,7 +60,7 @@ end
 -- land applies an outcome's target, {mark..., dropped, redirect's page}, and says whether it is not a duplicate.
 local function land(target, kind, k, taskName)
   if kind == 'fail' and not isDuplicate(target, k) then return true end
-  if target[6] then addPage(target[6], taskName) end
+  if target[6] then addOutput(target[6], taskName) end
   return admit(target, k)
 end
 
@@ -88,7 +88,7 @@ local function commit(o)
   elseif kind == 'fail' then
     addFailure('request', l.task, o[7], request(l.id)[PAYLOAD], l.host, l.priority, l.parser)
   elseif kind == 'done' then
-    if o[7] then addPage(o[7], l.task) end
+    if o[7] then addOutput(o[7], l.task) end
     enqueueNew(o[8], k)
     for n = 1, pieces do call('RPUSH', K.l_backlog, pack(l.token .. ':' .. digits(n), l.task)) end
     if pieces > 0 then count('p', o[10]) end

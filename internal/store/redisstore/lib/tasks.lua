@@ -1,7 +1,7 @@
 -- The outbox, tasks and failures. A script keeps the tasks that it touches in
 -- memory, and saveTasks writes each once.
 
--- addEntry appends a stored page to the outbox or, if page is nil, the end of the task. The handle
+-- addEntry appends a stored output to the outbox or, if page is nil, the end of the task. The handle
 -- that it returns says all that is needed to remove the entry.
 local function addEntry(taskName, page)
   local size = #taskName + (page and #page or 0)

@@ -10,28 +10,28 @@ import (
 // An Output is stored as its ID, followed by length-prefixed parts: Meta, then each item.
 // So a store can drop a duplicate item by leaving out its part, without decoding it.
 
-// AppendPageHead starts a stored page.
-func AppendPageHead(b []byte, id dedup.Key, meta []byte) []byte {
+// AppendOutputHead starts a stored output.
+func AppendOutputHead(b []byte, id dedup.Key, meta []byte) []byte {
 	return AppendPart(append(b, id[:]...), meta)
 }
 
-// AppendPart adds an item to a stored page.
+// AppendPart adds an item to a stored output.
 func AppendPart(b, part []byte) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(part))), part...)
 }
 
-var errDamagedPage = errors.New("an outbox entry is damaged")
+var errDamagedOutput = errors.New("an outbox entry is damaged")
 
-// ReadPage sets ID, Meta and Items from a stored page, whose bytes they share.
-func (e *Entry) ReadPage(b []byte) error {
+// ReadOutput sets ID, Meta and Items from a stored output, whose bytes they share.
+func (e *Entry) ReadOutput(b []byte) error {
 	if len(b) <= len(e.ID) {
-		return errDamagedPage
+		return errDamagedOutput
 	}
 	b = b[copy(e.ID[:], b):]
 	for head := true; len(b) > 0; head = false {
 		size, n := binary.Uvarint(b)
 		if n <= 0 || size > uint64(len(b)-n) {
-			return errDamagedPage
+			return errDamagedOutput
 		}
 		end := n + int(size)
 		if !head {
