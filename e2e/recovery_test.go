@@ -157,7 +157,7 @@ func TestLastingFailureKeepsNoLaterRowsFromTheirHooks(t *testing.T) {
 queue: {retry_failed: true}
 hooks:
   begin: [{sql: insert into log values ('begin')}]
-  end: [{sql: insert into log select count(*) from page}]
+  end: [{when: true, sql: insert into log select count(*) from page}]
 `)
 	db.exec("create table log (what text)")
 	p.run(3, "run", "spec.yaml")

@@ -171,7 +171,7 @@ func TestStartFileWithNoRowsIsSaidToBeEmpty(t *testing.T) {
 	p := newProject(t, "http://127.0.0.1:1", headingSpec)
 	p.edit("for: {n: 1..3}", "file: rows.csv")
 	p.write("rows.csv", "n\n")
-	p.run(0, "run", "spec.yaml").says("gave no row")
+	p.run(3, "run", "spec.yaml").says("rows.csv gave no rows")
 }
 
 func TestRaisedCentsAreNotReadAsALargerPrice(t *testing.T) {

@@ -147,7 +147,7 @@ func (r *follower) matches(f *follow, abs string) bool {
 
 func (r *follower) followLinks(f *follow, links []string) error {
 	if wanted, err := f.when.Bool(r.scope); !wanted {
-		if f.each != nil {
+		if r.out.linkUnwanted = true; f.each != nil {
 			r.out.skipRow(r.cursor.row)
 		}
 		for _, link := range links {

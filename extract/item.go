@@ -116,6 +116,7 @@ func (r *itemReader) readFields(it *item) ([]value.Field, error) {
 		if anyMatched || it.each != nil || it.beforeWhen > 0 && !it.selects {
 			r.out.skipRow(r.cursor.row)
 		}
+		r.out.itemUnwanted = true
 		r.trace.dropped(it, "its `when` is false")
 		return nil, nil
 	}

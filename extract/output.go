@@ -12,7 +12,10 @@ type output struct {
 	// that never does, such as a block page with status 200, fails unless isEmpty.
 	found bool
 	// isEmpty says that the parser's `empty` condition holds.
-	isEmpty     bool
+	isEmpty bool
+	// itemUnwanted and linkUnwanted say that the `when` of an item, or of a follow, was false.
+	itemUnwanted, linkUnwanted bool
+
 	fingerprint fingerprint
 	trace       *tracer
 }
@@ -22,6 +25,15 @@ func (o *output) count(counter string, n int) {
 		o.result.Counts = map[string]int64{}
 	}
 	o.result.Counts[counter] += int64(n)
+}
+
+// explainNoItems sets Excused and Bare. Links that were not wanted say nothing
+// of the items that their own page should have had.
+func (o *output) explainNoItems(ps *parser) {
+	if r := &o.result; len(r.Items) == 0 {
+		r.Excused = o.isEmpty || o.itemUnwanted || o.linkUnwanted && len(ps.items) == 0
+		r.Bare = !r.Excused && len(ps.items) > 0
+	}
 }
 
 func (o *output) leaveOut(link, reason string) {

@@ -49,6 +49,7 @@ func (p *Program) Parse(in Input) (result Result) {
 	if broken := x.response.doc.BrokenJSONBlocks(); broken > 0 {
 		x.out.count("text:broken JSON blocks passed over", broken)
 	}
+	x.out.explainNoItems(ps)
 	x.out.result.Action, x.out.result.ByRule = schema.ThenAccept, verdict.ByRule
 	return x.out.result
 }

@@ -65,6 +65,10 @@ type Result struct {
 	Wait      time.Duration
 	Permanent bool
 
+	// A page with no items is Excused if `empty` or a `when` says why, and else
+	// Bare if its parser has items.
+	Excused, Bare bool
+
 	Items  []Item
 	Follow []*request.Request
 	Update []value.Field

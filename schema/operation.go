@@ -6,13 +6,15 @@ import "time"
 type Hooks struct {
 	// What to do before the first request.
 	Begin []Hook `key:"begin" example:"[{sql: delete from book_today}]"`
-	// What to do once every item is stored.
+	// What to do once every item is stored and the run has passed. A hook that is held back is owed, and runs when `retry` or `accept` makes the run pass.
 	End []Hook `key:"end" example:"[{run: [./publish.sh, books.csv]}]"`
 }
 
 // Hook is one statement or one program.
 type Hook struct {
 	Pos Pos
+	// A condition under which the hook runs. In `end` it can read `run.passed`, and `items`, `fill`, `pages` and `failed` as checks do.
+	When Expr `key:"when" implied:"run.passed in end, and true in begin" example:"not run.passed"`
 	// A statement to run on `database`. Placeholders become bound parameters.
 	SQL Template `key:"sql" one:"action" required:"true" example:"delete from book_today"`
 	// A program and its arguments. No shell reads them.

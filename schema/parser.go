@@ -63,7 +63,7 @@ type Field struct {
 	Zone Text `key:"zone" implied:"UTC" example:"Europe/Berlin"`
 	// How numbers and dates are written: `de` reads `1.299,00` and `3. März 2026`, `zh` reads `1.2万`, and `en-GB` reads `03/04/2026` as 3 April.
 	Locale Text `key:"locale" implied:"English, refusing what other locales read differently" example:"de"`
-	// The value to use if the field is missing.
+	// The value to use if the field is missing. A field with no `default` fails a built-in check if no row has it; `default: null` says that it may be absent.
 	Default *Node `key:"default" implied:"null" example:"0"`
 	// Fail the page if the value is missing.
 	Required bool `key:"required" default:"false" example:"true"`

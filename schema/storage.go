@@ -53,7 +53,7 @@ type Batch struct {
 	Reset bool `key:"reset" default:"true" example:"false"`
 	// The IANA zone of batch dates.
 	Zone Text `key:"zone" implied:"the database's zone" example:"Asia/Shanghai"`
-	// Other crawls that add rows to this task table. The batch stays open while any of them is unfinished, or has a new batch due.
+	// Other crawls that add rows to this task table. The batch stays open while any of them is unfinished, has not passed, or has a new batch due.
 	FinishAfter []Upstream `key:"finish_after" example:"[{batch_table: catalog_batch_record}]"`
 }
 

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"crawlrun/internal/report"
@@ -45,16 +46,14 @@ func (c runResult) report(ctx context.Context, st *crawl.Store) error {
 }
 
 func (c runResult) logSummary(headline string, summary *report.Summary) {
-	for _, check := range summary.Record.FailedChecks {
-		c.log.Error("a check failed: " + check)
-	}
+	report.LogVerdict(c.log, summary.Record)
 	snap := summary.Snapshot
 	var counts []slog.Attr
 	for _, name := range slices.Sorted(maps.Keys(snap.Counts)) {
 		counts = append(counts, slog.Int64(name, snap.Counts[name]))
 	}
 	c.log.Info(headline, "pages", snap.Counts[runstate.Pages], "items", runstate.Items.Total(snap.Counts), "queued", snap.Pending,
-		"failed", runstate.Failed(snap), "failed_checks", len(summary.Record.FailedChecks), slog.GroupAttrs("counts", counts...))
+		"failed", runstate.Failed(snap), "failed_checks", len(summary.Record.FailedChecks), "passed", summary.Record.Verdict == runstate.Passed, slog.GroupAttrs("counts", counts...))
 }
 
 func (c runResult) verdict(summary *report.Summary) (headline string, code int) {
@@ -65,21 +64,33 @@ func (c runResult) verdict(summary *report.Summary) (headline string, code int) 
 	}
 	failed := runstate.Failed(summary.Snapshot)
 	switch {
+	case c.stopped != nil && len(summary.Record.Broken) > 0:
+		return fmt.Sprintf("stopped after %s: %s", took, c.stopped.Reason), exitFailures
 	case c.stopped != nil:
 		return fmt.Sprintf("stopped after %s: %s; %s", took, c.stopped.Reason, resume), exitCouldNotRun
 	case c.end == runner.Interrupted:
 		return fmt.Sprintf("interrupted after %s; %s", took, resume), exitInterrupted
 	case c.end == runner.Limited:
 		return fmt.Sprintf("reached --limit in %s; %s", took, resume), exitDone
-	case c.workerOnly:
-	case len(summary.Record.FailedChecks) > 0:
-		return fmt.Sprintf("finished in %s with %s", took, report.Plural(int64(len(summary.Record.FailedChecks)), "failed check")), exitFailures
-	case failed > 0:
-		headline = fmt.Sprintf("finished in %s with %s; `crawlrun failed` lists them", took, report.Plural(failed, "failure"))
-		if summary.Retriable() {
-			headline += ", and `crawlrun retry` runs them again"
-		}
-		return headline, exitFailures
+	case c.workerOnly || failed == 0 && len(summary.Record.FailedChecks) == 0:
+		return "finished in " + took, exitDone
 	}
-	return "finished in " + took, exitDone
+	var faults []string
+	if n := len(summary.Record.FailedChecks); n > 0 {
+		faults = append(faults, report.Plural(int64(n), "failed check"))
+	}
+	if failed > 0 {
+		faults = append(faults, report.Plural(failed, "failure"))
+	}
+	headline = fmt.Sprintf("finished in %s with %s", took, strings.Join(faults, " and "))
+	if summary.Record.Verdict == runstate.Passed {
+		headline += ", and passed"
+	}
+	if failed > 0 {
+		headline += "; `crawlrun failed` lists them"
+	}
+	if summary.Retriable() {
+		headline += ", and `crawlrun retry` runs them again"
+	}
+	return headline, exitFailures
 }

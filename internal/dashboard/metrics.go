@@ -128,6 +128,7 @@ func collectRun(out scrape, s *report.Status) {
 	for _, state := range report.States {
 		out.gauge("run_state", "1 for the state that the run is in.", truth(s.State == state), "state", string(state))
 	}
+	out.gauge("owed", "End hooks that are held back until the run passes.", float64(len(s.Owed)))
 	out.gauge("failed_checks", "Checks that the finished run did not pass.", float64(len(s.FailedChecks)))
 	out.instant("run_start", "When the run began.", s.Started)
 	out.instant("run_expected_end", "When the run should end, at its present rate.", s.Finish)

@@ -61,6 +61,8 @@ type Names struct {
 	Open Name
 	// Locals are read directly, and hide the language's names.
 	Locals map[string]Members
+	// Ended says that the run has its verdict, which is run.passed.
+	Ended bool
 	// Always says that any crawl of the spec comes to the expression.
 	Always bool
 	// Selector checks a selector that is written as a literal.
@@ -108,6 +110,9 @@ func (n *Names) members(name Name) ([]string, bool) {
 	case NameSession:
 		return n.Session, true
 	case NameRun:
+		if n.Ended {
+			return []string{"id", "passed", "started"}, true
+		}
 		return []string{"id", "started"}, true
 	case NameBatch:
 		return []string{"date", "id"}, true

@@ -85,6 +85,7 @@ func (c *compilation) nameHint(word string) string {
 // absent ends the message for a member of a name that has none.
 var absent = map[Name]string{
 	NameVars:    "declare it under vars",
+	NameRun:     "only an `end` hook can read run.passed",
 	NamePage:    "add it to the parser's page fields, above this one",
 	NameItem:    "a field sees only the fields above it",
 	NameParent:  "pass it down with `with`",

@@ -81,7 +81,11 @@ var roots = map[string]root{
 		return map[string]any{"query": s.Query, "form": s.Form}
 	}},
 	"run": {name: NameRun, only: "during a run, not in a setting", get: func(s *Scope) any {
-		return value.Object{{Name: "id", Value: s.Run.ID}, {Name: "started", Value: s.Run.Started}}
+		run := value.Object{{Name: "id", Value: s.Run.ID}, {Name: "started", Value: s.Run.Started}}
+		if s.Run.Passed != nil {
+			run = append(run, value.Field{Name: "passed", Value: *s.Run.Passed})
+		}
+		return run
 	}},
 	"batch": {name: NameBatch, only: "during the run of a spec that has tasks.batch", get: func(s *Scope) any {
 		return value.Object{{Name: "date", Value: s.Run.BatchDate}, {Name: "id", Value: s.Run.BatchID}}

@@ -64,6 +64,12 @@ type Status struct {
 	Processes    []runstate.Process     `json:"processes"`
 	Hosts        []Host                 `json:"hosts"`
 	History      []runstate.FinishedRun `json:"history"`
+
+	// Passed is false until the run has finished and passed. Owed lists what waits for that.
+	Passed bool     `json:"passed"`
+	Owed   []string `json:"owed,omitempty"`
+	// broken says that a broken field has stopped the run.
+	broken bool
 }
 
 // FailureGroup counts the failures of one kind and reason.
@@ -92,7 +98,9 @@ func ReadStatus(ctx context.Context, st store.Store, spec *schema.Spec, shapes [
 	if err != nil {
 		return nil, err
 	}
+	snap.Counts = record.Counts(snap)
 	s := &Status{
+		Owed: record.Owed, broken: len(record.Broken) > 0,
 		Name: spec.Name, Now: snap.Now, RunID: record.ID, Started: record.Started, Ended: record.Ended, Batch: record.Batch,
 		Pages: snap.Counts[runstate.Pages], Items: Items(shapes, snap.Counts), Failed: runstate.Failed(snap),
 		Pending: snap.Pending, Leased: snap.Leased, Delayed: snap.Delayed, Outbox: snap.Outbox, OutboxBytes: snap.OutboxBytes,
@@ -104,8 +112,10 @@ func ReadStatus(ctx context.Context, st store.Store, spec *schema.Spec, shapes [
 	if s.History, err = runstate.History(ctx, st); err != nil {
 		return nil, err
 	}
-	if len(s.History) > 0 && s.History[0].ID == record.ID && s.History[0].Accepted {
-		s.FailedChecks = nil
+	if len(s.History) > 0 && s.History[0].ID == record.ID && !snap.Run.Open {
+		if s.Passed = s.History[0].Passed(); s.Passed {
+			s.FailedChecks = nil
+		}
 	}
 	if s.Tasks, err = record.LastTasks(ctx, st); err != nil {
 		return nil, err
@@ -167,6 +177,9 @@ func (s *Status) explain(snap store.Snapshot) {
 		s.State = NeverRun
 	case !snap.Run.Open:
 		s.State, s.Rate, s.Finish = Finished, 0, time.Time{}
+	case s.broken:
+		s.State = Stopped
+		wait("the run was stopped: %s", snap.Run.Stop)
 	case snap.Run.Stop != "":
 		s.State = Stopped
 		wait("the run was stopped: %s; `crawlrun run` resumes it", snap.Run.Stop)

@@ -39,7 +39,7 @@ func (s *Status) writeRun(r rows) {
 	if s.Ended.IsZero() {
 		r.add("run", fmt.Sprintf("started %s, %s ago", Time(s.Started), Duration(s.Now.Sub(s.Started))))
 	} else {
-		r.add("run", fmt.Sprintf("started %s, took %s", Time(s.Started), Duration(s.Ended.Sub(s.Started))))
+		r.add("run", fmt.Sprintf("started %s, took %s, %s", Time(s.Started), Duration(s.Ended.Sub(s.Started)), verdictOf(s.Passed)))
 	}
 	if s.Batch != nil {
 		r.add("batch", fmt.Sprintf("%d of %s, to be done by %s", s.Batch.ID, Time(s.Batch.Date), Time(s.Batch.Deadline)))
@@ -65,6 +65,7 @@ func (s *Status) writeRun(r rows) {
 		r.add("", "for "+Plural(int64(more), "more reason")+"; `crawlrun failed` lists them")
 	}
 	r.addAll("failed check", s.FailedChecks)
+	r.addAll("owed", OwedLines(s.Owed))
 }
 
 // TimeLeft describes the time until the expected finish, and until the batch's deadline. It is empty
@@ -112,7 +113,14 @@ func describeRun(p runstate.FinishedRun) string {
 		text += "; " + Plural(int64(n), "failed check")
 	}
 	if p.Accepted {
-		text += "; accepted"
+		return text + "; accepted"
 	}
-	return text
+	return text + "; " + string(verdictOf(p.Passed()))
+}
+
+func verdictOf(passed bool) runstate.Verdict {
+	if passed {
+		return runstate.Passed
+	}
+	return runstate.NotPassed
 }

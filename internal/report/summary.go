@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 const (
@@ -36,10 +38,12 @@ func Summarize(ctx context.Context, st store.Inspector, shapes []value.Shape) (*
 	if err != nil {
 		return nil, err
 	}
-	s := &Summary{Snapshot: snap, Items: Items(shapes, snap.Counts)}
+	s := &Summary{Snapshot: snap}
 	if s.Record, err = runstate.RecordOf(snap.Run); err != nil {
 		return nil, err
 	}
+	s.Snapshot.Counts = s.Record.Counts(snap)
+	s.Items = Items(shapes, s.Snapshot.Counts)
 	s.failures, err = SampleFailures(ctx, st, snap, 1, exampleScan)
 	return s, err
 }
@@ -69,16 +73,32 @@ func (s *Summary) Write(w io.Writer) {
 		}
 	}
 	r.addAll("failed check", s.Record.FailedChecks)
+	r.addAll("owed", OwedLines(s.Record.Owed))
 	if s.Snapshot.Pending > 0 {
 		r.add("queued", Number(s.Snapshot.Pending))
+	}
+}
+
+// OwedLines says what a run is owed, and what would set it off.
+func OwedLines(owed []string) []string {
+	return xslices.Map(owed, func(what string) string {
+		return what + " is held back until the run passes: `crawlrun retry` can bring that about, and `crawlrun accept` passes it as it is"
+	})
+}
+
+// LogVerdict logs the checks that a run failed, and what it is owed.
+func LogVerdict(log *slog.Logger, record runstate.Record) {
+	for _, check := range record.FailedChecks {
+		log.Error("a check failed: " + check)
+	}
+	for _, line := range OwedLines(record.Owed) {
+		log.Warn("owed: " + line)
 	}
 }
 
 // writeCounts prints what was retried, skipped or left out, by reason.
 func writeCounts(r rows, counts map[string]int64) {
 	groups := runstate.Groups(counts)
-	delete(groups, runstate.Items)
-	delete(groups, runstate.Filled)
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
 		r.add(string(group), reasons(groups[group]))
 	}

@@ -14,15 +14,36 @@ type Group string
 
 // The groups that the runner itself counts in. Parsers add others.
 const (
-	// Items counts stored items by name, and Filled their fields that had a
-	// value, by "item.field".
-	Items  Group = "items"
+	// Items counts stored items by name.
+	Items Group = "items"
+	// These count by "item.field": the rows in which a field had a value, those in
+	// which it was empty text, and those in which it was null or an empty list.
 	Filled Group = "filled"
+	Blank  Group = "blank"
+	Absent Group = "absent"
+	// A gap is consecutive rows in which a field has no value. Gap is the length
+	// of the one that the stored rows end with.
+	Gap        Group = "gap"
+	LongestGap Group = "longest gap"
+	// Read counts items by name before lasting dedup drops any, and only under it.
+	Read Group = "read"
+	// Figure has the counters below.
+	Figure Group = "figure"
 
 	Retried Group = "retried"
 	LeftOut Group = "left out"
 	Skipped Group = "skipped"
 )
+
+// The pages that gave no item. An excused one says why not, by `empty` or a `when`. A
+// bare one does not, though its parser has items.
+const (
+	ExcusedPages = string(Figure) + ":excused pages"
+	BarePages    = string(Figure) + ":bare pages"
+)
+
+// figures are the groups that checks read. The others count events, by reason.
+var figures = []Group{Items, Filled, Blank, Absent, Gap, LongestGap, Read, Figure}
 
 // Counter names the group's counter for one reason.
 func (g Group) Counter(reason string) string { return string(g) + ":" + reason }
@@ -33,11 +54,11 @@ type Count struct {
 	N      int64  `json:"count"`
 }
 
-// Groups sorts counters into their groups, each with its largest first.
+// Groups sorts the counters of events into their groups, each with its largest first.
 func Groups(counts map[string]int64) map[Group][]Count {
 	groups := map[Group][]Count{}
 	for name, n := range counts {
-		if group, reason, ok := strings.Cut(name, ":"); ok && n != 0 {
+		if group, reason, ok := strings.Cut(name, ":"); ok && n != 0 && !slices.Contains(figures, Group(group)) {
 			groups[Group(group)] = append(groups[Group(group)], Count{reason, n})
 		}
 	}

@@ -14,6 +14,8 @@ type Detail struct {
 	Parser   string    `json:"parser,omitempty"`
 	Attempts int       `json:"attempts,omitempty"`
 	Status   int       `json:"status,omitempty"`
+	// Followed says that a `follow` made the request, and not `start` or `next`.
+	Followed bool `json:"followed,omitempty"`
 	// Response is the start of the last response's text.
 	Response string `json:"response,omitempty"`
 

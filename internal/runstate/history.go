@@ -26,7 +26,8 @@ type FinishedRun struct {
 	Counts       map[string]int64 `json:"counts"`
 	Failed       int64            `json:"failed"`
 	FailedChecks []string         `json:"failed_checks,omitempty"`
-	// Accepted says that an operator took the run's figures as right, though checks failed.
+	Verdict      Verdict          `json:"verdict,omitempty"`
+	// Accepted says that an operator passed the run as it is, whatever its Verdict.
 	Accepted bool `json:"accepted,omitempty"`
 }
 
@@ -47,7 +48,7 @@ func History(ctx context.Context, notes store.Notes) ([]FinishedRun, error) {
 // standard. It is nil if the history is empty.
 func Baseline(history []FinishedRun) *FinishedRun {
 	for i, p := range history {
-		if len(p.FailedChecks) == 0 || p.Accepted || i == len(history)-1 {
+		if p.ChecksHeld() || i == len(history)-1 {
 			return &p
 		}
 	}

@@ -29,6 +29,9 @@ type Record struct {
 	Ended  time.Time `json:"ended,omitzero"`
 	Batch  *Batch    `json:"batch,omitempty"`
 
+	// TookOver says that an earlier run began the work on the task table that this one goes on with.
+	TookOver bool `json:"took_over,omitempty"`
+
 	// Sinks names the destinations, and Output is the -o that gave them.
 	Sinks  []string `json:"sinks"`
 	Output string   `json:"output,omitempty"`
@@ -37,8 +40,22 @@ type Record struct {
 	// FirstEnded is when the run first finished. It is kept if the run is reopened, as by
 	// retry, so that the end hooks do not run again and the next run is not delayed.
 	FirstEnded time.Time `json:"first_ended,omitzero"`
-	// FailedChecks describes the checks that the finished run did not pass.
+	// FailedChecks describes the checks that the run did not pass when it finished or was stopped.
 	FailedChecks []string `json:"failed_checks,omitempty"`
+	// Verdict is empty while the run is open. Once the run is accepted, it is Passed.
+	Verdict Verdict `json:"verdict,omitempty"`
+	// Recount, if not nil, replaces the counters of a finished batch in which tasks were redone.
+	Recount map[string]int64 `json:"recount,omitempty"`
+
+	// Owed describes the steps of the run's end, such as hooks, that wait for it to
+	// pass. Done has the keys of those that were carried out.
+	Owed []string `json:"owed,omitempty"`
+	Done []string `json:"done,omitempty"`
+
+	// Broken names the fields, as "item.field", whose gaps have stopped the run.
+	// Waived names those that were then accepted, and so may stay empty in this run.
+	Broken []string `json:"broken,omitempty"`
+	Waived []string `json:"waived,omitempty"`
 }
 
 // Batch is the batch that a run works on.
@@ -67,6 +84,14 @@ func RecordOf(run store.Run) (Record, error) {
 func (r Record) Run(specHash string) store.Run {
 	r.Version = formatVersion
 	return store.Run{ID: r.ID, Open: r.Ended.IsZero(), Spec: specHash, Data: marshal(r)}
+}
+
+// Counts gives the run's counters, from those of the store.
+func (r Record) Counts(snap store.Snapshot) map[string]int64 {
+	if r.Recount != nil {
+		return r.Recount
+	}
+	return snap.Counts
 }
 
 // Values is what expressions read as run and batch.

@@ -56,6 +56,12 @@ func (p *Plan) FromTasks(index int) bool {
 	return p.spec.Tasks != nil && len(e.For) == 0 && !e.HasSource()
 }
 
+// FromStdin reports whether an entry reads standard input, which a process can do only once.
+func (p *Plan) FromStdin(index int) bool {
+	file, _ := p.entries[index].File.Get() // Open reports a variable that is unset
+	return file == stdinPath
+}
+
 // Open gives an entry's rows from a Position, or from the first if that is nil.
 // It returns quickly: slow work is left to the first Next.
 func (p *Plan) Open(ctx context.Context, index int, at []byte, opts Options) (Source, error) {

@@ -23,6 +23,8 @@ type Due struct {
 	Work, New bool
 	// Batch is the last one. Its ID is 0 if there has been none.
 	Batch Batch
+	// Stage is that of Batch.
+	Stage Stage
 }
 
 // Closing is what came of Close. With neither Closed nor WaitingFor, the sweep
@@ -58,6 +60,12 @@ func (b *Batches) Next(ctx context.Context) (Due, error) {
 		return Due{}, err
 	}
 	due := Due{Batch: b.current(), New: b.isDue(now)}
+	if due.Batch.ID != 0 && !b.progress.batch.resetting {
+		standing, err := b.Standing(ctx, value.Run{BatchID: due.Batch.ID})
+		if due.Stage = standing.Stage; err != nil {
+			return Due{}, err
+		}
+	}
 	if due.Work = due.New || b.progress.records != nil && !b.progress.batch.done; due.Work {
 		return due, nil
 	}
@@ -95,6 +103,27 @@ func (b *Batches) Reopen(ctx context.Context) (Batch, error) {
 		err = b.rows.wrap("recording the batch of", b.progress.save(ctx, b.progress.batch.done && b.cursor.ahead == nil))
 	}
 	return b.current(), err
+}
+
+// TakeOver is Reopen for a run that does not know what the one before it did. The
+// tasks that were under way go back to 0. With retryFailed, so do those that the
+// next batch would try again, so that their failures are on record if they last.
+func (b *Batches) TakeOver(ctx context.Context, retryFailed bool) (Batch, error) {
+	if err := b.adopt(ctx); err != nil {
+		return Batch{}, err
+	}
+	p := b.progress
+	err := p.write(ctx, func(tx *sql.Tx) error { return p.logTaken(ctx, tx, []string{""}) })
+	if err == nil && p.counts.Doing > 0 {
+		err = b.reset(ctx, "= 2")
+	}
+	if err == nil && retryFailed {
+		err = b.failed.retry(ctx)
+	}
+	if p.counted = false; err != nil {
+		return Batch{}, b.rows.wrap("taking over the tasks in", err)
+	}
+	return b.Reopen(ctx)
 }
 
 // Resume adopts the batch of a run, whether or not it is done. It reports false
@@ -208,7 +237,10 @@ func (b *Batches) begin(ctx context.Context, now time.Time) error {
 	if err := b.addOnce(ctx); err != nil {
 		return err
 	}
-	err := p.write(ctx, func(tx *sql.Tx) error { return p.records.begin(ctx, tx, next, now) })
+	err := p.exec(ctx, p.records.clearLog())
+	if err == nil {
+		err = p.write(ctx, func(tx *sql.Tx) error { return p.records.begin(ctx, tx, next, now) })
+	}
 	if err == nil && spec.Reset {
 		err = b.reset(ctx, "NOT IN (0, -1)")
 	}

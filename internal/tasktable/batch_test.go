@@ -249,11 +249,14 @@ func TestRowsAddedAsTheUpstreamFinishesAreSwept(t *testing.T) {
 		c := s.start("table: job\nbatch:\n  every: 1d\n  finish_after: [{redis_key: 'feapder:list'}]").open()
 		c.end(c.takeAll(), nil)
 		asked := 0
-		c.table.Batches.upstreams.unfinished = func(_ context.Context, key string) (bool, error) {
+		c.table.Batches.upstreams.stageAt = func(_ context.Context, key string) (Stage, error) {
 			if asked++; asked == 2 {
 				s.exec("insert into job (id) values (0)")
 			}
-			return key == "feapder:list" && asked == 1, nil
+			if key == "feapder:list" && asked == 1 {
+				return Working, nil
+			}
+			return Passed, nil
 		}
 		if got := c.close(); !strings.Contains(got.WaitingFor, "feapder:list") {
 			s.Fatalf("%+v", got)

@@ -30,7 +30,7 @@ func (p *Plan) Open(ctx context.Context, db *sqldb.DB, fence *sqldb.Fence, opts 
 		db: db, name: info.Name, idColumn: id.Name, windowSize: windowRows,
 		table: db.Quote(info.Name), id: db.Quote(id.Name), state: db.Quote(tasks.State),
 	}
-	check, upstream := checker{p, db, info, rows}, upstreams{db: db, unfinished: opts.Unfinished}
+	check, upstream := checker{p, db, info, rows}, upstreams{db: db, stageAt: opts.StageAt}
 	if tasks.Batch != nil {
 		upstream.crawls = tasks.Batch.FinishAfter
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/hex"
-	"fmt"
 	"slices"
 
 	"crawlrun/internal/dedup"
@@ -53,7 +52,7 @@ func (l *failedList) read(ctx context.Context, q sqldb.Querier, condition statem
 		stored, _ := row["task_id"].(string)
 		id, _, err := value.ReadValue([]byte(stored))
 		if err != nil || row["format"] != listFormat {
-			return nil, "", fmt.Errorf("%s in %s was written by another version of crawlrun; use that version", listTable, l.rows.db)
+			return nil, "", otherVersion(listTable, l.rows.db)
 		}
 		ids, last = append(ids, id), value.Text(row["digest"])
 	}

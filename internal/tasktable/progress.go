@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"crawlrun/internal/sqldb"
+	"crawlrun/internal/xslices"
 )
 
 // Counts is the rows that `where` takes, by state. Rows that others add or
@@ -76,6 +77,14 @@ func (p *progress) commit(ctx context.Context, done bool, work func(*sql.Tx, *Co
 		p.counts, p.batch.done, p.batch.resetting = counts, done, false
 	}
 	return err
+}
+
+// logTaken records that tasks begin again from their first request.
+func (p *progress) logTaken(ctx context.Context, tx *sql.Tx, ids []string) error {
+	if p.records == nil {
+		return nil
+	}
+	return p.records.log(ctx, tx, p.batch.id, tasksTaken, Tally{Tasks: xslices.Map(ids, TaskKey)})
 }
 
 // save records the counts as they stand.

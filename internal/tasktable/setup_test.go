@@ -140,7 +140,7 @@ type coordinator struct {
 // start takes over. Windows are tiny, so that every test crosses them.
 func (s *site) start(tasks string) *coordinator {
 	s.Helper()
-	table, err := s.tryStart(tasks, Options{Unfinished: func(context.Context, string) (bool, error) { return false, nil }})
+	table, err := s.tryStart(tasks, Options{StageAt: func(context.Context, string) (Stage, error) { return Passed, nil }})
 	s.must(err)
 	table.rows.windowSize = 3
 	table.Batches.now = func(context.Context) (time.Time, error) { return s.now, nil }

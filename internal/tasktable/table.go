@@ -32,9 +32,9 @@ const (
 type Options struct {
 	// Read and Written are the columns that start entries and parsers name.
 	Read, Written []schema.Text
-	// Unfinished reports whether the crawl under a Redis key has work left.
-	// It is nil if there is no Redis.
-	Unfinished func(ctx context.Context, key string) (bool, error)
+	// StageAt gives Working if the crawl under a Redis key has work left, and
+	// NotPassed if its last run did not pass. It is nil if there is no Redis.
+	StageAt func(ctx context.Context, key string) (Stage, error)
 }
 
 // Task is a row that has been handed out.
@@ -90,7 +90,7 @@ func (t *Table) Take(ctx context.Context, n int) (tasks []Task, more bool, err e
 					return err
 				}
 			}
-			return nil
+			return t.progress.logTaken(ctx, tx, xslices.Map(rows, func(row map[string]any) string { return t.rows.taskOf(row).ID }))
 		})
 	}
 	if err != nil {
@@ -118,8 +118,8 @@ func (t *Table) Doing(ctx context.Context, after *Task, n int) ([]Task, error) {
 	}
 }
 
-// End writes a group of endings, each in one transaction with the counts. It
-// passes over those of another batch, rows that are gone, and rows that someone
+// End writes a group of endings to their rows. A row and the counts of its batch change in one transaction.
+// It passes over those of another batch, rows that are gone, and rows that someone
 // else has put at -1.
 func (t *Table) End(ctx context.Context, run value.Run, endings []Ending) ([]Refusal, error) {
 	if !t.Batches.loaded {

@@ -10,11 +10,11 @@ import (
 	"crawlrun/schema"
 )
 
-// upstreams is the crawls of finish_after, which keep a batch open until they finish.
+// upstreams is the crawls of finish_after, which keep a batch open until they finish and pass.
 type upstreams struct {
-	db         *sqldb.DB
-	crawls     []schema.Upstream
-	unfinished func(ctx context.Context, redisKey string) (bool, error)
+	db      *sqldb.DB
+	crawls  []schema.Upstream
+	stageAt func(ctx context.Context, redisKey string) (Stage, error)
 }
 
 func (u upstreams) check(ctx context.Context) error {
@@ -23,12 +23,14 @@ func (u upstreams) check(ctx context.Context) error {
 			if _, err := openRecords(ctx, u.db, crawl.BatchTable); err != nil && !errors.Is(err, sqldb.ErrNoTable) {
 				return fmt.Errorf("%s: %w", crawl.Pos, err)
 			}
-		} else if u.unfinished == nil {
+		} else if u.stageAt == nil {
 			return fmt.Errorf("%s: finish_after names the Redis key %s, and no Redis is set; set queue.redis or pass --redis", crawl.Pos, crawl.RedisKey)
 		}
 	}
 	return nil
 }
+
+const notPassed = "which has not passed: `crawlrun retry` or `crawlrun accept` on its spec lets this one close"
 
 // firstUnfinished describes the first crawl that the batch must wait for.
 func (u upstreams) firstUnfinished(ctx context.Context, now time.Time) (string, error) {
@@ -37,9 +39,11 @@ func (u upstreams) firstUnfinished(ctx context.Context, now time.Time) (string, 
 			if batch, err := u.unfinishedBatch(ctx, crawl, now); err != nil || batch != "" {
 				return batch, err
 			}
-		} else if unfinished, err := u.unfinished(ctx, crawl.RedisKey); err != nil {
+		} else if stage, err := u.stageAt(ctx, crawl.RedisKey); err != nil {
 			return "", err
-		} else if unfinished {
+		} else if stage == NotPassed {
+			return fmt.Sprintf("the crawl under the Redis key %s, %s", crawl.RedisKey, notPassed), nil
+		} else if stage == Working {
 			return fmt.Sprintf("the crawl under the Redis key %s, which has work left", crawl.RedisKey), nil
 		}
 	}
@@ -54,6 +58,11 @@ func (u upstreams) unfinishedBatch(ctx context.Context, crawl schema.Upstream, n
 	if err == nil {
 		b, err = r.last(ctx)
 	}
+	var s Standing
+	if err == nil {
+		// The table is there, since this crawl has batches too.
+		s, err = r.standing(ctx, b.id)
+	}
 	switch due := b.date.Add(b.every); {
 	case errors.Is(err, sqldb.ErrNoTable):
 		return fmt.Sprintf("the batch record table %s, which does not exist yet (check its name at %s)", crawl.BatchTable, crawl.Pos), nil
@@ -61,8 +70,10 @@ func (u upstreams) unfinishedBatch(ctx context.Context, crawl schema.Upstream, n
 		return "", err
 	case b.id == 0:
 		return "the first batch of " + crawl.BatchTable, nil
-	case !b.done:
+	case !b.done || s.Stage == Opening || s.Stage == Working:
 		return fmt.Sprintf("batch %d of %s, which is still open", b.id, crawl.BatchTable), nil
+	case s.Stage == NotPassed:
+		return fmt.Sprintf("batch %d of %s, %s", b.id, crawl.BatchTable, notPassed), nil
 	case b.every > 0 && !now.Before(due):
 		return fmt.Sprintf("the next batch of %s, which has been due since %s", crawl.BatchTable, due.Format(time.DateTime)), nil
 	}

@@ -9,4 +9,6 @@ type Run struct {
 	BatchID   int
 	BatchDate time.Time
 	HasBatch  bool
+	// Passed is nil but in the steps of a run's end.
+	Passed *bool
 }

@@ -104,10 +104,14 @@ func (a *alerter) finished(snap store.Snapshot, record runstate.Record) {
 		return
 	}
 	a.failures(snap)
-	figures := fmt.Sprintf("%s, %s and %s in %s.", report.Plural(snap.Counts[runstate.Pages], "page"), report.Plural(runstate.Items.Total(snap.Counts), "item"),
+	counts := record.Counts(snap)
+	figures := fmt.Sprintf("%s, %s and %s in %s.", report.Plural(counts[runstate.Pages], "page"), report.Plural(runstate.Items.Total(counts), "item"),
 		report.Plural(runstate.Failed(snap), "failure"), report.Duration(record.Ended.Sub(record.Started)))
+	figures = strings.Join(append([]string{figures}, report.OwedLines(record.Owed)...), "\n")
 	if len(record.FailedChecks) > 0 {
 		a.raise("check", record.ID, "a check failed", strings.Join(record.FailedChecks, "\n")+"\n"+figures)
+	} else if len(record.Owed) > 0 {
+		a.raise("check", record.ID, "the run has not passed", figures)
 	} else if a.spec.Alerts.OnFinish {
 		a.raise("finished", record.ID, "the run has finished", figures)
 	}

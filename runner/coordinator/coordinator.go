@@ -10,6 +10,7 @@
 //   - Only the leader writes. The store and the databases refuse a deposed one.
 //   - Every step may be repeated. After an outage the run loop is dropped, and a
 //     new one carries on from what is stored, as it would after a crash.
+//   - Nothing is published before the run has its verdict, and a hook that the verdict holds back is owed (endStep).
 //   - Items are stored before their task ends, and both before they leave the outbox.
 package coordinator
 
@@ -58,6 +59,8 @@ type state struct {
 	// it did not finish that run, and that no other coordinator has led since.
 	lastRunID  string
 	unfinished bool
+	// specChanged says that the run that this process last opened had another spec before.
+	specChanged bool
 	// connected says that every server was reached once, or that another process
 	// led. Before that, a server that is down is an error; after it, an outage.
 	connected bool
@@ -94,7 +97,7 @@ func Run(ctx, stop context.Context, d *loop.Deps, fetchSitemap FetchSitemap) err
 		case errors.Is(err, store.ErrBusy):
 			err, standing = c.standBy(ctx, !standing), true
 		case err == nil:
-			if standing {
+			if standing && !d.Options.Accept {
 				c.deps.Log.Info("taking over as coordinator")
 			}
 			err, standing = c.afterLead(ctx, c.lead(ctx, lease)), false
@@ -111,6 +114,8 @@ func Run(ctx, stop context.Context, d *loop.Deps, fetchSitemap FetchSitemap) err
 // standBy waits a moment while another coordinator leads.
 func (c *coordinator) standBy(ctx context.Context, first bool) error {
 	switch st := c.deps.Store; {
+	case c.deps.Options.Accept:
+		return awaitPublishing(ctx, st, c.waiter)
 	case c.state.retry != nil:
 		return askLeaderToRetry(ctx, st, c.waiter, *c.state.retry)
 	case st.Embedded:
@@ -176,7 +181,7 @@ func (c *coordinator) afterLead(ctx context.Context, err error) error {
 		return c.waiter.pause(ctx, standbyEvery)
 	}
 	expected := []error{nil, loop.ErrFinished, loop.ErrIdle, loop.ErrLimit, context.Canceled, sinks.ErrStdoutClosed}
-	if !slices.ContainsFunc(expected, func(target error) bool { return errors.Is(err, target) }) {
+	if !c.deps.Options.Accept && !slices.ContainsFunc(expected, func(target error) bool { return errors.Is(err, target) }) {
 		c.alerts.raise("stopped", "", "the crawl has stopped", err.Error())
 	}
 	return err

@@ -26,6 +26,8 @@ type startFacts struct {
 	mustExit bool
 	snap     store.Snapshot
 	last     runstate.Record
+	// stopAccepted says that the last run was stopped for a broken field, and then accepted.
+	stopAccepted bool
 	// These are nil until decideStart asks, since to find them out runs tasks.add.
 	// batchIsLatest says that no batch has opened since that of the last run.
 	batchIsLatest *bool
@@ -67,11 +69,15 @@ func decideStart(f startFacts) startDecision {
 	// An unfinished run that never queued a row does not bind a spec that has changed since.
 	resumable := f.snap.Run.Open && (f.last.ID == f.self.lastRunID || !f.self.fresh && !f.last.NoResume && (f.snap.SeedStep > 0 || sameDefinition))
 	switch {
+	case f.consumesRows && f.self.unfinished && f.last.ID != f.self.lastRunID:
+		return decided(refuse, "the store has lost the run, and with it the rows taken from `start.redis` that were not yet crawled; push them again, and run again")
 	case retry && (f.last.ID == "" || len(f.snap.Failed) == 0):
 		return startDecision{action: noFailures}
 	case !retry && f.mustExit:
 		return startDecision{action: exit}
-	case !retry && !resumable:
+	case f.mustRedo() && !f.self.fresh && (retry || f.consumesRows):
+		return decided(refuse, "the last run is stopped: %s", strings.Join(f.last.FailedChecks, "\n"))
+	case !retry && (!resumable || f.mustRedo()):
 	case f.spec.Tasks != nil && f.batchIsLatest == nil:
 		return startDecision{action: askBatch}
 	case f.spec.Tasks == nil || *f.batchIsLatest:
@@ -85,6 +91,7 @@ func decideStart(f startFacts) startDecision {
 	interval := f.spec.Queue.MinInterval
 	due := f.last.FirstEnded.Add(interval)
 	switch early := !f.self.fresh && f.snap.Now.Before(due); {
+	case f.mustRedo():
 	case early && f.retriesFailed():
 		return f.unlessRefused(resume)
 	case f.consumesRows && f.retriesFailed():
@@ -105,6 +112,8 @@ func (f startFacts) nextOfTable() startDecision {
 	batched := f.spec.Tasks.Batch != nil
 	sameBatch := !f.due.New && !f.self.fresh && !f.snap.Run.Open && (!batched || f.last.Batch != nil && f.last.Batch.ID == f.due.Batch.ID)
 	switch retries := sameBatch && f.retriesFailed(); {
+	case f.lacksVerdict():
+		return startDecision{action: takeOver}
 	case sameBatch && batched && f.due.Work && f.last.Definition == f.spec.Definition && slices.Equal(f.last.Sinks, f.sinks):
 		// Rows were added to a finished batch. It goes on as the same run, with its failures and its files.
 		return f.unlessRefused(reopenBatch)
@@ -114,7 +123,7 @@ func (f startFacts) nextOfTable() startDecision {
 		return f.unlessRefused(carryOver)
 	case retries:
 		return f.unlessRefused(resume)
-	case f.due.Work && (f.due.New || !batched && !f.self.unfinished):
+	case f.due.Work && (f.due.New || !batched && !f.self.unfinished && !f.mustRedo()):
 		return startDecision{action: newRun}
 	case f.due.Work:
 		return startDecision{action: takeOver}
@@ -122,6 +131,28 @@ func (f startFacts) nextOfTable() startDecision {
 		return decided(wait, "the batch of %s is done; the next is due at %s", report.Time(f.due.Batch.Date), report.Time(f.due.Batch.Deadline))
 	}
 	return decided(wait, "no row of %s is in state 0 or 2", f.spec.Tasks.Table.Value)
+}
+
+// mustRedo reports whether a broken field has stopped the last run. The rows that it holds
+// back were read wrongly, so only a new run, which fetches their pages again, can go on.
+func (f startFacts) mustRedo() bool {
+	return f.snap.Run.Open && len(f.last.Broken) > 0 && !f.stopAccepted
+}
+
+// lacksVerdict reports whether the last batch is owed something by a run that the
+// store no longer has. What only its verdict holds back lapses when the next is due.
+func (f startFacts) lacksVerdict() bool {
+	if !f.snap.Run.Open && f.last.Batch != nil && f.last.Batch.ID == f.due.Batch.ID {
+		return false
+	}
+	switch f.due.Stage {
+	case tasktable.Opening, tasktable.Working:
+		return !f.due.New || !f.self.fresh
+	case tasktable.NotPassed:
+		return !f.due.New
+	default:
+		return false
+	}
 }
 
 // retriesFailed reports whether queue.retry_failed has something to do.

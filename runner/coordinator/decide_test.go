@@ -52,6 +52,13 @@ func TestDecideStart(t *testing.T) {
 	}
 	noRows, rows, nextBatch, rowsOfAnother := due(false, false, 7), due(true, false, 7), due(true, true, 7), due(true, false, 8)
 
+	broken := func(f *startFacts) {
+		unfinished(f)
+		f.last.Broken, f.last.FailedChecks = []string{"book.price"}, []string{"no price"}
+	}
+	stopAccepted := func(f *startFacts) { f.stopAccepted = true }
+	stage := func(s tasktable.Stage) fact { return func(f *startFacts) { f.due.Stage = s } }
+
 	for name, c := range map[string]struct {
 		facts       []fact
 		want        startAction
@@ -79,6 +86,23 @@ func TestDecideStart(t *testing.T) {
 		"unfinished, other sinks, items":    {facts: []fact{unfinished, otherSinks, items}, want: refuse, why: "writes to a.csv, b.csv, not to c.csv"},
 		"unfinished, other sinks, outbox":   {facts: []fact{unfinished, otherSinks, outbox}, want: refuse, why: "--fresh"},
 		"unfinished, sinks in other order":  {facts: []fact{unfinished, sinksSwapped, items}, want: resume},
+
+		"broken field":                {facts: []fact{broken, otherSinks, items}, want: newRun},
+		"broken field, found by us":   {facts: []fact{broken, ours}, want: newRun},
+		"broken field, accepted":      {facts: []fact{broken, stopAccepted}, want: resume},
+		"broken field, retry":         {facts: []fact{broken, failures, retry}, want: refuse, why: "no price"},
+		"broken field, rows consumed": {facts: []fact{broken, consumesRows}, want: refuse, why: "no price"},
+		"broken field, those, fresh":  {facts: []fact{broken, consumesRows, fresh}, want: newRun},
+		"broken field, table":         {facts: []fact{broken, table, rows}, want: takeOver},
+		"consumed rows lost":          {facts: []fact{consumesRows, lostWithTheStore}, want: refuse, why: "push them again"},
+
+		"end hook lost":               {facts: []fact{batches, noRows, stage(tasktable.Working)}, want: takeOver},
+		"end hook lost, next due":     {facts: []fact{batches, nextBatch, stage(tasktable.Working)}, want: takeOver},
+		"end hook abandoned":          {facts: []fact{unfinished, fresh, batches, nextBatch, stage(tasktable.Working)}, want: newRun},
+		"held hook lost":              {facts: []fact{batches, noRows, stage(tasktable.NotPassed)}, want: takeOver},
+		"held hook lost, next due":    {facts: []fact{batches, nextBatch, stage(tasktable.NotPassed)}, want: newRun},
+		"held hook known":             {facts: []fact{finished, batches, noRows, stage(tasktable.NotPassed)}, want: wait, why: "the next is due"},
+		"batch passed, store is lost": {facts: []fact{batches, noRows, stage(tasktable.Passed)}, want: wait, why: "the next is due"},
 
 		"retry":                 {facts: []fact{finished, failures, retry}, want: resume},
 		"retry, run just ended": {facts: []fact{finished, failures, retry, endedMeanwhile}, want: resume},

@@ -3,10 +3,12 @@ package coordinator
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
+	"crawlrun/internal/tasktable"
 	"crawlrun/internal/value"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
@@ -21,6 +23,12 @@ const (
 	groupAge     = 500 * time.Millisecond
 )
 
+// The rows that a guard holds back may outgrow a group, up to these sizes.
+const (
+	heldEntries = 20_000
+	heldBytes   = runstate.OutboxLimit / 2
+)
+
 // A drainer moves results from the outbox to the sinks and the task table.
 type drainer struct {
 	plan     *crawl.Plan
@@ -29,24 +37,30 @@ type drainer struct {
 	failures *loop.FailureLog
 	sinks    *sinks.Set
 	tasks    *tasks
+	tally    *tally
+	guard    *guard
 	drained  time.Time
+	// held is how many entries the guard last held back, and wide that they outgrew a group.
+	held int64
+	wide bool
 }
 
 func (d *drainer) isDue(snap store.Snapshot) bool {
-	return snap.Outbox > 0 && (snap.Pending == 0 || snap.Outbox >= groupEntries ||
-		snap.OutboxBytes >= groupBytes || time.Since(d.drained) >= groupAge)
+	fresh := snap.Outbox - d.held
+	return fresh > 0 && (snap.Pending == 0 || fresh >= groupEntries ||
+		snap.OutboxBytes >= groupBytes && !d.wide || time.Since(d.drained) >= groupAge)
 }
 
 // drain takes one group of entries from the outbox to the sinks, then ends the
 // tasks that ended in it, and only then removes it from the outbox. A crash
 // between these steps repeats them, which changes nothing. It returns the group's size.
-func (d *drainer) drain(ctx context.Context) (int, error) {
+func (d *drainer) drain(ctx context.Context, snap store.Snapshot, next outlook) (int, error) {
 	d.drained = time.Now()
-	entries, err := loop.RetryValue(ctx, d.log, func() ([]store.Entry, error) { return d.lease.Peek(ctx, groupEntries, groupBytes) })
+	entries, v, err := d.nextGroup(ctx, snap, next)
 	if err != nil || len(entries) == 0 {
 		return 0, err
 	}
-	ack, err := d.writeItems(ctx, entries)
+	ack, err := d.writeItems(ctx, entries, v)
 	if err != nil {
 		return 0, err
 	}
@@ -60,15 +74,57 @@ func (d *drainer) drain(ctx context.Context) (int, error) {
 	return len(entries), nil
 }
 
+// nextGroup gives the oldest entries of the outbox, as far as the guard releases them.
+func (d *drainer) nextGroup(ctx context.Context, snap store.Snapshot, next outlook) ([]store.Entry, *delivery, error) {
+	limit, maxBytes := groupEntries, int64(groupBytes)
+	if d.wide {
+		limit, maxBytes = heldEntries, heldBytes
+	}
+	if next == otherSpec {
+		limit = min(limit, int(snap.Outbox)) // workers may since have added pages of the new spec
+	}
+	entries, err := loop.RetryValue(ctx, d.log, func() ([]store.Entry, error) { return d.lease.Peek(ctx, limit, maxBytes) })
+	if err != nil {
+		return nil, nil, err
+	}
+	v, err := d.unpack(ctx, entries)
+	if err != nil {
+		return nil, nil, err
+	}
+	release := func(next outlook) int {
+		if pages := d.guard.inspect(v.pages, d.tally, next); pages < len(v.pages) {
+			return slices.IndexFunc(entries, func(e store.Entry) bool { return e.ID == v.pages[pages].ID })
+		}
+		return len(entries)
+	}
+	var n int
+	switch full := snap.Outbox > int64(len(entries)) && (len(entries) == limit || snap.OutboxBytes > maxBytes); {
+	case !full:
+		n = release(next)
+	case d.wide:
+		if n = release(moreToCome); n == 0 {
+			n = release(noRoom)
+		}
+	default:
+		if n = release(moreToCome); n == 0 {
+			d.wide = true
+			return d.nextGroup(ctx, snap, next)
+		}
+	}
+	if d.held, d.wide = int64(len(entries)-n), d.wide && n == 0; d.held > 0 {
+		v, err = d.unpack(ctx, entries[:n])
+	}
+	return entries[:n], v, err
+}
+
 // writeItems gives an ack that remembers, for lasting dedup, only what was stored.
-func (d *drainer) writeItems(ctx context.Context, entries []store.Entry) (store.Ack, error) {
+func (d *drainer) writeItems(ctx context.Context, entries []store.Entry, v *delivery) (store.Ack, error) {
 	ack := store.Ack{Seqs: make([]string, len(entries))}
 	for i, entry := range entries {
 		ack.Seqs[i] = entry.Seq
 	}
-	v, err := d.unpack(ctx, entries)
-	if err != nil || len(v.pages) == 0 {
-		return ack, err
+	if len(v.pages) == 0 {
+		return ack, nil
 	}
 	rejections, err := d.sinks.Write(ctx, v.pages)
 	if err != nil {
@@ -77,17 +133,20 @@ func (d *drainer) writeItems(ctx context.Context, entries []store.Entry) (store.
 	for _, r := range rejections {
 		ack.Rejected = append(ack.Rejected, d.reject(v, r))
 	}
-	stored := tally{}
+	log := tasktable.Tally{First: v.pages[0].ID}
+	var stored []value.Item
 	for i, page := range v.pages {
+		stored = stored[:0]
 		for j, item := range page.Items {
 			if v.receipts[i].marks[j].Refusals == 0 {
-				stored.add(item)
+				stored = append(stored, item)
 			}
 		}
+		d.tally.addPage(&log, v.receipts[i].task, stored)
 	}
-	ack.Counts = stored.counters()
+	ack.Counts = d.tally.take()
 	v.marks.Record(&ack)
-	return ack, nil
+	return ack, d.tasks.logPages(ctx, log)
 }
 
 // reject makes a failure of an item, which a retry will send to that sink alone.
@@ -99,28 +158,4 @@ func (d *drainer) reject(v *delivery, r sinks.Rejection) store.Rejection {
 	d.failures.Report(failure, "url", detail.URL)
 	e := crawl.Envelope{Mark: from.marks[r.Item].Mark, Page: v.marks[r.Entry].Page, Label: r.Sink}
 	return store.Rejection{Failure: failure, Payload: e.PackItem(item)}
-}
-
-// A tally counts stored items, under an empty field name, and their fields that have a value.
-type tally map[[2]string]int64
-
-func (t tally) add(item value.Item) {
-	t[[2]string{item.Name}]++
-	for _, f := range item.Fields {
-		if list, isList := f.Value.([]any); f.Value != nil && f.Value != "" && (!isList || len(list) > 0) {
-			t[[2]string{item.Name, f.Name}]++
-		}
-	}
-}
-
-func (t tally) counters() map[string]int64 {
-	counters := make(map[string]int64, len(t))
-	for key, n := range t {
-		if key[1] == "" {
-			counters[runstate.Items.Counter(key[0])] = n
-		} else {
-			counters[runstate.Filled.Counter(key[0]+"."+key[1])] = n
-		}
-	}
-	return counters
 }

@@ -1,42 +1,83 @@
 package coordinator
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
-	"crawlrun/internal/eval"
+	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
+	"crawlrun/internal/xslices"
 	"crawlrun/runner/crawl"
 )
 
 // This file holds the rules for how a run ends. They read nothing and change
 // nothing: finish.go gathers the facts, and acts.
 
-type endDecision struct {
-	// verdict is the run's entry in the history, but for the time that it ended.
-	verdict runstate.FinishedRun
-	// publish has the sinks finish their outputs, even those that got no item.
-	publish, runHooks, madeNoRequest bool
+// endFacts is all that decideEnd may go by.
+type endFacts struct {
+	record  runstate.Record
+	snap    store.Snapshot
+	history []runstate.FinishedRun
+	now     time.Time
+	// emptyEntries indexes the start entries that gave no rows.
+	emptyEntries []int
+	// forgivable sorts the failures of the run.
+	forgivable forgivable
+	// batchChecks are the checks that the run's batch failed when it was last judged.
+	batchChecks []string
 }
 
-// decideEnd judges a run that has no work left, and says what follows from that.
-func decideEnd(plan *crawl.Plan, record runstate.Record, snap store.Snapshot, history []runstate.FinishedRun, now time.Time) endDecision {
-	run := runstate.FinishedRun{ID: record.ID, Started: record.Started, Batch: record.Batch, Counts: snap.Counts, Failed: runstate.Failed(snap)}
+// forgivable counts the failures that need not keep a run from passing.
+type forgivable struct{ permanent, deadLinks int64 }
+
+// add reports whether a failure is one of them.
+func (f *forgivable) add(failure report.Failure) bool {
+	switch {
+	case failure.Permanent:
+		f.permanent++
+	case failure.Followed && (failure.Status == http.StatusNotFound || failure.Status == http.StatusGone):
+		f.deadLinks++
+	default:
+		return false
+	}
+	return true
+}
+
+// covers reports whether they are all of a run's failures, with dead links no more than 1% of its pages.
+func (f forgivable) covers(run runstate.FinishedRun) bool {
+	return f.permanent+f.deadLinks >= run.Failed && f.deadLinks*100 <= run.Counts[runstate.Pages]+f.deadLinks
+}
+
+// decideEnd judges a run that has no work left. It gives the run's entry in the
+// history, but for the time that it ended.
+func decideEnd(plan *crawl.Plan, f endFacts) runstate.FinishedRun {
+	record, history := f.record, f.history
+	run := runstate.FinishedRun{
+		ID: record.ID, Started: record.Started, Batch: record.Batch, Counts: record.Counts(f.snap), Failed: runstate.Failed(f.snap), Verdict: runstate.NotPassed,
+	}
 	if i := slices.IndexFunc(history, func(p runstate.FinishedRun) bool { return p.ID == run.ID }); i >= 0 {
-		run.Accepted = history[i].Accepted // the run was reopened
+		// The run was reopened. One that is carried over has new rows, which nobody has accepted.
+		run.Accepted = history[i].Accepted && !record.FirstEnded.IsZero()
 		history = slices.Concat(history[:i], history[i+1:])
 	}
-	var previous *runstate.FinishedRun
-	if !run.Accepted {
-		previous = runstate.Baseline(history)
+	previous := runstate.Baseline(history)
+	failed := slices.Concat(plan.FailedChecks(record.Values(), run, previous, f.now), plan.BuiltInChecks(run, history, f.emptyEntries, record.Waived))
+	if len(failed) == 0 && previous == nil && record.TookOver && runstate.Items.Total(f.snap.Counts) == 0 {
+		// The store has lost the runs that the batch was compared with, and nothing was repaired.
+		failed = f.batchChecks
 	}
-	for _, check := range plan.FailedChecks(&eval.Scope{Run: record.Values(), Now: now}, run, previous) {
-		run.FailedChecks = append(run.FailedChecks, plan.Redact(check))
+	if len(failed) > 0 {
+		run.FailedChecks = xslices.Map(failed, plan.Redact)
+	} else if plan.AllowsFailures(previous) || f.forgivable.covers(run) {
+		run.Verdict = runstate.Passed
 	}
-	return endDecision{
-		verdict: run, runHooks: record.FirstEnded.IsZero(), madeNoRequest: len(snap.Counts) == 0 && run.Failed == 0,
-		// A run that only failed does not replace the last output with an empty file.
-		publish: runstate.Items.Total(snap.Counts) > 0 || run.Failed == 0,
-	}
+	return run
+}
+
+// finishesOutputs reports whether the sinks complete their outputs, even those that got
+// no item. A run that stored nothing and has not passed leaves the last output alone.
+func finishesOutputs(run runstate.FinishedRun) bool {
+	return runstate.Items.Total(run.Counts) > 0 || run.Accepted || run.Passed() && run.Failed == 0
 }

@@ -100,6 +100,7 @@ func (f *feeder) queueRows(ctx context.Context, entry int, batch seed.Batch) err
 		}
 	}
 	now := cursor{Position: batch.Position, Done: batch.State == seed.Done}
+	now.Empty = now.Done && len(batch.Rows) == 0 && f.seeder.cursors[entry].Position == nil
 	if len(seeds) == 0 && !now.Done && bytes.Equal(now.Position, f.seeder.cursors[entry].Position) {
 		return nil
 	}
@@ -129,6 +130,8 @@ type seeder struct {
 type cursor struct {
 	Position []byte `json:"position,omitempty"`
 	Done     bool   `json:"done,omitempty"`
+	// Empty says that the source was done before its first row.
+	Empty bool `json:"empty,omitempty"`
 }
 
 // restore puts the cursors, and the sources, where the store says that they are.
@@ -149,6 +152,16 @@ func (s *seeder) restore(runID string, snap store.Snapshot) error {
 // allQueued reports whether every source has given its last row.
 func (s *seeder) allQueued() bool {
 	return !slices.ContainsFunc(s.cursors, func(c cursor) bool { return !c.Done })
+}
+
+// emptyEntries indexes the start entries whose sources had no row.
+func (s *seeder) emptyEntries() (entries []int) {
+	for entry, c := range s.cursors {
+		if c.Empty {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
 }
 
 func (s *seeder) add(ctx context.Context, seeds []store.Seed) error {

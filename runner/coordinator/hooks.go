@@ -12,6 +12,8 @@ import (
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/runstate"
+	"crawlrun/internal/tasktable"
+	"crawlrun/internal/xslices"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
 )
@@ -19,7 +21,8 @@ import (
 // beginNote says that begin hooks are owed. It is written before a run or batch
 // opens, so that no crash can skip them, and a queue that is wiped in mid-batch
 // does not run them again. It names the run before, which may yet be resumed or
-// retried if the opening fails, and to which they are not owed.
+// retried if the opening fails, and to which they are not owed. A batch has the
+// same in its stage, which outlasts the store, and so counts in place of the note.
 const beginNote, owedAfter = "hooks/begin", "after "
 
 // hooks runs the spec's begin and end hooks.
@@ -28,6 +31,8 @@ type hooks struct {
 	store *crawl.Store
 	log   *slog.Logger
 	db    *database
+	// table is nil without a task table.
+	table *tasktable.Table
 }
 
 // oweBegin records that begin hooks are owed to the run that follows this one.
@@ -38,29 +43,70 @@ func (h *hooks) oweBegin(ctx context.Context, lastRunID string) (err error) {
 	return err
 }
 
-// runBegin runs the begin hooks if they are owed to this run.
+// runBegin runs the begin hooks if they are owed to this run, and marks its batch as being worked on.
 func (h *hooks) runBegin(ctx context.Context, record runstate.Record) error {
-	owed, err := h.store.Note(ctx, beginNote)
-	if err != nil || owed == nil || string(owed) == owedAfter+record.ID {
-		return err
+	note, err := h.store.Note(ctx, beginNote)
+	owed := note != nil && string(note) != owedAfter+record.ID
+	var standing tasktable.Standing
+	if err == nil && record.Batch != nil {
+		standing, err = h.table.Batches.Standing(ctx, record.Values())
 	}
-	if err := h.run(ctx, h.plan.BeginHooks, record); err != nil {
+	if standing.Stage == tasktable.Opening || standing.Stage == "" && owed {
+		for i := 0; err == nil && i < len(h.plan.BeginHooks); i++ {
+			err = h.runIfWanted(ctx, h.plan.BeginHooks[i], &eval.Scope{Run: record.Values(), Now: time.Now()})
+		}
+	}
+	if err == nil && record.Batch != nil && standing.Stage != tasktable.Working {
+		standing.Stage = tasktable.Working
+		err = h.table.Batches.SetStanding(ctx, record.Values(), standing)
+	}
+	if err != nil || !owed {
 		return err
 	}
 	return loop.Retry(ctx, h.log, func() error { return h.store.PutNote(ctx, beginNote, nil, 0) })
 }
 
-func (h *hooks) run(ctx context.Context, list []crawl.Hook, record runstate.Record) error {
-	for _, hook := range list {
-		run := h.runProgram
-		if hook.SQL != nil {
-			run = h.runStatement
-		}
-		if err := run(ctx, hook, &eval.Scope{Run: record.Values(), Now: time.Now()}); err != nil {
-			return fmt.Errorf("%s: the hook failed, and the next `crawlrun run` will try it again: %w", hook.Pos, err)
-		}
+func (h *hooks) runIfWanted(ctx context.Context, hook crawl.Hook, scope *eval.Scope) error {
+	if wanted, err := hook.When.Bool(scope); !wanted {
+		return hookError(hook, err)
 	}
-	return nil
+	return h.run(ctx, hook, scope)
+}
+
+// endSteps gives the end hooks of a run that has been judged.
+func (h *hooks) endSteps(record runstate.Record, run runstate.FinishedRun) []endStep {
+	scope := func(passed bool) *eval.Scope {
+		values := record.Values()
+		values.Passed = &passed
+		return h.plan.EndScope(values, run, time.Now())
+	}
+	return xslices.Map(h.plan.EndHooks, func(hook crawl.Hook) endStep {
+		return endStep{
+			key: hook.Key, name: "the end hook at " + hook.Pos.String(),
+			wanted: func(passed bool) (bool, error) {
+				if hook.When == nil {
+					return passed, nil
+				}
+				wanted, err := hook.When.Bool(scope(passed))
+				return wanted, hookError(hook, err)
+			},
+			do: func(ctx context.Context, passed bool) error { return h.run(ctx, hook, scope(passed)) },
+		}
+	})
+}
+
+func (h *hooks) run(ctx context.Context, hook crawl.Hook, scope *eval.Scope) error {
+	if hook.SQL != nil {
+		return hookError(hook, h.runStatement(ctx, hook, scope))
+	}
+	return hookError(hook, h.runProgram(ctx, hook, scope))
+}
+
+func hookError(hook crawl.Hook, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: the hook failed, and the next `crawlrun run` will try it again: %w", hook.Pos, err)
 }
 
 func (h *hooks) runStatement(ctx context.Context, hook crawl.Hook, scope *eval.Scope) error {

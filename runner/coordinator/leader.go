@@ -73,7 +73,10 @@ func (l *leader) nextRun(ctx context.Context) error {
 		return err
 	}
 	d := l.deps
-	hooks := &hooks{plan: d.Plan, store: d.Store, log: d.Log, db: l.db}
+	hooks := &hooks{plan: d.Plan, store: d.Store, log: d.Log, db: l.db, table: l.table}
+	if err := l.publishAccepted(ctx, hooks); err != nil || d.Options.Accept {
+		return cmp.Or(err, loop.ErrIdle)
+	}
 	starter := &starter{
 		plan: d.Plan, store: d.Store, lease: l.lease, log: d.Log, state: l.state, waiter: l.waiter,
 		table: l.table, sources: l.sources, hooks: hooks, sinkOptions: l.sinkOptions(value.Run{}, false),
@@ -99,9 +102,18 @@ func (l *leader) nextRun(ctx context.Context) error {
 		return err
 	}
 	defer out.Close()
+	history, err := loop.RetryValue(ctx, d.Log, func() ([]runstate.FinishedRun, error) { return runstate.History(ctx, d.Store) })
+	if err != nil {
+		return err
+	}
 	r := l.newRunLoop(record, hooks, out)
+	r.drainer.tally, r.drainer.guard = newTally(snap.Counts), newGuard(d.Plan, history, record)
 	if err := r.catchUp(ctx, snap); err != nil {
 		return err
+	}
+	if broken := r.drainer.guard.broken; len(broken) > 0 && l.state.specChanged && !d.Plan.ConsumesRows() {
+		// The spec may have been mended since those rows were read, so the run is redone at once.
+		return r.finisher.markBroken(ctx, broken, "")
 	}
 	l.connected()
 	return r.run(ctx)
@@ -115,7 +127,7 @@ func (l *leader) newRunLoop(record runstate.Record, hooks *hooks, out *sinks.Set
 		runID: record.ID, store: d.Store, lease: l.lease, log: d.Log, state: l.state, waiter: l.waiter, seeder: seeder, tasks: tasks,
 		feeder:   &feeder{plan: d.Plan, run: run, opts: d.Options, wake: d.WakeCoordinator, sources: l.sources, seeder: seeder, tasks: tasks},
 		drainer:  &drainer{plan: d.Plan, lease: l.lease, log: d.Log, failures: d.Failures, sinks: out, tasks: tasks, drained: time.Now()},
-		finisher: &finisher{plan: d.Plan, store: d.Store, lease: l.lease, log: d.Log, state: l.state, record: record, sinks: out, hooks: hooks, tasks: tasks, alerts: l.alerts},
+		finisher: &finisher{plan: d.Plan, store: d.Store, lease: l.lease, log: d.Log, state: l.state, record: record, publisher: publisher{out, l.table, hooks}, tasks: tasks, alerts: l.alerts},
 	}
 }
 
@@ -145,13 +157,7 @@ func (l *leader) openTable(ctx context.Context) (err error) {
 	}
 	opts := tasktable.Options{Read: plan.TaskColumns(), Written: plan.Program.UpdateColumns()}
 	if !st.Embedded {
-		opts.Unfinished = func(ctx context.Context, key string) (bool, error) {
-			client, err := st.Redis(ctx)
-			if err != nil {
-				return false, err
-			}
-			return redisstore.Unfinished(ctx, client, key)
-		}
+		opts.StageAt = func(ctx context.Context, key string) (tasktable.Stage, error) { return stageAt(ctx, st, key) }
 	}
 	if l.table, err = plan.Tasks.Open(ctx, l.db.conn, l.db.fence, opts); err != nil {
 		return err
@@ -160,6 +166,26 @@ func (l *leader) openTable(ctx context.Context) (err error) {
 		l.deps.Log.Warn(advice)
 	}
 	return nil
+}
+
+// stageAt says how far the crawl under another key of the same Redis has come.
+func stageAt(ctx context.Context, st *crawl.Store, key string) (tasktable.Stage, error) {
+	client, err := st.Redis(ctx)
+	if err != nil {
+		return "", err
+	}
+	if unfinished, err := redisstore.Unfinished(ctx, client, key); err != nil || unfinished {
+		return tasktable.Working, err
+	}
+	run, err := redisstore.RunAt(ctx, client, key)
+	if err != nil || run.Open {
+		return tasktable.Working, err // it may have been retried since
+	}
+	record, err := runstate.RecordOf(run)
+	if record.Verdict == runstate.NotPassed {
+		return tasktable.NotPassed, err
+	}
+	return tasktable.Passed, err
 }
 
 // A database is the spec's own, opened on first use. Its fence makes it refuse

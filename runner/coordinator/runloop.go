@@ -52,8 +52,11 @@ func (r *runLoop) catchUp(ctx context.Context, snap store.Snapshot) error {
 		r.state.retry, r.state.retryFailed = nil, false
 	}
 	// A sink that cannot take what is in the outbox should be known before any page is fetched.
-	if snap.Outbox > 0 {
-		if _, err := r.drainer.drain(ctx); err != nil {
+	if next := moreToCome; snap.Outbox > 0 {
+		if r.state.specChanged {
+			next = otherSpec
+		}
+		if _, err := r.drainer.drain(ctx, snap, next); err != nil {
 			return err
 		}
 	}
@@ -95,9 +98,11 @@ func (r *runLoop) step(ctx context.Context) (acted bool, err error) {
 			return false, nil
 		}
 		return false, cmp.Or(r.flush(ctx), loop.EndOf(snap.Run))
+	case len(r.drainer.guard.broken) > 0:
+		return true, r.finisher.stop(ctx, r.drainer.guard.broken)
 	}
 	if acted = r.drainer.isDue(snap); acted {
-		if _, err := r.drainer.drain(ctx); err != nil {
+		if _, err := r.drainer.drain(ctx, snap, moreToCome); err != nil {
 			return false, err
 		}
 	}
@@ -105,10 +110,14 @@ func (r *runLoop) step(ctx context.Context) (acted bool, err error) {
 	if err != nil || acted || fed {
 		return true, err
 	}
-	if caughtUp && snap.Idle() {
-		return r.whenIdle(ctx, snap)
+	switch {
+	case !caughtUp || snap.Pending > 0:
+		return false, nil
+	case snap.Outbox > 0:
+		_, err := r.drainer.drain(ctx, snap, nothingToCome) // the guard is holding these back
+		return true, err
 	}
-	return false, nil
+	return r.whenIdle(ctx, snap)
 }
 
 // whenIdle finishes the run, unless more rows may come.
@@ -137,13 +146,18 @@ func (r *runLoop) whenIdle(ctx context.Context, snap store.Snapshot) (acted bool
 	return false, cmp.Or(r.finisher.finish(ctx, snap), loop.ErrFinished)
 }
 
-// flush stores what is in the outbox now, but not what other workers go on adding.
+// flush stores what is in the outbox now, but not what other workers go on adding, nor what the guard holds back.
 func (r *runLoop) flush(ctx context.Context) error {
 	snap, err := loop.Snapshot(ctx, r.log, r.store)
-	for left := snap.Outbox; err == nil && left > 0; {
+	for err == nil && snap.Outbox > 0 {
 		var n int
-		n, err = r.drainer.drain(ctx)
-		left -= int64(max(n, 1))
+		if n, err = r.drainer.drain(ctx, snap, pausing); err == nil && n == 0 {
+			if r.drainer.held > 0 && snap.Run.Stop == "" {
+				r.log.Warn("the last rows lack a field that is usually filled, so they are not stored until the run goes on and shows whether it is broken")
+			}
+			break
+		}
+		snap.Outbox -= int64(n)
 	}
 	return err
 }

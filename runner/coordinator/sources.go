@@ -3,6 +3,7 @@ package coordinator
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"sync"
 	"time"
@@ -28,6 +29,7 @@ type sourceSet struct {
 	step int64
 	// queueChanges counts the times that this process has added to the queue.
 	queueChanges int64
+	stdinRead    bool
 
 	mu sync.Mutex
 	db *sqldb.DB
@@ -69,6 +71,13 @@ func (s *sourceSet) check(ctx context.Context, run value.Run) error {
 func (s *sourceSet) reader(ctx context.Context, entry int, position []byte, run value.Run) (_ *reader, err error) {
 	if r := s.readers[entry]; r != nil {
 		return r, nil
+	}
+	if s.plan.Sources.FromStdin(entry) {
+		if s.stdinRead {
+			return nil, errors.New("the rows from standard input are needed again, as the store has lost them or a new run has begun, " +
+				"and it cannot be read twice; run the command again with the same rows, or save them to a file and name that in `start`")
+		}
+		s.stdinRead = true
 	}
 	r := &reader{position: position}
 	r.ctx, r.cancel = context.WithCancel(context.WithoutCancel(ctx))

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"crawlrun/internal/report"
@@ -40,6 +41,12 @@ func (s *starter) start(ctx context.Context) (record runstate.Record, err error)
 	if f.last, err = runstate.RecordOf(f.snap.Run); err != nil {
 		return record, err
 	}
+	if len(f.last.Broken) > 0 {
+		if f.stopAccepted, err = runstate.StopAccepted(ctx, s.store, f.snap.Run); err != nil {
+			return record, err
+		}
+	}
+	s.state.specChanged = f.snap.Run.Spec != f.spec.Hash
 	f.mustExit = s.state.mustExit(f.snap.Run)
 	d, err := s.decideWithRetryRequest(ctx, f)
 	if err != nil {
@@ -113,7 +120,7 @@ func (s *starter) decide(ctx context.Context, f startFacts) (d startDecision, er
 
 // begin replaces the last run with a new one.
 func (s *starter) begin(ctx context.Context, f startFacts, action startAction) (runstate.Record, error) {
-	record := s.opened(runstate.Record{ID: rand.Text()[:12], Definition: f.spec.Definition, Started: f.snap.Now}, f)
+	record := s.opened(runstate.Record{ID: rand.Text()[:12], Definition: f.spec.Definition, Started: f.snap.Now, TookOver: action == takeOver}, f)
 	if err := s.preflight(ctx, record); err != nil {
 		return record, err
 	}
@@ -125,7 +132,10 @@ func (s *starter) begin(ctx context.Context, f startFacts, action startAction) (
 	if s.table != nil {
 		openBatch := s.table.Batches.Open
 		if action == takeOver {
-			openBatch = s.table.Batches.Reopen
+			// Failures that go with the last run would otherwise be missing from this one's verdict.
+			openBatch = func(ctx context.Context) (tasktable.Batch, error) {
+				return s.table.Batches.TakeOver(ctx, f.spec.Tasks.Batch != nil || f.snap.Run.Open && len(f.snap.Failed) > 0)
+			}
 		}
 		if b, err := openBatch(ctx); err != nil {
 			return record, err
@@ -137,6 +147,12 @@ func (s *starter) begin(ctx context.Context, f startFacts, action startAction) (
 		return record, err
 	}
 	s.state.fresh = false
+	switch {
+	case f.mustRedo():
+		s.log.Info("the last run found no values for a field, so the rows that it held back are dropped, and their pages fetched again", "fields", f.last.Broken)
+	case action == newRun && len(f.last.Owed) > 0:
+		s.log.Warn("the last run never passed, so what it was owed lapses", "owed", f.last.Owed)
+	}
 	if record.Batch != nil {
 		s.log.Info("working on a batch", "date", report.Time(record.Batch.Date), "id", record.Batch.ID)
 	}
@@ -159,12 +175,14 @@ func (s *starter) preflight(ctx context.Context, record runstate.Record) error {
 
 // resume opens the last run again, under this process's spec.
 func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (record runstate.Record, err error) {
-	record = s.opened(f.last, f)
+	if record = s.opened(f.last, f); f.stopAccepted {
+		record.Waived = slices.Concat(record.Waived, f.last.Broken)
+	}
 	switch d.action {
 	case reopenBatch:
 		_, err = s.table.Batches.Reopen(ctx)
 	case carryOver:
-		record.FirstEnded = time.Time{}
+		record.FirstEnded, record.Owed, record.Done = time.Time{}, nil, nil
 		if err = loop.Retry(ctx, s.log, func() error { return s.lease.NewRound(ctx) }); err == nil {
 			err = s.hooks.oweBegin(ctx, "")
 		}
@@ -182,6 +200,7 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 // opened gives the record of a run as it is once this process has opened it.
 func (s *starter) opened(r runstate.Record, f startFacts) runstate.Record {
 	r.Opened, r.Ended, r.FailedChecks = f.snap.Now, time.Time{}, nil
+	r.Verdict, r.Recount, r.Broken = "", nil, nil
 	r.Sinks, r.Output, r.NoResume = f.sinks, s.plan.Output, s.store.Embedded && s.plan.Sinks.StdoutOnly()
 	return r
 }

@@ -93,6 +93,14 @@ func (t *tasks) route(row map[string]any) (queued []store.Request, err error) {
 	return queued, nil
 }
 
+// logPages lets a batch be counted again if some of its tasks are redone.
+func (t *tasks) logPages(ctx context.Context, pages tasktable.Tally) error {
+	if !t.run.HasBatch || len(pages.Tasks) == 0 {
+		return nil
+	}
+	return t.table.Batches.LogPages(ctx, pages)
+}
+
 // end writes the ends in a group of entries to the table. The store does
 // not yet know of the group's own rejections, so they are added here.
 func (t *tasks) end(ctx context.Context, entries []store.Entry, rejected []store.Rejection) error {

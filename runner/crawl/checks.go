@@ -2,11 +2,11 @@ package crawl
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/report"
@@ -15,18 +15,22 @@ import (
 	"crawlrun/schema"
 )
 
-const previousName = "previous"
+// The figures that have a meaning beyond their value.
+const previousName, failedName = "previous", "failed"
 
 // compileChecks gives a condition for each of the spec's checks, in order.
 func compileChecks(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics) (checks []*eval.Expr) {
-	figures := membersOf(figuresOf(shapes, runstate.FinishedRun{}))
 	names := spec.Names(eval.Crawl)
-	names.Locals = maps.Clone(figures)
-	names.Locals[previousName] = figures
+	names.Locals = figureNames(shapes)
+	names.Locals[previousName] = figureNames(shapes)
 	for _, src := range spec.Checks {
 		checks = append(checks, diags.Cond(src, names))
 	}
 	return checks
+}
+
+func figureNames(shapes []value.Shape) eval.Members {
+	return membersOf(figuresOf(shapes, runstate.FinishedRun{}))
 }
 
 // figuresOf is what checks read of a run.
@@ -39,7 +43,7 @@ func figuresOf(shapes []value.Shape, run runstate.FinishedRun) map[string]any {
 		}
 		items[item.Name], fill[item.Name] = int(item.Count), rates
 	}
-	return map[string]any{"items": items, "fill": fill, "pages": int(run.Counts[runstate.Pages]), "failed": int(run.Failed)}
+	return map[string]any{"items": items, "fill": fill, "pages": int(run.Counts[runstate.Pages]), failedName: int(run.Failed)}
 }
 
 func membersOf(figures map[string]any) eval.Members {
@@ -53,19 +57,35 @@ func membersOf(figures map[string]any) eval.Members {
 	return members
 }
 
-// FailedChecks describes the checks that a run fails. With no previous run,
-// those that read one are passed over.
-func (p *Plan) FailedChecks(scope *eval.Scope, run runstate.FinishedRun, previous *runstate.FinishedRun) (failed []string) {
-	figures := figuresOf(p.Program.Shapes(), run)
-	if previous != nil {
-		figures[previousName] = figuresOf(p.Program.Shapes(), *previous)
-	}
-	for name, val := range figures {
+// EndScope is what checks and end hooks read of a run.
+func (p *Plan) EndScope(values value.Run, run runstate.FinishedRun, now time.Time) *eval.Scope {
+	scope := &eval.Scope{Run: values, Now: now}
+	for name, val := range figuresOf(p.Program.Shapes(), run) {
 		scope.Locals = append(scope.Locals, value.Field{Name: name, Value: val})
 	}
+	return scope
+}
+
+func reads(check *eval.Expr, figure string) bool {
+	return slices.ContainsFunc(check.Reads(), func(r eval.Read) bool { return r.Name == eval.NameLocal && r.Member == figure })
+}
+
+// AllowsFailures reports whether a check says how many failures a run may have.
+// One that reads previous does not, where there is none.
+func (p *Plan) AllowsFailures(previous *runstate.FinishedRun) bool {
+	return slices.ContainsFunc(p.checks, func(c *eval.Expr) bool { return reads(c, failedName) && (previous != nil || !reads(c, previousName)) })
+}
+
+// FailedChecks describes the spec's checks that a run fails. With no previous
+// run, those that read one are passed over.
+func (p *Plan) FailedChecks(values value.Run, run runstate.FinishedRun, previous *runstate.FinishedRun, now time.Time) (failed []string) {
+	scope, figures := p.EndScope(values, run, now), figuresOf(p.Program.Shapes(), run)
+	if previous != nil {
+		figures[previousName] = figuresOf(p.Program.Shapes(), *previous)
+		scope.Locals = append(scope.Locals, value.Field{Name: previousName, Value: figures[previousName]})
+	}
 	for i, src := range p.Spec.Checks {
-		paths := figurePath.FindAllString(src.Value, -1)
-		compares := slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path+".", previousName+".") })
+		paths, compares := figurePath.FindAllString(src.Value, -1), reads(p.checks[i], previousName)
 		if compares && previous == nil {
 			continue
 		}

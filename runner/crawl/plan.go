@@ -46,6 +46,8 @@ type Options struct {
 	Adopt bool
 	// Retry, if not nil, reopens the last run for its failures.
 	Retry *Retry
+	// Accept crawls nothing, and only does what the last run is owed now that it has been accepted.
+	Accept bool
 	// Limit, if not zero, stops the process after that many pages.
 	Limit int
 	// Concurrency, if not zero, replaces the spec's.
@@ -61,8 +63,8 @@ type Options struct {
 // those that a rule marked as permanent.
 type Retry struct{ Permanent bool }
 
-// StoppedError says that a rule, or a login that failed, stopped the run. The
-// rest of its work is pending.
+// StoppedError says that a rule, a login that failed or a broken field stopped the
+// run. The rest of its work is pending.
 type StoppedError struct{ Reason string }
 
 func (e *StoppedError) Error() string { return "the run was stopped: " + e.Reason }
@@ -110,8 +112,8 @@ func Load(path string, opts schema.Options, conns Connections) (*Plan, *schema.D
 	p.Sources = seed.Compile(spec, diags)
 	p.Tasks = tasktable.Compile(spec, diags)
 	p.Sinks = sinkspec.Compile(spec, p.Program.Shapes(), diags)
-	p.BeginHooks = compileHooks(spec, spec.Hooks.Begin, diags)
-	p.EndHooks = compileHooks(spec, spec.Hooks.End, diags)
+	p.BeginHooks = compileHooks(spec.Hooks.Begin, spec.Names(eval.Crawl), diags)
+	p.EndHooks = compileHooks(spec.Hooks.End, endNames(spec, p.Program.Shapes()), diags)
 	p.checks = compileChecks(spec, p.Program.Shapes(), diags)
 	fetch.Check(spec, diags)
 	alert.Check(spec, diags)
@@ -214,23 +216,4 @@ func (p *Plan) openDatabase(ctx context.Context, onlyReads bool) (*sqldb.DB, err
 		return nil, err
 	}
 	return sqldb.Open(ctx, url, p.Spec.DirOf(setting.Pos), sqldb.Options{Lease: p.Spec.Queue.Lease, OnlyReads: onlyReads})
-}
-
-// A Hook is a statement, or else a program, to run when a run begins or ends.
-type Hook struct {
-	Pos  schema.Pos
-	SQL  *eval.SQL
-	Argv []*eval.Template
-}
-
-func compileHooks(spec *schema.Spec, declared []schema.Hook, diags *schema.Diagnostics) []Hook {
-	names := spec.Names(eval.Crawl)
-	hooks := make([]Hook, len(declared))
-	for i, d := range declared {
-		hooks[i] = Hook{Pos: d.Pos, SQL: diags.SQL(d.SQL, names)}
-		for _, arg := range d.Run {
-			hooks[i].Argv = append(hooks[i].Argv, diags.Template(arg, names))
-		}
-	}
-	return hooks
 }

@@ -75,12 +75,26 @@ func (o *outcomes) accept(a *attempt, r extract.Result) outcome {
 	if out.Counts = r.Counts; out.Counts == nil {
 		out.Counts = map[string]int64{}
 	}
-	out.Counts[runstate.Pages]++
+	o.countPage(out.Counts, r)
 	if len(r.Update) > 0 {
 		out.Update = value.AppendItem(nil, value.Item{Fields: r.Update})
 	}
 	o.pack(a, &out, r)
 	return out
+}
+
+// countPage counts a page, and what tells the built-in checks why a run stored no items.
+func (o *outcomes) countPage(counts map[string]int64, r extract.Result) {
+	switch counts[runstate.Pages]++; {
+	case r.Excused:
+		counts[runstate.ExcusedPages]++
+	case r.Bare:
+		counts[runstate.BarePages]++
+	case o.plan.Spec.Dedup.Items.Kind == schema.ScopeLasting:
+		for _, item := range r.Items {
+			counts[runstate.Read.Counter(item.Name)]++
+		}
+	}
 }
 
 // skip ends a request as done, with no result.
@@ -122,6 +136,7 @@ func backoff(policy schema.Retry, retries int) time.Duration {
 
 func (o *outcomes) fail(a *attempt, reason, message string, permanent bool) outcome {
 	detail := runstate.Detail{Time: time.Now(), URL: a.req.URL(), Parser: a.req.Parser, Attempts: a.lease.Retries + 1}
+	detail.Followed = a.req.Depth > 0 && a.req.PageNo <= 1
 	if a.Response != nil {
 		detail.Status, detail.Response = a.Response.Status, a.excerpt(o.plan.Redact)
 	}

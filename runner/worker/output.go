@@ -21,7 +21,8 @@ func (o *outcomes) pack(a *attempt, out *outcome, r extract.Result) {
 		head.Page = head.Page.Child(target.ID, target.Mark)
 	}
 	out.Children = o.plan.PackLinks(head.Page, r.Follow)
-	if len(r.Items) == 0 && head == (crawl.Envelope{}) {
+	// The coordinator counts the pages of each task, so those have an output even with no items.
+	if len(r.Items) == 0 && head == (crawl.Envelope{}) && a.lease.Task == "" {
 		return
 	}
 	out.Output = a.output(head, a.visitKind(), r.Follow)

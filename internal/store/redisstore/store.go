@@ -120,6 +120,16 @@ func (s *redisStore) checkKeys(ctx context.Context) error {
 	return nil
 }
 
+// RunAt reads the Open and Data of the run under key. They are zero if that crawl is feapder's.
+func RunAt(ctx context.Context, client redis.UniversalClient, key string) (store.Run, error) {
+	fields, err := client.HMGet(ctx, key+":h_meta", "open", "data").Result()
+	if err != nil {
+		return store.Run{}, Classify(err)
+	}
+	data, _ := fields[1].(string)
+	return store.Run{Open: fields[0] == "1", Data: []byte(data)}, nil
+}
+
 // Unfinished reports whether the crawl under key, crawlrun's or feapder's, has
 // an open run or any work left.
 func Unfinished(ctx context.Context, client redis.UniversalClient, key string) (bool, error) {
