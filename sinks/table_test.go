@@ -43,7 +43,13 @@ func TestCreatedTableLosesNothing(t *testing.T) {
 func TestKeysCompareBytes(t *testing.T) {
 	onBoth(t, func(c *crawl, db *sqldb.DB) {
 		c.shapes = []value.Shape{author}
-		c.wantRejected(c.run(entry(1, item(author, "aB1", 0), item(author, "Ab1", 2), item(author, "aB1 ", 3), item(author, "aB1", 1))))
+		rejected := c.run(entry(1, item(author, "aB1", 0), item(author, "Ab1", 2), item(author, "aB1 ", 3), item(author, "aB1", 1)))
+		if db.Dialect == sqldb.MySQL && testserver.MySQL(c.T).Is57 {
+			c.wantRejected(rejected, "0.2 unique index")
+			c.wantRows(db, "SELECT * FROM t ORDER BY born", "aB1|1; Ab1|2")
+			return
+		}
+		c.wantRejected(rejected)
 		c.wantRows(db, "SELECT * FROM t ORDER BY born", "aB1|1; Ab1|2; aB1 |3")
 	})
 }
@@ -164,10 +170,12 @@ func TestPacketLimit(t *testing.T) {
 	c.wantRejected(c.write(set, entries...), "50.0 row too large")
 	c.wantRows(db, "SELECT COUNT(*), SUM(LENGTH(text)) FROM t", fmt.Sprint("51|", 50*200<<10+1))
 
+	counter := must(db.Conn(t.Context()))
+	defer counter.Close()
 	statements := func() int {
 		var name string
 		var n int
-		check(db.QueryRow("SHOW GLOBAL STATUS LIKE 'Questions'").Scan(&name, &n))
+		check(counter.QueryRowContext(t.Context(), "SHOW GLOBAL STATUS LIKE 'Questions'").Scan(&name, &n))
 		return n
 	}
 	before := statements()

@@ -28,8 +28,15 @@ func TestUpdatesFollowOnDoneAndOnFailed(t *testing.T) {
 	})
 }
 
+func (s *site) needsCheck() {
+	if s.db.Dialect == sqldb.MySQL && testserver.MySQL(s.T).Is57 {
+		s.Skip("MySQL 5.7 ignores CHECK")
+	}
+}
+
 func TestARefusedValueFailsOnlyItsTask(t *testing.T) {
 	onBoth(t, func(s *site) {
+		s.needsCheck()
 		s.exec("create table job (id int primary key, state int default 0, remark varchar(200), score int check (score < 100))",
 			"insert into job (id) values (1), (2), (3), (4), (5), (6), (7)")
 		c := s.start(weekly).open()
@@ -73,6 +80,7 @@ func TestErrorTextIsMadeToFit(t *testing.T) {
 
 func TestARowThatRefusesItsRemarkStillEnds(t *testing.T) {
 	onBoth(t, func(s *site) {
+		s.needsCheck()
 		s.exec("create table job (id int primary key, state int default 0, remark varchar(200) check (remark = 'never'))", "insert into job (id) values (1)")
 		c := s.start(weekly).open()
 		if refusals := c.end(c.takeAll(), outcomes{"1": withdrawn}); len(refusals) != 1 {

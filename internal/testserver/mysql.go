@@ -25,6 +25,8 @@ type MySQLServer struct {
 	*Process
 	Port   int
 	Socket string
+	// Is57 says that it is MySQL 5.7, which ignores CHECK, and trailing spaces in keys.
+	Is57 bool
 
 	databases atomic.Int64
 }
@@ -176,6 +178,6 @@ func InstallMySQL(ctx context.Context, program, dir string, options ...string) (
 		return nil, nil, fmt.Errorf("%s: %w\n%s", install.Path, err, output)
 	}
 	port, err := LoopbackPort()
-	s := &MySQLServer{Port: port, Socket: filepath.Join(dir, "socket")}
+	s := &MySQLServer{Port: port, Socket: filepath.Join(dir, "socket"), Is57: strings.Contains(string(version), "Ver 5.7.")}
 	return s, append(args, "--bind-address=127.0.0.1", "--port="+strconv.Itoa(port), "--socket="+s.Socket), err
 }
