@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"crawlrun/internal/atomicfile"
@@ -16,10 +17,10 @@ import (
 )
 
 // Redo says what a new run will store again of the work of one that never finished: every item,
-// but those of a task that has ended, and those that lasting dedup remembers.
+// but those of an earlier batch or of a task that has ended, and those that lasting dedup remembers.
 type Redo struct {
-	// Tasks gives the tasks that have begun and not ended.
-	Tasks func(context.Context) (map[string]bool, error)
+	// Tasks lists the tasks that have yet to end. It is called only if rows came of tasks.
+	Tasks func(ctx context.Context, each func(id string)) error
 	// Unacked has the entries that were still in the outbox, so that dedup remembers nothing of them.
 	Unacked map[dedup.Key]bool
 }
@@ -33,6 +34,7 @@ type rowLog struct{ path string }
 // since those writes were torn and cut off.
 type loggedWrite struct {
 	Start int64 `json:"start"`
+	Batch int   `json:"batch,omitempty"`
 	// First is the ID of the first entry. The entries of a write leave the outbox together.
 	First []byte `json:"first"`
 	Spans []span `json:"spans"`
@@ -73,35 +75,55 @@ func (l rowLog) append(w loggedWrite) error {
 
 func (l rowLog) remove() error { return ignoreMissing(os.Remove(l.path)) }
 
-// redone gives, in order, the parts of the file below end that a new run will write again.
-func (l rowLog) redone(ctx context.Context, redo *Redo, end int64) (parts []extent, _ error) {
+// part is the bytes of a span, and its task.
+type part struct {
+	start, end int64
+	task       string
+}
+
+// unremembered gives, in order, the parts of the file below end that belong to the
+// run's batch, if any, and that lasting dedup would let the run write again.
+func (l rowLog) unremembered(opts Options, end int64) (parts []part, _ error) {
 	file, err := os.Open(l.path)
 	if err != nil {
 		return nil, ignoreMissing(err)
 	}
 	defer file.Close()
-	unended, err := redo.Tasks(ctx)
 	for lines := bufio.NewReader(file); err == nil; {
 		var line []byte
 		var w loggedWrite
 		if line, err = lines.ReadBytes('\n'); json.Unmarshal(line, &w) != nil || len(w.First) != idSize {
 			continue
 		}
-		for len(parts) > 0 && parts[len(parts)-1].Start >= w.Start {
+		for len(parts) > 0 && parts[len(parts)-1].start >= w.Start {
 			parts = parts[:len(parts)-1]
 		}
-		at, unacked := w.Start, redo.Unacked[dedup.Key(w.First)]
+		at, unacked := w.Start, opts.Redo.Unacked[dedup.Key(w.First)]
 		for _, s := range w.Spans {
-			if at+s.Size <= end && (s.Task == "" || unended[s.Task]) && (!s.Remembered || unacked) {
-				parts = append(parts, extent{Start: at, End: at + s.Size})
+			if at+s.Size <= end && w.Batch == opts.Run.BatchID && (!s.Remembered || unacked) {
+				parts = append(parts, part{at, at + s.Size, s.Task})
 			}
 			at += s.Size
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		return nil, sinkError(err)
+		return nil, err
 	}
 	return parts, nil
+}
+
+// withoutEnded leaves out the parts whose task has ended.
+func (r *Redo) withoutEnded(ctx context.Context, parts []part) (_ []part, err error) {
+	ended := map[string]bool{}
+	for _, p := range parts {
+		if p.task != "" {
+			ended[p.task] = true
+		}
+	}
+	if len(ended) > 0 {
+		err = r.Tasks(ctx, func(id string) { delete(ended, id) })
+	}
+	return slices.DeleteFunc(parts, func(p part) bool { return ended[p.task] }), sinkError(err)
 }
 
 // takeOutRedone moves to NAME.abandoned the rows of the last, unfinished run that this one will write
@@ -109,16 +131,19 @@ func (l rowLog) redone(ctx context.Context, redo *Redo, end int64) (parts []exte
 // as it was, or so changed that the checkpoint no longer matches and nothing more is taken out.
 func (f *fileSink) takeOutRedone(ctx context.Context) error {
 	end := f.state.at.End
-	parts, err := f.state.rows().redone(ctx, f.opts.Redo, end)
+	parts, err := f.state.rows().unremembered(f.opts, end)
+	if err == nil {
+		parts, err = f.opts.Redo.withoutEnded(ctx, parts)
+	}
 	if err != nil || len(parts) == 0 {
 		return err
 	}
-	var between []extent
+	var between []part
 	var at int64
-	for _, part := range parts {
-		between, at = append(between, extent{Start: at, End: part.Start}), part.End
+	for _, p := range parts {
+		between, at = append(between, part{start: at, end: p.start}), p.end
 	}
-	between = append(between, extent{Start: at, End: end})
+	between = append(between, part{start: at, end: end})
 
 	var header []byte
 	if f.encoder.format != JSONLines {
@@ -142,7 +167,7 @@ func (f *fileSink) takeOutRedone(ctx context.Context) error {
 }
 
 // copyParts writes head, and then parts of the open file, to a file that has its mode.
-func (f *fileSink) copyParts(path string, head []byte, parts []extent) error {
+func (f *fileSink) copyParts(path string, head []byte, parts []part) error {
 	mode, _ := f.oldMode()
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {
@@ -150,8 +175,8 @@ func (f *fileSink) copyParts(path string, head []byte, parts []extent) error {
 	}
 	_ = file.Chmod(mode) // to undo the umask; some file systems have no modes
 	all := []io.Reader{bytes.NewReader(head)}
-	for _, part := range parts {
-		all = append(all, io.NewSectionReader(f.out, part.Start, part.End-part.Start))
+	for _, p := range parts {
+		all = append(all, io.NewSectionReader(f.out, p.start, p.end-p.start))
 	}
 	_, err = io.Copy(file, io.MultiReader(all...))
 	return errors.Join(err, file.Sync(), file.Close())

@@ -156,7 +156,7 @@ func (f *fileSink) store(entries []Entry) (err error) {
 	end := f.state.at.End
 	var rows *loggedWrite
 	if f.logsRows() && len(entries) > 0 {
-		rows = &loggedWrite{Start: end + int64(len(f.buf)), First: entries[0].ID[:]}
+		rows = &loggedWrite{Start: end + int64(len(f.buf)), Batch: f.opts.Run.BatchID, First: entries[0].ID[:]}
 	}
 	if f.buf = f.encoder.appendEntries(f.buf, entries, rows); len(f.buf) == 0 {
 		return nil

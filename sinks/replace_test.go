@@ -132,11 +132,12 @@ func TestTrialLeavesAnUnfinishedRunsFileAlone(t *testing.T) {
 
 func appendingCrawl(t *testing.T, unended ...string) *crawl {
 	c := newCrawl(t, t.TempDir(), toFile("a.csv"))
-	tasks := map[string]bool{}
-	for _, id := range unended {
-		tasks[id] = true
-	}
-	c.opts.Append, c.opts.Redo = true, &sinks.Redo{Tasks: func(context.Context) (map[string]bool, error) { return tasks, nil }}
+	c.opts.Append, c.opts.Redo = true, &sinks.Redo{Tasks: func(_ context.Context, each func(string)) error {
+		for _, id := range unended {
+			each(id)
+		}
+		return nil
+	}}
 	return c
 }
 
@@ -163,6 +164,7 @@ func TestRowsThatStayInAnAppendedFile(t *testing.T) {
 	for name, between := range map[string]func(*crawl, *sinks.Set){
 		"the run finished":        func(c *crawl, set *sinks.Set) { check(set.Finish(c.Context(), false)) },
 		"the rows cannot be read": func(c *crawl, _ *sinks.Set) { c.opts.Redo = nil },
+		"a later batch opened":    func(c *crawl, _ *sinks.Set) { c.opts.Run.BatchID++ },
 		"the file was edited":     func(c *crawl, _ *sinks.Set) { c.put("a.csv", c.read("a.csv")+"9,y\n") },
 	} {
 		t.Run(name, func(t *testing.T) {

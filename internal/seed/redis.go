@@ -11,6 +11,7 @@ import (
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/store/redisstore"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -79,6 +80,9 @@ func (p *Plan) openRedis(ctx context.Context, e entry, saved []byte, opts Option
 	if kind != "none" && kind != "list" && kind != "zset" {
 		return nil, fmt.Errorf("the Redis key %q is a %s; start rows come from a list (RPUSH) or a sorted set (ZADD)", key, kind)
 	}
+	if opts.Peek {
+		return &redisPeeker{client: client, key: key, sorted: kind == "zset", columns: opts.Columns}, nil
+	}
 	s := &redisSource{client: client, key: key, staging: stagingKey(p.spec.Queue.Key, key), columns: opts.Columns}
 	if len(saved) > 0 {
 		if saved[0] != positionVersion {
@@ -107,10 +111,7 @@ func (s *redisSource) Next(ctx context.Context, limit int) (Batch, error) {
 	batch := Batch{State: CaughtUp}
 	if s.staged = len(taken) > 0; s.staged {
 		s.token, batch.State = taken[0], More
-		where := "Redis key " + strconv.Quote(s.key)
-		for _, text := range taken[1:] {
-			batch.Rows = append(batch.Rows, jsonRow(trim(text), where, s.columns))
-		}
+		batch.Rows = redisRows(s.key, taken[1:], s.columns)
 	}
 	batch.Position = append([]byte{positionVersion}, s.token...)
 	return batch, nil
@@ -124,3 +125,35 @@ func (s *redisSource) Queued(ctx context.Context) error {
 }
 
 func (s *redisSource) Close() error { return nil }
+
+func redisRows(key string, texts []string, columns []schema.Text) []Row {
+	where := "Redis key " + strconv.Quote(key)
+	return xslices.Map(texts, func(text string) Row { return jsonRow(trim(text), where, columns) })
+}
+
+// redisPeeker reads the rows that a redisSource would take. It has no position, as it is for runs that never resume.
+type redisPeeker struct {
+	client  redis.UniversalClient
+	key     string
+	sorted  bool
+	columns []schema.Text
+	read    int64
+}
+
+func (s *redisPeeker) Next(ctx context.Context, limit int) (Batch, error) {
+	between := s.client.LRange
+	if s.sorted {
+		between = s.client.ZRange
+	}
+	texts, err := between(ctx, s.key, s.read, s.read+int64(max(limit, 1))-1).Result()
+	if err != nil {
+		return Batch{}, fmt.Errorf("reading start rows from the Redis key %q: %w", s.key, redisstore.Classify(err))
+	}
+	if s.read += int64(len(texts)); len(texts) == 0 {
+		return Batch{State: Done}, nil
+	}
+	return Batch{Rows: redisRows(s.key, texts, s.columns)}, nil
+}
+
+func (*redisPeeker) Queued(context.Context) error { return nil }
+func (*redisPeeker) Close() error                 { return nil }

@@ -73,6 +73,8 @@ type Options struct {
 	Columns []schema.Text
 	DB      func(ctx context.Context) (*sqldb.DB, error)
 	Redis   func(ctx context.Context) (redis.UniversalClient, error)
+	// Peek leaves in Redis the rows that are read from it.
+	Peek bool
 	// Fetch gets a sitemap, with retries. Its last answer may have any status.
 	Fetch func(ctx context.Context, url string) (*web.Response, error)
 }
