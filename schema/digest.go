@@ -32,12 +32,30 @@ func digest(root *node, vars map[string]any, chosen func(key string) bool) strin
 
 // outline hashes the keys that say where rows come from and go, with vars as they are written.
 func outline(root *node) string {
-	part := &node{kind: yaml.MappingNode, pairs: slices.DeleteFunc(slices.Clone(root.pairs), func(p pair) bool {
-		return !slices.Contains([]string{"vars", "start", "tasks", "database", "sinks"}, p.key.Value)
-	})}
+	part := only(root, "vars", "start", "tasks", "database", "sinks")
 	h := sha256.New()
 	writeCanonical(h, part, specType, false)
 	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+// fieldsDigest is the digest of the parsers that have items, with only their items and page.
+func fieldsDigest(root *node) string {
+	part := only(root, "parsers")
+	for i, all := range part.pairs {
+		parsers := &node{kind: yaml.MappingNode}
+		for _, p := range all.value.pairs {
+			if len(only(p.value, "items").pairs) > 0 {
+				parsers.pairs = append(parsers.pairs, pair{p.key, only(p.value, "items", "page")})
+			}
+		}
+		part.pairs[i].value = parsers
+	}
+	return digest(part, nil, func(string) bool { return true })
+}
+
+// only gives a copy of a map that has no keys but these.
+func only(n *node, keys ...string) *node {
+	return &node{kind: yaml.MappingNode, pairs: slices.DeleteFunc(slices.Clone(n.pairs), func(p pair) bool { return !slices.Contains(keys, p.key.Value) })}
 }
 
 // writeCanonical writes the same bytes for every spelling of a value: short or

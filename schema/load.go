@@ -76,6 +76,7 @@ func Parse(path string, src []byte, opts Options) (*Spec, *Diagnostics) {
 	l.spec.Hash = digest(root, l.spec.Globals.Vars, func(string) bool { return true })
 	l.spec.Definition = digest(root, l.spec.Globals.Vars, func(key string) bool { return key == "start" || key == "tasks" })
 	l.spec.Outline = outline(root)
+	l.spec.Fields = fieldsDigest(root)
 	for _, pos := range l.badObjects {
 		l.explained[pos] = true
 	}

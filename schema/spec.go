@@ -26,6 +26,8 @@ type Spec struct {
 	Hash, Definition string
 	// Outline covers where rows come from and where they go, as the files have it, whatever --var says.
 	Outline string
+	// Fields covers what parsers make rows of: their items and page.
+	Fields string
 
 	dirs map[string]string
 

@@ -37,10 +37,8 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *crawl.Plan) er
 		return usagef("--concurrency cannot be negative")
 	}
 	out := a.newConsole()
-	if flags.output != "" {
-		if err := plan.SetOutput(flags.output); err != nil {
-			return usageError{err}
-		}
+	if err := flags.setOutput(plan); err != nil {
+		return err
 	}
 	stopProfile, err := profileCPU(flags.profile)
 	if err != nil {
@@ -55,6 +53,9 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *crawl.Plan) er
 		return err
 	}
 	defer st.Close()
+	if err := flags.refuseBypass(ctx, plan, st); err != nil {
+		return err
+	}
 	if flags.opts.Retry != nil && flags.output == "" {
 		if err := useLastOutput(ctx, plan, st); err != nil {
 			return err

@@ -32,6 +32,9 @@ func (c runResult) report(ctx context.Context, st *crawl.Store) error {
 		summary = &report.Summary{}
 	}
 	headline, code := c.verdict(summary)
+	if c.plan.Trial {
+		headline = c.trialHeadline()
+	}
 	headline = c.plan.Spec.Name + ": " + headline
 	switch {
 	case c.workerOnly || err != nil:
@@ -93,4 +96,19 @@ func (c runResult) verdict(summary *report.Summary) (headline string, code int) 
 		headline += ", and `crawlrun retry` runs them again"
 	}
 	return headline, exitFailures
+}
+
+// trialHeadline gives none of a run's advice, as there is nothing to resume, retry or accept.
+func (c runResult) trialHeadline() string {
+	took := report.Duration(c.took)
+	how := "finished in " + took
+	switch {
+	case c.stopped != nil:
+		how = fmt.Sprintf("stopped after %s: %s", took, c.stopped.Reason)
+	case c.end == runner.Interrupted:
+		how = "was interrupted after " + took
+	case c.end == runner.Limited:
+		how = "reached --limit in " + took
+	}
+	return "the trial " + how + "; the spec's sinks and state are as they were"
 }

@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
-	"crawlrun/internal/runstate"
 	"crawlrun/runner/crawl"
 )
 
@@ -30,17 +27,4 @@ and tables. While the crawl is running, its coordinator takes them back instead.
 	a.logFlags.add(cmd)
 	cmd.Flags().BoolVar(&flags.opts.Retry.Permanent, "permanent", false, "also retry failures that a rule marked as permanent")
 	return cmd
-}
-
-// useLastOutput applies the -o of the last run, so that the user need not repeat it for retry.
-func useLastOutput(ctx context.Context, plan *crawl.Plan, st *crawl.Store) error {
-	snap, err := st.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	record, err := runstate.RecordOf(snap.Run)
-	if err != nil || record.Output == "" {
-		return err
-	}
-	return plan.SetOutput(record.Output)
 }

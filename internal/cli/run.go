@@ -17,7 +17,10 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Run a spec, or resume its unfinished run.
 
 The first Ctrl-C stops cleanly within seconds, and the second at once. Either
-way, the same command goes on from where it stopped.`,
+way, the same command goes on from where it stopped.
+
+On a spec that has sinks, -o with --limit is a trial. It writes that file, and
+changes no task, batch, seen set or history, and runs no hook or alert.`,
 		Example: `  crawlrun run books.yaml -o books.csv
   crawlrun run books.yaml --var base=http://localhost:8000 --limit 10
   crawlrun run books.yaml --redis redis://queue:6379 --role worker`,
@@ -33,7 +36,7 @@ way, the same command goes on from where it stopped.`,
 	f.StringVar(&role, "role", string(crawl.RoleAll), "this process's part in a fleet: all, coordinator or worker")
 	f.BoolVar(&flags.opts.KeepAlive, "keep-alive", false, "stay, and wait for new rows and batches")
 	f.BoolVar(&flags.opts.Fresh, "fresh", false, "abandon an unfinished run, and start again")
-	f.IntVar(&flags.opts.Limit, "limit", 0, "stop, resumably, after `N` pages")
+	f.IntVar(&flags.opts.Limit, "limit", 0, "stop, resumably, after `N` pages; with -o on a spec that has sinks, make a trial")
 	roles := []string{string(crawl.RoleAll), string(crawl.RoleCoordinator), string(crawl.RoleWorker)}
 	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(roles, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
 	return cmd

@@ -35,6 +35,10 @@ type Record struct {
 	// Sinks names the destinations, and Output is the -o that gave them.
 	Sinks  []string `json:"sinks"`
 	Output string   `json:"output,omitempty"`
+	// Fields is the hash of the fields of the spec that last opened the run, if that is known.
+	Fields string `json:"fields,omitempty"`
+	// Limited says that --limit has paused the run.
+	Limited bool `json:"limited,omitempty"`
 	// NoResume marks a run to standard output, which is never resumed.
 	NoResume bool `json:"disposable,omitempty"`
 	// FirstEnded is when the run first finished. It is kept if the run is reopened, as by

@@ -18,19 +18,12 @@ import (
 // Open checks the task table against the spec, and creates the batch record
 // table and the list of failed tasks if they are missing. It changes no task.
 func (p *Plan) Open(ctx context.Context, db *sqldb.DB, fence *sqldb.Fence, opts Options) (*Table, error) {
-	info, err := db.Table(ctx, p.tasks.Table.Value)
-	if errors.Is(err, sqldb.ErrNoTable) {
-		return nil, p.missingTable(ctx, db)
-	} else if err != nil {
+	check, err := p.inspect(ctx, db)
+	if err != nil {
 		return nil, err
 	}
-	tasks := p.tasks
-	id, _ := info.Column(tasks.ID)
-	rows := &taskRows{
-		db: db, name: info.Name, idColumn: id.Name, windowSize: windowRows,
-		table: db.Quote(info.Name), id: db.Quote(id.Name), state: db.Quote(tasks.State),
-	}
-	check, upstream := checker{p, db, info, rows}, upstreams{db: db, stageAt: opts.StageAt}
+	tasks, info, rows := p.tasks, check.info, check.rows
+	upstream := upstreams{db: db, stageAt: opts.StageAt}
 	if tasks.Batch != nil {
 		upstream.crawls = tasks.Batch.FinishAfter
 	}
@@ -63,6 +56,21 @@ func (p *Plan) Open(ctx context.Context, db *sqldb.DB, fence *sqldb.Fence, opts 
 		Batches:     &Batches{plan: p, rows: rows, cursor: cur, progress: prog, failed: failed, upstreams: upstream, now: db.Now},
 		IndexAdvice: advice, rows: rows, cursor: cur, progress: prog, ender: &ender{rows, prog, failed, values},
 	}, nil
+}
+
+// inspect reads the task table's columns.
+func (p *Plan) inspect(ctx context.Context, db *sqldb.DB) (checker, error) {
+	info, err := db.Table(ctx, p.tasks.Table.Value)
+	if errors.Is(err, sqldb.ErrNoTable) {
+		return checker{}, p.missingTable(ctx, db)
+	} else if err != nil {
+		return checker{}, err
+	}
+	id, _ := info.Column(p.tasks.ID)
+	return checker{p, db, info, &taskRows{
+		db: db, name: info.Name, idColumn: id.Name, windowSize: windowRows,
+		table: db.Quote(info.Name), id: db.Quote(id.Name), state: db.Quote(p.tasks.State),
+	}}, nil
 }
 
 func (p *Plan) missingTable(ctx context.Context, db *sqldb.DB) error {

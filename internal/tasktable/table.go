@@ -118,6 +118,18 @@ func (t *Table) Doing(ctx context.Context, after *Task, n int) ([]Task, error) {
 	}
 }
 
+// EachUnended gives the id of each row that is to do or under way.
+func (t *Table) EachUnended(ctx context.Context, each func(id string)) error {
+	r := t.rows
+	return r.wrap("listing the open tasks in", r.eachWindow(ctx, func(w window) error {
+		rows, err := r.query(ctx, sqlf("SELECT %s AS id FROM %s WHERE %s IN (%d, %d) AND %s", r.id, r.table, r.state, stateTodo, stateDoing, r.filtered(r.within(w))))
+		for _, row := range rows {
+			each(value.Text(row["id"]))
+		}
+		return err
+	}))
+}
+
 // End writes a group of endings to their rows. A row and the counts of its batch change in one transaction.
 // It passes over those of another batch, rows that are gone, and rows that someone
 // else has put at -1.

@@ -25,12 +25,7 @@ type Trial struct {
 
 // New makes a Trial whose run.id is id. Its clock stands still at now.
 func New(plan *crawl.Plan, id string, now time.Time) *Trial {
-	t := &Trial{Plan: plan, run: value.Run{ID: id, Started: now}}
-	if tasks := plan.Spec.Tasks; tasks != nil && tasks.Batch != nil {
-		zone, _ := time.LoadLocation(tasks.Batch.Zone.Value) // it was checked at load, and "" is UTC
-		t.run.HasBatch, t.run.BatchID, t.run.BatchDate = true, 1, now.In(zone).Truncate(time.Second)
-	}
-	return t
+	return &Trial{Plan: plan, run: plan.TrialRun(id, now)}
 }
 
 // Parsed is a response, and what a parser made of it.

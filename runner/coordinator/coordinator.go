@@ -23,6 +23,7 @@ import (
 	"sync"
 	"time"
 
+	"crawlrun/internal/dedup"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/store"
@@ -65,6 +66,8 @@ type state struct {
 	// led. Before that, a server that is down is an error; after it, an outage.
 	connected bool
 	watch     loop.EndWatch
+	// unacked has the first entries in the outbox of the run that this process last abandoned.
+	unacked map[dedup.Key]bool
 }
 
 // mustExit reports whether the run has ended in a way that ends this process

@@ -21,7 +21,9 @@ type startFacts struct {
 	// sinks names this process's sinks. consumesRows is Plan.ConsumesRows.
 	sinks        []string
 	consumesRows bool
-	self         state
+	// trial says that the task table, if any, has no say: see trial.go.
+	trial bool
+	self  state
 	// mustExit says that the run ended while this process waited on it.
 	mustExit bool
 	snap     store.Snapshot
@@ -75,6 +77,8 @@ func decideStart(f startFacts) startDecision {
 		return startDecision{action: noFailures}
 	case !retry && f.mustExit:
 		return startDecision{action: exit}
+	case f.trial:
+		return startDecision{action: newRun}
 	case f.mustRedo() && !f.self.fresh && (retry || f.consumesRows):
 		return decided(refuse, "the last run is stopped: %s", strings.Join(f.last.FailedChecks, "\n"))
 	case !retry && (!resumable || f.mustRedo()):
@@ -174,6 +178,9 @@ func (f startFacts) unlessRefused(action startAction) startDecision {
 	now, before := slices.Sorted(slices.Values(f.sinks)), slices.Sorted(slices.Values(f.last.Sinks))
 	if !slices.Equal(now, before) && (runstate.Items.Total(f.snap.Counts) > 0 || f.snap.Outbox > 0) {
 		return decided(refuse, "the last run has work left, and writes to %s, not to %s: %s", strings.Join(before, ", "), strings.Join(now, ", "), remedy)
+	}
+	if f.last.Limited && f.fieldsChanged() {
+		return decided(refuse, "the last run was paused by --limit, and the spec's fields have changed since, so its rows would be of two kinds: %s", remedy)
 	}
 	return startDecision{action: action, retryFailed: f.retriesFailed()}
 }

@@ -108,6 +108,9 @@ func (l *leader) nextRun(ctx context.Context) error {
 	}
 	r := l.newRunLoop(record, hooks, out)
 	r.drainer.tally, r.drainer.guard = newTally(snap.Counts), newGuard(d.Plan, history, record)
+	if r.tasks.reader, err = l.trialTasks(ctx, record); err != nil {
+		return err
+	}
 	if err := r.catchUp(ctx, snap); err != nil {
 		return err
 	}
@@ -116,7 +119,7 @@ func (l *leader) nextRun(ctx context.Context) error {
 		return r.finisher.markBroken(ctx, broken, "")
 	}
 	l.connected()
-	return r.run(ctx)
+	return l.notePause(ctx, r.run(ctx))
 }
 
 func (l *leader) newRunLoop(record runstate.Record, hooks *hooks, out *sinks.Set) *runLoop {
@@ -144,12 +147,13 @@ func (l *leader) sinkOptions(run value.Run, stored bool) sinks.Options {
 	return sinks.Options{
 		Name: plan.Spec.Name, StateDir: l.deps.Store.StateDir, Run: run, Stored: stored,
 		Append: plan.BuildsOn(), Stdout: l.deps.Options.Stdout, Lease: plan.Spec.Queue.Lease,
+		Trial: plan.Trial, Redo: l.redo(), Log: l.deps.Log,
 	}
 }
 
 func (l *leader) openTable(ctx context.Context) (err error) {
 	plan, st := l.deps.Plan, l.deps.Store
-	if plan.Tasks == nil || l.table != nil {
+	if plan.Tasks == nil || plan.Trial || l.table != nil {
 		return nil
 	}
 	if err := l.db.open(ctx); err != nil {

@@ -92,7 +92,7 @@ func (s *sourceSet) reader(ctx context.Context, entry int, position []byte, run 
 func (s *sourceSet) options(entry int, run value.Run) seed.Options {
 	return seed.Options{
 		Run: run, Stdin: s.stdin, SpoolDir: s.store.StateDir, Columns: s.plan.ColumnsOf(entry),
-		DB: s.database, Redis: s.store.Redis,
+		DB: s.database, Redis: s.store.Redis, Peek: s.plan.Trial,
 		Fetch: func(ctx context.Context, url string) (*web.Response, error) {
 			return s.fetchSitemap(ctx, entry, url, run)
 		},

@@ -34,7 +34,7 @@ type starter struct {
 
 // start opens a run and gives its record, or says in its error why there is none.
 func (s *starter) start(ctx context.Context) (record runstate.Record, err error) {
-	f := startFacts{spec: s.plan.Spec, sinks: s.plan.Sinks.Names(), consumesRows: s.plan.ConsumesRows(), self: *s.state}
+	f := startFacts{spec: s.plan.Spec, sinks: s.plan.Sinks.Names(), consumesRows: s.plan.ConsumesRows(), trial: s.plan.Trial, self: *s.state}
 	if f.snap, err = loop.Snapshot(ctx, s.log, s.store); err != nil {
 		return record, err
 	}
@@ -124,6 +124,12 @@ func (s *starter) begin(ctx context.Context, f startFacts, action startAction) (
 	if err := s.preflight(ctx, record); err != nil {
 		return record, err
 	}
+	if err := s.noteUnacked(ctx, f.snap); err != nil {
+		return record, err
+	}
+	if s.plan.Trial {
+		record.Batch = trialBatch(s.plan, record)
+	}
 	if action == newRun {
 		if err := s.hooks.oweBegin(ctx, f.last.ID); err != nil {
 			return record, err
@@ -153,7 +159,7 @@ func (s *starter) begin(ctx context.Context, f startFacts, action startAction) (
 	case action == newRun && len(f.last.Owed) > 0:
 		s.log.Warn("the last run never passed, so what it was owed lapses", "owed", f.last.Owed)
 	}
-	if record.Batch != nil {
+	if record.Batch != nil && !s.plan.Trial {
 		s.log.Info("working on a batch", "date", report.Time(record.Batch.Date), "id", record.Batch.ID)
 	}
 	return record, nil
@@ -193,6 +199,9 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 	if record.ID != s.state.lastRunID && f.snap.Run.Open {
 		s.log.Info("resuming the run", "started", report.Time(record.Started), "pages_done", f.snap.Counts[runstate.Pages], "pending", f.snap.Pending)
 	}
+	if f.fieldsChanged() {
+		s.warnOfEarlierFields(f.snap)
+	}
 	s.state.retryFailed = s.state.retryFailed || d.retryFailed
 	return record, loop.Retry(ctx, s.log, func() error { return s.lease.SetRun(ctx, record.Run(f.spec.Hash)) })
 }
@@ -201,6 +210,7 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 func (s *starter) opened(r runstate.Record, f startFacts) runstate.Record {
 	r.Opened, r.Ended, r.FailedChecks = f.snap.Now, time.Time{}, nil
 	r.Verdict, r.Recount, r.Broken = "", nil, nil
+	r.Fields, r.Limited = f.spec.Fields, false
 	r.Sinks, r.Output, r.NoResume = f.sinks, s.plan.Output, s.store.Embedded && s.plan.Sinks.StdoutOnly()
 	return r
 }

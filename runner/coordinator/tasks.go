@@ -19,9 +19,11 @@ import (
 // tasks moves rows from the task table to the queue, and writes their ends back.
 // Without a task table, table is nil and it has nothing to do.
 type tasks struct {
-	plan     *crawl.Plan
-	run      value.Run
-	table    *tasktable.Table
+	plan  *crawl.Plan
+	run   value.Run
+	table *tasktable.Table
+	// reader stands in for table in a trial.
+	reader   *tasktable.Reader
 	seeder   *seeder
 	presence *loop.Presence
 	// foundEmpty is when the table last had no row to give.
@@ -50,10 +52,14 @@ func (t *tasks) requeueDoing(ctx context.Context) error {
 // take moves rows from the table to the queue. A table that had none is
 // left alone for a while, unless there is nothing else to do.
 func (t *tasks) take(ctx context.Context, limit int, idle bool) (fed bool, err error) {
-	if t.table == nil || !idle && time.Since(t.foundEmpty) < idleEvery {
+	if t.plan.Tasks == nil || !idle && time.Since(t.foundEmpty) < idleEvery {
 		return false, nil
 	}
-	rows, more, err := t.table.Take(ctx, limit)
+	take := t.table.Take
+	if t.reader != nil {
+		take = t.reader.Take
+	}
+	rows, more, err := take(ctx, limit)
 	if err == nil && len(rows) > 0 {
 		return true, t.queue(ctx, rows)
 	}
@@ -122,7 +128,7 @@ func (t *tasks) end(ctx context.Context, entries []store.Entry, rejected []store
 		}
 		endings = append(endings, ending)
 	}
-	if len(endings) == 0 {
+	if len(endings) == 0 || t.table == nil {
 		return nil
 	}
 	refusals, err := t.table.End(ctx, t.run, endings)
@@ -161,6 +167,9 @@ func endingOf(entry store.Entry) (tasktable.Ending, error) {
 func (t *tasks) name(id string) string { return t.plan.Spec.Tasks.Table.Value + " row " + id }
 
 func (t *tasks) showCounts() {
+	if t.table == nil {
+		return
+	}
 	counts := t.table.Counts()
 	t.presence.Coordinator(func(c *runstate.Coordinator) {
 		c.Tasks = &runstate.Tasks{Total: counts.Total, Done: counts.Done + counts.Failed, Failed: counts.Failed}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -81,6 +80,8 @@ type Plan struct {
 	Sinks *sinkspec.Plan
 	// Output is the -o that has replaced the spec's sinks, if any.
 	Output string
+	// Trial says that the run changes nothing but Output: see SetTrial.
+	Trial bool
 
 	BeginHooks, EndHooks []Hook
 	checks               []*eval.Expr
@@ -148,18 +149,6 @@ func (p *Plan) hidePasswords() {
 // Redact removes the spec's secrets from text.
 func (p *Plan) Redact(text string) string { return p.Spec.Secrets().Redact(text) }
 
-// SetOutput sends every item to one file, or to standard output for "-", in
-// place of the spec's sinks.
-func (p *Plan) SetOutput(path string) (err error) {
-	if p.Sinks, err = p.Sinks.WithOutput(path); err != nil {
-		return err
-	}
-	if p.Output = path; path != "-" {
-		p.Output, err = filepath.Abs(path)
-	}
-	return err
-}
-
 // Limits gives the spec's limits on each host.
 func (p *Plan) Limits() store.Limits {
 	// The margin keeps requests within the rate when they leave evenly spaced but arrive bunched.
@@ -215,5 +204,5 @@ func (p *Plan) openDatabase(ctx context.Context, onlyReads bool) (*sqldb.DB, err
 	if err != nil {
 		return nil, err
 	}
-	return sqldb.Open(ctx, url, p.Spec.DirOf(setting.Pos), sqldb.Options{Lease: p.Spec.Queue.Lease, OnlyReads: onlyReads})
+	return sqldb.Open(ctx, url, p.Spec.DirOf(setting.Pos), sqldb.Options{Lease: p.Spec.Queue.Lease, OnlyReads: onlyReads, Existing: p.Trial})
 }

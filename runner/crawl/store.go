@@ -18,6 +18,7 @@ import (
 	"crawlrun/internal/store"
 	"crawlrun/internal/store/redisstore"
 	"crawlrun/internal/store/sqlitestore"
+	"crawlrun/schema"
 )
 
 // Store is a spec's store, and where it is.
@@ -30,16 +31,24 @@ type Store struct {
 	// checkpoints of files.
 	StateDir string
 
-	url   string
-	mu    sync.Mutex
-	redis redis.UniversalClient
+	// scratch is the folder of a trial's store.
+	scratch string
+	url     string
+	mu      sync.Mutex
+	redis   redis.UniversalClient
 }
 
 // OpenStore opens the spec's store. An empty stateDir is the default one. An
 // embedded store that is missing is made only with create.
 func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (_ *Store, err error) {
+	if err := schema.CheckLocal(stateDir); err != nil {
+		return nil, fmt.Errorf("--state-dir: %w", err)
+	}
 	spec := p.Spec
 	s := &Store{StateDir: cmp.Or(stateDir, filepath.Join(spec.Dir, ".crawlrun")), Embedded: !spec.Queue.Redis.IsSet()}
+	if p.Trial {
+		return s, s.openScratch(ctx, spec, stateDir == "")
+	}
 	if !s.Embedded {
 		if s.url, err = spec.Queue.Redis.Get(); err != nil {
 			return nil, err
@@ -61,6 +70,23 @@ func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (_ *
 	return s, err
 }
 
+// openScratch makes the store of a trial, which Close deletes. Checkpoints still go
+// to the state folder, so that it is known whose output a trial replaces.
+func (s *Store) openScratch(ctx context.Context, spec *schema.Spec, isDefault bool) (err error) {
+	s.url, _ = spec.Queue.Redis.Get() // only start.redis needs it, and says so if it is missing
+	if err := s.makeStateDir(isDefault); err != nil {
+		return err
+	}
+	if s.scratch, err = os.MkdirTemp(s.StateDir, "trial-"); err != nil {
+		return err
+	}
+	s.Embedded, s.Name = true, filepath.Join(s.scratch, spec.Name+".db")
+	if s.Store, err = sqlitestore.Open(ctx, s.Name, sqlitestore.Options{Create: true}); err != nil {
+		return errors.Join(err, os.RemoveAll(s.scratch))
+	}
+	return nil
+}
+
 // makeStateDir keeps a new folder private and out of git, since queued requests
 // carry cookies. A run on Redis may have made the default one for its
 // checkpoints, and that is kept out of git too. One that the user made is left as it is.
@@ -80,7 +106,7 @@ func (s *Store) makeStateDir(isDefault bool) error {
 
 // Redis is a plain connection to the store's Redis, for keys that others write.
 func (s *Store) Redis(ctx context.Context) (client redis.UniversalClient, err error) {
-	if s.Embedded {
+	if s.url == "" {
 		return nil, errors.New("`start.redis` needs a Redis: set queue.redis, pass --redis, or set CRAWLRUN_REDIS")
 	}
 	s.mu.Lock()
@@ -96,7 +122,11 @@ func (s *Store) Close() error {
 	if s.redis != nil {
 		_ = s.redis.Close() // nothing is under way on it
 	}
-	return s.Store.Close()
+	err := s.Store.Close()
+	if s.scratch != "" {
+		err = errors.Join(err, os.RemoveAll(s.scratch))
+	}
+	return err
 }
 
 // Note returns a note's value, or nil if there is none.

@@ -1,0 +1,82 @@
+package crawl
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"crawlrun/internal/sqldb"
+	"crawlrun/internal/value"
+	"crawlrun/schema"
+)
+
+// SetOutput sends every item to one file, or to standard output for "-", in
+// place of the spec's sinks.
+func (p *Plan) SetOutput(path string) (err error) {
+	if p.Sinks, err = p.Sinks.WithOutput(path); err != nil {
+		return err
+	}
+	if p.Output = path; path != "-" {
+		p.Output, err = filepath.Abs(path)
+	}
+	return err
+}
+
+// SetTrial is SetOutput for a run that changes nothing but that output. It has a store of its own,
+// which is deleted afterwards. It only reads task rows and Redis lists, saves no file, and runs no
+// hook or alert.
+func (p *Plan) SetTrial(output string) error {
+	if what := p.FileAt(output, p.TrialRun("trial", time.Now())); what != "" {
+		return fmt.Errorf("-o %s: that is %s, which a trial must leave as it is; choose another file", output, what)
+	}
+	p.Trial, p.BeginHooks, p.EndHooks, p.Spec.Alerts = true, nil, nil, nil
+	return p.SetOutput(output)
+}
+
+// TrialRun gives the values of `run` and `batch` outside a real run: any batch is the first, and opens now.
+func (p *Plan) TrialRun(id string, now time.Time) value.Run {
+	run := value.Run{ID: id, Started: now}
+	if tasks := p.Spec.Tasks; tasks != nil && tasks.Batch != nil {
+		zone, _ := time.LoadLocation(tasks.Batch.Zone.Value) // it was checked at load, and "" is UTC
+		run.HasBatch, run.BatchID, run.BatchDate = true, 1, now.In(zone).Truncate(time.Second)
+	}
+	return run
+}
+
+// FileAt says which of the crawl's own files a path names, as in "the spec", or gives "" for none.
+func (p *Plan) FileAt(path string, run value.Run) string {
+	names := func(file string) bool { return file != "" && schema.SameFile(path, file) }
+	url, _ := p.Spec.Database.Get() // a database that cannot be named cannot be opened either
+	switch {
+	case names(sqldb.File(url, p.Spec.DirOf(p.Spec.Database.Pos))):
+		return "the spec's database"
+	case slices.ContainsFunc(p.Sinks.Files(run), names):
+		return "a sink's file"
+	}
+	return p.Spec.InputAt(path)
+}
+
+// ReliesOnSinks names what would take the items of a run for stored in the
+// spec's sinks, wherever they went. It gives "" if nothing would.
+func (p *Plan) ReliesOnSinks() string {
+	switch {
+	case p.Tasks != nil:
+		return "its tasks would be marked as done"
+	case p.ConsumesRows():
+		return "its start rows would be taken from Redis"
+	case p.BuildsOn():
+		return "lasting dedup would skip them from now on"
+	case len(p.BeginHooks)+len(p.EndHooks) > 0:
+		return "its hooks would run"
+	}
+	return ""
+}
+
+// RereadsRows reports whether a new run gets the start rows of one that it abandons.
+func (p *Plan) RereadsRows() bool {
+	return !p.ConsumesRows() && !slices.ContainsFunc(p.Spec.Start, func(s schema.Start) bool {
+		file, _ := s.File.Get() // an unset variable is reported when the rows are read
+		return s.Repeat || file == "-"
+	})
+}
