@@ -39,6 +39,20 @@ type Item struct {
 	Refusals int
 }
 
+// Remembered says, for each item that is no Repeat, whether later runs will know that it was stored. It is nil if none is.
+func (e *Entry) Remembered() (all []bool) {
+	byPage := !e.Page.Owner.IsZero() || !e.Mark.Key.IsZero()
+	if !byPage && !slices.ContainsFunc(e.Items, func(item Item) bool { return !item.Mark.Key.IsZero() }) {
+		return nil
+	}
+	for _, item := range e.Items {
+		if !item.Repeat {
+			all = append(all, byPage || !item.Mark.Key.IsZero())
+		}
+	}
+	return all
+}
+
 // Sift finds the items that are stored already. What it finds does not depend on
 // how the outbox is cut into groups, so a group that a crash repeats comes out the same.
 func (g Group) Sift(ctx context.Context, memory store.Memory) error {

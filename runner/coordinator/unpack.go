@@ -53,6 +53,7 @@ func (d *drainer) unpack(ctx context.Context, entries []store.Entry) (*delivery,
 			}
 			page.Items, r.marks = append(page.Items, item), append(r.marks, &items[j])
 		}
+		page.Remembered = v.marks[i].Remembered()
 	}
 	return v, nil
 }
@@ -60,7 +61,7 @@ func (d *drainer) unpack(ctx context.Context, entries []store.Entry) (*delivery,
 // open adds an entry, and reads its envelopes. A requeued item has no Meta.
 func (v *delivery) open(entry store.Entry) (err error) {
 	var head crawl.Envelope
-	page := sinks.Entry{ID: entry.ID}
+	page := sinks.Entry{ID: entry.ID, Task: entry.Task}
 	marks := lasting.Entry{Retried: len(entry.Meta) == 0, Items: make([]lasting.Item, len(entry.Items))}
 	if !marks.Retried {
 		head, marks.Visit, err = crawl.OpenEnvelope(entry.Meta)

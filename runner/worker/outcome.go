@@ -58,17 +58,9 @@ type outcomes struct {
 
 // accept saves the page's file, if any, and packs its items, links and task update.
 func (o *outcomes) accept(a *attempt, r extract.Result) outcome {
-	if r.SavePath != "" {
-		// A file saved since the run began is another request's, and must not be replaced,
-		// unless this request may have saved it before a crash or in an earlier round.
-		var othersSince time.Time
-		if a.lease.Lapses == 0 && !o.keepAlive {
-			othersSince = a.claim.record.Started
-		}
-		if err := o.client.Keep(a.Response, r.SavePath, othersSince); failedAs(err, fetch.Fatal) {
-			return a.abort(err)
-		} else if err != nil {
-			return o.landed(a, o.fail(a, "cannot save", err.Error(), false))
+	if r.SavePath != "" && !o.plan.Trial {
+		if failed, ok := o.save(a, r.SavePath); !ok {
+			return failed
 		}
 	}
 	out := a.end(store.Done)
@@ -76,6 +68,9 @@ func (o *outcomes) accept(a *attempt, r extract.Result) outcome {
 		out.Counts = map[string]int64{}
 	}
 	o.countPage(out.Counts, r)
+	if r.SavePath != "" && o.plan.Trial {
+		out.Counts[notSaved]++
+	}
 	if len(r.Update) > 0 {
 		out.Update = value.AppendItem(nil, value.Item{Fields: r.Update})
 	}
