@@ -67,6 +67,11 @@ func (l *fileLock) setOwner(name string) error {
 	return err
 }
 
+func (l *fileLock) hasOwner() bool {
+	info, err := l.file.Stat()
+	return err == nil && info.Size() > 0
+}
+
 func (l *fileLock) release() error {
 	info, err := l.file.Stat()
 	err = errors.Join(err, l.file.Close())

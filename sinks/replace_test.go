@@ -69,6 +69,7 @@ func TestWhichOutputsAreKept(t *testing.T) {
 		"good bad edit bad bad":       {5, 1, 3},
 		"good good edit bad bad":      {5, 3, 1},
 		"good bad forget bad bad":     {5, 2, 1},
+		"good paused forget bad bad":  {5, 1, 2},
 		"good bad release bad bad":    {5, 2, 1},
 		"good good release good good": {5, 4, 1},
 	} {

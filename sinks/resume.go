@@ -65,7 +65,12 @@ func (f *fileSink) startRun(ctx context.Context) error {
 	if err := f.state.rows().remove(); err != nil {
 		return err
 	}
-	f.state = &checkpoint{path: f.state.path, run: f.opts.Run.ID, before: f.state.left()}
+	before := f.state.left()
+	if before == nil && f.lock.hasOwner() {
+		// No checkpoint vouches for the bytes, but the lock says that their run never finished.
+		before = &output{Verdict: bad}
+	}
+	f.state = &checkpoint{path: f.state.path, run: f.opts.Run.ID, before: before}
 	if err := f.state.compact(); err != nil {
 		return err
 	}
