@@ -84,7 +84,7 @@ func (f *finisher) gather(ctx context.Context, snap store.Snapshot) (facts endFa
 			break // one such failure decides it
 		}
 	}
-	if f.record.Batch == nil {
+	if f.record.Batch == nil || f.tasks.table == nil {
 		return facts, nil
 	}
 	batches := f.tasks.table.Batches

@@ -31,7 +31,7 @@ type hooks struct {
 	store *crawl.Store
 	log   *slog.Logger
 	db    *database
-	// table is nil without a task table.
+	// table is nil without a task table, and in a trial.
 	table *tasktable.Table
 }
 
@@ -48,7 +48,8 @@ func (h *hooks) runBegin(ctx context.Context, record runstate.Record) error {
 	note, err := h.store.Note(ctx, beginNote)
 	owed := note != nil && string(note) != owedAfter+record.ID
 	var standing tasktable.Standing
-	if err == nil && record.Batch != nil {
+	inBatch := record.Batch != nil && h.table != nil
+	if err == nil && inBatch {
 		standing, err = h.table.Batches.Standing(ctx, record.Values())
 	}
 	if standing.Stage == tasktable.Opening || standing.Stage == "" && owed {
@@ -56,7 +57,7 @@ func (h *hooks) runBegin(ctx context.Context, record runstate.Record) error {
 			err = h.runIfWanted(ctx, h.plan.BeginHooks[i], &eval.Scope{Run: record.Values(), Now: time.Now()})
 		}
 	}
-	if err == nil && record.Batch != nil && standing.Stage != tasktable.Working {
+	if err == nil && inBatch && standing.Stage != tasktable.Working {
 		standing.Stage = tasktable.Working
 		err = h.table.Batches.SetStanding(ctx, record.Values(), standing)
 	}
