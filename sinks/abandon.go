@@ -25,8 +25,8 @@ type Redo struct {
 	Unacked map[dedup.Key]bool
 }
 
-// A rowLog lies beside the checkpoint of an appended file while its run is unfinished. It says where
-// the run's rows came from, so that a run which abandons this one can take out those that it will
+// A rowLog lies beside the checkpoint of an appended file until its run finishes, or finishes again. It says where
+// the rows came from, so that a run which abandons this one can take out those that it will
 // write again. It has a line for each write, which is synced before that write is made.
 type rowLog struct{ path string }
 
@@ -71,6 +71,11 @@ func (l rowLog) append(w loggedWrite) error {
 	// The line break comes first, to end a line that a crash tore.
 	_, err = file.Write(append([]byte{'\n'}, line...))
 	return errors.Join(err, file.Sync(), file.Close())
+}
+
+func (l rowLog) exists() bool {
+	_, err := os.Stat(l.path)
+	return err == nil
 }
 
 func (l rowLog) remove() error { return ignoreMissing(os.Remove(l.path)) }

@@ -135,7 +135,7 @@ func (c *checkpoint) commit() error { return c.append(logRecord{At: c.pending.Ne
 // finish records, durably, how the run ended.
 func (c *checkpoint) finish(v verdict) error {
 	if c.verdict == good {
-		return nil
+		v = good
 	}
 	if err := c.append(logRecord{Verdict: v}); err != nil {
 		return err

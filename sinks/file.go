@@ -179,10 +179,8 @@ func (f *fileSink) store(entries []Entry) (err error) {
 	return f.state.commit()
 }
 
-// logsRows reports whether a run that abandoned the checkpoint's would take rows out of the file.
-func (f *fileSink) logsRows() bool {
-	return f.appends && f.opts.Redo != nil && f.state.verdict == unfinished
-}
+// logsRows reports whether a run that abandoned this one would take rows out of the file.
+func (f *fileSink) logsRows() bool { return f.appends && f.opts.Redo != nil }
 
 // begin replaces the old file, unless the run appends. It can be repeated after a crash.
 func (f *fileSink) begin() error {

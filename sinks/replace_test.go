@@ -161,6 +161,17 @@ func TestAbandonedRowsThatWillComeAgainAreTakenOut(t *testing.T) {
 	c.wantFile("a.csv.abandoned", "n,text\n1,x\n3,x\n55,x\n6,x\n")
 }
 
+func TestOnlyTheReopenedPartOfAFinishedRunIsTakenOut(t *testing.T) {
+	c := appendingCrawl(t)
+	c.run(notes(1)...)
+	set := c.open()
+	c.write(set, notes(2)...)
+	check(set.Close())
+	c.opts.Run.ID = "fresh"
+	c.run(notes(3)...)
+	c.wantFile("a.csv", "n,text\n1,x\n3,x\n")
+}
+
 func TestRowsThatStayInAnAppendedFile(t *testing.T) {
 	for name, between := range map[string]func(*crawl, *sinks.Set){
 		"the run finished":        func(c *crawl, set *sinks.Set) { check(set.Finish(c.Context(), false)) },
