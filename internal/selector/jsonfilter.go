@@ -17,7 +17,7 @@ import (
 
 // Filters are evaluated here because the library compares numbers as floats, and
 // hides the operands of what it has parsed. It has checked the source, though,
-// so the functions below read only valid filters.
+// so the functions below expect a valid filter, and may panic on any other.
 
 // A condition is a filter's test of the member that @ stands for.
 type condition func(w *jsonWalk, at value.JSON) bool
@@ -117,9 +117,17 @@ func equalJSON(a, b any) bool {
 	return ok && order == 0
 }
 
+func planInnerPath(source string) *jsonPath {
+	p, err := planJSONPath("$" + source[1:])
+	if err != nil {
+		panic(err)
+	}
+	return p
+}
+
 // planQuery reads a path from @ or $.
 func planQuery(source string) func(*jsonWalk, value.JSON) []value.JSON {
-	p, _ := planJSONPath("$" + source[1:])
+	p := planInnerPath(source)
 	if source[0] == '@' {
 		return func(w *jsonWalk, at value.JSON) []value.JSON { return w.all(p, at) }
 	}
@@ -162,7 +170,7 @@ func planOperand(source string) operand {
 
 // planSingle gives the value of a query that has just one match.
 func planSingle(source string) operand {
-	p, _ := planJSONPath("$" + source[1:])
+	p := planInnerPath(source)
 	read := func(w *jsonWalk, at value.JSON) any {
 		if source[0] == '$' {
 			at = w.root
@@ -211,6 +219,9 @@ var jsonFunctions = registry.New()
 func planMatch(source string) condition {
 	name, arguments := cutCall(source)
 	function, text, pattern := jsonFunctions.Get(name), planOperand(arguments[0]), planOperand(arguments[1])
+	if function == nil {
+		panic(errBadFilter)
+	}
 	return func(w *jsonWalk, at value.JSON) bool {
 		a, _ := text(w, at)
 		b, _ := pattern(w, at)

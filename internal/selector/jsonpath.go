@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,7 +72,15 @@ var (
 	longInteger  = regexp.MustCompile(`^[1-9]\d{18,}$`)
 )
 
-func planJSONPath(source string) (*jsonPath, error) {
+var errBadFilter = errors.New("the filter cannot be read; a ! must come before a path, a function or a bracket")
+
+func planJSONPath(source string) (_ *jsonPath, err error) {
+	// The library lets a few wrong filters through, such as ?!1, and planning one panics.
+	defer func() {
+		if recover() != nil {
+			err = errBadFilter
+		}
+	}()
 	// The library refuses an integer past 64 bits, so it is shown a fraction of the same length.
 	parsed, err := jsonpath.Parse(jsonPathWord.ReplaceAllStringFunc(source, func(word string) string {
 		if longInteger.MatchString(word) {

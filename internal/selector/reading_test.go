@@ -131,7 +131,7 @@ func TestFormHasTheControlsThatItOwns(t *testing.T) {
 
 // FuzzFilter checks that whatever the library accepts can be planned and run.
 func FuzzFilter(f *testing.F) {
-	for _, seed := range []string{`@.a > 1 && !(@.b == 'x' || @["c"] <= $[0].a)`, `length(@.b) != count(@..*)`, `!search(@.b, "x"), ?value(@.*) == null`, `@[?@ < -1.5e1]`} {
+	for _, seed := range []string{`@.a > 1 && !(@.b == 'x' || @["c"] <= $[0].a)`, `length(@.b) != count(@..*)`, `!search(@.b, "x"), ?value(@.*) == null`, `@[?@ < -1.5e1]`, `!-1`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, filter string) {
