@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path"
 	"strings"
 	"sync"
 	"testing"
@@ -166,4 +167,21 @@ func (p *project) forgetOwner() {
 	must(p.t, err)
 	defer st.Close()
 	must(p.t, st.PutNote(p.t.Context(), "owner", nil, 0))
+}
+
+// The manual lets users revoke CREATE once the tables exist, and the release made none for owners.
+func TestABatchRunsWhereItsOwnerCannotBeRecorded(t *testing.T) {
+	t.Parallel()
+	_, base := catalogue(t, testsite.Options{Books: 5})
+	db := openDatabase(t, testserver.MySQL(t).NewDatabase(t))
+	db.addTasks(5)
+	p := newProject(t, base, testsite.BatchSpec)
+	p.run(0, "run", "spec.yaml", "--database", db.url)
+	name := path.Base(db.url)
+	db.exec("drop table crawlrun_owners")
+	for _, host := range []string{"localhost", "127.0.0.1"} {
+		user := name + "@'" + host + "'"
+		db.exec("create user "+user, "grant select, insert, update, delete on "+name+".* to "+user)
+	}
+	p.run(0, "run", "spec.yaml", "--database", strings.Replace(db.url, "root", name, 1)).says("crawlrun_owners", "nothing to do")
 }
