@@ -168,6 +168,7 @@ func TestReleasedMarksAndFailuresHold(t *testing.T) {
 					p.run(3, "run", "spec.yaml")
 				})
 				p.run(0, "failed", "spec.yaml").prints("/book/5")
+				p.run(0, "status", "spec.yaml").prints("not passed")
 				p.run(0, "retry", "spec.yaml")
 				p.run(0, "run", "spec.yaml")
 				p.holdsEveryBookOnce(site)

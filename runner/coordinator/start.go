@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"crawlrun/internal/report"
@@ -58,7 +59,7 @@ func (s *starter) start(ctx context.Context) (record runstate.Record, err error)
 	case resume, reopenBatch, carryOver:
 		return s.resume(ctx, f, d)
 	case wait:
-		s.waiter.explain("nothing to do: " + d.why)
+		s.waiter.explain(strings.Join(append([]string{"nothing to do: " + d.why}, report.OwedLines(f.last.Owed)...), "; "))
 		return record, cmp.Or(s.releaseWorkers(ctx, f.snap.Run), loop.ErrIdle)
 	case noFailures:
 		s.log.Info("nothing to retry: no failures are on record")
