@@ -69,11 +69,13 @@ func (a *app) accept(ctx context.Context, plan *crawl.Plan, st *crawl.Store) err
 	if record.Verdict != runstate.NotPassed {
 		return nil
 	}
-	if err = a.publishAccepted(ctx, plan, st); err != nil && len(record.Owed) == 0 {
+	switch err := a.publishAccepted(ctx, plan, st); {
+	case err != nil && len(record.Owed) > 0:
+		return fmt.Errorf("its hooks are still owed, so run `crawlrun accept` again once this is mended: %w", err)
+	case err != nil:
 		a.complain(fmt.Errorf("its outputs, and any crawl that waits for it, learn of that at the next `accept` or `run`: %w", err))
-		return nil
 	}
-	return err
+	return nil
 }
 
 // publishAccepted does what the run is owed, or waits while a live coordinator does.

@@ -65,7 +65,11 @@ func (s *Status) writeRun(r rows) {
 		r.add("", "for "+Plural(int64(more), "more reason")+"; `crawlrun failed` lists them")
 	}
 	r.addAll("failed check", s.FailedChecks)
-	r.addAll("owed", OwedLines(s.Owed))
+	if s.Passed && len(s.Owed) > 0 {
+		r.add("owed", strings.Join(s.Owed, ", ")+"; `crawlrun accept` did not get that far, so run it again")
+	} else {
+		r.addAll("owed", OwedLines(s.Owed))
+	}
 }
 
 // TimeLeft describes the time until the expected finish, and until the batch's deadline. It is empty

@@ -82,7 +82,7 @@ func (s *Summary) Write(w io.Writer) {
 // OwedLines says what a run is owed, and what would set it off.
 func OwedLines(owed []string) []string {
 	return xslices.Map(owed, func(what string) string {
-		return what + " is held back until the run passes: `crawlrun retry` can bring that about, and `crawlrun accept` passes it as it is"
+		return what + " is held back until the run passes, after `crawlrun retry` or `crawlrun accept`"
 	})
 }
 

@@ -78,6 +78,7 @@ func decideEnd(plan *crawl.Plan, f endFacts) runstate.FinishedRun {
 
 // finishesOutputs reports whether the sinks complete their outputs, even those that got
 // no item. A run that stored nothing and has not passed leaves the last output alone.
-func finishesOutputs(run runstate.FinishedRun) bool {
-	return runstate.Items.Total(run.Counts) > 0 || run.Accepted || run.Passed() && run.Failed == 0
+// So does one that only took over a batch to judge it: that output is the batch's own.
+func finishesOutputs(record runstate.Record, snap store.Snapshot, run runstate.FinishedRun) bool {
+	return runstate.Items.Total(snap.Counts) > 0 || !record.TookOver && (run.Accepted || run.Passed() && run.Failed == 0)
 }

@@ -141,8 +141,9 @@ func TestDecideEnd(t *testing.T) {
 		},
 		"carried over after accept": {counts: books(5), failures: times(1, forbidden), history: runs{{ID: "this", Accepted: true}}, held: true},
 		"the store lost the history": {
-			spec: compares, facts: endFacts{record: runstate.Record{TookOver: true, Recount: books(5)}, batchChecks: []string{"too few"}}, check: "too few",
+			spec: compares, facts: endFacts{record: runstate.Record{TookOver: true, Recount: books(5)}, batchChecks: []string{"too few"}}, check: "too few", keep: true,
 		},
+		"taken over only to be judged": {facts: endFacts{record: runstate.Record{TookOver: true, Recount: books(5)}}, keep: true},
 	} {
 		f := c.facts
 		f.record.ID, f.snap.Counts, f.history = "this", c.counts, slices.Clone(c.history)
@@ -154,8 +155,8 @@ func TestDecideEnd(t *testing.T) {
 		if failed := run.FailedChecks; len(failed) != min(len(c.check), 1) || !strings.Contains(strings.Join(failed, ""), c.check) {
 			t.Errorf("%s: the failed checks are %q, want %q", name, failed, c.check)
 		}
-		if run.Passed() != (c.check == "" && !c.held) || finishesOutputs(run) == c.keep {
-			t.Errorf("%s: passed is %v, and the outputs are finished: %v", name, run.Passed(), finishesOutputs(run))
+		if run.Passed() != (c.check == "" && !c.held) || finishesOutputs(f.record, f.snap, run) == c.keep {
+			t.Errorf("%s: passed is %v, and the outputs are finished: %v", name, run.Passed(), finishesOutputs(f.record, f.snap, run))
 		}
 		if !reflect.DeepEqual(f.history, c.history) {
 			t.Errorf("%s: the history is now %+v", name, f.history)
