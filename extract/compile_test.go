@@ -48,7 +48,7 @@ func TestFieldMistakes(t *testing.T) {
 		`f: {expr: task.^idd}`:                        `task has no "idd"; did you mean "id"?`,
 		`f: ^//b`:                                     `warning: this XPath searches the whole page...".//b"`,
 		`f: count(^//b)`:                              `warning: ..."count(.//b)"`,
-		`f: ^boolean(.//table/tr)`:                    `warning: ...tbody..."table//tr"...`,
+		`f: ^boolean(.//table/tr)`:                    `...tbody..."table//tr"...`,
 	} {
 		mistake(t, "parsers: {p: {items: {i: {each: li, fields: {a: a, "+field+"}}}}}", want)
 	}

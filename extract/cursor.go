@@ -15,14 +15,34 @@ type cursor struct {
 	fingerprint *fingerprint
 	trace       *tracer
 
-	// row is the page, or the match of the innermost `each` or nested field.
-	row selector.Node
+	position
+	// linkReads counts the selectors that have started from link.
+	linkReads int
 	// hits counts the times that a selector has found something.
 	hits int
 	// outcomes is indexed by query id.
 	outcomes []outcome
 	// wholeList is an `each` whose one row was a JSON list, which is usually a missing [*].
 	wholeList *query
+}
+
+// position is where selectors start from.
+type position struct {
+	// row is the page, or the match of the innermost `each` or nested field.
+	row selector.Node
+	// rows is nil unless row is one of several, or lies in one.
+	rows *rowSet
+	// link is what "." stands for in the `with` of a follow that has `select`.
+	link *selector.Node
+}
+
+// from gives the node that a selector, or a chain that begins with it, starts from.
+func (c *cursor) from(s *selector.Selector) selector.Node {
+	if c.link != nil && s.IsRow() {
+		c.linkReads++
+		return *c.link
+	}
+	return c.row
 }
 
 // outcome is what has come of a query on one page.
@@ -35,26 +55,29 @@ const (
 )
 
 func (c *cursor) first(q *query) (selector.Node, bool, error) {
-	n, ok, err := q.chain.First(c.row)
-	return n, ok, c.note(q, ok && n.Exists(), err)
+	n, ok, err := q.chain.First(c.from(q.chain[0]))
+	return n, ok, c.note(q, ok && n.Exists(), false, err)
 }
 
 func (c *cursor) all(q *query) ([]selector.Node, error) {
-	nodes, err := q.chain.All(c.row)
-	return nodes, c.note(q, len(nodes) > 1 || len(nodes) == 1 && nodes[0].Exists(), err)
+	nodes, err := q.chain.All(c.from(q.chain[0]))
+	return nodes, c.note(q, len(nodes) > 1 || len(nodes) == 1 && nodes[0].Exists(), true, err)
 }
 
 // note records that a query ran, and adds its place in the spec to err.
-func (c *cursor) note(q *query, found bool, err error) error {
+func (c *cursor) note(q *query, found, all bool, err error) error {
 	if found {
 		c.hits++
 		c.outcomes[q.id] = matched
 	} else if c.outcomes[q.id] == unused {
 		c.outcomes[q.id] = unmatched
 	}
-	c.trace.selector(q, c.row, found)
+	c.trace.selector(q, c.from(q.chain[0]), found)
 	if err != nil {
 		return &failure{reason: "unreadable page", err: fmt.Errorf("%s (%s): %s: %w", q.owner, line(q.src[0].Pos), q, err)}
+	}
+	if err := c.rows.checkAbsolute(q.chain, q.src[0].Value, c.row, all); err != nil {
+		return fmt.Errorf("%s (%s): %s: %w", q.owner, line(q.src[0].Pos), q, err)
 	}
 	return nil
 }
@@ -68,12 +91,13 @@ func (c *cursor) eachRow(q *query, do func() error) error {
 	if len(rows) == 1 && rows[0].IsJSON() && holds[[]any](rows[0]) {
 		c.wholeList = q
 	}
-	outer := c.row
+	outer := c.position
+	c.rows = c.rows.inside(rows)
 	for i := 0; i < len(rows) && err == nil; i++ {
 		c.row = rows[i]
 		err = do()
 	}
-	c.row = outer
+	c.position = outer
 	return err
 }
 
@@ -122,7 +146,12 @@ func (c *cursor) lookUp(source string, all bool) (nodes []selector.Node, err err
 			return nil, err
 		}
 	}
-	nodes, err = s.Find(c.row, !all)
+	if s.Absolute {
+		if err := c.rows.checkAbsolute(selector.Chain{s}, source, c.row, all); err != nil {
+			return nil, err
+		}
+	}
+	nodes, err = s.Find(c.from(s), !all)
 	if len(nodes) > 0 && nodes[0].Exists() {
 		c.hits++
 	}

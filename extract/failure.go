@@ -39,6 +39,8 @@ func (x *extraction) failed(err error) Result {
 		r.Action, r.Reason = schema.ThenFail, "page has too many nodes"
 	case errors.Is(err, selector.ErrEntities):
 		r.Action, r.Reason = schema.ThenFail, "entities expand too far"
+	case errors.Is(err, web.ErrNotText) && x.parser.roams(x.response.request):
+		r.Action, r.Reason = schema.ThenSkip, NotText
 	case errors.Is(err, web.ErrNotText):
 		r.Action, r.Reason = schema.ThenFail, web.ErrNotText.Error()
 	case errors.Is(err, errUndecodable):

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"crawlrun/internal/convert"
 	"crawlrun/internal/eval"
@@ -36,7 +38,7 @@ func (r *fieldReader) read(f *field) (value any, err error) {
 	case f.query != nil:
 		var n selector.Node
 		var ok bool
-		if n, ok, err = r.cursor.first(f.query); ok {
+		if n, ok, err = r.cursor.first(f.query); ok && err == nil {
 			value, err = r.readMatch(f, n)
 		} else if err == nil {
 			r.explain(f, "%v", noMatch{f.query, r.cursor.row})
@@ -59,15 +61,23 @@ func (r *fieldReader) read(f *field) (value any, err error) {
 	return value, nil
 }
 
+// isMissing reports whether `required` and `default` take a value for none.
 func (f *field) isMissing(value any) bool {
-	list, _ := value.([]any)
-	return value == nil || f.src.All && len(list) == 0
+	if list, ok := value.([]any); ok && f.src.All {
+		return !slices.ContainsFunc(list, func(v any) bool { return !isBlank(v) })
+	}
+	return value == nil || isBlank(value)
 }
 
-// failsRequired reports whether a value fails the page. A key may not be empty
-// text, since all the items that had it would be stored as one.
+// isBlank reports whether a value is text in which a reader sees nothing.
+func isBlank(value any) bool {
+	text, ok := value.(string)
+	return ok && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsSpace(r) && !unicode.Is(unicode.Cf, r) })
+}
+
+// failsRequired reports whether a value fails the page.
 func (f *field) failsRequired(value any) bool {
-	return (f.src.Required || f.isKey) && f.isMissing(value) || f.isKey && value == ""
+	return (f.src.Required || f.isKey) && f.isMissing(value)
 }
 
 // readList leaves out the matches whose value is missing, but keeps a JSON null.
@@ -76,7 +86,11 @@ func (r *fieldReader) readList(f *field) (any, error) {
 	if len(nodes) == 0 && err == nil {
 		r.explain(f, "%v", noMatch{f.query, r.cursor.row})
 	}
-	list := make([]any, 0, len(nodes))
+	list, outer := make([]any, 0, len(nodes)), r.cursor.rows
+	if len(f.fields) > 0 {
+		r.cursor.rows = outer.inside(nodes)
+		defer func() { r.cursor.rows = outer }()
+	}
 	for _, n := range nodes {
 		value, err := r.readMatch(f, n)
 		if err != nil {
@@ -99,8 +113,13 @@ func (r *fieldReader) readMatch(f *field, n selector.Node) (val any, err error) 
 		return r.readObject(f, n)
 	case n.IsJSON():
 		val, err = n.Value()
+	case f.src.Type == schema.URL && (f.pattern != nil || f.expr != nil):
+		val, _, err = n.LinkOrWording()
 	case f.src.Type == schema.URL:
-		val, err = n.Link()
+		if val, err = n.Link(); val == "" && err == nil {
+			r.explain(f, "what it matched has no link")
+			return nil, nil
+		}
 	case f.src.Type == schema.JSON:
 		val, err = n.Source()
 	default:
@@ -111,14 +130,21 @@ func (r *fieldReader) readMatch(f *field, n selector.Node) (val any, err error) 
 	}
 	r.fingerprint.add(val)
 	if f.pattern != nil {
-		part, ok := f.pattern.Pick(value.Text(val))
-		if !ok {
-			r.explain(f, "regex `%s` does not match %s", f.src.Regex.Value, r.redact.quote(val))
+		if val = r.pick(f, val); val == nil {
 			return nil, nil
 		}
-		val = part
 	}
 	return r.evalAndConvert(f, val, n)
+}
+
+// pick gives what the field's regex keeps of a value, or nil.
+func (r *fieldReader) pick(f *field, val any) any {
+	part, ok := f.pattern.Pick(value.Text(val))
+	if !ok {
+		r.explain(f, "regex `%s` does not match %s", f.src.Regex.Value, r.redact.quote(val))
+		return nil
+	}
+	return part
 }
 
 // evalAndConvert applies expr and type to a value that came from n.
@@ -135,10 +161,15 @@ func (r *fieldReader) evalAndConvert(f *field, value any, n selector.Node) (_ an
 		if f.query == nil && f.uses&contentNames != 0 && f.uses&perRequest == 0 {
 			r.fingerprint.add(value)
 		}
+		if f.query == nil && f.pattern != nil {
+			if value = r.pick(f, value); value == nil {
+				return nil, nil
+			}
+		}
 	}
 	kind := f.src.Type
 	text, isText := value.(string)
-	if isText && kind != "" && kind != schema.String && strings.TrimSpace(text) == "" {
+	if isText && kind != "" && kind != schema.String && isBlank(text) {
 		r.explain(f, "its text is empty")
 		return nil, nil
 	}

@@ -13,10 +13,12 @@ import (
 // readObject reads nested fields from a match. If none of their selectors finds
 // anything, it is missing, as an item would be.
 func (r *fieldReader) readObject(f *field, n selector.Node) (any, error) {
-	row, hits := r.cursor.row, r.cursor.hits
-	r.cursor.row = n
+	outer, hits := r.cursor.position, r.cursor.hits
+	if r.cursor.row = n; f.query != nil {
+		r.cursor.link = nil
+	}
 	values, err := r.readUpTo(f.fields, nil, len(f.fields))
-	r.cursor.row = row
+	r.cursor.position = outer
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +39,7 @@ func (r *fieldReader) matchesNothing(fields []*field) bool {
 		if f.query == nil {
 			return anySelects(f.fields) && !r.matchesNothing(f.fields)
 		}
-		n, ok, err := f.query.chain.First(r.cursor.row)
+		n, ok, err := f.query.chain.First(r.cursor.from(f.query.chain[0]))
 		return ok && n.Exists() || err != nil
 	})
 }
@@ -136,11 +138,11 @@ func (p *pageFields) get(name string) (any, error) {
 	v, r := &p.values[i], p.reader
 	if !v.done {
 		// An expression in some row may be the first to ask, so that row's state is set aside.
-		scope, row, hits, enabled := *r.scope, r.cursor.row, r.cursor.hits, r.fingerprint.enabled
-		r.scope.Item, r.cursor.row, r.fingerprint.enabled = nil, r.response.doc.Root(), false
+		scope, at, hits, enabled := *r.scope, r.cursor.position, r.cursor.hits, r.fingerprint.enabled
+		r.scope.Item, r.cursor.position, r.fingerprint.enabled = nil, position{row: r.response.doc.Root()}, false
 		v.value, v.err = r.read(p.fields[i])
 		v.done = true
-		*r.scope, r.cursor.row, r.cursor.hits, r.fingerprint.enabled = scope, row, hits, enabled
+		*r.scope, r.cursor.position, r.cursor.hits, r.fingerprint.enabled = scope, at, hits, enabled
 	}
 	return v.value, v.err
 }

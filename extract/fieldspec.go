@@ -77,16 +77,18 @@ func (c *compiler) compileField(name schema.Text, src schema.Field, at keyContex
 	f := &field{src: src, name: name.Value, owner: at.owner, pos: name.Pos}
 	f.uses = c.namesReadBy(func() {
 		f.query, f.pattern = c.compileQuery(src.Select, at), c.compilePattern(src.Regex)
-		if f.query == nil && f.pattern != nil {
-			// A regex alone is a selector, which reads the row or the page's source.
-			f.query = c.compileQuery(schema.Chain{{Text: schema.Text{Value: "regex=" + src.Regex.Value, Pos: src.Regex.Pos}}}, at)
-			f.pattern = nil
-		}
 		names := at.names
 		if len(src.Select) > 0 || src.Regex.IsSet() {
 			names.Has |= eval.NameValue
 		}
 		f.expr = c.diags.Expr(src.Expr, names)
+		// Beside an expr that has a source of its own, a regex with no selector cuts the result.
+		cutsResult := f.expr.Uses() != 0 && f.expr.Uses()&eval.NameValue == 0 && !src.All
+		if f.query == nil && f.pattern != nil && !cutsResult {
+			// A regex alone is a selector, which reads the row or the page's source.
+			f.query = c.compileQuery(schema.Chain{{Text: schema.Text{Value: "regex=" + src.Regex.Value, Pos: src.Regex.Pos}}}, at)
+			f.pattern = nil
+		}
 		f.fields = grouped(c.compileFields(src.Fields, f.query.under(at)))
 		if src.Default != nil {
 			at.names.Always = false

@@ -35,6 +35,7 @@ func (c *compiler) compileFollows(ps *parser, src []schema.Follow, at keyContext
 		c.spec.CheckParser(s.Parse, c.diags)
 		f.readsContent = c.namesReadBy(func() { c.compileFollow(f, at) })&contentNames != 0
 		follows[i], ps.readsContent = f, ps.readsContent || f.readsContent
+		ps.followsItself = ps.followsItself || f.parser == ps.name && (f.links != nil || f.fromPage)
 	}
 	return follows
 }
@@ -54,7 +55,8 @@ func (c *compiler) compileFollow(f *follow, at keyContext) {
 	at.names.Always = at.names.Always && !src.When.IsSet()
 	f.match = c.compilePattern(src.Match)
 	if strings.HasPrefix(src.Match.Value, "^/") {
-		c.diags.Warnf(src.Match.Pos, "`match` reads the whole URL, from https:// on, so this matches no link; remove the ^")
+		// With alternatives, another may match.
+		c.diags.Doubtf(!strings.Contains(src.Match.Value, "|"), src.Match.Pos, "`match` reads the whole URL, from https:// on, so this matches no link; remove the ^")
 	}
 	f.route = c.queuedRoute(src.Pos, func() route { return c.compileRoute(src.Select, src.URL, src.Request, f.parser, at) })
 	f.with = c.compileFields(src.With, at.child("with"))
@@ -110,26 +112,26 @@ func (r *follower) followRow(f *follow) error {
 	return err
 }
 
-// links gives the absolute URLs that a follow selects and matches. A follow
-// with a url has one link, which is empty.
-func (r *follower) links(f *follow) ([]string, error) {
+// links gives the links that a follow selects and matches.
+func (r *follower) links(f *follow) ([]link, error) {
 	if f.links == nil {
-		return []string{""}, nil
+		return []link{{}}, nil
 	}
 	nodes, err := r.cursor.all(f.links)
-	links := make([]string, 0, len(nodes))
-	for _, n := range nodes {
-		written, err := n.Links()
-		if err != nil {
-			return nil, err
-		}
-		for _, link := range written {
-			abs, err := r.response.resolve(link, n)
+	links := make([]link, 0, len(nodes))
+	for _, match := range nodes {
+		for _, n := range match.LinkHolders() {
+			written, err := n.Link()
 			if err != nil {
-				r.out.leaveOut(link, badLink)
+				return nil, err
+			} else if written == "" {
+				continue
+			}
+			if abs, err := r.response.resolve(written, n); err != nil {
+				r.out.leaveOut(written, badLink)
 			} else if r.matches(f, abs) {
-				r.out.fingerprint.add(link)
-				links = append(links, abs)
+				r.out.fingerprint.add(written)
+				links = append(links, link{abs, n})
 			}
 		}
 	}
@@ -145,25 +147,40 @@ func (r *follower) matches(f *follow, abs string) bool {
 	return false
 }
 
-func (r *follower) followLinks(f *follow, links []string) error {
+func (r *follower) followLinks(f *follow, links []link) error {
 	if wanted, err := f.when.Bool(r.scope); !wanted {
 		if r.out.linkUnwanted = true; f.each != nil {
 			r.out.skipRow(r.cursor.row)
 		}
-		for _, link := range links {
-			r.trace.leftOut(cmp.Or(link, f.src.URL.Value), "`when` is false")
+		for _, l := range links {
+			r.trace.leftOut(cmp.Or(l.url, f.src.URL.Value), "`when` is false")
 		}
 		return err
 	}
-	with, err := r.fields.readUpTo(f.with, nil, len(f.with))
-	if err == nil {
-		err = r.fields.checkRequired(f.with, with)
+	with := withReader{reader: r.fields, fields: f.with}
+	var hasWording map[string]bool
+	for i := range links {
+		l := &links[i]
+		values, err := with.read(l)
+		if with.dependsOnLink() && !l.hasText() {
+			if hasWording == nil {
+				hasWording = worded(links)
+			}
+			if hasWording[l.url] {
+				continue
+			}
+		}
+		if err == nil {
+			err = r.fields.checkRequired(f.with, values)
+		}
+		if err == nil {
+			err = r.followLink(f, l.url, stored(f.with, values))
+		}
+		if err != nil {
+			return err
+		}
 	}
-	with = stored(f.with[:len(with)], with)
-	for i := 0; i < len(links) && err == nil; i++ {
-		err = r.followLink(f, links[i], with)
-	}
-	return err
+	return nil
 }
 
 func (r *follower) followLink(f *follow, link string, with []value.Field) error {

@@ -79,7 +79,7 @@ func TestPagingStops(t *testing.T) {
 	const items = "items: {i: {each: li, fields: {n: .}}}, "
 	readPages(t, "", []pageCase{
 		{items + "next: a", "<li>1</li><a href='?p=2'>", `{"n":"1"} p</x/y?p=2>`},
-		{items + "next: a", "<a href='?p=2'>", `p</x/y?p=2>`},
+		{items + "next: a", "<a href='?p=2'>", `retry [nothing found] ..."li"...`},
 		{items + "next: a", "<li>1</li>", `{"n":"1"} paging:no next link=1`},
 		{items + "next: a", "<li>1</li><a href='#'>Next</a>", `{"n":"1"} paging:no next link=1`},
 		{items + "next: a", "<li>1</li><a>Next</a>", `{"n":"1"} paging:no next link=1`},

@@ -101,7 +101,8 @@ func (f linkFilter) checkURL(r *route, abs string) string {
 		return ""
 	case saved:
 		return outsideFolder
-	case web.Site(abs) != web.Site(current.Start):
+	}
+	if site := web.Site(abs); site != web.Site(current.Start) && site != f.response.movedTo() {
 		return offSite
 	}
 	return ""

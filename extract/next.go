@@ -3,10 +3,11 @@ package extract
 import (
 	"cmp"
 	"reflect"
+	"regexp"
 	"strings"
 
-	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
+	"crawlrun/internal/selector"
 	"crawlrun/schema"
 )
 
@@ -16,13 +17,17 @@ const (
 	whileFalse  = "while is false"
 	maxReached  = "max reached"
 	emptyPage   = "empty page"
+	linkLeftOut = "next link left out"
 	pageRepeats = "page repeats the one before"
+	pageReturns = "page repeats an earlier one"
 )
 
 type next struct {
 	route
 	while *eval.Expr
 	max   int
+	// provesPage says that the link is all that the parser looks for, so a page that has it is the expected one.
+	provesPage bool
 }
 
 func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Names) *next {
@@ -42,7 +47,7 @@ func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Name
 	}
 	switch {
 	case len(src.Select) > 0:
-		ps.readsContent = true
+		n.provesPage, ps.readsContent = !ps.readsContent, true
 	case !src.URL.IsSet() && reflect.ValueOf(src.Request).IsZero():
 		if !c.hasErrorAt(src.Pos) {
 			c.diags.Errorf(src.Pos, "this `next` would ask for the same page again; give it `select`, `url`, or what changes, such as `query`")
@@ -78,61 +83,85 @@ func (p *pager) followNext() error {
 }
 
 func (p *pager) nextPage(n *next) (stop string, err error) {
-	var digest dedup.Key
-	if seen := p.out.fingerprint.data; len(seen) > 0 {
-		digest = dedup.Of(seen)
-	}
-	if !digest.IsZero() && digest == p.response.request.Previous {
-		p.out.result.Items, p.out.result.Follow, p.out.result.SavePath = nil, nil, ""
-		return pageRepeats, nil
-	}
-	if p.out.isEmpty {
-		return emptyPage, nil
-	}
-	var link string
-	if n.links != nil {
-		if link, err = p.nextLink(n); link == "" {
-			return noNextLink, err
+	var link, leftOut string
+	if n.links != nil && (!p.out.isEmpty || p.out.found) {
+		if link, leftOut, err = p.nextLink(n); err != nil {
+			return "", err
 		}
-		p.out.found = p.out.found || len(p.parser.items)+len(p.parser.follows) == 0
-	} else if !p.out.found {
+	}
+	history, stop := p.compare(n, link)
+	switch {
+	case stop != "":
+		p.out.result.Items, p.out.result.Follow, p.out.result.SavePath = nil, nil, ""
+		return stop, nil
+	case p.out.isEmpty && link == "":
+		return emptyPage, nil
+	case leftOut != "":
+		p.out.leaveOut(link, leftOut)
+		p.out.found = p.out.found || n.provesPage
+		return linkLeftOut, nil
+	case n.links != nil && link == "":
+		return noNextLink, nil
+	case !p.out.found && !n.provesPage:
 		// The page will fail with "found nothing", which an error from `while` would hide.
 		return "", nil
 	}
+	p.out.found = p.out.found || len(p.parser.items)+len(p.parser.follows) == 0
 	if more, err := n.while.Bool(p.scope); !more {
 		return whileFalse, err
 	}
 	if n.max > 0 && p.scope.PageNo >= n.max {
 		return maxReached, nil
 	}
-	// This is set only once the link is followed, so that a last page on which nothing matched still fails.
+	if history.Repeats >= maxRepeats && n.max == 0 && n.while == nil {
+		return "", errEndless
+	}
 	p.out.found = true
 	made, err := n.template.Next(p.scope, p.response.from(&n.route, p.cursor.row, link))
 	reason, err := p.filter.check(&n.route, made, err)
 	if reason != "" {
 		p.out.leaveOut(cmp.Or(link, "the next page"), reason)
-		return "next link left out", nil
+		return linkLeftOut, nil
 	}
 	if err == nil {
-		made.Previous = digest
+		made.History = history
 		p.out.result.Follow = append(p.out.result.Follow, made)
 	}
 	return "", err
 }
 
-// nextLink is empty if there is none, or if it is a disabled button's "#" or "javascript:".
-func (p *pager) nextLink(n *next) (string, error) {
-	node, ok, err := p.cursor.first(n.links)
+var idleScript = regexp.MustCompile(`^(?i:javascript:)\s*(void\s*\(?\s*0?\s*\)?)?\s*;?$`)
+
+// nextLink gives the absolute link, or else the link as written and why it is left out. It gives none
+// for a disabled button: "#", or a script that does nothing where earlier pages had a real link.
+func (p *pager) nextLink(n *next) (link, leftOut string, err error) {
+	node, link, err := p.firstLink(n.links)
+	switch {
+	case link == "" || link[0] == '#' || p.scope.PageNo > 1 && idleScript.MatchString(link):
+		return "", "", err
+	case strings.HasPrefix(strings.ToLower(link), "javascript:"):
+		return link, notHTTP, nil
+	}
+	if abs, invalid := p.response.resolve(link, node); invalid == nil {
+		return abs, "", nil
+	}
+	return link, badLink, nil
+}
+
+// firstLink passes over matches that have no link, such as a label beside the button.
+func (p *pager) firstLink(q *query) (selector.Node, string, error) {
+	node, ok, err := p.cursor.first(q)
 	if !ok {
-		return "", err
+		return node, "", err
 	}
 	link, err := node.Link()
-	if link == "" || link[0] == '#' || strings.HasPrefix(strings.ToLower(link), "javascript:") {
-		return "", err
+	if link != "" || err != nil || node.IsJSON() {
+		return node, link, err
 	}
-	abs, invalid := p.response.resolve(link, node)
-	if invalid != nil {
-		p.out.leaveOut(link, badLink)
+	nodes, err := q.chain.All(p.cursor.row)
+	for i := 1; i < len(nodes) && link == "" && err == nil; i++ {
+		node = nodes[i]
+		link, err = node.Link()
 	}
-	return abs, nil
+	return node, link, err
 }

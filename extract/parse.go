@@ -31,6 +31,9 @@ func (p *Program) Parse(in Input) (result Result) {
 	}()
 	rules := ruleChecker{scope: &x.scope, response: &x.response, trace: x.trace}
 	verdict, err := rules.verdict(ps.rules, p.rules)
+	if err == nil && verdict.Action == schema.ThenAccept && !verdict.ByRule {
+		verdict = x.checkLanding()
+	}
 	if err == nil && verdict.Action != schema.ThenAccept {
 		return verdict
 	}
@@ -87,7 +90,7 @@ func (p *Program) newExtraction(in Input, ps *parser) *extraction {
 	}
 	x.out.trace = x.trace
 	x.response = response{request: r, raw: in.Response, url: x.scope.URL, isDownload: ps.save != nil, doc: doc}
-	x.cursor = cursor{literals: p.literals, fingerprint: &x.out.fingerprint, trace: x.trace, row: doc.Root(), outcomes: make([]outcome, len(p.queries))}
+	x.cursor = cursor{position: position{row: doc.Root()}, literals: p.literals, fingerprint: &x.out.fingerprint, trace: x.trace, outcomes: make([]outcome, len(p.queries))}
 	x.fields = fieldReader{scope: &x.scope, cursor: &x.cursor, response: &x.response, fingerprint: &x.out.fingerprint, redact: p.redact, trace: x.trace}
 	x.pageFields = pageFields{reader: &x.fields, fields: ps.page, values: make([]pageValue, len(ps.page))}
 	return x

@@ -57,13 +57,15 @@ type Input struct {
 // body, and its texts hold no secret.
 type Result struct {
 	Action schema.Action
-	// ByRule says that a rule of the spec chose the Action.
+	// ByRule says that a rule of the spec chose the Action. A skip by no rule is a link that is left out.
 	ByRule bool
 	// Reason is one of a few, for counting. Message is for people.
 	Reason, Message string
 	// Wait, if not zero, replaces the backoff.
 	Wait      time.Duration
 	Permanent bool
+	// Astray says that it fails only for where it was redirected to, which is no fault if the crawl has that page already.
+	Astray bool
 
 	// A page with no items is Excused if `empty` or a `when` says why, and else
 	// Bare if its parser has items.

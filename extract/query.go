@@ -33,7 +33,7 @@ func (c *compiler) compileQuery(src schema.Chain, at keyContext) *query {
 		s, err := selector.Compile(step.Value)
 		switch isValue := i == 0 && at.names.Resembles(step.Value); {
 		case isValue && err == nil:
-			c.diags.Warnf(step.Pos, "this is taken as a CSS selector; "+forValue+", or begin it with css= to keep the selector", step.Value)
+			c.diags.Errorf(step.Pos, "this is taken as a CSS selector; "+forValue+", or begin it with css= to keep the selector", step.Value)
 		case isValue:
 			c.diags.Errorf(step.Pos, "this is no selector; "+forValue, step.Value)
 		case err != nil:
@@ -44,10 +44,11 @@ func (c *compiler) compileQuery(src schema.Chain, at keyContext) *query {
 		}
 		if s.Absolute && i == 0 && at.inRow {
 			slash := strings.IndexByte(step.Value, '/')
-			c.diags.Warnf(step.At(slash), "this XPath searches the whole page, so every row gets the same value; to search the row, write %q", step.Value[:slash]+"."+step.Value[slash:])
+			c.diags.Warnf(step.At(slash), "this XPath searches the whole page, so every row gets the same value; to search the row, write %q", relativeXPath(step.Value))
 		}
 		if s.SkipsTbody {
-			c.diags.Warnf(step.Pos, `HTML puts a tbody between a table and its rows even if the page has none, so this finds nothing; write "table//tr"`)
+			// One that also names tbody has another way to match.
+			c.diags.Doubtf(!strings.Contains(step.Value, "tbody"), step.Pos, `HTML puts a tbody between a table and its rows even if the page has none, so this finds nothing; write "table//tr"`)
 		}
 		q.chain = append(q.chain, s)
 	}

@@ -24,6 +24,8 @@ type response struct {
 	doc        *selector.Document
 	// text is set once the body is decoded.
 	text web.Text
+	// newSite is what movedTo has worked out.
+	newSite *string
 }
 
 func (r *response) decode() (_ []byte, err error) {
@@ -73,7 +75,7 @@ func (r *response) from(to *route, row selector.Node, link string) request.From 
 	if to.fromPage {
 		base = r.base(row)
 	}
-	return request.From{Request: r.request, Base: base, PageEncoding: r.text.Encoding, Link: link, Jar: r.raw.Jar}
+	return request.From{Request: r.request, Base: base, PageEncoding: r.text.Encoding, Link: link, Jar: r.raw.Jar, MovedTo: r.movedTo()}
 }
 
 // withURL adds the request's URL to a message. The response's may hold signed values.

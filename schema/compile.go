@@ -85,11 +85,13 @@ func (d *Diagnostics) Template(src Template, names eval.Names) *eval.Template {
 		return nil
 	}
 	if src.isBare() && len(t.Parts) == 1 && names.Resembles(src.Value) {
-		d.Warnf(src.Pos, "this is taken as text; for its value, write ${{ %s }}, or put it in quotes to keep the text", clip(src.Value))
+		d.Errorf(src.Pos, "this is taken as text; for its value, write ${{ %s }}, or put it in quotes to keep the text", clip(src.Value))
 	}
 	for _, part := range t.Parts {
 		if at, text := part.ForeignPlaceholder(); text != "" {
-			d.Warnf(src.At(at), "%s is taken as text; a placeholder is written ${{ %s }}", clip(text), clip(strings.Trim(text, "${} ")))
+			// One whose name means nothing here may belong to a template that the site fills in.
+			inner := strings.Trim(text, "${} ")
+			d.Doubtf(names.Resembles(inner), src.At(at), "%s is taken as text; a placeholder is written ${{ %s }}", clip(text), clip(inner))
 		}
 	}
 	return t
@@ -156,7 +158,7 @@ func (d *Diagnostics) axis(src Node, names eval.Names) eval.Axis {
 	}
 	for _, element := range src.List {
 		if element.Text.isBare() && plainRange.MatchString(element.Text.Value) {
-			d.Warnf(element.Text.Pos, "in a list, this is one piece of text; for the range, leave out the list and write %s", element.Text.Value)
+			d.Errorf(element.Text.Pos, "in a list, this is one piece of text; for the range, leave out the list and write %s", element.Text.Value)
 		}
 	}
 	return eval.Axis{List: d.Node(src, names)}

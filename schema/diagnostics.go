@@ -54,6 +54,15 @@ func (d *Diagnostics) Errorf(pos Pos, format string, args ...any) {
 	d.add(Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...)})
 }
 
+// Doubtf is Errorf if the mistake is certain to give a wrong result, and else Warnf.
+func (d *Diagnostics) Doubtf(certain bool, pos Pos, format string, args ...any) {
+	if certain {
+		d.Errorf(pos, format, args...)
+	} else {
+		d.Warnf(pos, format, args...)
+	}
+}
+
 // Warnf adds something that is legal but is probably not what was meant.
 func (d *Diagnostics) Warnf(pos Pos, format string, args ...any) {
 	d.add(Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true})

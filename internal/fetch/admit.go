@@ -80,7 +80,7 @@ func (c *Client) robotsFile(ctx context.Context, robotsReq *web.Request) ([]byte
 func (c *Client) fetchRobots(ctx context.Context, robotsReq *web.Request) (*web.Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	resp, raw, err := c.follow(ctx, robotsReq, false)
+	resp, raw, err := c.newTrip(robotsReq, false).follow(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,8 @@ import (
 )
 
 const (
+	reasonTooLarge = "max_body"
+
 	minBuffer = 4 << 10
 	// maxBuffer is the largest buffer that is pooled, or allocated on the word of a Content-Length.
 	maxBuffer   = 4 << 20
@@ -79,7 +81,9 @@ func (c *Client) receive(req *web.Request, resp *web.Response, raw *http.Respons
 		expect = min(c.lastSize.Load(), maxEstimate, c.maxBody)
 	}
 	if err := c.readBody(req, resp, body, expect); err != nil {
-		return badBody(host, err)
+		failure := badBody(host, err)
+		failure.NotText = failure.Reason == reasonTooLarge && !resp.MayBeText()
+		return failure
 	}
 	return nil
 }

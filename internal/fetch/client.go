@@ -121,18 +121,28 @@ func (c *Client) do(ctx context.Context, req *web.Request) (*web.Response, error
 // fetchPlain fetches without the browser.
 func (c *Client) fetchPlain(ctx context.Context, req *web.Request) (*web.Response, error) {
 	if web.IsSaved(req.URL) {
-		return c.readSaved(req)
+		return c.followSaved(req)
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeoutOf(req))
 	defer cancel()
-	resp, raw, err := c.follow(ctx, req, true)
-	if err != nil {
-		return nil, err
+	t := c.newTrip(req, true)
+	for {
+		resp, raw, err := t.follow(ctx) //nolint:bodyclose // receive closes it
+		if err == nil {
+			err = c.receive(req, resp, raw)
+		}
+		if err != nil {
+			return nil, err
+		}
+		target := refreshOf(req, resp)
+		if target == "" {
+			return resp, nil
+		}
+		c.Release(resp)
+		if err := t.moveOn(ctx, refreshHop(target), resp.Header); err != nil {
+			return nil, err
+		}
 	}
-	if err := c.receive(req, resp, raw); err != nil {
-		return nil, err
-	}
-	return resp, nil
 }
 
 func (c *Client) timeoutOf(req *web.Request) time.Duration { return cmp.Or(req.Timeout, c.timeout) }

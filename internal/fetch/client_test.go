@@ -71,7 +71,7 @@ func TestTrustFollowsAHostToHTTPSOnTheDefaultPortOnly(t *testing.T) {
 	req := &web.Request{Trusted: []string{"http://a.test", "http://[::1]", "http://b.test:8080", "https://c.test"}}
 	for abs, want := range map[string]bool{
 		"https://a.test/x": true, "https://[::1]/": true, "http://b.test:8080/": true,
-		"https://a.test:8443/": false, "https://[::1]:8443/": false, "https://www.a.test/": false,
+		"https://a.test:8443/": false, "https://[::1]:8443/": false, "https://cdn.a.test/": false,
 		"https://b.test:8080/": false, "https://b.test/": false, "http://c.test/": false,
 	} {
 		if got := trusts(req, abs); got != want {

@@ -40,7 +40,9 @@ type Error struct {
 	Reason string
 	// Wait is the server's Retry-After, if it sent one.
 	Wait time.Duration
-	Err  error
+	// NotText says that the body was over its limit, and was sent as a PDF, a picture or the like.
+	NotText bool
+	Err     error
 }
 
 func (e *Error) Error() string { return e.Err.Error() }
@@ -134,5 +136,5 @@ func sitemapTooLarge(host string, limit int64) *Error {
 }
 
 func tooLarge(host string, limit int64) *Error {
-	return fail(Refused, "max_body", "the body from %s is larger than http.max_body (%d bytes); raise that to read it", host, limit)
+	return fail(Refused, reasonTooLarge, "the body from %s is larger than http.max_body (%d bytes); raise that to read it", host, limit)
 }

@@ -31,10 +31,18 @@ type hop struct {
 	header http.Header
 }
 
-// trusts reports whether a URL may be sent the spec's headers and cookies. A trusted http origin on
-// the default port vouches for its https form too.
+// trusts reports whether a URL may be sent the spec's headers and cookies. A trusted origin vouches
+// for its www twin, and an http one on the default port for its https form too.
 func trusts(req *web.Request, abs string) bool {
-	origin := web.Origin(abs)
+	if trustsOrigin(req, web.Origin(abs)) {
+		return true
+	}
+	to := web.Split(abs)
+	twin := web.Twin(to.Hostname())
+	return twin != "" && trustsOrigin(req, to.Scheme+"://"+twin+strings.TrimPrefix(to.Host, to.Hostname()))
+}
+
+func trustsOrigin(req *web.Request, origin string) bool {
 	if slices.Contains(req.Trusted, origin) {
 		return true
 	}
@@ -52,6 +60,9 @@ func (h *hop) setHeaders(req *web.Request, jar web.Jar, agent []string) error {
 	if trusts(req, h.url) {
 		cookies = specCookies(req)
 		copyHeaders(h.header, req.Header)
+	} else if language := req.Header["Accept-Language"]; language != nil {
+		// It is no credential, and without it a site that has moved would answer in another language.
+		h.header["Accept-Language"] = language
 	}
 	if i := slices.IndexFunc(cookies, func(p web.Pair) bool { return strings.Contains(p.Value, ";") }); i >= 0 {
 		return fail(Refused, "bad request", "the cookie %q holds a semicolon, which would begin another cookie; write it as %%3B", cookies[i].Name)

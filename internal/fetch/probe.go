@@ -44,7 +44,7 @@ func (c *Client) probe(ctx context.Context, key string, probeReq *web.Request, s
 			ctx, cancel := context.WithTimeout(ctx, c.timeoutOf(probeReq))
 			defer cancel()
 			sent := time.Now()
-			resp, raw, err := c.follow(ctx, probeReq, false)
+			resp, raw, err := c.newTrip(probeReq, false).follow(ctx)
 			if err == nil {
 				discard(raw)
 			}

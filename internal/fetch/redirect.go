@@ -22,42 +22,67 @@ const (
 	reasonBadRedirect = "bad redirect"
 )
 
-// follow sends a request and follows its redirects. It returns the response
+// A trip is the hops of one request, from its URL to the page that its redirects lead to.
+type trip struct {
+	client     *Client
+	req        *web.Request
+	obeyRobots bool
+	agent      []string
+	jar        web.Jar
+	// next is the hop to send.
+	next *hop
+	// hops counts the redirects so far, and sameHost those that led to the first host.
+	hops, sameHost int
+	setCookie      bool
+}
+
+func (c *Client) newTrip(req *web.Request, obeyRobots bool) *trip {
+	first := &hop{method: cmp.Or(req.Method, http.MethodGet), url: web.WithoutFragment(req.URL), to: web.Split(req.URL), body: req.Body}
+	return &trip{client: c, req: req, obeyRobots: obeyRobots, agent: c.agents.next(), jar: req.Jar, next: first}
+}
+
+// follow sends the next hop and follows its HTTP redirects. It returns the response
 // without its body, and the last exchange, whose body the caller must close.
-func (c *Client) follow(ctx context.Context, req *web.Request, obeyRobots bool) (*web.Response, *http.Response, error) {
-	h := &hop{method: cmp.Or(req.Method, http.MethodGet), url: web.WithoutFragment(req.URL), to: web.Split(req.URL), body: req.Body}
-	if !h.to.IsHTTP() {
-		return nil, nil, fail(Refused, "bad request", "cannot fetch a %q URL; only http and https are fetched", h.to.Scheme)
+func (t *trip) follow(ctx context.Context) (*web.Response, *http.Response, error) {
+	if to := t.next.to; !to.IsHTTP() {
+		return nil, nil, fail(Refused, "bad request", "cannot fetch a %q URL; only http and https are fetched", to.Scheme)
 	}
-	jar, agent := req.Jar, c.agents.next()
-	host, sameHost, setCookie := h.to.Host, 0, false
-	for hops := 0; ; hops++ {
-		if hops > 0 && h.to.Host == host {
-			sameHost++
-		}
-		if err := h.setHeaders(req, jar, agent); err != nil {
+	for {
+		h := t.next
+		if err := h.setHeaders(t.req, t.jar, t.agent); err != nil {
 			return nil, nil, err
 		}
-		raw, err := c.network.send(ctx, h, req.Start)
+		raw, err := t.client.network.send(ctx, h, t.req.Start)
 		if err != nil {
 			return nil, nil, err
 		}
-		jar = jar.Set(h.url, raw.Header["Set-Cookie"], time.Now())
+		t.jar = t.jar.Set(h.url, raw.Header["Set-Cookie"], time.Now())
 		if !isRedirect(raw) {
-			return &web.Response{URL: h.url, Status: raw.StatusCode, Header: raw.Header, Jar: jar, Redirects: sameHost, RedirectSetCookie: setCookie}, raw, nil
+			return &web.Response{URL: h.url, Status: raw.StatusCode, Header: raw.Header, Jar: t.jar, Redirects: t.sameHost, RedirectSetCookie: t.setCookie}, raw, nil
 		}
-		setCookie = setCookie || len(raw.Header["Set-Cookie"]) > 0
 		discard(raw)
-		if hops == maxRedirects {
-			return nil, nil, fail(Refused, reasonLoop, "%s redirects in a loop: still no page after %d redirects", h.to.Host, maxRedirects)
-		}
-		if h, err = h.redirect(req, raw); err == nil && obeyRobots {
-			_, err = c.admit(ctx, req, h.url)
+		if h, err = h.redirect(t.req, raw); err == nil {
+			err = t.moveOn(ctx, h, raw.Header)
 		}
 		if err != nil {
 			return nil, nil, err
 		}
 	}
+}
+
+// moveOn takes a redirect, whose answer had the given headers.
+func (t *trip) moveOn(ctx context.Context, next *hop, answer http.Header) (err error) {
+	if t.hops == maxRedirects {
+		return fail(Refused, reasonLoop, "%s redirects in a loop: still no page after %d redirects", t.next.to.Host, maxRedirects)
+	}
+	t.next, t.hops, t.setCookie = next, t.hops+1, t.setCookie || len(answer["Set-Cookie"]) > 0
+	if next.to.Host == web.Host(t.req.URL) {
+		t.sameHost++
+	}
+	if t.obeyRobots {
+		_, err = t.client.admit(ctx, t.req, next.url)
+	}
+	return err
 }
 
 func isRedirect(raw *http.Response) bool {

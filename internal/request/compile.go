@@ -35,7 +35,7 @@ func (c *compilation) template(src schema.Template) *eval.Template {
 
 var shellVariable = regexp.MustCompile(`\$\{([A-Z][A-Z0-9_]*)\}`)
 
-// compileSent compiles text that is sent to a site. It warns of ${NAME}, which nothing will expand.
+// compileSent compiles text that is sent to a site. It refuses ${NAME}, which nothing will expand.
 func compileSent(src schema.Template, names eval.Names, diags *schema.Diagnostics) *eval.Template {
 	t := diags.Template(src, names)
 	if t == nil {
@@ -43,7 +43,7 @@ func compileSent(src schema.Template, names eval.Names, diags *schema.Diagnostic
 	}
 	for _, p := range t.Parts {
 		if m := shellVariable.FindStringSubmatchIndex(p.Text); m != nil {
-			diags.Warnf(src.At(p.Offset+m[0]), "%s is sent as it is written; for the environment variable, write ${{ env.%s }}", p.Text[m[0]:m[1]], p.Text[m[2]:m[3]])
+			diags.Errorf(src.At(p.Offset+m[0]), "%s is sent as it is written; for the environment variable, write ${{ env.%s }}", p.Text[m[0]:m[1]], p.Text[m[2]:m[3]])
 		}
 	}
 	return t

@@ -64,6 +64,12 @@ func (in *reader) request() *Request {
 	if has&hasRender != 0 {
 		r.render = in.render()
 	}
+	if has&hasMoved != 0 {
+		r.MovedTo = in.Text()
+	}
+	if has&hasEarlier != 0 {
+		r.Repeats, r.Earlier = in.Int(), string(in.Take(in.Count()))
+	}
 	return r
 }
 

@@ -18,6 +18,8 @@ type From struct {
 	// Link is an absolute URL that a selector found, in place of the template's.
 	Link string
 	Jar  web.Jar
+	// MovedTo is the new request's.
+	MovedTo string
 
 	// The rest is only for Follow. With holds the follow's own values.
 	Parser   string
@@ -28,7 +30,7 @@ type From struct {
 // Follow makes the request of a `follow`, one level deeper than the page that it comes from.
 func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 	r := t.builder.newRequest(from.Parser, from.Priority)
-	r.Jar = from.Jar
+	r.Jar, r.MovedTo = from.Jar, from.MovedTo
 	if parent := from.Request; parent != nil {
 		r.Depth, r.Task, r.Parent, r.Start = parent.Depth+1, parent.Task, parent.Parent, parent.Start
 		r.formerKeys = parent.formerKeys
@@ -61,7 +63,7 @@ func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 	r := new(*from.Request)
 	r.PageNo++
-	r.Jar = from.Jar
+	r.Jar, r.MovedTo = from.Jar, from.MovedTo
 	if from.Link != "" {
 		r.method, r.query, r.bodyKind, r.body = "", nil, noBody, nil
 	}

@@ -22,6 +22,8 @@ const (
 	hasRender
 	noDedup
 	currentKeys
+	hasMoved
+	hasEarlier
 )
 
 type writer struct {
@@ -59,7 +61,8 @@ func (r *Request) sections() int {
 		r.bodyKind != noBody || len(r.urlParts)+len(r.query)+len(r.headers) > 0
 	return bit(r.Task != nil, hasTask) | bit(r.Parent != nil, hasParent) | bit(len(r.Jar) > 0, hasJar) |
 		bit(r.chain != chain{} || !r.Previous.IsZero(), hasChain) | bit(r.chain.noDedup, chainNoDedup) |
-		bit(detail, hasDetail) | bit(r.render != nil, hasRender) | bit(r.noDedup, noDedup) | bit(!r.formerKeys, currentKeys)
+		bit(detail, hasDetail) | bit(r.render != nil, hasRender) | bit(r.noDedup, noDedup) |
+		bit(r.MovedTo != "", hasMoved) | bit(r.Earlier != "", hasEarlier) | bit(!r.formerKeys, currentKeys)
 }
 
 func (b *Builder) encode(r *Request) []byte {
@@ -92,6 +95,14 @@ func (b *Builder) encode(r *Request) []byte {
 	}
 	if has&hasRender != 0 {
 		w.render(r.render)
+	}
+	if has&hasMoved != 0 {
+		w.texts(r.MovedTo)
+	}
+	if has&hasEarlier != 0 {
+		w.ints(r.Repeats)
+		w.count(len(r.Earlier))
+		w.b = append(w.b, r.Earlier...)
 	}
 	return w.b
 }

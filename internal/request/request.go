@@ -23,9 +23,11 @@ type Request struct {
 	Task, Parent            map[string]any
 	// Start is the origin that the chain began at, or the URL of its saved page.
 	Start string
-	Jar   web.Jar
-	// Previous is the digest of the previous page, in a chain of `next` pages.
-	Previous dedup.Key
+	// MovedTo is the other site that the start URL redirected to, if any. Links may lead there, but it is not trusted.
+	MovedTo string
+	Jar     web.Jar
+	// History is for a chain of `next` pages.
+	History
 	// Encoding is the request's own, else the spec's. It may be empty.
 	Encoding string
 	// isSitemap is not in the payload, since a sitemap is never queued.
@@ -57,6 +59,15 @@ type Request struct {
 	render  *render
 	chain   chain
 	secrets *secret.Set
+}
+
+// History is what a page knows of those before it in its chain, to tell when the site repeats itself.
+type History struct {
+	// Previous is the digest of the previous page's values, and Repeats counts the pages in a row that have had it again.
+	Previous dedup.Key
+	Repeats  int
+	// Earlier has short digests of the earlier pages, end to end.
+	Earlier string
 }
 
 type bodyKind int

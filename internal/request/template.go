@@ -81,7 +81,7 @@ func (t *Template) compileBody(c *compilation) {
 		t.bodyKind, t.body = formBody, []pieceTemplate{c.formExpression(src.Form.Text)}
 	case src.JSON != nil:
 		if text := src.JSON.Text; src.JSON.Kind == schema.NodeString && jsonText.MatchString(text.Value) {
-			c.diags.Warnf(text.Pos, "this is text, so it is sent as one JSON string; write it as a YAML map or list, or use `body` with a Content-Type header")
+			c.diags.Errorf(text.Pos, "this is text, so it is sent as one JSON string; write it as a YAML map or list, or use `body` with a Content-Type header")
 		}
 		t.bodyKind, t.body = jsonBody, []pieceTemplate{c.value(*src.JSON)}
 	case src.Body.IsSet():
@@ -115,8 +115,8 @@ func (t Template) withURL(url schema.Template, names eval.Names, diags *schema.D
 	if c.uses&eval.NameRequest != 0 {
 		diags.Errorf(url.Pos, "a url cannot read request; put this value in query, below the entries that it reads")
 	}
-	if at := formatField.FindStringIndex(url.Value); at != nil && !strings.Contains(url.Value, "${{") && !alreadyWarned(url) {
-		diags.Warnf(url.At(at[0]), "%s is sent as it is written; a placeholder looks like ${{ task.page }}, and a real brace is %%7B", url.Value[at[0]:at[1]])
+	if at := formatField.FindStringIndex(url.Value); at != nil && !strings.Contains(url.Value, "${{") && !alreadyReported(url) {
+		diags.Doubtf(!bracedParameter.MatchString(url.Value), url.At(at[0]), "%s is sent as it is written; a placeholder looks like ${{ task.page }}, and a real brace is %%7B", url.Value[at[0]:at[1]])
 	}
 	t.uses |= c.uses
 	t.builder.trust(staticOrigin(t.url))
@@ -144,8 +144,11 @@ func (c *compilation) encodeOnce(parts []pieceTemplate, url schema.Template) {
 // formatField is a placeholder as Python or Jinja writes it.
 var formatField = regexp.MustCompile(`\$?\{[\w.]*\}|\{\{ *[\w.]+ *\}\}`)
 
-// alreadyWarned reports whether compiling the text has warned of its braces already.
-func alreadyWarned(src schema.Template) bool {
+// bracedParameter is a parameter whose braces may be JSON or GraphQL.
+var bracedParameter = regexp.MustCompile(`[?&](query=[^&]*\{|[^&]*(\{\}|\{[^{}&]+\{))`)
+
+// alreadyReported reports whether compiling the text has told of its braces already.
+func alreadyReported(src schema.Template) bool {
 	_, text := eval.Part{Text: src.Value}.ForeignPlaceholder()
 	return text != "" || shellVariable.MatchString(src.Value)
 }

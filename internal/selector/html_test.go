@@ -24,9 +24,9 @@ func TestValuesOutliveTheDocument(t *testing.T) {
 		value, _ := n.Value()
 		shown, _ := n.Text()
 		raw, _ := n.Source()
-		links, _ := n.Links()
+		link, _ := n.Link()
 		form, _ := n.Form()
-		kept := []any{value, shown, raw, links, form, root.doc.Bases(n)}
+		kept := []any{value, shown, raw, link, form, root.doc.Bases(n)}
 		before := fmt.Sprint(kept)
 		root.doc.Close()
 		if after := fmt.Sprint(kept); after != before {

@@ -3,7 +3,6 @@ package selector
 import (
 	"strings"
 
-	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -85,48 +84,6 @@ func (n Node) Exists() bool {
 		return n.value != false && n.value != 0
 	}
 	return true
-}
-
-// Link is the URL that a match stands for, as written: an element's href or
-// src, or that of the anchor in it, else its text. It is empty if there is none.
-func (n Node) Link() (string, error) {
-	if n.kind == inJSON && !n.json.IsString() {
-		return "", nil
-	}
-	if n.kind != inTree || !n.isElement() {
-		text, err := n.Text()
-		return strings.TrimSpace(text), err
-	}
-	for _, name := range [...]string{"href", "src"} {
-		if htmlquery.ExistsAttr(n.node, name) {
-			return strings.Clone(strings.TrimSpace(htmlquery.SelectAttr(n.node, name))), nil
-		}
-	}
-	// An anchor without href is a disabled button, so its text is not taken as a URL.
-	for e := n.node; e != nil; e = nextUnder(e, n.node) {
-		if e.DataAtom == atom.A {
-			return strings.Clone(strings.TrimSpace(htmlquery.SelectAttr(e, "href"))), nil
-		}
-	}
-	return n.Text()
-}
-
-// Links is the match's Link, if it has one, or the strings of a JSON array.
-func (n Node) Links() ([]string, error) {
-	if n.kind != inJSON || !n.json.IsList() {
-		link, err := n.Link()
-		if link == "" {
-			return nil, err
-		}
-		return []string{link}, nil
-	}
-	var links []string
-	for member := range n.json.Members() {
-		if link, _ := member.Value().(string); link != "" {
-			links = append(links, link)
-		}
-	}
-	return links, nil
 }
 
 // treeStart gives the tree and the node in it that CSS or XPath starts from. If

@@ -163,14 +163,14 @@ func TestMistakes(t *testing.T) {
 }
 
 func TestLinksAndBases(t *testing.T) {
-	root := page(`<base href="../lib/"><a class=l href=" a ">x</a><img class=l src=b><li class=l><a href=c>x</a></li><a class=l>Next</a><i class=l>d</i>`)
+	root := page(`<base href="../lib/"><a class=l href=" a ">x</a><img class=l src=b><li class=l><a href=c>x</a></li><a class=l>Next</a><i class=l>d.html</i>`)
 	found, _ := chain(t, ".l").All(root)
 	var links []string
 	for _, n := range found {
 		link, _ := n.Link()
 		links = append(links, link)
 	}
-	if !slices.Equal(links, []string{"a", "b", "c", "", "d"}) || !slices.Equal(root.doc.Bases(found[0]), []string{"../lib/"}) {
+	if !slices.Equal(links, []string{"a", "b", "c", "", "d.html"}) || !slices.Equal(root.doc.Bases(found[0]), []string{"../lib/"}) {
 		t.Errorf("links %q under %q", links, root.doc.Bases(found[0]))
 	}
 	root = page(`<feed xml:base="/a/"><entry xml:base="b/"><link href="c"/></entry></feed>`)

@@ -93,6 +93,9 @@ func (t *Trial) ReadSaved(path string, req *request.Request, restore func(string
 	if m.URL != "" {
 		resp.URL, err = web.Resolve(resp.URL, restore(m.URL), "")
 	}
+	if target := resp.Refresh(req.Encoding); err == nil && target != "" {
+		return nil, fmt.Errorf("%s only redirects to %s, which a run would read in its place; save or record that page instead", path, t.Spec.Secrets().Redact(target))
+	}
 	return resp, err
 }
 

@@ -57,6 +57,9 @@ func (r *Response) binaryFormat() string {
 	return "a binary file (" + format + ")"
 }
 
+// MayBeText reports whether the Content-Type is missing, or that of some kind of text.
+func (r *Response) MayBeText() bool { return mayBeText(r.MediaType()) }
+
 func mayBeText(mediaType string) bool {
 	return mediaType == "" || strings.HasPrefix(mediaType, "text/") || strings.HasSuffix(mediaType, "json") ||
 		strings.HasSuffix(mediaType, "xml") || strings.HasSuffix(mediaType, "javascript")

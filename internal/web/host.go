@@ -93,6 +93,25 @@ func Site(abs string) string {
 	return name
 }
 
+// Twin gives a hostname with "www." put on or taken off. It gives "" for an address, and where
+// the two would be different sites, as with www.github.io.
+func Twin(hostname string) string {
+	bare, hasWWW := strings.CutPrefix(hostname, "www.")
+	if _, err := publicsuffix.EffectiveTLDPlusOne(bare); err != nil || isAddress(bare) {
+		return ""
+	}
+	if hasWWW {
+		return bare
+	}
+	return "www." + bare
+}
+
+// areTwins reports whether one hostname is the other's Twin.
+func areTwins(a, b string) bool {
+	const prefix = len("www.")
+	return (len(a) == len(b)+prefix || len(b) == len(a)+prefix) && Twin(a) == b
+}
+
 // isAddress reports whether a parsed hostname is an IP address. The last label is enough, since Parse
 // refuses a domain that ends in a number.
 func isAddress(hostname string) bool {

@@ -53,7 +53,7 @@ func (j Jar) Without(other Jar) Jar {
 }
 
 func (c Cookie) sameKey(o Cookie) bool {
-	return c.Name == o.Name && c.Domain == o.Domain && c.Path == o.Path
+	return c.Name == o.Name && c.Path == o.Path && (c.Domain == o.Domain || c.HostOnly && o.HostOnly && areTwins(c.Domain, o.Domain))
 }
 
 // put changes j in place.
@@ -107,7 +107,7 @@ func (c Cookie) expired(now time.Time) bool { return !c.Expires.IsZero() && !c.E
 
 func (c Cookie) matches(to Parts) bool {
 	host := to.Hostname()
-	if host != c.Domain && (c.HostOnly || !isSubdomain(host, c.Domain)) || c.Secure && !isSecure(to) {
+	if host != c.Domain && !areTwins(host, c.Domain) && (c.HostOnly || !isSubdomain(host, c.Domain)) || c.Secure && !isSecure(to) {
 		return false
 	}
 	path, _, _ := strings.Cut(to.Target, "?")

@@ -187,9 +187,16 @@ func (p *processor) conclude(ctx context.Context, a *attempt, r extract.Result) 
 	case schema.ThenAccept:
 		return p.outcomes.accept(a, r)
 	case schema.ThenSkip:
+		if !r.ByRule {
+			return p.outcomes.skip(a, runstate.LeftOut.Counter(r.Reason))
+		}
 		return p.outcomes.skip(a, runstate.Skipped.Counter(r.Reason))
 	case schema.ThenFail:
-		return p.outcomes.fail(a, r.Reason, r.Message, r.Permanent)
+		out := p.outcomes.fail(a, r.Reason, r.Message, r.Permanent)
+		if r.Astray {
+			return p.outcomes.landed(a, out)
+		}
+		return out
 	case schema.ThenStop:
 		out := a.release(p.plan.Redact(r.Message))
 		out.stopRun = out.Error
@@ -230,6 +237,9 @@ func (p *processor) fetchFailed(ctx context.Context, a *attempt, err error) outc
 	}
 	if result := p.parse(a, err.Error()); result.ByRule {
 		return p.conclude(ctx, a, result)
+	}
+	if failure.NotText && p.plan.Program.Roams(a.req) {
+		return p.outcomes.skip(a, runstate.LeftOut.Counter(extract.NotText))
 	}
 	if failure.Kind == fetch.Refused || failure.Kind == fetch.Disallowed {
 		return p.outcomes.fail(a, failure.Reason, err.Error(), false)
