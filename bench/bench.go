@@ -118,7 +118,7 @@ func (b *bench) runOnce(ctx context.Context, s side) (sample, error) {
 // report prints the medians of each side's samples.
 func report(w io.Writer, title string, sides []side, samples [][]sample) {
 	fmt.Fprintf(w, "### %s\n\nMedians; runs: %d; cores: %d, shared with the servers. Ratios are a page's, to the first row.\n\n", title, len(samples[0]), runtime.NumCPU())
-	fmt.Fprintln(w, "| Side | Pages | Wall s | Range | CPU s | Peak MB | Pages/s | µs a page | Speed ratio | CPU ratio |")
+	fmt.Fprintln(w, "| Side | Pages | Wall s | Range | CPU s | Peak MB | Pages/s | CPU µs a page | Times the speed | Times less CPU |")
 	fmt.Fprintln(w, "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
 	var firstWall, firstCPU float64
 	for i, s := range sides {
@@ -131,7 +131,7 @@ func report(w io.Writer, title string, sides []side, samples [][]sample) {
 			firstWall, firstCPU = wall/pages, cpu/pages
 		}
 		fmt.Fprintf(w, "| %s | %d | %.3f | %.2f–%.2f | %.2f | %.0f | %.0f | %.0f | %.2f | %.2f |\n", s.name, s.pages,
-			wall, walls[0], walls[len(walls)-1], cpu, peak/1e6, pages/wall, wall/pages*1e6, firstWall/(wall/pages), cpu/pages/firstCPU)
+			wall, walls[0], walls[len(walls)-1], cpu, peak/1e6, pages/wall, cpu/pages*1e6, firstWall/(wall/pages), firstCPU/(cpu/pages))
 	}
 	fmt.Fprintln(w)
 	reportCosts(w, sides, samples)

@@ -18,6 +18,18 @@ func TestCollyScenario(t *testing.T) {
 	}
 }
 
+func TestWorkloadsGiveTheRightRows(t *testing.T) {
+	var tables strings.Builder
+	if err := run(t.Context(), []string{"-runs", "1", "-records", "50", "-timeout", "2m", "api", "xpath", "links", "feed", "broad"}, &tables, io.Discard); err != nil {
+		t.Fatal(err)
+	}
+	for _, pages := range []string{"15", "53", "1", "50"} {
+		if !strings.Contains(tables.String(), "| crawlrun | "+pages+" |") {
+			t.Errorf("no row of %s pages in:\n%s", pages, &tables)
+		}
+	}
+}
+
 func TestOnlyRightRowsPass(t *testing.T) {
 	lines := func(text string) rows {
 		return func(each func(row)) error { return decodeRows(strings.NewReader(text), each) }

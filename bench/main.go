@@ -23,6 +23,8 @@ import (
 
 type options struct {
 	crawlrun, profile, url, pages string
+	cpuProfile                    string
+	alone                         bool
 	runs                          int
 	timeout, latency              time.Duration
 
@@ -96,11 +98,13 @@ func (o *options) flags() *flag.FlagSet {
 	f.StringVar(&o.crawlrun, "crawlrun", "", "measure the program at `PATH`, instead of building one")
 	f.StringVar(&o.profile, "profile", "", "crawl the site that `FILE` describes; see profile.yaml")
 	f.StringVar(&o.url, "url", "", "colly, fleet: crawl all of the site that already runs at this loopback `URL`")
+	f.BoolVar(&o.alone, "alone", false, "leave Colly out")
+	f.StringVar(&o.cpuProfile, "cpu-profile", "", "write the profile of crawlrun's last run on the embedded store to `FILE`")
 	f.IntVar(&o.runs, "runs", 3, "runs of each side")
 	f.DurationVar(&o.timeout, "timeout", 20*time.Minute, "the longest that one run may take")
 	f.IntVar(&o.concurrency, "concurrency", 32, "requests open at once; a batch spec keeps its own number")
 	f.IntVar(&o.bytes, "bytes", 37_000, "the size of a page, except in scale")
-	f.IntVar(&o.records, "records", 10_000, "colly, fleet: records on the site")
+	f.IntVar(&o.records, "records", 10_000, "records on the site, except in pages, latency and scale")
 	f.StringVar(&o.pages, "pages", "", "pages: the `DIR` of .html files in UTF-8")
 	f.IntVar(&o.fetches, "fetches", 2_000, "pages: the URLs to serve those files under")
 	f.IntVar(&o.workers, "workers", 2, "fleet: worker processes beside the separate coordinator")

@@ -18,7 +18,7 @@ import (
 type profile struct {
 	// Build is the folder of a Go program, whose path becomes {program}.
 	Build string
-	// Command starts the site, given {records}, {bytes} and {latency}. It prints
+	// Command starts the site, given {records}, {bytes}, {latency} and {ca}. It prints
 	// the site's URL as its first line, and is the server itself, not a parent of it.
 	Command []string
 	// Answers is the path that serves the right rows as JSON Lines.

@@ -16,6 +16,11 @@ type scenario struct {
 var scenarios = []scenario{
 	{"colly", "list and detail pages to a file, against Colly", (*bench).colly},
 	{"pages", "the same on a folder of saved pages", (*bench).savedPages},
+	{"api", "a JSON API with 100 records a page, and 30 times -records", workload("api", "A JSON API", 30)},
+	{"xpath", "list and detail pages, read by XPath", workload("xpath", "XPath fields", 1)},
+	{"links", "pages of 320 links each, and 0.3 times -records", workload("links", "A link-dense site", 0.3)},
+	{"feed", "RSS feeds of 50,000 records each, and 20 times -records", workload("feed", "Large feeds", 20)},
+	{"broad", "HTTPS hosts of 10 pages each, and 0.9 times -records", workload("broad", "A broad crawl over HTTPS", 0.9)},
 	{"fleet", "a batch on Redis and MariaDB, against the embedded store", (*bench).fleet},
 	{"latency", "a slow site against a quick one, and a short crawl from start to exit", (*bench).latency},
 	{"scale", "a small crawl of tiny pages against a large one", (*bench).scale},
@@ -29,7 +34,30 @@ func (b *bench) colly(ctx context.Context) error {
 	return b.againstColly(ctx, "List and detail pages", s)
 }
 
+// workload is the scenario that compares with Colly on a profile in workloads/, with a multiple of -records.
+func workload(name, title string, multiple float64) func(*bench, context.Context) error {
+	return func(b *bench, ctx context.Context) (err error) {
+		defer func(usual profile) { b.profile = usual }(b.profile)
+		if b.profile, err = loadProfile(filepath.Join("workloads", name+".yaml")); err != nil {
+			return err
+		}
+		s, err := b.startSite(ctx, shape{records: max(1, int(multiple*float64(b.opts.records))), bytes: b.opts.bytes})
+		if err != nil {
+			return err
+		}
+		return b.againstColly(ctx, title, s)
+	}
+}
+
 func (b *bench) againstColly(ctx context.Context, title string, s *site) error {
+	title = fmt.Sprintf("%s, %d at once", title, b.opts.concurrency)
+	ours, err := b.embedded(ctx, "crawlrun", s, b.opts.concurrency)
+	if err != nil {
+		return err
+	}
+	if b.opts.alone {
+		return b.compare(ctx, title, ours)
+	}
 	colly, err := b.build(ctx, "colly")
 	if err != nil {
 		return err
@@ -43,12 +71,7 @@ func (b *bench) againstColly(ctx context.Context, title string, s *site) error {
 			return command{env: env, argv: []string{colly, "-base", s.base, "-recipe", string(recipe), "-concurrency", strconv.Itoa(b.opts.concurrency)}}
 		})
 	}
-	ours, err := b.embedded(ctx, "crawlrun", s, b.opts.concurrency)
-	if err != nil {
-		return err
-	}
-	return b.compare(ctx, fmt.Sprintf("%s, %d at once", title, b.opts.concurrency),
-		collySide("Colly"), collySide("Colly, GOGC=800", "GOGC=800"), ours)
+	return b.compare(ctx, title, collySide("Colly"), collySide("Colly, GOGC=800", "GOGC=800"), ours)
 }
 
 // crawl is crawlrun on the embedded store and a site of its own.
@@ -97,7 +120,11 @@ func (b *bench) compareCrawls(ctx context.Context, title string, crawls ...crawl
 func (b *bench) embedded(ctx context.Context, name string, s *site, concurrency int) (side, error) {
 	program, err := b.crawlrun(ctx)
 	return b.toFile(name, s, func(dir string) command {
-		return command{argv: append(runSpec(program, s.spec, s.base, dir), "--var", fmt.Sprint("concurrency=", concurrency))}
+		argv := append(runSpec(program, s.spec, s.base, dir), "--var", fmt.Sprint("concurrency=", concurrency))
+		if b.opts.cpuProfile != "" {
+			argv = append(argv, "--cpu-profile", b.opts.cpuProfile)
+		}
+		return command{argv: argv}
 	}), err
 }
 
@@ -111,6 +138,7 @@ func (b *bench) toFile(name string, s *site, crawler func(dir string) command) s
 		output := filepath.Join(dir, "rows.jsonl")
 		c := crawler(filepath.Join(dir, "state"))
 		c.argv = append(c.argv, "-o", output)
+		c.env = append(c.env, "SSL_CERT_FILE="+b.caFile())
 		used, err := b.measure(ctx, c)
 		if err != nil {
 			return used, err

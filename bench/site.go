@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -79,9 +80,12 @@ func (b *bench) siteCommand(ctx context.Context, s shape) (argv []string, err er
 		}
 	}
 	fill := strings.NewReplacer("{program}", program, "{records}", strconv.Itoa(s.records),
-		"{bytes}", strconv.Itoa(s.bytes), "{latency}", s.latency.String())
+		"{bytes}", strconv.Itoa(s.bytes), "{latency}", s.latency.String(), "{ca}", b.caFile())
 	return xslices.Map(b.profile.Command, fill.Replace), nil
 }
+
+// caFile is where a site that speaks HTTPS writes the authority that crawlers are to trust.
+func (b *bench) caFile() string { return filepath.Join(b.dir, "ca.pem") }
 
 func (b *bench) siteAt(ctx context.Context, base string) (*site, error) {
 	if u, err := url.Parse(base); err != nil || !net.ParseIP(u.Hostname()).IsLoopback() {
@@ -92,8 +96,11 @@ func (b *bench) siteAt(ctx context.Context, base string) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	lists := (right.count + b.profile.RecordsPerList - 1) / b.profile.RecordsPerList
-	return &site{base: base, spec: b.profile.Spec, recipe: b.profile.Colly, pages: right.count + lists, answers: right}, nil
+	pages := (right.count + b.profile.RecordsPerList - 1) / b.profile.RecordsPerList
+	if b.profile.Colly.Details != "" {
+		pages += right.count
+	}
+	return &site{base: base, spec: b.profile.Spec, recipe: b.profile.Colly, pages: pages, answers: right}, nil
 }
 
 var answersClient = &http.Client{

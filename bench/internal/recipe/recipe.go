@@ -14,11 +14,15 @@ import (
 	"github.com/andybalholm/cascadia"
 )
 
-// Recipe is a crawl of list pages that link to detail pages. Selectors are CSS.
+// Recipe is a crawl of list pages that link to detail pages.
 type Recipe struct {
+	// Language is that of the selectors: "xpath", or empty for CSS. With "json" there are none, and the pages are the benchmark's API.
+	Language string
+	// Broad lets links lead to other hosts, and obeys their robots.txt.
+	Broad bool
 	// Start is the path of the first list page.
 	Start string
-	// Lists and Details select a list page's links.
+	// Lists and Details select a list page's links. With no Details, the records are on the lists.
 	Lists, Details string
 	// Record selects the element of a detail page that Fields are read from.
 	Record string
@@ -40,6 +44,13 @@ type Field struct {
 	All bool
 }
 
+// Element is a record that XPath selects from, such as a colly.XMLElement.
+type Element interface {
+	Attr(name string) string
+	ChildText(xpath string) string
+	ChildTexts(xpath string) []string
+}
+
 // Reader reads the fields of records. It is safe for concurrent use.
 type Reader []compiled
 
@@ -53,16 +64,16 @@ type compiled struct {
 func (r Recipe) Reader() (Reader, error) {
 	reader := make(Reader, len(r.Fields))
 	for i, f := range r.Fields {
-		if err := reader[i].compile(f); err != nil {
+		if err := reader[i].compile(f, r.Language); err != nil {
 			return nil, fmt.Errorf("field %s: %w", f.Name, err)
 		}
 	}
 	return reader, nil
 }
 
-func (c *compiled) compile(f Field) (err error) {
+func (c *compiled) compile(f Field, language string) (err error) {
 	c.Field = f
-	if f.Select != "" {
+	if f.Select != "" && language == "" {
 		if c.matcher, err = cascadia.Compile(f.Select); err != nil {
 			return err
 		}
@@ -91,6 +102,22 @@ func (r Reader) Read(record *goquery.Selection) map[string]any {
 	return row
 }
 
+// ReadXPath is Read for a recipe in XPath.
+func (r Reader) ReadXPath(record Element) map[string]any {
+	row := make(map[string]any, len(r))
+	for _, f := range r {
+		switch {
+		case f.All:
+			row[f.Name] = record.ChildTexts(f.Select)
+		case f.Attr != "":
+			row[f.Name] = f.convert(record.Attr(f.Attr))
+		default:
+			row[f.Name] = f.convert(record.ChildText(f.Select))
+		}
+	}
+	return row
+}
+
 func (c compiled) find(record *goquery.Selection) *goquery.Selection {
 	switch {
 	case c.matcher == nil:
@@ -109,12 +136,13 @@ func (c compiled) find(record *goquery.Selection) *goquery.Selection {
 var bareDigits = strings.NewReplacer("$", "", ",", "")
 
 func (c compiled) value(found *goquery.Selection) any {
-	var text string
 	if c.Attr != "" {
-		text = found.AttrOr(c.Attr, "")
-	} else {
-		text = strings.Join(strings.Fields(found.Text()), " ")
+		return c.convert(found.AttrOr(c.Attr, ""))
 	}
+	return c.convert(strings.Join(strings.Fields(found.Text()), " "))
+}
+
+func (c compiled) convert(text string) any {
 	if c.pattern != nil {
 		groups := c.pattern.FindStringSubmatch(text)
 		if len(groups) < 2 {
