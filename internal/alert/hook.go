@@ -118,7 +118,8 @@ func (h *hook) judge(resp *http.Response) error {
 		return permanentError{fmt.Errorf("status %d, a redirect; check the URL", resp.StatusCode)}
 	}
 	err := fmt.Errorf("status %d: %s", resp.StatusCode, h.excerpt(resp.StatusCode, body))
-	if resp.StatusCode < 500 && resp.StatusCode != http.StatusRequestTimeout && resp.StatusCode != http.StatusTooManyRequests {
+	throttled := resp.StatusCode == http.StatusTooManyRequests || h.service.throttles != nil && h.service.throttles(body)
+	if resp.StatusCode < 500 && resp.StatusCode != http.StatusRequestTimeout && !throttled {
 		return permanentError{err}
 	}
 	seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 32)

@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
@@ -24,13 +25,15 @@ type service struct {
 	compose func(a Alert, secret string, now time.Time) post
 	// checkBody reads the body of a 2xx, for services that report failure there.
 	checkBody func(body []byte) error
+	// throttles reports whether the body of a 4xx only asks for a later try.
+	throttles func(body []byte) bool
 }
 
 var services = []service{
 	{key: "webhook", address: func(c schema.Channel) schema.Setting { return c.Webhook }, compose: webhookPost},
 	{key: "slack", address: func(c schema.Channel) schema.Setting { return c.Slack }, compose: slackPost},
 	{key: "dingtalk", address: func(c schema.Channel) schema.Setting { return c.DingTalk }, compose: dingTalkPost, checkBody: errcodeVerdict},
-	{key: "feishu", address: func(c schema.Channel) schema.Setting { return c.Feishu }, compose: feishuPost, checkBody: feishuVerdict},
+	{key: "feishu", address: func(c schema.Channel) schema.Setting { return c.Feishu }, compose: feishuPost, checkBody: feishuVerdict, throttles: feishuThrottles},
 	{key: "wecom", address: func(c schema.Channel) schema.Setting { return c.WeCom }, compose: weComPost, checkBody: errcodeVerdict},
 }
 
@@ -109,6 +112,8 @@ func sign(key, message string) []byte {
 const (
 	systemBusy      = -1
 	feishuThrottled = 11232
+	// feishuRefused is a bad request too, so only its message tells that it is throttling.
+	feishuRefused = 9499
 )
 
 var errNoVerdict = errors.New("the answer has no result code; check that the URL is the robot's webhook")
@@ -128,11 +133,24 @@ func feishuVerdict(body []byte) error {
 	var answer struct {
 		Code    *int   `json:"code"`
 		Message string `json:"msg"`
+		// Older robots answer with these alone.
+		StatusCode    *int   `json:"StatusCode"`
+		StatusMessage string `json:"StatusMessage"`
 	}
-	if json.Unmarshal(body, &answer) != nil || answer.Code == nil {
+	err := json.Unmarshal(body, &answer)
+	code, message := cmp.Or(answer.Code, answer.StatusCode), cmp.Or(answer.Message, answer.StatusMessage)
+	if err != nil || code == nil {
 		return permanentError{errNoVerdict}
 	}
-	return codeError(*answer.Code, answer.Message, feishuThrottled)
+	if *code == feishuRefused && strings.Contains(strings.ToLower(message), "too many request") {
+		return codeError(*code, message, feishuRefused)
+	}
+	return codeError(*code, message, feishuThrottled)
+}
+
+func feishuThrottles(body []byte) bool {
+	err := feishuVerdict(body)
+	return err != nil && !errors.As(err, new(permanentError))
 }
 
 func codeError(code int, message string, passing int) error {
