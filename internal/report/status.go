@@ -172,6 +172,9 @@ func (s *Status) explain(snap store.Snapshot) {
 			}
 		}
 	}
+	if workers == 0 {
+		s.Rate, s.Finish = 0, time.Time{} // they describe work that has stopped
+	}
 	switch {
 	case s.RunID == "":
 		s.State = NeverRun

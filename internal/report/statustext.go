@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,7 +52,7 @@ func (s *Status) writeRun(r rows) {
 	if s.State != Finished {
 		pages += ", " + Number(s.Pending) + " queued"
 	}
-	if s.State == Running {
+	if s.State == Running && slices.ContainsFunc(s.Processes, func(p runstate.Process) bool { return p.Worker != nil && p.Worker.Waiting == "" }) {
 		pages += fmt.Sprintf(" (%s under way), %s a second", Number(s.Leased), Rate(s.Rate))
 	}
 	r.add("pages", pages)
