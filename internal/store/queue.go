@@ -138,6 +138,8 @@ type Outcome struct {
 
 	Delay time.Duration
 	Error string
+	// Payload, if not nil, replaces that of a request that goes back to the queue.
+	Payload []byte
 
 	// Failure describes a Fail. The store fills in its ID, Kind and Task.
 	Failure Failure

@@ -76,7 +76,7 @@ func (s *redisStore) packOutcomes(ctx context.Context, p *packer, outcomes []sto
 		}
 		switch o.Ending {
 		case store.Retry, store.Release:
-			head("back", 3).bool(o.Ending == store.Retry).duration(o.Delay).text(o.Error)
+			head("back", 4).bool(o.Ending == store.Retry).duration(o.Delay).text(o.Error).optional(o.Payload)
 		case store.Fail:
 			head("fail", 1).failure(&o.Failure)
 		default:

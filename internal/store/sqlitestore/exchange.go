@@ -185,6 +185,9 @@ func (t *tx) land(o *store.Outcome, k *task, taskName string) bool {
 func (t *tx) putBack(o *store.Outcome, id int64, h *host, priority int64) {
 	t.exec(`UPDATE requests SET retries = retries + ?, error = coalesce(nullif(?, ''), error) WHERE id = ?`,
 		o.Ending == store.Retry, o.Error, id)
+	if o.Payload != nil {
+		t.exec(`UPDATE requests SET payload = ? WHERE id = ?`, o.Payload, id)
+	}
 	if o.Delay <= 0 {
 		t.makeReady(h, priority, id)
 		return

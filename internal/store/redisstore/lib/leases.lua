@@ -37,11 +37,12 @@ local RETRIES, LAPSES, ERROR, PAYLOAD = 5, 6, 7, 8
 
 local function request(id) return {unpacked(call('HGET', K.h_requests, id))} end
 
-local function putBack(l, h, isRetry, delay, message)
-  if isRetry or message ~= '' then
+local function putBack(l, h, isRetry, delay, message, payload)
+  if isRetry or message ~= '' or payload then
     local r = request(l.id)
     if isRetry then r[RETRIES] = r[RETRIES] + 1 end
     if message ~= '' then r[ERROR] = message end
+    if payload then r[PAYLOAD] = payload end
     call('HSET', K.h_requests, l.id, pack(unpack(r)))
   end
   if delay <= 0 then return makeReady(h, l.priority, l.id) end
@@ -67,7 +68,7 @@ end
 -- commit applies an outcome, and says whether its lease was still held. An outcome
 -- is {id, token, counts, update, target, kind}, and then by kind
 --   'done'  page, children, and if they were staged: pieces, children by parser
---   'back'  whether it is a retry, delay, error
+--   'back'  whether it is a retry, delay, error, new payload
 --   'fail'  failure
 local function commit(o)
   local l, update, target, kind = lease(o[1], o[2]), o[4], o[5], o[6]
@@ -83,7 +84,7 @@ local function commit(o)
   end
 
   if kind == 'back' then
-    putBack(l, h, o[7], o[8], o[9])
+    putBack(l, h, o[7], o[8], o[9], o[10])
     return true
   elseif kind == 'fail' then
     addFailure('request', l.task, o[7], request(l.id)[PAYLOAD], l.host, l.priority, l.parser)
