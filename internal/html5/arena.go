@@ -57,11 +57,18 @@ type Arena struct {
 }
 
 // Parse reads a whole document in UTF-8. The data must not change until Close.
-func (a *Arena) Parse(data []byte) (*html.Node, error) { return a.parse(data, nil) }
+func (a *Arena) Parse(data []byte) (*html.Node, error) { return a.parse(data, nil, (*parser).run) }
+
+// ParseBuilt reads the outerHTML of a document, and gives the very tree that the browser had.
+func (a *Arena) ParseBuilt(data []byte) (*html.Node, error) {
+	return a.parse(data, nil, (*parser).runBuilt)
+}
 
 // ParseFragment is Parse for the content of a template, which may be anything,
 // even a table's rows. It adds no html, head or body element.
-func (a *Arena) ParseFragment(data []byte) (*html.Node, error) { return a.parse(data, tagTemplate) }
+func (a *Arena) ParseFragment(data []byte) (*html.Node, error) {
+	return a.parse(data, tagTemplate, (*parser).run)
+}
 
 // NewNode gives an empty node, for a tree that is not HTML. It does not count towards MaxNodes.
 func (a *Arena) NewNode() *html.Node {
@@ -84,7 +91,7 @@ func (a *Arena) open() {
 	}
 }
 
-func (a *Arena) parse(data []byte, context *tag) (*html.Node, error) {
+func (a *Arena) parse(data []byte, context *tag, run func(*parser)) (*html.Node, error) {
 	a.open()
 	if poisoning() {
 		data = append([]byte(nil), data...)
@@ -96,7 +103,7 @@ func (a *Arena) parse(data []byte, context *tag) (*html.Node, error) {
 	p := a.parser
 	p.nodesLeft = limit - a.used
 	root := p.newNode(html.DocumentNode, "")
-	p.parse(root, unsafe.String(unsafe.SliceData(data), len(data)), context, context == nil)
+	p.parse(root, unsafe.String(unsafe.SliceData(data), len(data)), context, context == nil, run)
 	p.parseNoscripts()
 	a.used = limit - p.nodesLeft
 

@@ -132,7 +132,7 @@ func parseAsStandard(input, context string, scripting bool) *html.Node {
 		}
 	}
 	root := &html.Node{Type: html.DocumentNode}
-	p.parse(root, input, contextTag, scripting)
+	p.parse(root, input, contextTag, scripting, (*parser).run)
 	return root
 }
 

@@ -74,7 +74,7 @@ func newParser() *parser {
 }
 
 // parse adds to root the document in text, or with a context, the fragment.
-func (p *parser) parse(root *html.Node, text string, context *tag, scripting bool) {
+func (p *parser) parse(root *html.Node, text string, context *tag, scripting bool, run func(*parser)) {
 	p.start(text)
 	p.treeState = treeState{mode: initial, context: context, scripting: scripting, framesetOK: true}
 	p.open.elements = append(p.open.elements[:0], openElement{node: root, tag: tagDocument})
@@ -86,7 +86,7 @@ func (p *parser) parse(root *html.Node, text string, context *tag, scripting boo
 		}
 		p.resetInsertionMode()
 	}
-	p.run()
+	run(p)
 	p.open.closeInside(0)
 }
 
@@ -95,7 +95,7 @@ func (p *parser) parseNoscripts() {
 	for _, n := range p.noscripts {
 		if text := n.FirstChild; text != nil {
 			n.RemoveChild(text)
-			p.parse(n, text.Data, tagTemplate, false)
+			p.parse(n, text.Data, tagTemplate, false, (*parser).run)
 		}
 	}
 	p.noscripts = p.noscripts[:0]

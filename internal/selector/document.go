@@ -27,6 +27,8 @@ var ErrTooManyNodes = html5.ErrTooManyNodes
 type Document struct {
 	// MediaType is the Content-Type without its parameters, if that is known.
 	MediaType string
+	// Rendered says that the page is a tree that the browser has written out.
+	Rendered bool
 
 	decode func() ([]byte, error)
 	page   source
@@ -97,6 +99,9 @@ func (d *Document) markupOf(s *source) (*tree, error) {
 		}
 		if s != &d.page {
 			return parseMarkup(&d.arena, data, "")
+		}
+		if d.Rendered {
+			return parseHTML(d.arena.ParseBuilt, data)
 		}
 		return parseMarkup(&d.arena, data, d.MediaType)
 	})
