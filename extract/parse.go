@@ -52,6 +52,7 @@ func (p *Program) Parse(in Input) (result Result) {
 	if broken := x.response.doc.BrokenJSONBlocks(); broken > 0 {
 		x.out.count("text:broken JSON blocks passed over", broken)
 	}
+	p.cleanURLs(ps, &x.out.result, in.Secrets)
 	x.out.explainNoItems(ps)
 	x.out.result.Action, x.out.result.ByRule = schema.ThenAccept, verdict.ByRule
 	return x.out.result
@@ -84,7 +85,7 @@ func (p *Program) newExtraction(in Input, ps *parser) *extraction {
 	}
 	if resp := in.Response; resp != nil {
 		x.scope.URL, x.scope.Status, x.scope.Headers, x.scope.Page = resp.URL, resp.Status, resp.Header, x.pageFields.get
-		doc.MediaType = resp.MediaType()
+		doc.MediaType, doc.Rendered = resp.MediaType(), resp.Rendered
 	} else {
 		x.scope.URL = r.URL()
 	}

@@ -41,6 +41,8 @@ type Program struct {
 
 // Input is one attempt at a request.
 type Input struct {
+	// Secrets were computed from env for this request alone.
+	Secrets []string
 	Request *request.Request
 	// Response is nil if none came. Rules then see status 0.
 	Response *web.Response

@@ -26,6 +26,8 @@ type response struct {
 	text web.Text
 	// newSite is what movedTo has worked out.
 	newSite *string
+	// referer is set once a request is made from the page.
+	referer string
 }
 
 func (r *response) decode() (_ []byte, err error) {
@@ -75,7 +77,10 @@ func (r *response) from(to *route, row selector.Node, link string) request.From 
 	if to.fromPage {
 		base = r.base(row)
 	}
-	return request.From{Request: r.request, Base: base, PageEncoding: r.text.Encoding, Link: link, Jar: r.raw.Jar, MovedTo: r.movedTo()}
+	if r.referer == "" {
+		r.referer = r.request.Referer(r.raw)
+	}
+	return request.From{Request: r.request, Referer: r.referer, Base: base, PageEncoding: r.text.Encoding, Link: link, Jar: r.raw.Jar, MovedTo: r.movedTo()}
 }
 
 // withURL adds the request's URL to a message. The response's may hold signed values.

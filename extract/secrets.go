@@ -2,8 +2,10 @@ package extract
 
 import (
 	"maps"
+	"slices"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -51,4 +53,58 @@ func (c *compiler) keepOutOfQueue(pos schema.Pos, key string, uses eval.Name) {
 	if uses&eval.NameEnv != 0 {
 		c.diags.Errorf(pos, "values of `%s` wait in the queue, so they cannot be made from env; read env in the request or field that needs it, or use vars if it is no secret", key)
 	}
+}
+
+// cleanURLs takes secrets out of the web addresses that a page is about to store. A field that reads env
+// itself is left as the spec made it.
+func (p *Program) cleanURLs(ps *parser, result *Result, more []string) {
+	set := p.spec.Secrets()
+	if len(set.StoredMask())+len(more) == 0 {
+		return
+	}
+	clean := func(text string) string { return set.CleanURL(text, more) }
+	for _, made := range result.Items {
+		for i, f := range made.Fields {
+			if !ps.readsEnv(made.Name, f.Name) {
+				made.Fields[i].Value = mapTexts(f.Value, clean)
+			}
+		}
+	}
+	for i, f := range result.Update {
+		result.Update[i].Value = mapTexts(f.Value, clean)
+	}
+}
+
+func (ps *parser) readsEnv(itemName, fieldName string) bool {
+	return slices.ContainsFunc(ps.items, func(it *item) bool {
+		i := it.index(fieldName)
+		return it.name.Value == itemName && i >= 0 && it.fields[i].uses&eval.NameEnv != 0
+	})
+}
+
+// mapTexts copies a value, with each text in it changed.
+func mapTexts(v any, change func(string) string) any {
+	switch v := v.(type) {
+	case string:
+		return change(v)
+	case []any:
+		out := slices.Clone(v)
+		for i, element := range v {
+			out[i] = mapTexts(element, change)
+		}
+		return out
+	case value.Object:
+		out := slices.Clone(v)
+		for i, f := range v {
+			out[i].Value = mapTexts(f.Value, change)
+		}
+		return out
+	case map[string]any:
+		out := maps.Clone(v)
+		for name, member := range v {
+			out[name] = mapTexts(member, change)
+		}
+		return out
+	}
+	return v
 }

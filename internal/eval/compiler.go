@@ -36,6 +36,8 @@ type compilation struct {
 	captured map[ast.Node]int
 	// branched says that the expression has reached a part that may be passed over.
 	branched bool
+	// forSecret says that the node is compiled only to learn the value of a secret.
+	forSecret bool
 	// loops counts the predicates around the node, and spends says that the expression needs a budget.
 	loops  int
 	spends bool

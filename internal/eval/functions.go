@@ -63,12 +63,13 @@ var functions = map[string]function{
 	"values":  {"values(object)", 1, 1, kindOther, eachField(func(f value.Field) any { return f.Value })},
 	"toPairs": {"toPairs(object)", 1, 1, kindOther, eachField(func(f value.Field) any { return []any{f.Name, f.Value} })},
 
-	"string":   {"string(x)", 1, 1, kindText, func(args []any) (any, error) { return value.Text(normal(args[0])), nil }},
-	"toJSON":   {"toJSON(x)", 1, 1, kindText, func(args []any) (any, error) { return string(value.AppendJSON(nil, normal(args[0]))), nil }},
-	"fromJSON": {"fromJSON(text)", 1, 1, kindOther, fromJSON},
-	"type":     {"type(x)", 1, 1, kindText, typeName},
-	"date":     {"date(text), with a layout and a zone if needed", 1, 3, kindTime, date},
-	"duration": {`duration("36h")`, 1, 1, kindOther, duration},
+	"string":     {"string(x)", 1, 1, kindText, func(args []any) (any, error) { return value.Text(normal(args[0])), nil }},
+	"toJSON":     {"toJSON(x)", 1, 1, kindText, func(args []any) (any, error) { return string(value.AppendJSON(nil, normal(args[0]))), nil }},
+	"fromBase64": {"fromBase64(text)", 1, 1, kindText, fromBase64},
+	"fromJSON":   {"fromJSON(text)", 1, 1, kindOther, fromJSON},
+	"type":       {"type(x)", 1, 1, kindText, typeName},
+	"date":       {"date(text), with a layout and a zone if needed", 1, 3, kindTime, date},
+	"duration":   {`duration("36h")`, 1, 1, kindOther, duration},
 }
 
 // boundFunction is a function that looks at its arguments when it is compiled.

@@ -18,7 +18,7 @@ func (c *compilation) rewriteAll(nodes []ast.Node) []ast.Node {
 	return out
 }
 
-func (c *compilation) rewrite(node ast.Node) ast.Node {
+func (c *compilation) rewriteNode(node ast.Node) ast.Node {
 	if i, ok := c.captured[node]; ok {
 		return c.load(node, func(s *Scope) (any, error) { return s.capturedValue(i) })
 	}

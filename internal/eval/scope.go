@@ -13,7 +13,9 @@ import (
 // Scope holds the values behind the names, other than vars and env. What is
 // left out reads as null, zero or empty.
 type Scope struct {
-	Run value.Run
+	// Secrets, if set, collects the texts that are computed from env and from values that change.
+	Secrets *[]string
+	Run     value.Run
 	// Now is what now() gives. If it is zero, the clock is read.
 	Now                   time.Time
 	Task, Parent, Session map[string]any

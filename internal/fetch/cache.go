@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -22,7 +21,8 @@ import (
 
 // cacheVersion begins each entry. One of another version, or whose checksum is
 // wrong, counts as absent, and is fetched and written anew.
-const cacheVersion = "crawlrun cache 1\n"
+// Format 1 has the same layout, but its keys left out http.headers and http.cookies.
+const cacheVersion, formerCacheVersion = "crawlrun cache 2\n", "crawlrun cache 1\n"
 
 // cookieHeaders are not cached, since they hold the session's secrets.
 var cookieHeaders = []string{"Set-Cookie", "Set-Cookie2", "Authorization"}
@@ -47,8 +47,10 @@ func (c *cache) applies(req *web.Request) bool {
 }
 
 // path hashes the render steps along with the key, since they change the page too.
-func (c *cache) path(req *web.Request) string {
-	key := []byte(req.CacheKey)
+func (c *cache) path(req *web.Request) string { return c.pathOf(req.CacheKey, req) }
+
+func (c *cache) pathOf(cacheKey string, req *web.Request) string {
+	key := []byte(cacheKey)
 	if r := req.Render; r != nil {
 		key = append(key, "\x00render"...)
 		for _, s := range r.Steps {
@@ -60,29 +62,44 @@ func (c *cache) path(req *web.Request) string {
 	return filepath.Join(c.dir, name[:2], name[2:])
 }
 
-func (c *cache) has(req *web.Request) bool {
+func (c *cache) has(req *web.Request) bool { return c.find(req) != "" }
+
+// find gives the path of the request's entry, or "" if it has none.
+func (c *cache) find(req *web.Request) string {
 	if !c.applies(req) || req.Fresh {
-		return false
+		return ""
 	}
-	f, err := os.Open(c.path(req))
+	path := c.path(req)
+	if version := versionOf(path); version == cacheVersion || version == formerCacheVersion {
+		return path
+	}
+	if path = c.pathOf(req.FormerCacheKey, req); req.FormerCacheKey != "" && versionOf(path) == formerCacheVersion {
+		return path
+	}
+	return ""
+}
+
+func versionOf(path string) string {
+	f, err := os.Open(path)
 	if err != nil {
-		return false
+		return ""
 	}
 	defer f.Close()
 	version := make([]byte, len(cacheVersion))
-	_, err = io.ReadFull(f, version)
-	return err == nil && string(version) == cacheVersion
+	n, _ := io.ReadFull(f, version) // a short file has no version
+	return string(version[:n])
 }
 
 // load returns nil if the request has to be fetched.
 func (c *cache) load(req *web.Request) *web.Response {
-	if !c.applies(req) || req.Fresh {
+	path := c.find(req)
+	if path == "" {
 		return nil
 	}
-	entry, _ := os.ReadFile(c.path(req)) // what cannot be read is absent
-	entry, ok := bytes.CutPrefix(entry, []byte(cacheVersion))
+	entry, _ := os.ReadFile(path) // what cannot be read is absent
+	entry = entry[min(len(entry), len(cacheVersion)):]
 	end := len(entry) - crc32.Size
-	if !ok || end < 0 || crc32.ChecksumIEEE(entry[:end]) != binary.BigEndian.Uint32(entry[end:]) {
+	if end < 0 || crc32.ChecksumIEEE(entry[:end]) != binary.BigEndian.Uint32(entry[end:]) {
 		return nil
 	}
 	r := value.Reader{Rest: entry[:end], Reveal: c.secrets.Reveal}
@@ -106,7 +123,7 @@ func (c *cache) store(req *web.Request, resp *web.Response) error {
 		return nil
 	}
 	entry, err := c.encode(req, resp)
-	if err == nil && c.secrets.HoldsEscaped(string(entry)) {
+	if err == nil && (c.secrets.HoldsEscaped(string(entry)) || secret.HoldsAny(string(entry), req.Secrets)) {
 		err = os.RemoveAll(c.path(req)) // an older answer must not be replayed in its place
 	} else if err == nil {
 		err = c.write(c.path(req), entry)
@@ -134,7 +151,7 @@ func (c *cache) encode(req *web.Request, resp *web.Response) ([]byte, error) {
 	if resp.Rendered {
 		rendered = 1
 	}
-	mask := c.secrets.Mask()
+	mask := c.secrets.StoredMask()
 	b := append(binary.BigEndian.AppendUint16([]byte(cacheVersion), uint16(resp.Status)), rendered)
 	b = mask.AppendString(mask.AppendString(b, final), string(body))
 	for name, values := range resp.Header {

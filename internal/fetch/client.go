@@ -16,6 +16,7 @@ import (
 
 	"crawlrun/internal/fetch/browser"
 	"crawlrun/internal/fetch/robots"
+	"crawlrun/internal/secret"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
@@ -34,7 +35,7 @@ type Options struct {
 type Client struct {
 	timeout time.Duration
 	maxBody int64
-	redact  func(string) string
+	secrets *secret.Set
 	agents  agents
 	network *network
 	browser *browser.Browser
@@ -58,7 +59,7 @@ func New(spec *schema.Spec, opts Options) (*Client, error) {
 	c := &Client{
 		timeout:    spec.HTTP.Timeout,
 		maxBody:    int64(spec.HTTP.MaxBody),
-		redact:     spec.Secrets().Redact,
+		secrets:    spec.Secrets(),
 		obeyRobots: spec.HTTP.Robots,
 		rules:      newLookupCache[robots.Rules](background, robotsBudget),
 		probes:     newLookupCache[probe](background, probeBudget),
@@ -77,7 +78,7 @@ func New(spec *schema.Spec, opts Options) (*Client, error) {
 	}
 	if err != nil {
 		stop()
-		return nil, errors.New(c.redact(err.Error()))
+		return nil, errors.New(c.secrets.Redact(err.Error()))
 	}
 	return c, nil
 }

@@ -64,7 +64,7 @@ func (c *Client) publicError(ctx context.Context, err error) error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		out = *e
 	}
-	if text := c.redact(out.Error()); text != out.Error() {
+	if text := c.secrets.Redact(out.Error()); text != out.Error() {
 		out.Err = errors.New(text)
 	}
 	return &out
@@ -76,8 +76,7 @@ func noAnswer(host string, err error) *Error {
 		return e
 	}
 	if e, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fail(Refused, "bad certificate", "the certificate of %s is not trusted: %s; if a private authority signed it, set http.ca_file",
-			host, strings.TrimPrefix(e.Err.Error(), "x509: "))
+		return badCertificate(host, e)
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		return fail(Refused, "not TLS", "%s does not speak TLS; try http:// in place of https://", host)

@@ -56,6 +56,11 @@ func (h *hop) setHeaders(req *web.Request, jar web.Jar, agent []string) error {
 	if req.ContentType != "" {
 		h.header["Content-Type"] = []string{req.ContentType}
 	}
+	if req.OwnReferer != nil {
+		h.header["Referer"] = req.OwnReferer
+	} else if referer := web.Referer(req.From, h.url); referer != "" {
+		h.header["Referer"] = []string{referer}
+	}
 	var cookies []web.Pair
 	if trusts(req, h.url) {
 		cookies = specCookies(req)
@@ -69,6 +74,9 @@ func (h *hop) setHeaders(req *web.Request, jar web.Jar, agent []string) error {
 	}
 	if h.method != req.Method && req.Method != "" {
 		delete(h.header, "Content-Type")
+	}
+	if h.header.Get("Referer") == "" {
+		delete(h.header, "Referer")
 	}
 	delete(h.header, "Cookie")
 	if line := jar.Header(h.url, cookies, time.Now()); line != "" {

@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"net/http"
 	"net/url"
@@ -25,7 +24,7 @@ const (
 // private address never reuses a connection to one.
 type network struct {
 	guard              *guard
-	unguarded, guarded *http.Transport
+	unguarded, guarded *transport
 	// At most one of pool and fromEnv is set.
 	pool    *proxy.Pool
 	fromEnv func(*url.URL) (*url.URL, error)
@@ -38,10 +37,10 @@ func newNetwork(background context.Context, spec *schema.Spec, concurrency int) 
 	}
 	n := &network{guard: newGuard(background, spec.HTTP.Allow)}
 	dialTimeout := max(spec.HTTP.Timeout, minDialTimeout)
-	transport := func(guarded bool) *http.Transport {
-		return &http.Transport{
+	build := func(guarded bool) *http.Transport {
+		t := &http.Transport{
 			DialContext:            n.guard.dialer(dialTimeout, guarded),
-			TLSClientConfig:        &tls.Config{RootCAs: roots, ClientSessionCache: tls.NewLRUClientSessionCache(0)},
+			TLSClientConfig:        tlsConfig(roots),
 			TLSHandshakeTimeout:    dialTimeout,
 			ForceAttemptHTTP2:      true,
 			HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
@@ -51,9 +50,13 @@ func newNetwork(background context.Context, spec *schema.Spec, concurrency int) 
 			IdleConnTimeout:        idleTimeout,
 			MaxResponseHeaderBytes: maxHeaderBytes,
 		}
+		if !guarded {
+			t.Proxy, t.OnProxyConnectResponse = chosenProxy, checkTunnel
+		}
+		return t
 	}
-	n.unguarded, n.guarded = transport(false), transport(true)
-	n.unguarded.Proxy, n.unguarded.OnProxyConnectResponse = chosenProxy, checkTunnel
+	n.unguarded = newTransport(func() *http.Transport { return build(false) })
+	n.guarded = newTransport(func() *http.Transport { return build(true) })
 	return n, nil
 }
 
@@ -80,8 +83,8 @@ func specPath(spec *schema.Spec, setting schema.Setting) (string, error) {
 }
 
 func (n *network) close() {
-	n.unguarded.CloseIdleConnections()
-	n.guarded.CloseIdleConnections()
+	n.unguarded.close()
+	n.guarded.close()
 }
 
 // send makes one request and follows no redirect. start is the URL that its crawl began at.
@@ -112,8 +115,8 @@ func (n *network) send(ctx context.Context, h *hop, start string) (*http.Respons
 	return sendDirect(ctx, h, n.guarded)
 }
 
-func sendDirect(ctx context.Context, h *hop, transport *http.Transport) (*http.Response, error) {
-	raw, err := transport.RoundTrip(h.request(ctx, false))
+func sendDirect(ctx context.Context, h *hop, pool *transport) (*http.Response, error) {
+	raw, err := pool.RoundTrip(h.request(ctx, false))
 	if err != nil {
 		return nil, noAnswer(h.to.Host, err)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/fetch/browser"
+	"crawlrun/internal/secret"
 	"crawlrun/internal/web"
 	"crawlrun/internal/xslices"
 	"crawlrun/schema"
@@ -60,7 +61,7 @@ func (c *Client) renderDocument(ctx context.Context, req *web.Request, doc *web.
 	initial.Jar = f.initialCookies(doc.URL).With(doc.Jar)
 	built, err := c.browser.Render(ctx, browser.Job{
 		Document: &initial, Render: req.Render, UserAgent: cmp.Or(req.Header.Get("User-Agent"), c.agents.next()[0]),
-		Timeout: c.timeoutOf(req), MaxSize: c.maxBody, Fetch: f.fetch,
+		Timeout: c.timeoutOf(req), MaxSize: c.maxBody, Fetch: f.fetch, IsPermanent: isRefused,
 	})
 	if err != nil {
 		return nil, renderError(web.Host(doc.URL), c.maxBody, err)
@@ -68,6 +69,11 @@ func (c *Client) renderDocument(ctx context.Context, req *web.Request, doc *web.
 	built.URL = f.fromBrowser(web.WithoutFragment(built.URL))
 	built.Jar = slices.DeleteFunc(built.Jar, func(k web.Cookie) bool { return f.isSpecCookie(web.Pair{Name: k.Name, Value: k.Value}) })
 	return built, nil
+}
+
+func isRefused(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Kind == Refused
 }
 
 func renderError(host string, maxBody int64, err error) error {
@@ -172,6 +178,12 @@ func (f *browserFetcher) header(abs string, asked http.Header) http.Header {
 	language := header["Accept-Language"]
 	if copyHeaders(header, asked); language != nil {
 		header["Accept-Language"] = language
+	}
+	if referer := header.Get("Referer"); referer != "" && referer != f.req.Header.Get("Referer") {
+		header.Set("Referer", f.client.secrets.Referer(referer))
+		if secret.HoldsAny(referer, f.req.Secrets) {
+			header.Set("Referer", web.Origin(referer)+"/")
+		}
 	}
 	delete(header, "Cookie")
 	if len(cookies) > 0 {

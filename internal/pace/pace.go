@@ -47,6 +47,7 @@ type host struct {
 	// failing counts the pages in a row whose first attempt has failed.
 	probePage *web.Request
 	failing   int
+	limited   streak
 }
 
 // memo is the state of a host that workers share, in store.Pace.Memo. Its times are by the store's clock.
@@ -59,6 +60,8 @@ type memo struct {
 	EasedAt  time.Time     `json:"eased_at,omitzero"`
 	// BusySince is when the host was first slowed for 503s. It is zero again once a page works.
 	BusySince time.Time `json:"busy_since,omitzero"`
+	// LimitedSince is when it became clear that every page gets a 429.
+	LimitedSince time.Time `json:"limited_since,omitzero"`
 
 	DownSince time.Time `json:"down_since,omitzero"`
 	DeadUntil time.Time `json:"dead_until,omitzero"`

@@ -43,6 +43,7 @@ type Answer struct {
 func (g *Governor) Answered(name string, a Answer) {
 	g.update(name, func(h *host, now time.Time) {
 		h.pause = max(h.pause, a.RetryAfter)
+		h.countLimited(a)
 		if a.Status < http.StatusInternalServerError {
 			h.up()
 			h.pagesWork()

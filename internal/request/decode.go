@@ -23,7 +23,7 @@ type reader struct {
 
 // Decode reads a payload, putting back this process's values from env.
 func (b *Builder) Decode(payload []byte) (*Request, error) {
-	if len(payload) == 0 || payload[0] != version {
+	if len(payload) == 0 || payload[0] < 1 || payload[0] > version {
 		return nil, errors.New("the stored request has a format that this version of crawlrun does not know; use the version that queued it, or --fresh")
 	}
 	in := reader{value.Reader{Rest: payload[1:], Reveal: b.secrets.Reveal}, b}
@@ -70,6 +70,9 @@ func (in *reader) request() *Request {
 	if has&hasEarlier != 0 {
 		r.Repeats, r.Earlier = in.Int(), string(in.Take(in.Count()))
 	}
+	if has&hasReferer != 0 {
+		r.referer = in.Text()
+	}
 	return r
 }
 
@@ -95,7 +98,7 @@ func (in *reader) pieces(depth int) (pieces []piece) {
 		head := in.Int()
 		p := piece{kind: pieceKind(head >> 1), raw: head&1 != 0, name: in.Text()}
 		switch {
-		case p.kind < fixedPiece || p.kind > objectPiece || depth > maxPieceDepth:
+		case p.kind < fixedPiece || p.kind > cookiePiece || depth > maxPieceDepth:
 			in.Fail(errDamaged)
 		case p.kind == fixedPiece:
 			p.value = in.Value()

@@ -20,6 +20,8 @@ type From struct {
 	Jar  web.Jar
 	// MovedTo is the new request's.
 	MovedTo string
+	// Referer is what Request.Referer gave for the page.
+	Referer string
 
 	// The rest is only for Follow. With holds the follow's own values.
 	Parser   string
@@ -30,7 +32,7 @@ type From struct {
 // Follow makes the request of a `follow`, one level deeper than the page that it comes from.
 func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 	r := t.builder.newRequest(from.Parser, from.Priority)
-	r.Jar, r.MovedTo = from.Jar, from.MovedTo
+	r.Jar, r.MovedTo, r.referer = from.Jar, from.MovedTo, from.Referer
 	if parent := from.Request; parent != nil {
 		r.Depth, r.Task, r.Parent, r.Start = parent.Depth+1, parent.Task, parent.Parent, parent.Start
 		r.formerKeys = parent.formerKeys
@@ -63,7 +65,7 @@ func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 	r := new(*from.Request)
 	r.PageNo++
-	r.Jar, r.MovedTo = from.Jar, from.MovedTo
+	r.Jar, r.MovedTo, r.referer = from.Jar, from.MovedTo, from.Referer
 	if from.Link != "" {
 		r.method, r.query, r.bodyKind, r.body = "", nil, noBody, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/secret"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
@@ -58,9 +59,10 @@ func compileShared(src schema.Map[schema.Template], names eval.Names, diags *sch
 		c := sharedHeader{value: pieceTemplate{kind: textPiece, name: e.Name.Value}, reads: t.Reads()}
 		if t != nil {
 			for _, p := range t.Parts {
-				c.value.inner = append(c.value.inner, pieceTemplate{value: p.Text, expr: p.Expr})
+				c.value.inner = append(c.value.inner, pieceTemplate{value: p.Text, expr: p.Expr, raw: p.Raw})
 			}
 		}
+		c.value = escapedHeader(c.value)
 		all = append(all, c)
 	}
 	return all
@@ -110,4 +112,32 @@ func (b *Builder) header(r *Request, scope *eval.Scope) (http.Header, error) {
 		header.Set(p.Name, p.Value)
 	}
 	return header, nil
+}
+
+// appendStable adds the entry to a cache key. A late value counts by its expression.
+func (t pieceTemplate) appendStable(key []byte, scope *eval.Scope) []byte {
+	v := t.value
+	if t.expr.Uses()&eval.Late != 0 {
+		v = t.expr.Source()
+	} else if t.expr != nil {
+		v, _ = t.expr.Eval(scope) // an entry that fails is not sent
+	}
+	key = value.AppendValue(value.AppendValue(key, t.name), v)
+	for _, part := range t.inner {
+		key = part.appendStable(key, scope)
+	}
+	return key
+}
+
+// shareReferer lets a Referer that the spec writes go to any origin, unless it holds a secret.
+func (b *Builder) shareReferer(r *Request, out *web.Request) {
+	own := out.Header["Referer"]
+	if own == nil {
+		return
+	}
+	// The address of a page that r.referer does not give whole may hold a signature.
+	mayBeSigned := r.referer == web.Origin(own[0])+"/" && strings.Contains(own[0], "?")
+	if !mayBeSigned && web.Split(own[0]).UserInfo == "" && b.secrets.Referer(own[0]) == own[0] && !secret.HoldsAny(own[0], out.Secrets) {
+		out.OwnReferer = own
+	}
 }

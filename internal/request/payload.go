@@ -8,8 +8,8 @@ import (
 	"crawlrun/internal/web"
 )
 
-// version is the first byte of a payload.
-const version = 1
+// version is the first byte of a payload. Version 2 only added sections and kinds of piece, so one reader takes both.
+const version = 2
 
 // A payload holds only the sections that its request has, as these bits say.
 const (
@@ -24,6 +24,7 @@ const (
 	currentKeys
 	hasMoved
 	hasEarlier
+	hasReferer
 )
 
 type writer struct {
@@ -62,11 +63,11 @@ func (r *Request) sections() int {
 	return bit(r.Task != nil, hasTask) | bit(r.Parent != nil, hasParent) | bit(len(r.Jar) > 0, hasJar) |
 		bit(r.chain != chain{} || !r.Previous.IsZero(), hasChain) | bit(r.chain.noDedup, chainNoDedup) |
 		bit(detail, hasDetail) | bit(r.render != nil, hasRender) | bit(r.noDedup, noDedup) |
-		bit(r.MovedTo != "", hasMoved) | bit(r.Earlier != "", hasEarlier) | bit(!r.formerKeys, currentKeys)
+		bit(r.MovedTo != "", hasMoved) | bit(r.Earlier != "", hasEarlier) | bit(r.referer != "", hasReferer) | bit(!r.formerKeys, currentKeys)
 }
 
 func (b *Builder) encode(r *Request) []byte {
-	w := writer{b: make([]byte, 1, 64+len(r.target)+len(r.Start)), mask: b.secrets.Mask()}
+	w := writer{b: make([]byte, 1, 64+len(r.target)+len(r.Start)), mask: b.secrets.StoredMask()}
 	w.b[0] = version
 	has := r.sections()
 	w.ints(has, r.Priority, r.Depth, r.PageNo)
@@ -103,6 +104,9 @@ func (b *Builder) encode(r *Request) []byte {
 		w.ints(r.Repeats)
 		w.count(len(r.Earlier))
 		w.b = append(w.b, r.Earlier...)
+	}
+	if has&hasReferer != 0 {
+		w.texts(r.referer)
 	}
 	return w.b
 }

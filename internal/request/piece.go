@@ -19,6 +19,11 @@ const (
 	textPiece
 	listPiece
 	objectPiece
+	// The rest are texts that are escaped for their place.
+	jsonStringPiece
+	xmlPiece
+	cdataPiece
+	cookiePiece
 )
 
 // piece is one value in a queued request, such as a part of its URL or a form entry. It is fixed, or
@@ -88,7 +93,7 @@ func (p piece) eval(scope *eval.Scope, res resolver) (_ any, err error) {
 	switch p.kind {
 	case latePiece:
 		return res.resolve(p, scope, false)
-	case textPiece:
+	case textPiece, jsonStringPiece, xmlPiece, cdataPiece, cookiePiece:
 		var out strings.Builder
 		for _, part := range p.inner {
 			text, err := part.text(scope, res)
@@ -97,7 +102,7 @@ func (p piece) eval(scope *eval.Scope, res resolver) (_ any, err error) {
 			}
 			out.WriteString(text)
 		}
-		return out.String(), nil
+		return p.kind.escape(out.String()), nil
 	case listPiece:
 		list := make([]any, len(p.inner))
 		for i, element := range p.inner {

@@ -13,7 +13,7 @@ import (
 
 // Prepare evaluates a request's late values for one attempt. Its errors are permanent, so a retry is of no use.
 func (b *Builder) Prepare(r *Request, now time.Time, run value.Run, session map[string]any) (*web.Request, error) {
-	out, err := b.prepare(r, &eval.Scope{Now: now, Run: run, Session: session, Task: r.Task})
+	out, err := b.prepare(r, &eval.Scope{Now: now, Run: run, Session: session, Task: r.Task, Secrets: new([]string)})
 	if err != nil {
 		return nil, b.secrets.RedactError(err)
 	}
@@ -27,7 +27,7 @@ func (b *Builder) prepare(r *Request, scope *eval.Scope) (*web.Request, error) {
 	}
 	out := &web.Request{
 		Method: r.Method(), URL: c.url, ContentType: c.contentType, Encoding: r.Encoding, IsSitemap: r.isSitemap,
-		Trusted: b.trusted(r), Jar: r.Jar, Start: r.Start, Timeout: r.timeout, Render: r.render.withTexts(c.fills),
+		Trusted: b.trusted(r), Jar: r.Jar, From: r.referer, Start: r.Start, Timeout: r.timeout, Render: r.render.withTexts(c.fills),
 	}
 	if err := b.checkDestination(r, out); err != nil {
 		return nil, err
@@ -45,8 +45,11 @@ func (b *Builder) prepare(r *Request, scope *eval.Scope) (*web.Request, error) {
 			out.Header.Del("Content-Type")
 		}
 	}
+	out.Secrets = *scope.Secrets
+	b.shareReferer(r, out)
 	if b.spec.HTTP.Cache.IsSet() {
 		out.CacheKey, err = r.cacheKey(scope)
+		b.addSharedToKey(out, scope)
 	}
 	return out, err
 }
@@ -89,4 +92,22 @@ func (r *Request) cacheKey(scope *eval.Scope) (string, error) {
 	anonymous.Parser = ""
 	id, err := r.withHeaders(anonymous.identify(c, res), r.headers, scope)
 	return hex.EncodeToString(id[:]), err
+}
+
+// addSharedToKey makes http.headers and http.cookies part of the cache key. An entry of format 1, whose
+// key lacked them, still answers unless they depend on vars or on the task.
+func (b *Builder) addSharedToKey(out *web.Request, scope *eval.Scope) {
+	var key []byte
+	varies := false
+	for _, h := range slices.Concat(b.headers, b.cookies) {
+		key = h.value.appendStable(key, scope)
+		varies = varies || slices.ContainsFunc(h.reads, func(r eval.Read) bool { return r.Name&(eval.NameVars|eval.NameTask) != 0 })
+	}
+	if key == nil {
+		return
+	}
+	if !varies {
+		out.FormerCacheKey = out.CacheKey
+	}
+	out.CacheKey += string(key)
 }

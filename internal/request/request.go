@@ -8,6 +8,7 @@ package request
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"time"
 
 	"crawlrun/internal/dedup"
@@ -30,6 +31,8 @@ type Request struct {
 	History
 	// Encoding is the request's own, else the spec's. It may be empty.
 	Encoding string
+	// referer is the page that led to the request. It holds no secret.
+	referer string
 	// isSitemap is not in the payload, since a sitemap is never queued.
 	isSitemap bool
 
@@ -101,6 +104,20 @@ func (r *Request) URL() string { return r.secrets.Redact(r.target) }
 
 // Host is host[:port], or "file" for a saved page. It holds no value from env.
 func (r *Request) Host() string { return r.secrets.Redact(web.Host(r.target)) }
+
+// Referer gives what the requests that are made from the response may say of it.
+func (r *Request) Referer(resp *web.Response) string {
+	page := resp.Referer()
+	// Of a URL's own parts, one that reads only env is known to the secrets, and may be just the host.
+	signed := uses(r.query...)&(eval.NameEnv|eval.NameSession) != 0 || slices.ContainsFunc(r.urlParts, func(p piece) bool {
+		read := uses(p) &^ eval.NameVars
+		return read&(eval.NameEnv|eval.NameSession) != 0 && (read != eval.NameEnv || len(p.captured) > 0)
+	})
+	if page != "" && signed {
+		return web.Origin(page) + "/"
+	}
+	return r.secrets.Referer(page)
+}
 
 // Body is the body for display, with a ~ for each late value and no value from env.
 func (r *Request) Body() string {

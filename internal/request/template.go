@@ -48,7 +48,7 @@ func (b *Builder) withoutURL(src schema.Request, names eval.Names, diags *schema
 	t.compileBody(c)
 	for _, h := range src.Headers {
 		checkLiteral(h, diags, checkHeader)
-		t.headers = append(t.headers, c.text(h.Value).named(h.Name.Value))
+		t.headers = append(t.headers, escapedHeader(c.text(h.Value).named(h.Name.Value)))
 	}
 	if src.Render != nil {
 		for _, step := range src.Render.Steps {
@@ -85,7 +85,7 @@ func (t *Template) compileBody(c *compilation) {
 		}
 		t.bodyKind, t.body = jsonBody, []pieceTemplate{c.value(*src.JSON)}
 	case src.Body.IsSet():
-		t.bodyKind, t.body = textBody, []pieceTemplate{c.text(src.Body)}
+		t.bodyKind, t.body = textBody, []pieceTemplate{escaped(c.text(src.Body), placeInBody)}
 	}
 }
 

@@ -33,6 +33,8 @@ const (
 	Retried Group = "retried"
 	LeftOut Group = "left out"
 	Skipped Group = "skipped"
+	// Replayed counts the pages that were not fetched from their site.
+	Replayed Group = "replayed"
 )
 
 // The pages that gave no item. An excused one says why not, by `empty` or a `when`. A

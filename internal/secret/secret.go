@@ -27,16 +27,18 @@ type Set struct {
 	mu        sync.Mutex
 	lookupEnv func(name string) (string, bool)
 	// named says of each variable whether requests can carry its value.
-	named  map[string]bool
-	added  []string
-	hiding atomic.Pointer[hiding]
+	named map[string]bool
+	// computed has what AddComputed was given.
+	computed map[string]func() string
+	added    []string
+	hiding   atomic.Pointer[hiding]
 }
 
 // hiding is worked out anew once another secret is known.
 type hiding struct {
-	redactor *strings.Replacer
-	escaped  []escaped
-	mask     value.Mask
+	redactor         *strings.Replacer
+	escaped          []escaped
+	mask, storedMask value.Mask
 }
 
 // UnsetError is an environment variable that is needed and has no value.
@@ -84,6 +86,10 @@ func (set *Set) HasEnv(name string) bool {
 func (set *Set) Reveal(name string, form int) (string, error) {
 	if form >= len(forms) {
 		return "", value.ErrDamaged
+	}
+	if source, ok := strings.CutPrefix(name, computedPrefix); ok {
+		plain, err := set.compute(source)
+		return forms[form](plain), err
 	}
 	plain, ok := set.Env(name)
 	if !ok || !set.HasEnv(name) {
@@ -135,6 +141,10 @@ func (e *redactedError) Unwrap() error { return e.cause }
 // Mask hides the values that requests can carry. It is nil if there are none.
 func (set *Set) Mask() value.Mask { return set.hidden().mask }
 
+// StoredMask is Mask, with the computed values too. Fingerprints do not use it, so that they stay the
+// same whatever expressions a spec has.
+func (set *Set) StoredMask() value.Mask { return set.hidden().storedMask }
+
 func (set *Set) hidden() *hiding {
 	if h := set.hiding.Load(); h != nil {
 		return h
@@ -153,7 +163,9 @@ func (set *Set) hidden() *hiding {
 	for _, secret := range set.added {
 		all = append(all, spell("", secret)...)
 	}
-	h := &hiding{redactor: newRedactor(longestFirst(all)), mask: longestFirst(carried)}
+	computed := set.spellComputed(carried)
+	all = append(all, computed...)
+	h := &hiding{redactor: newRedactor(longestFirst(all)), mask: longestFirst(carried), storedMask: longestFirst(slices.Concat(carried, computed))}
 	for _, s := range all {
 		if s.Form == 0 && Escape(s.Text) != s.Text {
 			h.escaped = append(h.escaped, newEscaped(s))

@@ -59,7 +59,7 @@ func escapeSome(s, special string) string {
 
 // label is what a message shows in place of a secret.
 func label(s value.Reference) string {
-	if s.Name == "" {
+	if s.Name == "" || strings.HasPrefix(s.Name, computedPrefix) {
 		return "[secret]"
 	}
 	return "[env." + s.Name + "]"

@@ -52,6 +52,11 @@ func (j Jar) Without(other Jar) Jar {
 	})
 }
 
+// Replacing returns the cookies that would take the place of one of other's.
+func (j Jar) Replacing(other Jar) Jar {
+	return slices.DeleteFunc(slices.Clone(j), func(c Cookie) bool { return !slices.ContainsFunc(other, c.sameKey) })
+}
+
 func (c Cookie) sameKey(o Cookie) bool {
 	return c.Name == o.Name && c.Path == o.Path && (c.Domain == o.Domain || c.HostOnly && o.HostOnly && areTwins(c.Domain, o.Domain))
 }
@@ -135,7 +140,7 @@ func parseCookie(line string, from Parts, now time.Time) (Cookie, bool) {
 		name, value = "", name
 	}
 	c := Cookie{Name: strings.Trim(name, " \t"), Value: strings.Trim(value, " \t"), Domain: from.Hostname(), HostOnly: true}
-	parsed, err := http.ParseSetCookie("a=b;" + attributes)
+	parsed, err := http.ParseSetCookie("a=b;" + plainAttributes(attributes))
 	size := len(c.Name) + len(c.Value)
 	if err != nil || size == 0 || size > maxCookieBytes || len(parsed.Path) > maxCookieBytes ||
 		strings.ContainsFunc(pair, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7F }) {
@@ -149,6 +154,22 @@ func parseCookie(line string, from Parts, now time.Time) (Cookie, bool) {
 	ok = domain == c.Domain || isSubdomain(c.Domain, domain)
 	c.Domain, c.HostOnly = domain, false
 	return c, ok
+}
+
+// plainAttributes rewrites what RFC 6265 allows and net/http passes over: space around "=", tabs, and a date in quotes.
+func plainAttributes(attributes string) string {
+	if !strings.Contains(attributes, " =") && !strings.Contains(attributes, "= ") && !strings.ContainsAny(attributes, "\t\"") {
+		return attributes
+	}
+	all := strings.Split(strings.ReplaceAll(attributes, "\t", " "), ";")
+	for i, attribute := range all {
+		name, value, _ := strings.Cut(attribute, "=")
+		if name = strings.TrimSpace(name); strings.EqualFold(name, "expires") {
+			value = strings.ReplaceAll(value, `"`, " ")
+		}
+		all[i] = name + "=" + strings.TrimSpace(value)
+	}
+	return strings.Join(all, ";")
 }
 
 func cookiePath(given string, from Parts) string {
@@ -170,13 +191,9 @@ func cookieExpiry(c *http.Cookie, now time.Time) time.Time {
 	case c.RawExpires == "":
 		return time.Time{}
 	default:
-		at := c.Expires
-		if at.IsZero() {
-			// net/http's cookies miss the two-digit years that are still common.
-			var err error
-			if at, err = time.Parse("Mon, 02-Jan-06 15:04:05 MST", c.RawExpires); err != nil {
-				return time.Time{}
-			}
+		at, ok := parseCookieDate(c.RawExpires)
+		if !ok {
+			return time.Time{}
 		}
 		life = min(at.Sub(now), maxCookieLife)
 	}

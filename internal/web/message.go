@@ -22,6 +22,12 @@ type Request struct {
 	Header      http.Header
 	SpecCookies []Pair
 	Trusted     []string
+	// From is the page that led here, which Referer is made from at each hop. OwnReferer, if not
+	// nil, is the spec's header in its place. Neither holds a secret, so they go to any origin.
+	From       string
+	OwnReferer []string
+	// Secrets are the values that were computed from env for this attempt alone, such as a signature.
+	Secrets []string
 	// Jar is what sites have set along the chain. It wins over SpecCookies.
 	Jar Jar
 	// Start is the URL that the chain began at. It decides whether private
@@ -35,6 +41,8 @@ type Request struct {
 	// CacheKey names the request in the cache. Nothing that depends on env or
 	// the clock is part of it.
 	CacheKey string
+	// FormerCacheKey, if set, is the key that an entry of format 1 has.
+	FormerCacheKey string
 	// Fresh bypasses the cache and replaces its entry. Retries set it, since the cached response is what failed.
 	Fresh bool
 	// SpoolDir, if set, is where a 2xx body is streamed to, in place of memory.

@@ -58,6 +58,16 @@ func (h *hosts) serverError(ctx context.Context, a *attempt, result extract.Resu
 	return h.checkOutage(ctx, a, "status "+strconv.Itoa(a.Response.Status))
 }
 
+// tooManyRequests ends an attempt that got a 429, if every request to its host does.
+func (h *hosts) tooManyRequests(a *attempt) (out outcome, ended bool) {
+	verdict, began := h.pace.Limited(a.lease.Host, a.claim.record.Opened)
+	out, ended = h.end(a, pace.LimitedCause, verdict, began)
+	if verdict == pace.Wait {
+		out.Payload = h.outcomes.withCookies(a)
+	}
+	return out, ended
+}
+
 // checkOutage ends the attempt if its failure is the whole host's.
 func (h *hosts) checkOutage(ctx context.Context, a *attempt, cause string) (out outcome, ended bool) {
 	host, failed := a.lease.Host, time.Now()
@@ -90,7 +100,13 @@ func (h *hosts) probe(ctx context.Context, a *attempt, since time.Time) (up bool
 // not exist, so it is waited for only if alwaysWait.
 func (h *hosts) down(a *attempt, cause string, alwaysWait bool) (out outcome, ended bool) {
 	cause = h.plan.Redact(cause)
-	switch verdict, began := h.pace.Down(a.lease.Host, cause, alwaysWait); verdict {
+	verdict, began := h.pace.Down(a.lease.Host, cause, alwaysWait)
+	return h.end(a, cause, verdict, began)
+}
+
+// end acts on the verdict for a host that is down.
+func (h *hosts) end(a *attempt, cause string, verdict pace.Outage, began bool) (out outcome, ended bool) {
+	switch verdict {
 	case pace.Wait:
 		if began {
 			h.log.Warn("the host is down; its requests wait, and use no retries", "host", a.lease.Host, "error", cause, "for_up_to", h.plan.Spec.HTTP.MaxOutage)

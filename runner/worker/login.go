@@ -29,15 +29,6 @@ const (
 	nonceSize = 8
 )
 
-// A session is one login. Its note begins with the id of the run that it is for.
-type session struct {
-	extract.Session
-	run  string
-	note []byte
-	// expired is set once a rule has asked for a new login, and no more is sent with this one.
-	expired atomic.Bool
-}
-
 // login shares one session among all workers, through the store's notes.
 type login struct {
 	id     []byte
@@ -93,6 +84,7 @@ func (l *login) renew(ctx context.Context, run value.Run, opened time.Time, stal
 	} else if retriable(err) {
 		l.unanswered, l.unansweredAt = err, time.Now()
 	} else if err == nil {
+		s.inherit(stale)
 		l.latest.Store(s)
 	}
 	return s, err
@@ -109,7 +101,7 @@ func (l *login) shareOrLogIn(ctx context.Context, run value.Run, stale *session)
 			for _, secret := range shared.Secrets() {
 				l.plan.Spec.Secrets().Add(secret)
 			}
-			return &session{Session: shared, run: run.ID, note: note}, err
+			return newSession(shared, run.ID, note), err
 		}
 		if locked {
 			return l.logIn(ctx, run)
@@ -147,6 +139,25 @@ func (l *login) logIn(ctx context.Context, run value.Run) (*session, error) {
 		return nil, &crawl.StoppedError{Reason: l.plan.Redact(err.Error())}
 	}
 	l.log.Info("logged in")
-	note := made.Append([]byte(run.ID + rand.Text()[:nonceSize]))
-	return &session{Session: made, run: run.ID, note: note}, l.store.PutNote(ctx, sessionNote, note, 0)
+	note := noteOf(made, run.ID)
+	return newSession(made, run.ID, note), l.store.PutNote(ctx, sessionNote, note, 0)
+}
+
+func noteOf(s extract.Session, run string) []byte {
+	return s.Append([]byte(run + rand.Text()[:nonceSize]))
+}
+
+// keepRenewed takes the session's cookies that an answer has replaced, and once they are shared, gives
+// them to the other workers too.
+func (l *login) keepRenewed(ctx context.Context, a *attempt) {
+	s := a.session
+	if s == noSession || !s.answered(a.visit, a.Response.Jar.Without(a.Sent.Jar)) {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	note := noteOf(s.renewedSession(), s.run)
+	if swapped, _ := l.store.SwapNote(ctx, sessionNote, s.note, note, 0); swapped { // at worst, another login
+		s.note = note
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"crawlrun/internal/fetch"
 	"crawlrun/internal/lasting"
 	"crawlrun/internal/runstate"
+	"crawlrun/internal/secret"
 	"crawlrun/internal/store"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
@@ -71,6 +73,9 @@ func (o *outcomes) accept(a *attempt, r extract.Result) outcome {
 	if r.SavePath != "" && o.plan.Trial {
 		out.Counts[notSaved]++
 	}
+	if a.Cached {
+		out.Counts[runstate.Replayed.Counter("from http.cache")]++
+	}
 	if len(r.Update) > 0 {
 		out.Update = value.AppendItem(nil, value.Item{Fields: r.Update})
 	}
@@ -112,10 +117,28 @@ func (o *outcomes) retry(a *attempt, reason, message string, wait time.Duration)
 		return o.fail(a, reason, message, false)
 	}
 	out := a.end(store.Retry)
-	out.Delay, out.Error = max(cmp.Or(wait, backoff(policy, a.lease.Retries)), a.retryAfter), o.plan.Redact(message)
+	out.Delay, out.Error = max(cmp.Or(wait, backoff(policy, a.lease.Retries)), a.retryAfter), o.redactor(a)(message)
+	out.Payload = o.withCookies(a)
 	out.Counts = map[string]int64{runstate.Retried.Counter(o.plan.Redact(reason)): 1}
-	o.log.Debug("will retry", "url", a.req.URL(), "error", message, "in", out.Delay)
+	o.log.Debug("will retry", "url", a.req.URL(), "error", out.Error, "in", out.Delay)
 	return out
+}
+
+// withCookies gives the request's payload with the cookies that its answer left, or nil if that changed none.
+func (o *outcomes) withCookies(a *attempt) []byte {
+	if a.Response == nil || slices.Equal(a.Response.Jar, a.req.Jar) {
+		return nil
+	}
+	again := *a.req
+	again.Jar = a.Response.Jar
+	return append(a.envelope.Append(nil), o.plan.Requests.Queued(&again).Payload...)
+}
+
+// redactor hides the spec's secrets, and those that only this attempt had.
+func (o *outcomes) redactor(a *attempt) func(string) string {
+	return func(text string) string {
+		return secret.RedactAny(o.plan.Redact(text), slices.Concat(a.secrets(), a.visit.Secrets()))
+	}
 }
 
 // backoff doubles with each retry, less up to a quarter so that pages which
@@ -133,10 +156,10 @@ func (o *outcomes) fail(a *attempt, reason, message string, permanent bool) outc
 	detail := runstate.Detail{Time: time.Now(), URL: a.req.URL(), Parser: a.req.Parser, Attempts: a.lease.Retries + 1}
 	detail.Followed = a.req.Depth > 0 && a.req.PageNo <= 1
 	if a.Response != nil {
-		detail.Status, detail.Response = a.Response.Status, a.excerpt(o.plan.Redact)
+		detail.Status, detail.Response = a.Response.Status, a.excerpt(o.redactor(a))
 	}
 	out := a.end(store.Fail)
-	out.Failure = store.Failure{Reason: o.plan.Redact(reason), Message: o.plan.Redact(message), Permanent: permanent, Detail: detail.Bytes()}
+	out.Failure = store.Failure{Reason: o.plan.Redact(reason), Message: o.redactor(a)(message), Permanent: permanent, Detail: detail.Bytes()}
 	o.failures.Report(out.Failure, "url", detail.URL)
 	return out
 }

@@ -74,10 +74,19 @@ type attempt struct {
 	envelope crawl.Envelope
 	req      *request.Request
 	session  *session
+	visit    visit
 	download.Result
 	began time.Time
 	// retryAfter is the wait that the response asked for.
 	retryAfter time.Duration
+}
+
+// secrets lists what was computed from env for this attempt alone.
+func (a *attempt) secrets() []string {
+	if a.Sent == nil {
+		return nil
+	}
+	return a.Sent.Secrets
 }
 
 // process takes one page from its lease to its outcome.
@@ -120,6 +129,10 @@ func (p *processor) process(ctx context.Context, claim claim, lease store.Lease)
 	if a.session, err = p.login.current(ctx, a.run, claim.record.Opened); err != nil {
 		return p.loginFailed(ctx, a, err)
 	}
+	if a.visit, err = a.session.begin(ctx); err != nil {
+		return a.release("")
+	}
+	defer a.visit.end()
 	err = p.fetch(ctx, a)
 	switch _, unset := errors.AsType[*secret.UnsetError](err); {
 	case a.Sent == nil && unset:
@@ -140,6 +153,14 @@ func (p *processor) process(ctx context.Context, claim claim, lease store.Lease)
 			return out
 		}
 	}
+	if a.Response.Status == http.StatusTooManyRequests && result.Action == schema.ThenRetry {
+		if out, down := p.hosts.tooManyRequests(a); down {
+			return out
+		}
+	}
+	if result.Action != schema.ThenLogin {
+		p.login.keepRenewed(ctx, a)
+	}
 	return p.conclude(ctx, a, result)
 }
 
@@ -148,8 +169,8 @@ var errNotCached = errors.New("a cacheOnly request is not in the cache")
 // fetch downloads the page, and tells the host's pace of its Crawl-delay and its answer.
 func (p *processor) fetch(ctx context.Context, a *attempt) (err error) {
 	a.Result, err = p.client.Get(ctx, a.req, download.Options{
-		Run: a.run, Session: a.session.Session, Spool: true,
-		Fresh: a.lease.LastError != "", NewSession: a.lease.LastError == loginExpired,
+		Run: a.run, Session: a.visit.Session, Spool: true,
+		Fresh: a.lease.LastError != "", NewSession: a.lease.LastError == loginExpired || a.visit.shared,
 		Wait: func(r download.Result) error {
 			p.replaying.Store(r.Cached)
 			if p.hosts.pace.Admitted(a.lease.Host, r.CrawlDelay) {
@@ -177,7 +198,7 @@ func (p *processor) parse(a *attempt, failure string) extract.Result {
 	defer func() { <-p.parseSlots }()
 	return p.plan.Program.Parse(extract.Input{
 		Request: a.req, Response: a.Response, Error: failure, Attempt: a.lease.Retries + 1,
-		Run: a.run, Session: a.session.Values, Now: time.Now(),
+		Run: a.run, Session: a.session.Values, Secrets: a.secrets(), Now: time.Now(),
 	})
 }
 
@@ -198,12 +219,14 @@ func (p *processor) conclude(ctx context.Context, a *attempt, r extract.Result) 
 		}
 		return out
 	case schema.ThenStop:
-		out := a.release(p.plan.Redact(r.Message))
+		out := a.release(p.outcomes.redactor(a)(r.Message))
 		out.stopRun = out.Error
 		return out
 	case schema.ThenLogin:
+		if a.session.refused(ctx, a.visit) {
+			return a.release("")
+		}
 		// The request goes back at no cost, unless a new login did not help it last time.
-		a.session.expired.Store(true)
 		if _, err := p.login.renew(ctx, a.run, a.claim.record.Opened, a.session); err != nil {
 			return p.loginFailed(ctx, a, err)
 		}

@@ -2,8 +2,55 @@
 (() => {
   const now = performance.now.bind(performance);
   let changed = now();
-  new MutationObserver(() => { changed = now(); })
-    .observe(document, { childList: true, subtree: true, characterData: true });
+  const observer = new MutationObserver(() => { changed = now(); });
+  const observe = (root) => observer.observe(root, { childList: true, subtree: true, characterData: true });
+  observe(document);
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (...args) {
+    const root = attachShadow.apply(this, args);
+    observe(root);
+    return root;
+  };
+
+  // The document, and every open shadow root in it.
+  const roots = () => {
+    const all = [document];
+    for (const root of all) {
+      for (const el of root.querySelectorAll("*")) if (el.shadowRoot) all.push(el.shadowRoot);
+    }
+    return all;
+  };
+  const queryAll = (css) => roots().flatMap((root) => [...root.querySelectorAll(css)]);
+
+  // outerHTML, but as the page is shown: a host holds its shadow root's content, and a slot gives way to what fills it.
+  const markup = () => {
+    const composed = new Set();
+    for (const root of roots().slice(1)) {
+      for (const el of [root.host, ...root.querySelectorAll("slot")]) {
+        for (let n = el; n && !composed.has(n); n = n.parentNode) composed.add(n);
+      }
+    }
+    // A copy in a document with no window runs no script.
+    const inert = document.implementation.createHTMLDocument("");
+    const copyOf = (node) => {
+      const box = inert.createElement("div");
+      box.append(inert.importNode(node, false));
+      return box.innerHTML;
+    };
+    const writeAll = (nodes) => [...nodes].map(write).join("");
+    const write = (node) => {
+      if (!composed.has(node)) return node.outerHTML ?? copyOf(node);
+      if (node instanceof HTMLSlotElement) {
+        const assigned = node.assignedNodes();
+        return writeAll(assigned.length ? assigned : node.childNodes);
+      }
+      // A host's data is never shown, so it needs no slot.
+      const data = node.shadowRoot ? [...node.children].filter((el) => !el.assignedSlot && el.matches("script, template, meta, link")) : [];
+      const tags = copyOf(node), end = tags.lastIndexOf("</");
+      return end < 0 ? tags : tags.slice(0, end) + writeAll([...(node.shadowRoot ?? node).childNodes, ...data]) + tags.slice(end);
+    };
+    return write(document.documentElement);
+  };
 
   // A short timer is often how a page puts off its next change. Its end counts
   // as one, since a request that it made has yet to be heard of.
@@ -42,7 +89,7 @@
 
   const find = ({ css, xpath }) => {
     try {
-      if (css !== undefined) return [...document.querySelectorAll(css)];
+      if (css !== undefined) return queryAll(css);
       const found = document.evaluate(xpath, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
       return Array.from({ length: found.snapshotLength }, (_, i) => found.snapshotItem(i));
     } catch {
@@ -54,9 +101,9 @@
     !el.matches(":disabled, [aria-disabled=true]"));
 
   // Many lists scroll in a box of their own, not with the page.
-  const scrollers = () => [document.scrollingElement ?? document.documentElement, ...[...document.querySelectorAll("body, body *")]
+  const scrollers = () => [document.scrollingElement ?? document.documentElement, ...queryAll("body, body *, :host *")
     .filter((el) => el.scrollHeight > el.clientHeight && /auto|scroll/.test(getComputedStyle(el).overflowY))];
-  const extent = () => `${scrollers().map((el) => el.scrollHeight)} ${document.querySelectorAll("*").length}`;
+  const extent = () => `${scrollers().map((el) => el.scrollHeight)} ${queryAll("*").length}`;
 
   Object.defineProperty(window, "__crawlrun", { value: {
     state: () => ({
@@ -94,7 +141,7 @@
     extent,
     read(limit) {
       const doctype = document.doctype ? "<!DOCTYPE html>" : "";
-      return { url: location.href, html: (doctype + document.documentElement.outerHTML).slice(0, limit + 1) };
+      return { url: location.href, html: (doctype + markup()).slice(0, limit + 1) };
     },
   } });
 })();

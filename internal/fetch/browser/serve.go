@@ -82,9 +82,14 @@ func (t *tab) respond(ctx context.Context, event *fetch.EventRequestPaused) *web
 		t.current = t.Document
 	}
 	isData := event.ResourceType == network.ResourceTypeXHR || event.ResourceType == network.ResourceTypeFetch
-	required := time.Since(t.lastAction) < maxAnimation && isData && web.Site(r.URL) == web.Site(t.Document.URL)
-	if required {
+	need := optional
+	switch {
+	case web.Site(r.URL) != web.Site(t.Document.URL):
+	case isData && time.Since(t.lastAction) < maxAnimation:
+		need = forStep
 		t.required++
+	case t.lastAction.IsZero() && (isData || event.ResourceType == network.ResourceTypeScript):
+		need = forLoading
 	}
 	t.mu.Unlock()
 	if first {
@@ -97,32 +102,50 @@ func (t *tab) respond(ctx context.Context, event *fetch.EventRequestPaused) *web
 		return nil
 	}
 	resp, err := t.Fetch(ctx, r)
-	t.recordResult(r, required, resp, err)
+	t.recordResult(r, need, resp, err)
 	if err != nil {
 		return nil
 	}
 	return resp
 }
 
+// necessity says what a page lacks if a request fails.
+type necessity int
+
+const (
+	optional necessity = iota
+	// forLoading is a script or data of the page's own site, before any step. Unlike forStep it is not
+	// waited for without end, since it may be a long poll.
+	forLoading
+	forStep
+)
+
 // recordResult aborts the job if a navigation or a required request failed, so that a partial list is
 // never taken for the whole.
-func (t *tab) recordResult(r Request, required bool, resp *web.Response, err error) {
+func (t *tab) recordResult(r Request, need necessity, resp *web.Response, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if required {
+	if need == forStep {
 		t.required--
 	}
 	switch {
 	case err != nil:
-		if t.lastFailure = err.Error(); r.Navigation || required {
+		if t.lastFailure = err.Error(); r.Navigation || need == forStep || need == forLoading && !t.IsPermanent(err) {
 			t.abort(err)
 		}
 	case r.Navigation:
 		t.current = resp
 	case resp.Status >= http.StatusBadRequest:
 		t.lastFailure = fmt.Sprintf("%s answered with status %d", web.Host(r.URL), resp.Status)
-		if required && (resp.Status >= http.StatusInternalServerError || resp.Status == http.StatusTooManyRequests) {
+		if resp.Status < http.StatusInternalServerError && resp.Status != http.StatusTooManyRequests && resp.Status != http.StatusRequestTimeout {
+			return
+		}
+		switch need {
+		case forStep:
 			t.abort(fmt.Errorf("a request that a step caused failed: %s", t.lastFailure))
+		case forLoading:
+			t.abort(fmt.Errorf("a request for its data or scripts failed: %s", t.lastFailure))
+		case optional:
 		}
 	}
 }

@@ -32,6 +32,8 @@ type Job struct {
 	MaxSize int64
 	// Fetch makes one request, and follows no redirect. It is called concurrently.
 	Fetch func(context.Context, Request) (*web.Response, error)
+	// IsPermanent reports whether an error of Fetch would come again at a retry.
+	IsPermanent func(error) bool
 }
 
 // Request is something that a page asks for.
