@@ -30,9 +30,7 @@ type parser struct {
 	loops bool
 	// followsItself says that it selects links for itself to read, as in a crawl of a whole site.
 	followsItself bool
-	// isStart says that some entry of `start` names it.
-	isStart   bool
-	readsBody bool
+	readsBody     bool
 }
 
 type compiler struct {
@@ -127,7 +125,6 @@ func distinct(names []string) []string {
 
 func (c *compiler) compileParser(name schema.Text, src schema.Parser) *parser {
 	ps := &parser{name: name.Value, loops: c.graph.leads(name.Value, name.Value)}
-	ps.isStart = slices.ContainsFunc(c.spec.Start, func(s schema.Start) bool { return c.spec.ParserOf(s) == ps.name })
 	c.secrets.forget(eval.NamePage)
 	names := c.parserNames(nil, c.graph.passedTo(ps.name))
 	names.Always = c.graph.always[ps.name]

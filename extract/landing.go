@@ -22,13 +22,13 @@ const (
 const NotText = "not a page but a file"
 
 // isLink reports whether a page or a row named the request's URL, rather than the spec itself.
-func (ps *parser) isLink(r *request.Request) bool {
-	return r.Depth > 0 || r.PageNo > 1 || r.Task != nil || !ps.isStart
+func isLink(r *request.Request) bool {
+	return r.Depth > 0 || r.PageNo > 1 || len(r.Task) > 0 || r.StandsForLink
 }
 
 // roams reports whether the request is one of a whole-site crawl, which takes links as they come.
 func (ps *parser) roams(r *request.Request) bool {
-	return ps.followsItself && r.PageNo == 1 && ps.isLink(r)
+	return ps.followsItself && r.PageNo == 1 && isLink(r)
 }
 
 // Roams reports whether a request is a link of a whole-site crawl, which is left out if it leads to no page.
@@ -41,7 +41,7 @@ func (p *Program) Roams(r *request.Request) bool {
 // A form is not judged, since many are rightly answered with the home page.
 func (x *extraction) checkLanding() Result {
 	req, accept := x.response.request, Result{Action: schema.ThenAccept}
-	if !x.response.wasRedirected() || req.Method() != http.MethodGet || !x.parser.isLink(req) {
+	if !x.response.wasRedirected() || req.Method() != http.MethodGet || !isLink(req) {
 		return accept
 	}
 	reason, fix := toHome, "the page is probably gone"
@@ -49,6 +49,9 @@ func (x *extraction) checkLanding() Result {
 	case x.response.landedOnSignIn():
 		reason, fix = toSignIn, "the page probably needs a `login`, and a rule with `then: login`"
 	case !landedOnHome(placeOf(req.Target()), placeOf(x.response.url)):
+		return accept
+	case req.Depth == 0 && !req.StandsForLink && x.parser.roams(req):
+		// The row may be the only way into its site, of which the home page is a part.
 		return accept
 	case req.PageNo > 1 && x.parser.empty != nil:
 		// This is how some sites say that a page is past the last. An error comes up again when the page is read.

@@ -112,13 +112,16 @@ func TestLinksThatAreRedirectedAstray(t *testing.T) {
 	}
 	for spec, want := range map[string]string{
 		parser + "}}":            "fail [" + toHome + "] ...",
-		parser + ", follow: a}}": "skip [" + toHome + "] ...",
+		parser + ", follow: a}}": `{"h":"x"}`,
 		parser + ", rules: [{when: 'url endsWith \"/\"', then: accept}]}}": `{"h":"x"}`,
 	} {
 		expect(t, spec, describe(begin(t, spec).redirected("/", "<h1>x</h1>")), want)
 	}
-	c := begin(t, parser+"}}")
-	c.at.Task = nil
+	c := begin(t, parser+", follow: a}}")
+	c.goTo(c.read("<a href=/gone></a>").Follow[0])
+	expect(t, "a whole site", describe(c.redirected("/", "<h1>x</h1>")), "skip ["+toHome+"] ...")
+	c = begin(t, parser+"}}")
+	c.at.Task = map[string]any{}
 	expect(t, "a start URL", describe(c.redirected("/", "<h1>x</h1>")), `{"h":"x"}`)
 }
 

@@ -20,7 +20,7 @@ type Parser struct {
 	Next *Next `key:"next" example:"a.next"`
 	// Columns to write to the task's row when the task ends. Every entry whose `when` is true is used; if two set one column, the later wins.
 	Update []Update `key:"update" example:"[{when: exists('.gone'), set: {note: out of print}}]"`
-	// A condition under which the page may have no items or links; without it, such a page fails. Paging also stops at a page where it is true.
+	// A condition under which the page may have no items or links; without it, such a page fails. Paging also stops at a page where it is true, unless that has both rows and a next link.
 	Empty Expr `key:"empty" example:"exists('.no-results')"`
 	// Store the response unchanged in this file, on the worker's disk. A path with placeholders must begin with a fixed folder, and cannot lead out of it.
 	Save Template `key:"save" example:"covers/${{ md5(url) }}.jpg"`

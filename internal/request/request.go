@@ -33,6 +33,8 @@ type Request struct {
 	Encoding string
 	// referer is the page that led to the request. It holds no secret.
 	referer string
+	// StandsForLink says that `try` or `test` was given a URL that no start entry has. It is not in the payload.
+	StandsForLink bool
 	// isSitemap is not in the payload, since a sitemap is never queued.
 	isSitemap bool
 

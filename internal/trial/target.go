@@ -146,7 +146,7 @@ func (t *Trial) link(to Target) (*request.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	req.Task, req.Depth = to.Task, depth
+	req.Task, req.Depth, req.StandsForLink = to.Task, depth, true
 	return req, nil
 }
 
