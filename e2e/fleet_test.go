@@ -104,10 +104,15 @@ func gated(site http.Handler, last int) (handler http.Handler, open func()) {
 
 func TestBatchSurvivesChaos(t *testing.T) {
 	t.Parallel()
+	testserver.EachSQLServer(t, surviveChaos)
+}
+
+func surviveChaos(t *testing.T, kind testserver.SQLKind) {
+	t.Parallel()
 	const lease = time.Second
 	tasks := *chaosTasks
-	redis, mysql := testserver.Redis(t, "--appendonly", "yes", "--appendfsync", "always"), testserver.OwnMySQL(t, "--innodb-flush-log-at-trx-commit=1")
-	db := openDatabase(t, mysql.NewDatabase(t))
+	redis, server := testserver.Redis(t, "--appendonly", "yes", "--appendfsync", "always"), kind.Own(t)
+	db := openDatabase(t, server.NewDatabase(t))
 	db.addTasks(tasks)
 	site := testsite.New(testsite.Options{Books: tasks, Faults: true, MissingEvery: 97, Latency: 100 * time.Millisecond})
 	handler, open := gated(site, tasks)
@@ -146,7 +151,7 @@ func TestBatchSurvivesChaos(t *testing.T) {
 			standby.kill()
 		},
 		func() { settled(); redis.Kill(); redis.Start() },
-		func() { settled(); mysql.Kill(); mysql.Start() },
+		func() { settled(); server.Kill(); server.Start() },
 	}
 	for round := 0; round == 0 || site.Stats().URLs < tasks*9/10; round++ {
 		for _, i := range random.Perm(len(faults)) {

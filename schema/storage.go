@@ -7,7 +7,7 @@ type Sink struct {
 	Pos Pos
 	// A file to write, as JSON Lines or CSV by its extension.
 	File Template `key:"file" one:"place" required:"true" example:"books.csv"`
-	// A table to write. A missing one is created, and an existing one is never altered.
+	// A table to write. A missing one is created. In PostgreSQL, it may be `schema.table`.
 	Table Text `key:"table" one:"place" required:"true" example:"book"`
 	// The names of the items to write here. Needed if the spec has several.
 	Items []Text `key:"items" example:"book"`
@@ -15,6 +15,8 @@ type Sink struct {
 	Database Setting `key:"database" implied:"the spec's database" needs:"table" example:"sqlite:books.db"`
 	// Which columns are updated when a row with the same key exists. With `[]`, that row is left alone.
 	Overwrite *[]Text `key:"overwrite" default:"all" needs:"table" example:"[price, stock]"` // nil for all
+	// Add a column to the table for each field that has none, instead of refusing to start.
+	AddColumns bool `key:"add_columns" needs:"table" example:"true"`
 	// Add to the file of the last run, instead of moving it to `NAME.prev`.
 	Append *bool `key:"append" implied:"true with a task table or lasting dedup" needs:"file" example:"true"`
 }

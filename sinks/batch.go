@@ -8,6 +8,7 @@ import (
 
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 // statement is the upsert for items that have the same fields.
@@ -26,18 +27,23 @@ func (t *tableSink) statementFor(item value.Item) *statement {
 		}
 	}
 	s := &statement{}
-	var overwrite []string
+	var names, overwrite []string
 	for _, f := range item.Fields {
 		c, ok := t.schema.Column(f.Name)
 		if !ok {
 			s.noColumn = &sqldb.Refusal{Reason: "no column", Message: fmt.Sprintf("the table has no column %q", f.Name)}
 		}
 		s.fields, s.columns = append(s.fields, f.Name), append(s.columns, c)
+		names = append(names, c.Name)
 		if !slices.Contains(t.Key(), f.Name) && (t.Overwrite == nil || slices.Contains(*t.Overwrite, f.Name)) {
-			overwrite = append(overwrite, f.Name)
+			overwrite = append(overwrite, c.Name)
 		}
 	}
-	s.upsert = t.db.Upsert(t.TableName, s.fields, t.Key(), overwrite)
+	key := xslices.Map(t.Key(), func(field string) string {
+		c, _ := t.schema.Column(field)
+		return c.Name
+	})
+	s.upsert = t.db.Upsert(t.TableName, names, key, overwrite)
 	t.statements = append(t.statements, s)
 	return s
 }

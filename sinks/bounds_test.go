@@ -45,14 +45,18 @@ func TestRecordsStayBounded(t *testing.T) {
 func BenchmarkWrite(b *testing.B) {
 	const groupSize = 500
 	product := shape("p", "*id:int", "title:string", "price:decimal", "tags:json")
-	for _, name := range []string{"a.jsonl", "a.csv", "a.db", "mysql"} {
+	for _, name := range []string{"a.jsonl", "a.csv", "a.db", "mysql", "postgres"} {
 		b.Run(name, func(b *testing.B) {
 			spec := &schema.Spec{Dir: b.TempDir(), Sinks: []schema.Sink{toTable("t")}}
-			if name == "mysql" {
-				spec.Database = schema.Fixed(testserver.MySQL(b).NewDatabase(b))
+			// Each server has its default settings for memory and for commits.
+			switch name {
+			case "mysql":
+				spec.Database = schema.Fixed(testserver.OwnMySQL(b, "--innodb-buffer-pool-size=128M", "--innodb-log-file-size=96M").NewDatabase(b))
+			case "postgres":
+				spec.Database = schema.Fixed(testserver.OwnPostgres(b, "--shared-buffers=128MB", "--fsync=on").NewDatabase(b))
 			}
 			plan := sinkspec.Compile(spec, []value.Shape{product}, &schema.Diagnostics{})
-			if name != "mysql" {
+			if !spec.Database.IsSet() {
 				plan = must(plan.WithOutput(filepath.Join(spec.Dir, name)))
 			}
 			set := must(plan.Open(b.Context(), sinks.Options{Name: "shop", StateDir: spec.Dir, Run: value.Run{ID: "r"}}))

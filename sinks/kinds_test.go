@@ -19,6 +19,7 @@ var kinds = map[string]kind{
 	"tsv":              fileKind("a.tsv", "n\ttext\n", "%s\tx\n"),
 	"sqlite":           sqliteTable,
 	"mysql":            mysqlTable,
+	"postgres":         postgresTable,
 	"stdout":           stdout,
 	"files and sqlite": together(csvFile, sqliteTable, jsonlFile),
 	"files and mysql":  together(csvFile, mysqlTable, jsonlFile),
@@ -106,24 +107,28 @@ var sqliteTable = kind{
 	rejects:   true,
 }
 
-var mysqlTable = kind{
-	spec: []schema.Sink{toTable("t")},
-	setUp: func(c *crawl, private bool) {
-		if private {
-			c.server = testserver.OwnMySQL(c.T)
-		} else {
-			c.server = testserver.MySQL(c.T)
-		}
-		c.connect(c.server.NewDatabase(c.T))
-	},
-	want: wantTable,
-	interrupt: func(c *crawl) func() {
-		c.server.Kill()
-		return c.server.Start
-	},
-	outage:    true,
-	exclusion: sinks.ErrFenced,
-	rejects:   true,
+var mysqlTable, postgresTable = serverTable(testserver.MySQLKind), serverTable(testserver.PostgresKind)
+
+func serverTable(server testserver.SQLKind) kind {
+	return kind{
+		spec: []schema.Sink{toTable("t")},
+		setUp: func(c *crawl, private bool) {
+			if private {
+				c.server = server.Own(c.T)
+			} else {
+				c.server = server.Shared(c.T)
+			}
+			c.connect(c.server.NewDatabase(c.T))
+		},
+		want: wantTable,
+		interrupt: func(c *crawl) func() {
+			c.server.Kill()
+			return c.server.Start
+		},
+		outage:    true,
+		exclusion: sinks.ErrFenced,
+		rejects:   true,
+	}
 }
 
 func wantTable(c *crawl, numbers []string) {

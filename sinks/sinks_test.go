@@ -111,9 +111,9 @@ type crawl struct {
 	spec   *schema.Spec
 	shapes []value.Shape
 	opts   sinks.Options
-	// These are set for a table. server is MySQL's.
+	// These are set for a table. server is nil for SQLite.
 	db     *sqldb.DB
-	server *testserver.MySQLServer
+	server testserver.SQLServer
 }
 
 func newCrawl(t *testing.T, dir string, list ...schema.Sink) *crawl {
@@ -126,10 +126,9 @@ func newCrawl(t *testing.T, dir string, list ...schema.Sink) *crawl {
 	}
 }
 
-// onBoth runs a test with an empty database of each dialect.
-func onBoth(t *testing.T, test func(c *crawl, db *sqldb.DB)) {
-	t.Run("sqlite", func(t *testing.T) { test(withDatabase(t, "sqlite:"+filepath.Join(t.TempDir(), "shop.db"))) })
-	t.Run("mysql", func(t *testing.T) { test(withDatabase(t, testserver.MySQL(t).NewDatabase(t))) })
+// onEach runs a test with an empty database of each dialect.
+func onEach(t *testing.T, test func(c *crawl, db *sqldb.DB)) {
+	testserver.EachDatabase(t, func(t *testing.T, url string) { test(withDatabase(t, url)) })
 }
 
 func withDatabase(t *testing.T, url string) (*crawl, *sqldb.DB) {

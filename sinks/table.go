@@ -19,6 +19,8 @@ type Table struct {
 	URL, Dir string
 	// Overwrite lists the columns that a repeat of the key changes. Nil means all.
 	Overwrite *[]string
+	// AddColumns gives a table that exists the columns that it lacks.
+	AddColumns bool
 }
 
 type tableSink struct {
@@ -48,8 +50,8 @@ func (d Table) Open(ctx context.Context, opts Options) (_ Sink, err error) {
 	if t.db, t.schema, err = d.inspect(ctx, opts); err != nil {
 		return nil, err
 	}
-	if t.schema == nil {
-		if err := t.db.Create(ctx, d.TableName, d.Columns(), d.Key()); err != nil {
+	if t.schema == nil || len(d.lacking(t.schema)) > 0 {
+		if err := t.prepare(ctx); err != nil {
 			return nil, err
 		}
 		if _, t.schema, err = d.inspect(ctx, opts); err != nil {
@@ -62,6 +64,19 @@ func (d Table) Open(ctx context.Context, opts Options) (_ Sink, err error) {
 	// Each sink has its own epoch, so that two in one database do not fence each other out.
 	t.fence, err = t.db.Fence(ctx, opts.Name+" "+d.Name)
 	return t, err
+}
+
+// prepare creates the table, or adds the columns that inspect has allowed it to lack.
+func (t *tableSink) prepare(ctx context.Context) error {
+	if t.schema == nil {
+		return t.db.Create(ctx, t.TableName, t.Columns(), t.Key())
+	}
+	for _, c := range t.lacking(t.schema) {
+		if err := t.db.AddColumn(ctx, t.TableName, c); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *tableSink) Write(ctx context.Context, entries []Entry) ([]Rejection, error) {

@@ -26,7 +26,7 @@ func (c *crawl) wantRejected(got []sinks.Rejection, want ...string) {
 }
 
 func TestCreatedTableLosesNothing(t *testing.T) {
-	onBoth(t, func(c *crawl, db *sqldb.DB) {
+	onEach(t, func(c *crawl, db *sqldb.DB) {
 		s := shape("p", "*id:int", "price:decimal", "any", "tags:json")
 		c.shapes = []value.Shape{s}
 		c.wantRejected(c.run(entry(1,
@@ -34,14 +34,18 @@ func TestCreatedTableLosesNothing(t *testing.T) {
 			item(s, 9007199254740992, number("9.50"), "007", nil),
 			item(s, 1, nil, number("0.12345678901234567890123"), value.Object{{Name: "a", Value: true}}),
 		)))
-		c.wantRows(db, "SELECT id, `any`, tags FROM t ORDER BY price",
+		tags := "tags"
+		if db.Dialect == sqldb.Postgres {
+			tags = "replace(tags::text, ' ', '')"
+		}
+		c.wantRows(db, "SELECT id, "+db.Quote("any")+", "+tags+" FROM t ORDER BY COALESCE(price, 0)",
 			`1|0.12345678901234567890123|{"a":true}; 9007199254740992|007|; 9007199254740993|9007199254740993|["茶😀",1.10]`)
 		c.wantRows(db, "SELECT id FROM t WHERE price > 20 AND price = 100.25", "9007199254740993")
 	})
 }
 
 func TestKeysCompareBytes(t *testing.T) {
-	onBoth(t, func(c *crawl, db *sqldb.DB) {
+	onEach(t, func(c *crawl, db *sqldb.DB) {
 		c.shapes = []value.Shape{author}
 		rejected := c.run(entry(1, item(author, "aB1", 0), item(author, "Ab1", 2), item(author, "aB1 ", 3), item(author, "aB1", 1)))
 		if db.Dialect == sqldb.MySQL && testserver.MySQL(c.T).Is57 {
@@ -56,11 +60,13 @@ func TestKeysCompareBytes(t *testing.T) {
 
 func TestCollisionIsNeverAnOverwrite(t *testing.T) {
 	for _, overwrite := range []schema.Sink{toTable("t"), overwriting(toTable("t"))} {
-		onBoth(t, func(c *crawl, db *sqldb.DB) {
+		onEach(t, func(c *crawl, db *sqldb.DB) {
 			c.shapes, c.spec.Sinks = []value.Shape{author}, []schema.Sink{overwrite}
 			must(db.Exec(map[sqldb.Dialect]string{
 				sqldb.SQLite: "CREATE TABLE t (name TEXT COLLATE NOCASE PRIMARY KEY, born INT UNIQUE ON CONFLICT REPLACE)",
 				sqldb.MySQL:  "CREATE TABLE t (name VARCHAR(9) COLLATE utf8mb4_general_ci PRIMARY KEY, born INT UNIQUE)",
+				sqldb.Postgres: `CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+					CREATE TABLE t (name TEXT COLLATE nocase PRIMARY KEY, born INT UNIQUE)`,
 			}[db.Dialect]))
 			rejected := c.run(entry(1, item(author, "li", 1), item(author, "du", 1), item(author, "LI", 2), item(author, "li", 1), item(author, "su", 3)))
 			c.wantRejected(rejected, "0.1 unique index", "0.2 unique index")
@@ -70,7 +76,7 @@ func TestCollisionIsNeverAnOverwrite(t *testing.T) {
 }
 
 func TestEachParserUpsertsItsOwnFieldsInOrder(t *testing.T) {
-	onBoth(t, func(c *crawl, db *sqldb.DB) {
+	onEach(t, func(c *crawl, db *sqldb.DB) {
 		list, detail := shape("p", "*id:int", "title", "price:int"), shape("p", "*id:int", "price:int", "stock:int")
 		c.shapes = []value.Shape{list, detail}
 		c.run(entry(1, item(list, 1, "tea", 10), item(detail, 2, 20, 5), item(detail, 1, 11, 7), item(list, 2, "pot", 21), item(detail, 3, 30, 0)))
@@ -85,7 +91,7 @@ func TestEachParserUpsertsItsOwnFieldsInOrder(t *testing.T) {
 }
 
 func TestExistingTableIsChecked(t *testing.T) {
-	onBoth(t, func(c *crawl, db *sqldb.DB) {
+	onEach(t, func(c *crawl, db *sqldb.DB) {
 		c.shapes = []value.Shape{author}
 		check(c.plan().Check(c.Context(), c.opts))
 		if _, err := db.Table(c.Context(), "t"); !errors.Is(err, sqldb.ErrNoTable) {
@@ -133,7 +139,7 @@ func TestBadRowsAreKeptApart(t *testing.T) {
 }
 
 func TestManyRowsAndManyRejections(t *testing.T) {
-	onBoth(t, func(c *crawl, db *sqldb.DB) {
+	onEach(t, func(c *crawl, db *sqldb.DB) {
 		fields, values := []string{"*id:int"}, []any{0}
 		for i := range 16 {
 			fields, values = append(fields, fmt.Sprint("c", i, ":int")), append(values, i)

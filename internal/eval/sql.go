@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"regexp"
 	"strings"
 
 	"crawlrun/internal/value"
@@ -15,11 +16,12 @@ func CompileSQL(source string, names Names) (*SQL, []*Error) {
 	if t == nil {
 		return nil, errs
 	}
-	// A backslash escapes in MySQL but not in SQLite. The reading that closes
-	// every quote is the one that was meant.
-	errs, closed := misplaced(t, true)
-	if !closed {
-		errs, _ = misplaced(t, false)
+	// The database is not known yet. The reading that closes every quote is the one that was meant.
+	for _, r := range []reading{{backslash: true, postgres: true}, {postgres: true}, {backslash: true}, {}} {
+		var closed bool
+		if errs, closed = misplaced(t, r); closed {
+			break
+		}
 	}
 	if errs != nil {
 		return nil, errs
@@ -27,12 +29,26 @@ func CompileSQL(source string, names Names) (*SQL, []*Error) {
 	return &SQL{t}, nil
 }
 
-func misplaced(t *Template, backslash bool) (errs []*Error, closed bool) {
+// reading is a way to find the quotes and comments of a statement.
+type reading struct {
+	// backslash escapes inside quotes, as in MySQL.
+	backslash bool
+	// postgres has dollar quotes, and the operators #>, #>> and #- where MySQL would begin a comment.
+	postgres bool
+}
+
+var (
+	// sqlWord may hold a $ that begins no quote.
+	sqlWord     = regexp.MustCompile(`^[\pL_][\pL\w$]*`)
+	dollarQuote = regexp.MustCompile(`^\$([\pL_][\pL\w]*)?\$`)
+)
+
+func misplaced(t *Template, r reading) (errs []*Error, closed bool) {
 	until := ""
 	for _, p := range t.Parts {
 		switch {
 		case p.Expr == nil:
-			until = scanSQL(p.Text, until, backslash)
+			until = scanSQL(p.Text, until, r)
 		case p.Raw && p.Expr.Uses()&^NameVars != 0:
 			errs = append(errs, errorAt(p.Offset, "in SQL, raw() may read only vars; leave it out, and the value is bound safely"))
 		case p.Raw:
@@ -48,10 +64,10 @@ func misplaced(t *Template, backslash bool) (errs []*Error, closed bool) {
 }
 
 // scanSQL returns what would end the quote or comment that is open after text.
-func scanSQL(text, until string, backslash bool) string {
+func scanSQL(text, until string, r reading) string {
 	for i := 0; i < len(text); i++ {
 		switch rest := text[i:]; {
-		case backslash && rest[0] == '\\' && (until == "'" || until == `"`):
+		case r.backslash && rest[0] == '\\' && (until == "'" || until == `"`):
 			i++
 		case until != "":
 			if strings.HasPrefix(rest, until) {
@@ -59,6 +75,12 @@ func scanSQL(text, until string, backslash bool) string {
 			}
 		case rest[0] == '\'' || rest[0] == '"' || rest[0] == '`':
 			until = rest[:1]
+		case sqlWord.MatchString(rest):
+			i += len(sqlWord.FindString(rest)) - 1
+		case r.postgres && dollarQuote.MatchString(rest):
+			until = dollarQuote.FindString(rest)
+			i += len(until) - 1
+		case r.postgres && (strings.HasPrefix(rest, "#>") || strings.HasPrefix(rest, "#-")):
 		case rest[0] == '#' || strings.HasPrefix(rest, "--"):
 			until = "\n"
 		case strings.HasPrefix(rest, "/*"):
@@ -69,15 +91,16 @@ func scanSQL(text, until string, backslash bool) string {
 }
 
 // Bind gives the statement with a ? for each value, and the values. A list
-// gives one for each element, as `in (...)` needs. A nil SQL is empty.
-func (q *SQL) Bind(s *Scope) (query string, args []any, err error) {
+// gives one for each element, as `in (...)` needs. All other text goes through
+// verbatim, which keeps a ? in it from being taken for a value. A nil SQL is empty.
+func (q *SQL) Bind(s *Scope, verbatim func(string) string) (query string, args []any, err error) {
 	if q == nil {
 		return "", nil, nil
 	}
 	var out strings.Builder
 	for _, p := range q.template.Parts {
 		if p.Expr == nil {
-			out.WriteString(p.Text)
+			out.WriteString(verbatim(p.Text))
 			continue
 		}
 		v, err := p.Expr.Eval(s)
@@ -85,7 +108,7 @@ func (q *SQL) Bind(s *Scope) (query string, args []any, err error) {
 		case err != nil:
 			return "", nil, err
 		case p.Raw:
-			out.WriteString(value.Text(v))
+			out.WriteString(verbatim(value.Text(v)))
 		case !isList:
 			out.WriteString("?")
 			args = append(args, v)

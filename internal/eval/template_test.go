@@ -45,15 +45,20 @@ func TestSQL(t *testing.T) {
 		`select 'it''s', "a\"" from t where a = ${{ task.code }}`:                  `select 'it''s', "a\"" from t where a = ? [12]`,
 		`select 1 where a like ${{ "%" + task.code }} escape '\' and b = ${{ n }}`: `select 1 where a like ? escape '\' and b = ? [%12 3]`,
 		"from ${{ raw(vars.table) }} -- it's\nwhere c in (${{ vars.cities }})":     "from book -- it's\nwhere c in (?, ?) [Oslo Lima]",
-		`where a = '${{ n }}'`:    "cannot stand inside SQL quotes",
-		`where a like "%${{n}}%"`: "cannot stand inside SQL quotes",
-		"from `${{ n }}`":         "raw(vars.table)",
-		`/* ${{ n }} */`:          "comment",
-		`${{ raw(task.code) }}`:   "only vars",
-		`in (${{ [] }})`:          "the list is empty",
+		`where a = '${{ n }}'`:                             "cannot stand inside SQL quotes",
+		`where a like "%${{n}}%"`:                          "cannot stand inside SQL quotes",
+		"from `${{ n }}`":                                  "raw(vars.table)",
+		`a #>> '{b}' = ${{ n }} and a #- '{c}' ? ${{ n }}`: `a #>> '{b}' = ? and a #- '{c}' ¿ ? [3 3]`,
+		`select $q$it's$q$, a$b$c, ${{ n }}`:               `a$b$c, ? [3]`,
+		`do $$ begin perform ${{ n }}; end $$`:             "cannot stand inside SQL quotes",
+		"#> it's\nselect ${{ n }}":                         "select ? [3]",
+		`select 1 # ${{ n }}`:                              "comment",
+		`/* ${{ n }} */`:                                   "comment",
+		`${{ raw(task.code) }}`:                            "only vars",
+		`in (${{ [] }})`:                                   "the list is empty",
 	} {
 		q, errs := CompileSQL(source, testNames())
-		query, args, err := q.Bind(testScope())
+		query, args, err := q.Bind(testScope(), func(text string) string { return strings.ReplaceAll(text, "?", "¿") })
 		if got := fmt.Sprint(query, " ", args, errs, err); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", source, got, want)
 		}

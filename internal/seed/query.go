@@ -23,16 +23,16 @@ func (q query) failed(err error) error {
 // run gives each row, with its columns as the spec spells them. With noRows it
 // asks for the columns alone.
 func (q query) run(ctx context.Context, noRows bool, each func(map[string]any) error) error {
-	text, args, err := q.sql.Bind(&eval.Scope{Run: q.opts.Run})
+	db, err := q.opts.DB(ctx)
+	if err != nil {
+		return err
+	}
+	text, args, err := q.sql.Bind(&eval.Scope{Run: q.opts.Run}, db.Verbatim)
 	if err != nil {
 		return err
 	}
 	if noRows {
 		text = "SELECT * FROM (\n" + strings.TrimRight(text, "; \t\r\n") + "\n) AS start_rows LIMIT 0"
-	}
-	db, err := q.opts.DB(ctx)
-	if err != nil {
-		return err
 	}
 	rows, err := db.QueryContext(ctx, text, db.Args(args)...)
 	if err != nil {

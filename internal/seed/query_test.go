@@ -27,9 +27,8 @@ func newQueryCrawl(t *testing.T, url, source string) queryCrawl {
 	return q
 }
 
-func onBoth(t *testing.T, source string, test func(queryCrawl)) {
-	t.Run("sqlite", func(t *testing.T) { test(newQueryCrawl(t, "sqlite:pages.db", source)) })
-	t.Run("mysql", func(t *testing.T) { test(newQueryCrawl(t, testserver.MySQL(t).NewDatabase(t), source)) })
+func onEach(t *testing.T, source string, test func(queryCrawl)) {
+	testserver.EachDatabase(t, func(t *testing.T, url string) { test(newQueryCrawl(t, url, source)) })
 }
 
 func (c queryCrawl) exec(statement string) {
@@ -39,7 +38,7 @@ func (c queryCrawl) exec(statement string) {
 }
 
 func TestQueryResumesWhateverItsOrder(t *testing.T) {
-	onBoth(t, "sql: select url as URL from page where id >= ${{ vars.least }} order by id;", func(c queryCrawl) {
+	onEach(t, "sql: select url as URL from page where id >= ${{ vars.least }} order by id;", func(c queryCrawl) {
 		c.exec("insert into page values (1, 'no'), (2, 'a'), (3, null), (4, 'a'), (5, 'b'), (6, 'a'), (7, 'c')")
 		c.must(c.check())
 		c.live(2)
@@ -52,7 +51,7 @@ func TestQueryResumesWhateverItsOrder(t *testing.T) {
 }
 
 func TestQueryFreesItsConnectionAndLeavesNoFile(t *testing.T) {
-	onBoth(t, "sql: select url from page", func(c queryCrawl) {
+	onEach(t, "sql: select url from page", func(c queryCrawl) {
 		c.exec("insert into page values (1, 'a'), (2, 'b')")
 		source := c.open()
 		c.feed(source, 1)
@@ -67,7 +66,7 @@ func TestQueryFreesItsConnectionAndLeavesNoFile(t *testing.T) {
 }
 
 func TestQueryMistakes(t *testing.T) {
-	onBoth(t, "sql: select id, url as urls from page", func(c queryCrawl) {
+	onEach(t, "sql: select id, url as urls from page", func(c queryCrawl) {
 		wantError(c, c.check(), `did you mean "urls"?`, "shop.yaml:9:3")
 		c.exec("drop table page")
 		wantError(c, c.check(), "shop.yaml:3:", "page")
@@ -91,7 +90,7 @@ func TestAQueryThatIsCutOffIsAnError(t *testing.T) {
 }
 
 func TestRepeatGivesOnlyNewRows(t *testing.T) {
-	onBoth(t, "sql: select url from page order by id\nrepeat: true", func(c queryCrawl) {
+	onEach(t, "sql: select url from page order by id\nrepeat: true", func(c queryCrawl) {
 		c.exec("insert into page values (1, 'a'), (2, 'a'), (3, 'b')")
 		c.live(1)
 		source := c.open()

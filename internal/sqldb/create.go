@@ -51,15 +51,39 @@ func (db *DB) CreateFromSQL(ctx context.Context, name string, definitions []stri
 	}
 	s := db.Dialect.syntax()
 	create := func(definitions []string) error {
-		_, err := db.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS "+db.Quote(name)+" ("+strings.Join(definitions, ", ")+")"+s.tableOptions)
+		_, err := db.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS "+db.QuoteTable(name)+" ("+strings.Join(definitions, ", ")+")"+s.tableOptions)
 		return err
 	}
 	err := create(definitions)
 	if classify(err).needsKey {
 		err = create(append(slices.Clone(definitions), s.rowKey))
 	}
-	if err != nil {
+	if err == nil {
+		return nil
+	}
+	// In PostgreSQL, the later of two who create a table at once fails despite IF NOT EXISTS.
+	if _, missing := db.Table(ctx, name); missing != nil {
 		return fmt.Errorf("creating the table %s in %s: %w", name, db, err)
 	}
 	return nil
+}
+
+// AddColumnSQL is the statement that gives a table the column that Create would have.
+func (db *DB) AddColumnSQL(table string, c value.Column) string {
+	return strings.TrimSpace("ALTER TABLE " + db.QuoteTable(table) + " ADD COLUMN " + db.Quote(c.Name) + " " + db.TypeOf(c.Type))
+}
+
+// AddColumn runs AddColumnSQL. It is no error if another has just added the column.
+func (db *DB) AddColumn(ctx context.Context, table string, c value.Column) error {
+	statement := db.AddColumnSQL(table, c)
+	_, err := db.ExecContext(ctx, statement)
+	if err == nil {
+		return nil
+	}
+	if t, _ := db.Table(ctx, table); t != nil {
+		if _, added := t.Column(c.Name); added {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s failed in %s: %w", statement, db, err)
 }

@@ -4,7 +4,8 @@
 // Sessions are strict: a value that does not fit is an error. Integers and
 // decimals keep their value both ways. Datetimes are written and read as wall
 // time in the database's own zone, so they agree with its NOW() whatever the
-// runner's zone; SQLite's zone is UTC. A time in value.NoZone is written as it
+// runner's zone; SQLite's zone is UTC, and a timestamptz gets the exact instant.
+// A time in value.NoZone is written as it
 // is. Reads go to the server that takes the writes, even after a switchover.
 // RowsAffected counts the rows that matched, changed or not. No error holds a password.
 package sqldb
@@ -73,6 +74,35 @@ func (db *DB) String() string { return db.label }
 func (db *DB) Quote(name string) string {
 	q := db.Dialect.syntax().quote
 	return q + strings.ReplaceAll(name, q, q+q) + q
+}
+
+// QuoteTable is Quote for a table. Where there are schemas, a dot ends the name of one.
+func (db *DB) QuoteTable(name string) string {
+	if schema, table, ok := strings.Cut(name, "."); ok && db.Dialect.syntax().schemas {
+		return db.Quote(schema) + "." + db.Quote(table)
+	}
+	return db.Quote(name)
+}
+
+// Verbatim prepares SQL that a user wrote for a statement that has placeholders, so that a ? in it stays an operator.
+func (db *DB) Verbatim(text string) string {
+	return strings.ReplaceAll(text, "?", cmp.Or(db.Dialect.syntax().questionMark, "?"))
+}
+
+// CaseEnd ends a CASE whose results are arguments for a column, so that they take its type.
+func (db *DB) CaseEnd(column string) string {
+	if db.Dialect.syntax().strictTypes {
+		return " ELSE " + db.Quote(column) + " END"
+	}
+	return " END"
+}
+
+// SafeTable describes, for messages, the kind of table that is Transactional.
+func (db *DB) SafeTable() string { return db.Dialect.syntax().safeTable }
+
+// TooLarge says that something of this many bytes does not fit in a statement that has room for fewer.
+func (db *DB) TooLarge(size, room int) string {
+	return fmt.Sprintf("the row takes %d bytes and the server accepts %d%s", size, room, db.Dialect.syntax().sizeAdvice)
 }
 
 // ForUpdate ends a SELECT that must keep its rows locked until the commit.

@@ -31,12 +31,6 @@ func open(t *testing.T, url string, opts Options) *DB {
 	return db
 }
 
-// onBoth runs a test with the URL of an empty database of each dialect.
-func onBoth(t *testing.T, test func(t *testing.T, url string)) {
-	t.Run("sqlite", func(t *testing.T) { test(t, "sqlite:"+filepath.Join(t.TempDir(), "a #1?.db")) })
-	t.Run("mysql", func(t *testing.T) { test(t, testserver.MySQL(t).NewDatabase(t)) })
-}
-
 func run(t *testing.T, q Querier, statement string, args ...any) {
 	t.Helper()
 	if _, err := q.ExecContext(t.Context(), statement, args...); err != nil {
@@ -75,7 +69,7 @@ func TestURLs(t *testing.T) {
 		}
 	}
 	for url, want := range map[string]string{
-		"postgres://u:hunter2@h/shop":         "not one that",
+		"oracle://u:hunter2@h/shop":           "not one that",
 		"u:hunter2@tcp(h:3306)/shop":          "not one that",
 		"mysql://u:hunter2@tcp(h:3306)/shop":  "host and port",
 		"mysql://u:hunter2/shop":              "host and port",
@@ -128,13 +122,16 @@ func TestConnecting(t *testing.T) {
 }
 
 func TestValuesAreExactBothWays(t *testing.T) {
-	onBoth(t, func(t *testing.T, url string) {
+	testserver.EachDatabase(t, func(t *testing.T, url string) {
 		db := open(t, url, Options{})
 		at := time.Date(2031, 5, 6, 7, 8, 9, 123456000, time.FixedZone("", -3*3600))
-		values := []any{9007199254740993, must(value.ParseDecimal("12345678901234567.89")), 0.1, "it's \\ ?\x00 茶😀", value.DateOf(at), at, nil}
+		values := []any{9007199254740993, must(value.ParseDecimal("12345678901234567.89")), 0.1, "it's \\ ?\x01 茶😀", value.DateOf(at), at, nil}
+		if db.Dialect != Postgres {
+			values[3] = "NUL: \x00" + values[3].(string)
+		}
 		var columns []value.Column
 		for i, kind := range []string{"int", "decimal", "float", "string", "date", "datetime", ""} {
-			columns = append(columns, value.Column{Name: fmt.Sprintf("c`? %d", i), Type: kind})
+			columns = append(columns, value.Column{Name: fmt.Sprintf("c`\"? %d", i), Type: kind})
 		}
 		if err := db.Create(t.Context(), "select", columns, nil); err != nil {
 			t.Fatal(err)
@@ -204,10 +201,10 @@ func TestServerSettingsAndOutage(t *testing.T) {
 }
 
 func TestTable(t *testing.T) {
-	onBoth(t, func(t *testing.T, url string) {
+	testserver.EachDatabase(t, func(t *testing.T, url string) {
 		db := open(t, url, Options{})
-		id := map[Dialect]string{SQLite: "INTEGER PRIMARY KEY", MySQL: "INT PRIMARY KEY AUTO_INCREMENT"}[db.Dialect]
-		run(t, db, "CREATE TABLE t (id "+id+", a INT NOT NULL, b INT NOT NULL DEFAULT 0, c INT, d INT GENERATED ALWAYS AS (a + 1), UNIQUE (a, b))")
+		id := map[Dialect]string{SQLite: "INTEGER PRIMARY KEY", MySQL: "INT PRIMARY KEY AUTO_INCREMENT", Postgres: "SERIAL PRIMARY KEY"}[db.Dialect]
+		run(t, db, "CREATE TABLE t (id "+id+", a INT NOT NULL, b INT NOT NULL DEFAULT 0, c INT, d INT GENERATED ALWAYS AS (a + 1) STORED, UNIQUE (a, b))")
 		run(t, db, "CREATE INDEX plain ON t (c)")
 		table := must(db.Table(t.Context(), "t"))
 		if !table.Transactional || !table.IsUnique("ID") || !table.IsUnique("b", "a") || table.IsUnique("a") || table.IsUnique("c") {

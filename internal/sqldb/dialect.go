@@ -10,17 +10,16 @@ import (
 // an entry in dialects. Only tests ask which dialect a DB has.
 type Dialect interface {
 	syntax() *syntax
-	// open connects with strict sessions. Its pools take ? for each argument, so
-	// a server that spells placeholders otherwise needs a connector that rewrites them.
+	// open connects with strict sessions. Its pools take ? for each argument.
 	open(ctx context.Context, at address, baseDir string, opts Options) (*DB, error)
 	// describe fills in the table that t names, or returns sql.ErrNoRows.
 	describe(ctx context.Context, db *DB, t *Table) error
 	// keyType is the type of a text column of key. It compares bytes.
 	keyType(db *DB, key []value.Column) string
 	// onConflict is the clause that turns an INSERT into an upsert. It must
-	// overflow an integer if the row that it hits has another key, byte for
+	// make an error of arithmetic if the row that it hits has another key, byte for
 	// byte: SQL has no other way to fail there.
-	onConflict(db *DB, key, overwrite []string) string
+	onConflict(db *DB, table string, key, overwrite []string) string
 	// classify gives the zero class for an error that is not its driver's.
 	classify(err error) errorClass
 	// encodeDecimal gives an argument that has exactly the value of digits.
@@ -31,10 +30,11 @@ type Dialect interface {
 
 // The dialects. MySQL covers MariaDB.
 var (
-	MySQL  Dialect = mysqlDialect{}
-	SQLite Dialect = sqliteDialect{}
+	MySQL    Dialect = mysqlDialect{}
+	Postgres Dialect = postgresDialect{}
+	SQLite   Dialect = sqliteDialect{}
 
-	dialects = []Dialect{MySQL, SQLite}
+	dialects = []Dialect{MySQL, Postgres, SQLite}
 )
 
 // syntax is the part of a Dialect that is constant.
@@ -56,13 +56,26 @@ type syntax struct {
 	asText, typeOf string
 	// These queries give the Unix time in microseconds, TableNames and LeadingColumns.
 	now, tableNames, leadingColumns string
-	// savepoints says that a refused statement may be left half done, or abort its transaction.
-	savepoints bool
+	// savepoint sets the savepoint "try", where a refused statement may be left half done, or abort its transaction.
+	savepoint string
+	// questionMark is how to write a ? that is no placeholder, where that is an operator.
+	questionMark string
+	// safeTable describes a table that keeps its commits, and sizeAdvice says how to raise MaxBytes.
+	safeTable, sizeAdvice string
+	// schemas says that a table's name may begin with a schema and a dot.
+	schemas bool
+	// strictTypes says that only text is converted to a column's type, and never holds a NUL.
+	strictTypes bool
+	// timeOffsets says that a time may be written with its offset, which a column with no zone ignores.
+	timeOffsets bool
+	// keyOnce says that one upsert cannot write a key twice.
+	keyOnce bool
 }
 
 // errorClass is what a driver's error means.
 type errorClass struct {
-	transient, overflow bool
+	// otherKey may be the error that onConflict makes.
+	transient, otherKey bool
 	// crowded is too many connections, denied a right that the user lacks, and
 	// needsKey a table refused for having no primary key.
 	crowded, denied, needsKey bool

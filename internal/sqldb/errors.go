@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"slices"
@@ -31,6 +32,22 @@ func Transient(err error) bool {
 	}
 	lost := []error{errNoAnswer, errReadOnly, driver.ErrBadConn, sql.ErrConnDone, io.ErrUnexpectedEOF}
 	return classify(err).transient || slices.ContainsFunc(lost, func(target error) bool { return errors.Is(err, target) })
+}
+
+// explainOutage words a failure to connect that any kind of server may give.
+func explainOutage(db *DB, err error) error {
+	switch {
+	case errors.Is(err, errReadOnly):
+		return fmt.Errorf("%s: %w, as a replica is; give the primary's address in the database URL, or let this one take writes", db, err)
+	case Crowded(err):
+		return fmt.Errorf("%s has no connection to spare: %w; if that lasts, raise the server's max_connections, or the user's limit", db, err)
+	case errors.Is(err, context.DeadlineExceeded):
+		err = fmt.Errorf("%w in %s", errNoAnswer, connectLimit)
+	}
+	if Transient(err) {
+		return fmt.Errorf("cannot reach %s: %w; check that the server is running at that address", db, err)
+	}
+	return fmt.Errorf("cannot connect to %s: %w", db, err)
 }
 
 // Crowded reports whether err says that the server has no connection to spare.
@@ -82,12 +99,12 @@ func (db *DB) Try(ctx context.Context, tx *sql.Tx, statement string, args ...any
 
 func (db *DB) try(ctx context.Context, tx *sql.Tx, statement string, args []any, refused func(error) *Refusal) (*Refusal, error) {
 	savepoint := func(statement string) (err error) {
-		if db.Dialect.syntax().savepoints {
+		if db.Dialect.syntax().savepoint != "" {
 			_, err = tx.ExecContext(ctx, statement)
 		}
 		return err
 	}
-	if err := savepoint("SAVEPOINT try"); err != nil {
+	if err := savepoint(db.Dialect.syntax().savepoint); err != nil {
 		return nil, err
 	}
 	_, err := tx.ExecContext(ctx, statement, args...)

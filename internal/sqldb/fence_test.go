@@ -10,7 +10,7 @@ import (
 )
 
 func TestTakeoverFencesOutTheEarlierCoordinator(t *testing.T) {
-	onBoth(t, func(t *testing.T, url string) {
+	testserver.EachDatabase(t, func(t *testing.T, url string) {
 		db := open(t, url, Options{})
 		run(t, db, "CREATE TABLE t (who TEXT)")
 		write := func(f *Fence, who string) error {
@@ -34,7 +34,11 @@ func TestTakeoverFencesOutTheEarlierCoordinator(t *testing.T) {
 }
 
 func TestPausedTransactionEndsWithItsLease(t *testing.T) {
-	url := testserver.MySQL(t).NewDatabase(t)
+	testserver.EachSQLServer(t, func(t *testing.T, kind testserver.SQLKind) { pauseTransaction(t, kind.Shared(t).NewDatabase(t)) })
+}
+
+func pauseTransaction(t *testing.T, url string) {
+	t.Parallel()
 	db, standby := open(t, url, Options{Lease: time.Second}), open(t, url, Options{})
 	run(t, db, "CREATE TABLE t (n INT)")
 	var takenOver bool
@@ -57,14 +61,14 @@ func TestPausedTransactionEndsWithItsLease(t *testing.T) {
 }
 
 func TestLockWaitIsTransient(t *testing.T) {
-	onBoth(t, func(t *testing.T, url string) {
+	testserver.EachDatabase(t, func(t *testing.T, url string) {
 		db := open(t, url, Options{})
 		run(t, db, "CREATE TABLE t (n INT PRIMARY KEY)")
 		holder := must(db.Begin())
 		run(t, holder, "INSERT INTO t VALUES (1)")
 		waiter := must(db.Conn(t.Context()))
 		defer waiter.Close()
-		run(t, waiter, map[Dialect]string{SQLite: "PRAGMA busy_timeout = 0", MySQL: "SET innodb_lock_wait_timeout = 1"}[db.Dialect])
+		run(t, waiter, map[Dialect]string{SQLite: "PRAGMA busy_timeout = 0", MySQL: "SET innodb_lock_wait_timeout = 1", Postgres: "SET lock_timeout = 1"}[db.Dialect])
 		if _, err := waiter.ExecContext(t.Context(), "INSERT INTO t VALUES (1)"); !Transient(err) || Refused(err) != nil {
 			t.Errorf("got %v", err)
 		}

@@ -29,16 +29,64 @@ const (
 	kindNumeric
 	kindDate
 	kindDatetime
+	// kindInstant is a time that keeps its zone's offset.
+	kindInstant
+	// kindJSON has only integers and doubles, and kindExactJSON any number.
 	kindJSON
+	kindExactJSON
+	kindBytes
 )
 
 // Fit is Arg for a known column. Even a strict session rounds numbers and drops
 // times of day without an error, so Fit returns a *Refusal for those. Only
 // fractions of a second may be dropped.
-func (db *DB) Fit(c Column, value any) (any, error) {
-	if value == nil {
+func (db *DB) Fit(c Column, val any) (any, error) {
+	if val == nil {
 		return nil, nil
 	}
+	arg, err := db.fit(c, val)
+	if err != nil || !db.Dialect.syntax().strictTypes {
+		return arg, err
+	}
+	return fitStrictly(c, arg)
+}
+
+var (
+	isoWall    = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?([ T][\d:.]+)?$`)
+	isoInstant = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?([ T][\d:.]+ ?(Z|[+-][\d:]+)?)?$`)
+)
+
+// fitStrictly is for a server that fails a statement, and not a row, for a value of the wrong
+// type. So the value goes as text, which the column reads or refuses. A time must be in
+// ISO's order: the server would guess at 03/04/2025, and drop an offset that it has no room for.
+func fitStrictly(c Column, arg any) (any, error) {
+	isNumber := c.kind == kindExact || c.kind == kindFloat32 || c.kind == kindFloat64
+	var text string
+	switch v := arg.(type) {
+	case string:
+		text = v
+	case []byte:
+		return v, nil
+	case bool:
+		if text = strconv.FormatBool(v); isNumber {
+			text = map[bool]string{false: "0", true: "1"}[v]
+		}
+	default:
+		if isNumber {
+			return v, nil
+		}
+		text = fmt.Sprint(v)
+	}
+	switch {
+	case strings.Contains(text, "\x00"):
+		return nil, c.refuse(text, "has a NUL character, which cannot be stored")
+	case (c.kind == kindDate || c.kind == kindDatetime) && !isoWall.MatchString(text), c.kind == kindInstant && !isoInstant.MatchString(text):
+		return nil, c.refuse(text, "needs the type date or datetime to be stored")
+	}
+	return text, nil
+}
+
+func (db *DB) fit(c Column, value any) (any, error) {
 	if f, ok := value.(float64); ok && (math.IsNaN(f) || math.IsInf(f, 0)) {
 		return nil, c.refuse(value, "is not a finite number")
 	}
@@ -57,8 +105,12 @@ func (db *DB) Fit(c Column, value any) (any, error) {
 		return db.fitNumber(c, value)
 	case kindDate:
 		return fitDate(c, value)
-	case kindJSON:
+	case kindInstant:
+		return db.fitInstant(c, value)
+	case kindJSON, kindExactJSON:
 		return fitJSON(c, value)
+	case kindBytes:
+		return fitBytes(value), nil
 	}
 	return db.Arg(value), nil
 }
@@ -67,14 +119,27 @@ func (c Column) refuse(val any, why string) error {
 	return &Refusal{reasonValue, fmt.Sprintf("%.60q %s in the column %s %s", value.Text(val), why, c.Name, c.Type)}
 }
 
+// microsecondWalls are the types that keep any wall time to the microsecond.
+var microsecondWalls = []string{"datetime(6)", "timestamp without time zone", "timestamp(6) without time zone"}
+
+// fitInstant refuses a time with no zone that the database's clocks skip, since the server would move it by an hour.
+func (db *DB) fitInstant(c Column, val any) (any, error) {
+	if t, ok := val.(time.Time); ok && t.Location() == value.NoZone && db.Zone.At(t).Format(time.DateTime) != t.Format(time.DateTime) {
+		return nil, c.refuse(val, "is in the hour that summer time skips in the database's zone, so its field needs a zone to be stored")
+	}
+	return cutFraction(c, db.Arg(val)), nil
+}
+
+func fitBytes(val any) []byte { return []byte(value.Text(val)) }
+
 // fitTime gives the wall time. When summer time ends, two instants share one, and
 // would be one row if it were a key. So there the later gets a microsecond more.
 func (db *DB) fitTime(c Column, t time.Time) (string, error) {
 	if !c.inUniqueIndex || !db.Zone.repeats(t) {
 		return db.wallText(t), nil
 	}
-	if c.kind == kindDatetime && c.Type != "datetime(6)" {
-		return "", c.refuse(t, "is in the hour that repeats when summer time ends, and only a DATETIME(6) could keep it apart from the first, as it must be")
+	if c.kind == kindDatetime && !slices.Contains(microsecondWalls, c.Type) {
+		return "", c.refuse(t, "is in the hour that repeats when summer time ends, and only a column with microseconds could keep it apart from the first, as it must be")
 	}
 	return db.wallText(t.Add(time.Microsecond)), nil
 }
@@ -109,7 +174,9 @@ func (db *DB) fitNumber(c Column, val any) (any, error) {
 	case float64:
 		digits = strconv.FormatFloat(v, 'f', -1, 64)
 	case value.Decimal:
-		digits = v.String()
+		if digits = v.String(); c.kind == kindExact && c.scale < 0 {
+			return digits, nil
+		}
 	case string:
 		digits = strings.TrimSpace(v)
 	default:
@@ -185,7 +252,7 @@ func fitJSON(c Column, val any) (any, error) {
 			val = parsed
 		}
 	}
-	if rounded(val) {
+	if c.kind == kindJSON && rounded(val) {
 		return nil, c.refuse(val, "has a number that would be rounded")
 	}
 	return string(value.AppendJSON(nil, val)), nil

@@ -27,6 +27,7 @@ var mysqlSyntax = syntax{
 		Bytes: "LONGBLOB", Serial: "INT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY", WallTime: "DATETIME",
 	},
 	quote: "`", insert: "INSERT INTO ", forUpdate: " FOR UPDATE", asText: "CAST(%s AS CHAR)",
+	safeTable: "a plain table with ENGINE=InnoDB", sizeAdvice: "; raise its max_allowed_packet",
 	tableOptions: " ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4",
 	rowKey:       "crawlrun_row BIGINT UNSIGNED NOT NULL AUTO_INCREMENT /*!80023 INVISIBLE */ /*M!100303 INVISIBLE */ PRIMARY KEY",
 	now:          "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
@@ -93,7 +94,7 @@ func (mysqlDialect) keyType(db *DB, key []value.Column) string {
 	return fmt.Sprintf("VARCHAR(%d) COLLATE %s", (room-numbers*perNumber)/(len(key)-numbers), collation)
 }
 
-func (mysqlDialect) onConflict(db *DB, key, overwrite []string) string {
+func (mysqlDialect) onConflict(db *DB, _ string, key, overwrite []string) string {
 	same := db.perColumn(key, "CAST(%[1]s AS BINARY) <=> CAST(VALUES(%[1]s) AS BINARY)", " AND ")
 	return fmt.Sprintf(" ON DUPLICATE KEY UPDATE %[1]s = IF(~0 + (NOT (%[2]s)), %[1]s, %[1]s)", db.Quote(key[0]), same) +
 		db.perColumn(overwrite, ", %[1]s = VALUES(%[1]s)", "")
@@ -134,7 +135,7 @@ func (mysqlDialect) classify(err error) errorClass {
 	if reason == "" {
 		return errorClass{}
 	}
-	return errorClass{refusal: &Refusal{reason, e.Message}, overflow: e.Number == 1690}
+	return errorClass{refusal: &Refusal{reason, e.Message}, otherKey: e.Number == 1690}
 }
 
 func (mysqlDialect) encodeDecimal(digits string) any { return digits }

@@ -127,19 +127,10 @@ func (mysqlDialect) explainConnect(db *DB, at address, err error) error {
 		return fmt.Errorf("%s: the database does not exist, or the user %q has no rights to it; create it and grant them", db, at.user)
 	case isMySQLError(err, 1049): // unknown database
 		return fmt.Errorf("%s: the server has no database %q; create it, or correct the database URL", db, at.database)
-	case errors.Is(err, errReadOnly):
-		return fmt.Errorf("%s: %w, as a replica is; give the primary's address in the database URL, or turn read_only off", db, err)
-	case Crowded(err):
-		return fmt.Errorf("%s has no connection to spare: %w; if that lasts, raise the server's max_connections, or the user's limit", db, err)
 	case strings.Contains(err.Error(), "unsupported protocol version"):
 		return fmt.Errorf("%s has only a TLS older than 1.2; upgrade it (MySQL 5.7.28 will do), or accept that with ssl-mode=preferred", db)
-	case errors.Is(err, context.DeadlineExceeded):
-		err = fmt.Errorf("%w in %s", errNoAnswer, connectLimit)
 	}
-	if Transient(err) {
-		return fmt.Errorf("cannot reach %s: %w; check that the server is running at that address", db, err)
-	}
-	return fmt.Errorf("cannot connect to %s: %w", db, err)
+	return explainOutage(db, err)
 }
 
 func (mysqlDialect) config(at address, baseDir string) (*mysql.Config, error) {

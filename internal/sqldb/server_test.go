@@ -12,21 +12,26 @@ import (
 
 func TestReadsFollowASwitchover(t *testing.T) {
 	t.Parallel()
-	old, promoted := testserver.OwnMySQL(t), testserver.OwnMySQL(t)
-	admin := map[*testserver.MySQLServer]*DB{}
+	testserver.EachSQLServer(t, switchOver)
+}
+
+func switchOver(t *testing.T, kind testserver.SQLKind) {
+	old, promoted := kind.Own(t), kind.Own(t)
+	admin := map[testserver.SQLServer]*DB{}
 	var url string
-	for _, s := range []*testserver.MySQLServer{old, promoted} {
+	for _, s := range []testserver.SQLServer{old, promoted} {
 		url = s.NewDatabase(t)
 		admin[s] = open(t, url, Options{OnlyReads: true})
 		must(admin[s].Fence(t.Context(), "crawl"))
+		run(t, admin[s], "CREATE TABLE here AS SELECT ? AS addr", s.Addr())
 	}
 	relay := testserver.NewRelay(t, old.Addr())
 	url = strings.Replace(url, promoted.Addr(), relay.Addr(), 1)
 	db := open(t, url, Options{})
-	readsFrom := func(s *testserver.MySQLServer) {
+	readsFrom := func(s testserver.SQLServer) {
 		t.Helper()
-		if got := query(t, db, "SELECT @@port AS port")[0]["port"]; got != s.Port {
-			t.Fatalf("read from port %v, want %d", got, s.Port)
+		if got := query(t, db, "SELECT addr FROM here")[0]["addr"]; got != s.Addr() {
+			t.Fatalf("read from %v, want %s", got, s.Addr())
 		}
 	}
 	readsFrom(old)
@@ -37,7 +42,13 @@ func TestReadsFollowASwitchover(t *testing.T) {
 	readsFrom(promoted)
 
 	// The primary is demoted before the address moves. Root could still write there.
-	run(t, admin[promoted], "SET GLOBAL read_only = 1")
+	if db.Dialect == Postgres {
+		promoted.Kill()
+		promoted.(*testserver.PostgresServer).WriteFile(t, "standby.signal", nil)
+		promoted.Start()
+	} else {
+		run(t, admin[promoted], "SET GLOBAL read_only = 1")
+	}
 	_, opening := Open(t.Context(), url, "", Options{})
 	_, reading := db.Now(t.Context())
 	for _, err := range []error{opening, reading, fence.Tx(t.Context(), func(*sql.Tx) error { return nil })} {
@@ -45,7 +56,7 @@ func TestReadsFollowASwitchover(t *testing.T) {
 			t.Errorf("a read-only server gave %v", err)
 		}
 	}
-	run(t, admin[promoted], "DO 1")
+	run(t, admin[promoted], "SELECT 1")
 	relay.SwitchTo(old.Addr())
 	readsFrom(old)
 }

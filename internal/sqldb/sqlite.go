@@ -31,11 +31,12 @@ var sqliteSyntax = syntax{
 		"decimal": "", "bool": "BOOLEAN", "date": "DATE", "datetime": "DATETIME",
 		Bytes: "BLOB", Serial: "INTEGER PRIMARY KEY", WallTime: "DATETIME",
 	},
-	quote:      "`",                     // a name in double quotes may be read as a string
-	insert:     "INSERT OR ABORT INTO ", // this overrides a table's own ON CONFLICT REPLACE or IGNORE
-	forUpdate:  "",                      // a transaction locks the whole file from its start
-	savepoints: true,                    // for a trigger's RAISE(FAIL) and RAISE(ROLLBACK)
-	asText:     "CAST(%s AS CHAR)", typeOf: "typeof(%s)",
+	quote:     "`",                     // a name in double quotes may be read as a string
+	insert:    "INSERT OR ABORT INTO ", // this overrides a table's own ON CONFLICT REPLACE or IGNORE
+	forUpdate: "",                      // a transaction locks the whole file from its start
+	savepoint: "SAVEPOINT try",         // for a trigger's RAISE(FAIL) and RAISE(ROLLBACK)
+	safeTable: "a plain table",
+	asText:    "CAST(%s AS CHAR)", typeOf: "typeof(%s)",
 	now:        "SELECT CAST(unixepoch('subsec') * 1e6 AS INTEGER)",
 	tableNames: "SELECT name FROM sqlite_schema WHERE type = 'table'",
 	leadingColumns: `SELECT coalesce(i.name, '')
@@ -140,7 +141,7 @@ func sqliteKind(declared string, strict bool) columnKind {
 
 func (sqliteDialect) keyType(*DB, []value.Column) string { return "TEXT" }
 
-func (sqliteDialect) onConflict(db *DB, key, overwrite []string) string {
+func (sqliteDialect) onConflict(db *DB, _ string, key, overwrite []string) string {
 	guard := "abs(-9223372036854775807 - (NOT (" + db.perColumn(key, "%[1]s IS excluded.%[1]s COLLATE BINARY", " AND ") + ")))"
 	if len(overwrite) == 0 {
 		overwrite, guard = key[:1], "NOT "+guard
@@ -166,7 +167,7 @@ func (sqliteDialect) classify(err error) errorClass {
 	case code == sqlite3.SQLITE_TOOBIG:
 		return errorClass{refusal: &Refusal{reasonSize, err.Error()}}
 	}
-	return errorClass{overflow: strings.Contains(err.Error(), "integer overflow")}
+	return errorClass{otherKey: strings.Contains(err.Error(), "integer overflow")}
 }
 
 // encodeDecimal gives a number if SQLite has one of exactly that value, else the digits.

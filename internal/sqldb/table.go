@@ -18,7 +18,7 @@ var ErrNoTable = errors.New("no such table")
 type Table struct {
 	Name    string
 	Columns []Column
-	// Engine is the storage engine, or "view".
+	// Engine is the storage engine, or a kind of table such as "view".
 	Engine        string
 	Transactional bool
 
@@ -58,14 +58,21 @@ func (c Column) Cut(text string) string {
 	return text
 }
 
-// Column finds a column by its name in any letter case, as SQL does.
+// Column finds a column by its name in any letter case, as SQL does. In
+// PostgreSQL, two may differ in case alone, so the exact name comes first.
 func (t *Table) Column(name string) (Column, bool) {
-	i := slices.IndexFunc(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
+	i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
+	}
 	if i < 0 {
 		return Column{}, false
 	}
 	return t.Columns[i], true
 }
+
+// BareName is the name without its schema.
+func (t *Table) BareName() string { return t.Name[strings.LastIndexByte(t.Name, '.')+1:] }
 
 // Names lists the columns in order.
 func (t *Table) Names() []string {
@@ -98,10 +105,18 @@ func (db *DB) Table(ctx context.Context, name string) (*Table, error) {
 	return t, nil
 }
 
+// catalogName is a table's name as the argument of a query about it. With schemas, the server parses it.
+func (db *DB) catalogName(table string) string {
+	if db.Dialect.syntax().schemas {
+		return db.QuoteTable(table)
+	}
+	return table
+}
+
 // readIndexes runs a query for pairs of index and column, in order of index.
 func (db *DB) readIndexes(ctx context.Context, t *Table, query string) error {
 	var index, column, last string
-	return each(ctx, db, query, []any{t.Name}, []any{&index, &column}, func() {
+	return each(ctx, db, query, []any{db.catalogName(t.Name)}, []any{&index, &column}, func() {
 		if index != last {
 			t.unique, last = append(t.unique, nil), index
 		}
@@ -117,7 +132,7 @@ func (db *DB) StoredType(ctx context.Context, table string, c Column) (name stri
 	if typeOf == "" || containsAny(c.Type, "date", "time") {
 		return c.Type, nil
 	}
-	err = db.QueryRowContext(ctx, "SELECT "+fmt.Sprintf(typeOf, "max("+db.Quote(c.Name)+")")+" FROM "+db.Quote(table)).Scan(&name)
+	err = db.QueryRowContext(ctx, "SELECT "+fmt.Sprintf(typeOf, "max("+db.Quote(c.Name)+")")+" FROM "+db.QuoteTable(table)).Scan(&name)
 	return name, err
 }
 
@@ -128,7 +143,7 @@ func (db *DB) TableNames(ctx context.Context) ([]string, error) {
 
 // LeadingColumns lists the columns that come before another in some index of a table.
 func (db *DB) LeadingColumns(ctx context.Context, table string) ([]string, error) {
-	return db.names(ctx, db.Dialect.syntax().leadingColumns, table)
+	return db.names(ctx, db.Dialect.syntax().leadingColumns, db.catalogName(table))
 }
 
 func (db *DB) names(ctx context.Context, query string, args ...any) (names []string, err error) {

@@ -18,6 +18,8 @@ type Upsert struct {
 	key             []string
 	head, row, tail string
 	maxRows         int
+	// once has the places of the key in a row, if a statement cannot have a key twice.
+	once []int
 }
 
 // Upsert prepares to insert columns. A row whose key is there already changes
@@ -27,12 +29,17 @@ type Upsert struct {
 func (db *DB) Upsert(table string, columns, key, overwrite []string) *Upsert {
 	u := &Upsert{
 		db: db, key: key,
-		head:    db.Dialect.syntax().insert + db.Quote(table) + " (" + db.quoteAll(columns) + ") VALUES ",
+		head:    db.Dialect.syntax().insert + db.QuoteTable(table) + " (" + db.quoteAll(columns) + ") VALUES ",
 		row:     "(" + Placeholders(len(columns)) + ")",
 		maxRows: max(db.MaxArgs/max(len(columns), 1), 1),
 	}
 	if len(key) > 0 {
-		u.tail = db.Dialect.onConflict(db, key, overwrite)
+		u.tail = db.Dialect.onConflict(db, table, key, overwrite)
+	}
+	for i, name := range columns {
+		if db.Dialect.syntax().keyOnce && slices.Contains(key, name) {
+			u.once = append(u.once, i)
+		}
 	}
 	return u
 }
@@ -55,8 +62,9 @@ func (u *Upsert) Write(ctx context.Context, tx *sql.Tx, rows [][]any, refused fu
 	report := func(row int, why *Refusal) error { refused(row, why); return nil }
 	room := u.db.MaxBytes - len(u.head) - len(u.tail)
 	for start, end := 0, 0; start < len(rows); start = end {
-		size := rowBytes(rows[start])
-		for end++; end < len(rows) && end-start < u.maxRows; end++ {
+		size, repeats := rowBytes(rows[start]), u.keyWatch()
+		repeats(rows[start])
+		for end++; end < len(rows) && end-start < u.maxRows && !repeats(rows[end]); end++ {
 			next := rowBytes(rows[end])
 			if size+next > min(room, statementBytes) {
 				break
@@ -65,7 +73,7 @@ func (u *Upsert) Write(ctx context.Context, tx *sql.Tx, rows [][]any, refused fu
 		}
 		try := func(from, to int) (*Refusal, error) {
 			if size > room {
-				return &Refusal{reasonSize, fmt.Sprintf("the row takes %d bytes and the server accepts %d; raise its max_allowed_packet", size, room)}, nil
+				return &Refusal{reasonSize, u.db.TooLarge(size, room)}, nil
 			}
 			statement := u.head + u.row + strings.Repeat(","+u.row, to-from-1) + u.tail
 			return u.db.try(ctx, tx, statement, slices.Concat(rows[from:to]...), u.refusal)
@@ -77,15 +85,34 @@ func (u *Upsert) Write(ctx context.Context, tx *sql.Tx, rows [][]any, refused fu
 	return nil
 }
 
+// keyWatch gives a function that reports whether a row must begin a new statement, since it
+// has had the row's key before. Keys that only the index takes for one are parted by Bisect.
+func (u *Upsert) keyWatch() func(row []any) bool {
+	if u.once == nil {
+		return func([]any) bool { return false }
+	}
+	var key []byte
+	seen := map[string]bool{}
+	return func(row []any) bool {
+		key = key[:0]
+		for _, i := range u.once {
+			key = append(fmt.Append(key, row[i]), 0)
+		}
+		before := len(seen)
+		seen[string(key)] = true
+		return len(seen) == before
+	}
+}
+
 // WriteAll is Write for the runner's own rows, where a refusal is an error.
 func (u *Upsert) WriteAll(ctx context.Context, tx *sql.Tx, rows [][]any) (refused error) {
 	err := u.Write(ctx, tx, rows, func(_ int, why *Refusal) { refused = why })
 	return cmp.Or(err, refused)
 }
 
-// refusal is Refused, but knows the overflow that Dialect.onConflict raises.
+// refusal is Refused, but knows the error that Dialect.onConflict raises.
 func (u *Upsert) refusal(err error) *Refusal {
-	if len(u.key) > 0 && classify(err).overflow {
+	if len(u.key) > 0 && classify(err).otherKey {
 		return &Refusal{reasonCollision, "it collides on a unique index with a row of another " + strings.Join(u.key, ", ") +
 			"; the table has a second unique index, or its key ignores letter case or trailing spaces"}
 	}

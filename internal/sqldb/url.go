@@ -32,12 +32,20 @@ type address struct {
 	socket         string
 	sslMode        string
 	ca, cert, key  string
+	// These two are PostgreSQL's.
+	searchPath, channelBinding string
 }
 
 // CheckURL reports what is wrong with a database URL, without connecting.
 func CheckURL(url string) error {
 	_, err := parseURL(url)
 	return err
+}
+
+// HasSchemas reports whether a table's name at url may begin with a schema and a dot.
+func HasSchemas(url string) bool {
+	at, _ := parseURL(url)
+	return at.dialect != nil && at.dialect.syntax().schemas
 }
 
 // Secrets returns each reading of the URL's password, to be kept out of logs.
@@ -114,13 +122,13 @@ func parseServer(d Dialect, rest string) (address, error) {
 	return at, err
 }
 
-// sslModes maps the words of MySQL's clients, and those of Go's driver, to the former.
+// sslModes maps the words of MySQL's clients, of Go's driver for it, and of PostgreSQL's clients, to the first.
 var sslModes = map[string]string{
-	"disabled": "disabled", "false": "disabled",
-	"preferred": "preferred",
-	"required":  "required", "skip-verify": "required",
+	"disabled": "disabled", "false": "disabled", "disable": "disabled",
+	"preferred": "preferred", "prefer": "preferred",
+	"required": "required", "skip-verify": "required", "require": "required",
 	"verify-ca":       "verify-ca",
-	"verify-identity": "verify-identity", "true": "verify-identity",
+	"verify-identity": "verify-identity", "true": "verify-identity", "verify-full": "verify-identity",
 }
 
 func (at *address) setOptions(query string) error {
@@ -128,25 +136,39 @@ func (at *address) setOptions(query string) error {
 	for n, option := range strings.FieldsFunc(query, func(r rune) bool { return r == '&' }) {
 		name, value, _ := strings.Cut(option, "=")
 		value = unescape(value)
-		switch plain(name) {
-		case "ssl-mode", "tls":
+		switch name = plain(name); {
+		case at.dialect != Postgres:
+		case name == "search-path", name == "schema":
+			at.searchPath = value
+			continue
+		case name == "channel-binding":
+			at.channelBinding = value
+			continue
+		case name == "host" && strings.HasPrefix(value, "/"):
+			name = "socket"
+		case name == "sslrootcert" && value == "system":
+			at.sslMode = cmp.Or(at.sslMode, "verify-identity")
+			continue
+		}
+		switch name {
+		case "ssl-mode", "sslmode", "tls":
 			if at.sslMode = sslModes[plain(value)]; at.sslMode == "" {
 				return errors.New("the database URL's ssl-mode must be disabled, preferred, required, verify-ca or verify-identity")
 			}
-		case "ssl-ca":
+		case "ssl-ca", "sslrootcert":
 			at.ca = value
-		case "ssl-cert":
+		case "ssl-cert", "sslcert":
 			at.cert = value
-		case "ssl-key":
+		case "ssl-key", "sslkey":
 			at.key = value
 		case "socket", "unix-socket":
 			at.socket = value
 		case "charset":
 			if !strings.HasPrefix(plain(value), "utf8") {
-				return errors.New("crawlrun talks to the database in utf8mb4, and the server converts; remove charset from the database URL")
+				return errors.New("crawlrun talks to the database in UTF-8, and the server converts; remove charset from the database URL")
 			}
 		default:
-			return fmt.Errorf("option %d of the database URL is unknown; the options are ssl-mode, ssl-ca, ssl-cert, ssl-key and socket", n+1)
+			return fmt.Errorf("option %d of the database URL is unknown; the options are ssl-mode, ssl-ca, ssl-cert, ssl-key, socket and, for PostgreSQL, search_path", n+1)
 		}
 	}
 	if (at.cert == "") != (at.key == "") {

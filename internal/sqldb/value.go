@@ -25,6 +25,9 @@ func (db *DB) Arg(val any) any {
 	case value.Date:
 		return v.String()
 	case time.Time:
+		if db.Dialect.syntax().timeOffsets && v.Location() != value.NoZone {
+			return db.Zone.In(v).Format(datetimeLayout + "-07:00:00")
+		}
 		return db.wallText(v)
 	case []any, map[string]any, value.Object:
 		return string(value.AppendJSON(nil, v))

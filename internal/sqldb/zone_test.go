@@ -44,7 +44,7 @@ func TestAProbedZoneAgreesWithTheRealOne(t *testing.T) {
 }
 
 func TestAWeekBeforeMidnightIsMidnightAcrossSummerTime(t *testing.T) {
-	db := &DB{Zone: probed(must(time.LoadLocation("Europe/London")))}
+	db := &DB{Dialect: MySQL, Zone: probed(must(time.LoadLocation("Europe/London")))}
 	for _, wall := range []time.Time{time.Date(2031, 4, 1, 0, 0, 0, 0, time.UTC), time.Date(2031, 10, 28, 0, 0, 0, 0, time.UTC)} {
 		if got, want := db.Arg(db.Zone.At(wall).AddDate(0, 0, -7)), wall.AddDate(0, 0, -7).Format(time.DateTime); got != want {
 			t.Errorf("got %s, want %s", got, want)

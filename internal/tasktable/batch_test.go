@@ -15,17 +15,14 @@ import (
 // feapderRecords makes the record table as feapder does, with a DATE or a DATETIME.
 func (s *site) feapderRecords(name, dateType string) {
 	s.Helper()
-	id := "integer primary key"
-	if s.db.Dialect == sqldb.MySQL {
-		id = "int unsigned auto_increment primary key"
-	}
+	id := s.db.TypeOf(sqldb.Serial)
 	s.exec(fmt.Sprintf("create table %s (id %s, batch_date %s, total_count int, done_count int, fail_count int, `interval` float(11), "+
 		"interval_unit varchar(20), create_time datetime default current_timestamp, update_time datetime default current_timestamp, is_done int default 0)", name, id, dateType))
 }
 
 func TestTablesThatFeapderLeftMidBatch(t *testing.T) {
 	for _, dateType := range []string{"date", "datetime"} {
-		onBoth(t, func(s *site) {
+		onEach(t, func(s *site) {
 			s.jobs(1, 2, 0, -1, 2, 1, 0)
 			s.feapderRecords("shop_batch_record", dateType)
 			s.exec("insert into shop_batch_record (id, batch_date, total_count, done_count, `interval`, interval_unit) values (12, '2026-03-02', 7, 0, 7, 'day')")
@@ -54,7 +51,7 @@ func TestTablesThatFeapderLeftMidBatch(t *testing.T) {
 }
 
 func TestOnlyAnOutageIsTriedInTheNextBatch(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0, 0, 0, 0, -1, 0)
 		c := s.start(weekly).open()
 		tasks := c.takeAll()
@@ -76,7 +73,7 @@ func TestOnlyAnOutageIsTriedInTheNextBatch(t *testing.T) {
 
 func TestIncrementalBatch(t *testing.T) {
 	const tasks = "table: job\nadd: insert into job (id) select id from fresh where id not in (select id from job)\nbatch: {every: 1d, reset: false}"
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(1, 0)
 		s.exec("create table fresh (id int)", "insert into fresh values (3)")
 		s.start(tasks).open().finish("2 3", outcomes{"2": outage})
@@ -96,7 +93,7 @@ func TestIncrementalBatch(t *testing.T) {
 func TestDailyChangedToHourly(t *testing.T) {
 	const hourly = "table: job\nbatch: {every: 1h}"
 	for _, dateType := range []string{"date", "datetime"} {
-		onBoth(t, func(s *site) {
+		onEach(t, func(s *site) {
 			s.jobs(0, 0)
 			s.feapderRecords("shop_batch_record", dateType)
 			s.start("table: job\nbatch: {every: 1d}").open().finish("1 2", nil)
@@ -114,7 +111,12 @@ func TestDailyChangedToHourly(t *testing.T) {
 }
 
 func TestBatchDatesAreInTheServersZone(t *testing.T) {
-	s := newSite(t, testserver.OwnMySQL(t, "--default-time-zone=+08:00").NewDatabase(t))
+	t.Run("mysql", func(t *testing.T) { checkDatesAt8East(t, testserver.OwnMySQL(t, "--default-time-zone=+08:00")) })
+	t.Run("postgres", func(t *testing.T) { checkDatesAt8East(t, testserver.OwnPostgres(t, "--timezone=Asia/Shanghai")) })
+}
+
+func checkDatesAt8East(t *testing.T, server testserver.SQLServer) {
+	s := newSite(t, server.NewDatabase(t))
 	s.jobs(0)
 	const daily = "table: job\nbatch: {every: 1d}"
 	s.now = time.Date(2026, 3, 4, 17, 0, 0, 0, time.UTC)
@@ -126,11 +128,11 @@ func TestBatchDatesAreInTheServersZone(t *testing.T) {
 
 	c := s.start(daily)
 	c.table.Batches.now = s.db.Now
-	s.exec("update shop_batch_record set batch_date = now() - interval 23 hour")
+	s.exec("update shop_batch_record set batch_date = now() - interval '23' hour")
 	if c.next().Work {
 		t.Error("due an hour early by the server's clock")
 	}
-	s.exec("update shop_batch_record set batch_date = now() - interval 25 hour")
+	s.exec("update shop_batch_record set batch_date = now() - interval '25' hour")
 	if !c.next().New {
 		t.Error("not due an hour late by the server's clock")
 	}
@@ -154,8 +156,12 @@ func TestSummerTimeRepeatsNoBatch(t *testing.T) {
 func (s *site) trip(event, table, when string) {
 	s.Helper()
 	body := "when " + when + " begin select raise(abort, 'crash'); end"
-	if s.db.Dialect == sqldb.MySQL {
+	switch s.db.Dialect {
+	case sqldb.MySQL:
 		body = "if " + when + " then signal sqlstate '45000' set message_text = 'crash'; end if"
+	case sqldb.Postgres:
+		s.exec("create function trip() returns trigger language plpgsql as 'begin raise ''crash''; end'")
+		body = "when ((" + when + ")::bool) execute function trip()"
 	}
 	s.exec(fmt.Sprintf("create trigger trip before %s on %s for each row %s", event, table, body))
 }
@@ -172,7 +178,7 @@ func TestCrashAtEachStepOfOpening(t *testing.T) {
 		{"delete", listTable, "1"},
 		{"update", "shop_batch_record", "1"},
 	}
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0, 0, 0, 0, 0, 0, 0)
 		s.exec("create table fresh (id int)")
 		c := s.start(tasks).open()
@@ -199,7 +205,7 @@ func TestCrashAtEachStepOfOpening(t *testing.T) {
 }
 
 func TestDeposedCoordinatorWritesNothing(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0, 0, 0)
 		old := s.start(weekly).open()
 		tasks, _, err := old.table.Take(s.Context(), 1)
@@ -220,7 +226,7 @@ func TestDeposedCoordinatorWritesNothing(t *testing.T) {
 }
 
 func TestFinishAfterABatch(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0)
 		c := s.start("table: job\nbatch:\n  every: 1d\n  finish_after: [{batch_table: list_record}]").open()
 		c.end(c.takeAll(), nil)
@@ -244,7 +250,7 @@ func TestFinishAfterABatch(t *testing.T) {
 }
 
 func TestRowsAddedAsTheUpstreamFinishesAreSwept(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0)
 		c := s.start("table: job\nbatch:\n  every: 1d\n  finish_after: [{redis_key: 'feapder:list'}]").open()
 		c.end(c.takeAll(), nil)

@@ -47,7 +47,7 @@ type level int
 const (
 	writeAll          level = iota
 	writeFailure            // -1 and on_failed, with the refusal as its error
-	writeASCIIFailure       // the same in ASCII, which every character set holds
+	writeASCIIFailure       // the same in ASCII with no NUL, which every character set holds
 	writeStateOnly
 )
 
@@ -75,7 +75,7 @@ func (v *rowValues) compute(c *change) {
 	if err := v.assignAll(c); err != nil {
 		v.fallBack(c, err.Error())
 	} else if c.size() > maxValueBytes(v.db) {
-		v.fallBack(c, "its values are larger than the server's max_allowed_packet allows")
+		v.fallBack(c, v.db.TooLarge(c.size(), maxValueBytes(v.db)))
 	}
 }
 
@@ -138,7 +138,7 @@ func (v *rowValues) assignUpdates(c *change) error {
 	return nil
 }
 
-var notASCII = regexp.MustCompile(`[^\x00-~]`)
+var notASCII = regexp.MustCompile(`[^\x01-~]`)
 
 func (v *rowValues) errorText(c *change) string {
 	text := c.refused

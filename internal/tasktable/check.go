@@ -51,7 +51,7 @@ func (p *Plan) Open(ctx context.Context, db *sqldb.DB, fence *sqldb.Fence, opts 
 	}
 	values := &rowValues{p, db, info}
 	failed := &failedList{rows, prog, strings.ToLower(tasks.State) + " of " + info.Name, values.cleared()}
-	cur := &cursor{rows: rows, progress: prog, orderBy: tasks.OrderBy.Value, refill: p.refill}
+	cur := &cursor{rows: rows, progress: prog, orderBy: db.Verbatim(tasks.OrderBy.Value), refill: p.refill}
 	return &Table{
 		Batches:     &Batches{plan: p, rows: rows, cursor: cur, progress: prog, failed: failed, upstreams: upstream, now: db.Now},
 		IndexAdvice: advice, rows: rows, cursor: cur, progress: prog, ender: &ender{rows, prog, failed, values},
@@ -67,9 +67,10 @@ func (p *Plan) inspect(ctx context.Context, db *sqldb.DB) (checker, error) {
 		return checker{}, err
 	}
 	id, _ := info.Column(p.tasks.ID)
+	state, _ := info.Column(p.tasks.State)
 	return checker{p, db, info, &taskRows{
 		db: db, name: info.Name, idColumn: id.Name, windowSize: windowRows,
-		table: db.Quote(info.Name), id: db.Quote(id.Name), state: db.Quote(p.tasks.State),
+		table: db.QuoteTable(info.Name), id: db.Quote(id.Name), state: db.Quote(state.Name),
 	}}, nil
 }
 
@@ -99,7 +100,7 @@ func (k checker) missingColumn(pos schema.Pos, name, use string) error {
 	return fmt.Errorf("%s: the task table %s has no column %q%s; %s", pos, k.info.Name, name, use, hint)
 }
 
-var idTypes = regexp.MustCompile("int|char|text|binary|decimal|null")
+var idTypes = regexp.MustCompile("int|char|text|binary|decimal|numeric|uuid|null")
 
 func (k checker) id(ctx context.Context) error {
 	pos := k.plan.tasks.Table.Pos
@@ -108,10 +109,10 @@ func (k checker) id(ctx context.Context) error {
 		return k.missingColumn(pos, k.plan.tasks.ID, " for tasks.id")
 	}
 	if !k.info.Transactional {
-		return fmt.Errorf("%s: %s (%s) has no transactions, so a crash could lose tasks; it must be a real table, in MySQL with ENGINE=InnoDB", pos, k.info.Name, k.info.Engine)
+		return fmt.Errorf("%s: %s (%s) could lose tasks in a crash; it must be %s", pos, k.info.Name, k.info.Engine, k.db.SafeTable())
 	}
 	if !k.info.IsUnique(id.Name) {
-		return fmt.Errorf("%s: %s.%s must name one row, but is not the primary key; set tasks.id to the key, or run: create unique index %[2]s_%[3]s on %[2]s (%[3]s)", pos, k.info.Name, id.Name)
+		return fmt.Errorf("%s: %s.%s must name one row, but is not the primary key; set tasks.id to the key, or run: create unique index %[4]s_%[3]s on %[2]s (%[3]s)", pos, k.info.Name, id.Name, k.info.BareName())
 	}
 	kind, err := k.db.StoredType(ctx, k.info.Name, id)
 	if err != nil {
@@ -190,6 +191,6 @@ func (k checker) indexAdvice(ctx context.Context) (string, error) {
 	if err != nil || slices.ContainsFunc(leading, func(name string) bool { return strings.EqualFold(name, tasks.State) }) {
 		return "", err
 	}
-	return fmt.Sprintf("with order_by, each refill reads all of %s; if it is large, run: create index %[1]s_order on %[1]s (%s, %s)",
-		k.info.Name, tasks.State, tasks.OrderBy.Value), nil
+	return fmt.Sprintf("with order_by, each refill reads all of %s; if it is large, run: create index %s_order on %[1]s (%[3]s, %[4]s)",
+		k.info.Name, k.info.BareName(), tasks.State, tasks.OrderBy.Value), nil
 }

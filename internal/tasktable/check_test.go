@@ -35,7 +35,7 @@ func TestMistakesFoundAtStart(t *testing.T) {
 		{"table: job\nbatch: {every: 1d, finish_after: [{batch_table: other}]}", Options{}, []string{"not a batch record table"}},
 		{"table: job\nbatch: {every: 1d, finish_after: [{redis_key: list}]}", Options{}, []string{"--redis"}},
 	}
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0)
 		s.exec("create table other (id int)")
 		for _, c := range cases {
@@ -52,9 +52,10 @@ func TestTablesThatCannotWork(t *testing.T) {
 			"(id int primary key, state int unsigned)":      "-1",
 			"(id double primary key, state int)":            "whole number or text",
 		},
-		sqldb.SQLite: {"(id blob primary key default (x'00'), state int)": "whole number or text"},
+		sqldb.Postgres: {"(id int unique deferrable, state int)": "must name one row", "(id int primary key, state bool)": "make it an int"},
+		sqldb.SQLite:   {"(id blob primary key default (x'00'), state int)": "whole number or text"},
 	}
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		for columns, want := range tables[s.db.Dialect] {
 			s.exec("drop table if exists job", "create table job "+columns)
 			if s.db.Dialect == sqldb.SQLite {

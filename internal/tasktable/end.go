@@ -109,7 +109,7 @@ func (e *ender) update(ctx context.Context, tx *sql.Tx, alike []*change) (*sqldb
 	r, set := e.rows, slices.Clone(alike[0].set)
 	for i, a := range set {
 		if slices.ContainsFunc(alike, func(c *change) bool { return c.set[i].value != a.value }) {
-			cases := statement{text: "CASE " + r.id + strings.Repeat(" WHEN ? THEN ?", len(alike)) + " END"}
+			cases := statement{text: "CASE " + r.id + strings.Repeat(" WHEN ? THEN ?", len(alike)) + r.db.CaseEnd(a.column)}
 			for _, c := range alike {
 				cases.args = append(cases.args, r.idArg(c.id), c.set[i].value)
 			}

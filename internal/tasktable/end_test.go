@@ -14,7 +14,7 @@ import (
 
 func TestUpdatesFollowOnDoneAndOnFailed(t *testing.T) {
 	const tasks = "table: job\non_done:\n  remark: fine\n  score: ${{ task.id * 10 }}\non_failed:\n  remark: ${{ error }}"
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0, 0, 0, 0, 0, 0)
 		failed := updating("score", 5)
 		failed.Failed, failed.Error = true, "status 500"
@@ -35,7 +35,7 @@ func (s *site) needsCheck() {
 }
 
 func TestARefusedValueFailsOnlyItsTask(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.needsCheck()
 		s.exec("create table job (id int primary key, state int default 0, remark varchar(200), score int check (score < 100))",
 			"insert into job (id) values (1), (2), (3), (4), (5), (6), (7)")
@@ -79,7 +79,7 @@ func TestErrorTextIsMadeToFit(t *testing.T) {
 }
 
 func TestARowThatRefusesItsRemarkStillEnds(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.needsCheck()
 		s.exec("create table job (id int primary key, state int default 0, remark varchar(200) check (remark = 'never'))", "insert into job (id) values (1)")
 		c := s.start(weekly).open()
@@ -106,7 +106,7 @@ func TestLargeValuesStayUnderThePacketLimit(t *testing.T) {
 }
 
 func TestRetryAfterTheBatchIsDone(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0, 0, 0, 0)
 		first := s.start(weekly).open()
 		tasks := first.finish("1 2 3 4", outcomes{"1": outage, "2": outage, "3": withdrawn})
@@ -136,7 +136,7 @@ func TestRetryAfterTheBatchIsDone(t *testing.T) {
 
 func TestARowResetByHandLosesItsRemark(t *testing.T) {
 	const tasks = "table: job\non_failed:\n  remark: ${{ error }}\n  score: ${{ (task.score ?? 0) + 1 }}"
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0, 0)
 		s.exec("update job set remark = 'mine' where id = 2")
 		s.start(tasks).open().finish("1 2", outcomes{"1": outage})
@@ -148,7 +148,7 @@ func TestARowResetByHandLosesItsRemark(t *testing.T) {
 }
 
 func TestAGroupTakesFewStatements(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(slices.Repeat([]any{0}, 2000)...)
 		c := s.start(weekly)
 		c.table.rows.windowSize = windowRows
@@ -163,12 +163,12 @@ func TestAGroupTakesFewStatements(t *testing.T) {
 		if n := s.updatesSoFar() - before; n > 10 {
 			s.Errorf("%d updates", n)
 		}
-		s.want("select sum(state), sum(score = id), sum(remark + 0 = id) from job", "1000,1000,1000")
+		s.want("select sum(state), count(case when score = id then 1 end), count(case when cast(remark as decimal) = id then 1 end) from job", "1000,1000,1000")
 		s.wantRecords("1,2000,2000,500,0")
 	})
 }
 
-// updatesSoFar is always 0 in SQLite, which keeps no such count.
+// updatesSoFar is always 0 but in MySQL, which alone keeps such a count.
 func (s *site) updatesSoFar() (n int) {
 	if s.db.Dialect == sqldb.MySQL {
 		s.must(s.db.QueryRow("show global status like 'Com_update'").Scan(new(string), &n))
@@ -177,12 +177,12 @@ func (s *site) updatesSoFar() (n int) {
 }
 
 func TestBatchDateInSettings(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.exec("create table job (id int primary key, state int default 0, batch datetime, seen datetime, price decimal(6,2))", "insert into job (id) values (1), (2)")
 		price, err := value.ParseDecimal("12.25")
 		s.must(err)
 		s.start("table: job\non_done:\n  batch: ${{ batch.date }}\n  seen: ${{ now() }}\nbatch: {every: 1d}").open().
 			finish("1 2", outcomes{"1": updating("price", price), "2": updating("price", 3)})
-		s.want(fmt.Sprintf("select cast(batch as char), seen > '2020-01-01', price in (%s, 3) from job", price), "2026-03-04 00:00:00,1,1 2026-03-04 00:00:00,1,1")
+		s.want(fmt.Sprintf("select cast(batch as char), id from job where seen > '2020-01-01' and price in (%s, 3) order by id", price), "2026-03-04 00:00:00,1 2026-03-04 00:00:00,2")
 	})
 }

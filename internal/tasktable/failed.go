@@ -72,7 +72,7 @@ func (l *failedList) update(ctx context.Context, tx *sql.Tx, changes []*change) 
 	var entries [][]any
 	for _, c := range changes {
 		if c.state == stateFailed {
-			entries = append(entries, []any{l.owner, digestOf(c.id), listFormat, value.AppendValue(nil, c.id), c.again})
+			entries = append(entries, []any{l.owner, digestOf(c.id), listFormat, value.AppendValue(nil, c.id), asInt(c.again)})
 		} else if c.listed {
 			recovered = append(recovered, c.id)
 		}

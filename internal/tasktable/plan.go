@@ -96,14 +96,14 @@ func (p *Plan) compileBatch(spec *schema.Spec, diags *schema.Diagnostics) {
 }
 
 func bind(db *sqldb.DB, q *eval.SQL, run value.Run) (statement, error) {
-	text, args, err := q.Bind(&eval.Scope{Run: run})
+	text, args, err := q.Bind(&eval.Scope{Run: run}, db.Verbatim)
 	return statement{text, db.Args(args)}, err
 }
 
 // Peek reads the row with this id or, for "", the first n rows that `where`
 // takes, in whatever state. It changes and creates nothing.
 func (p *Plan) Peek(ctx context.Context, db *sqldb.DB, run value.Run, id string, n int) ([]map[string]any, error) {
-	r := &taskRows{db: db, table: db.Quote(p.tasks.Table.Value), id: db.Quote(p.tasks.ID)}
+	r := &taskRows{db: db, table: db.QuoteTable(p.tasks.Table.Value), id: db.Quote(p.tasks.ID)}
 	which := sqlf("%s = %s", r.id, bound(id))
 	if id == "" {
 		which = sqlf("1 = 1")
@@ -113,6 +113,9 @@ func (p *Plan) Peek(ctx context.Context, db *sqldb.DB, run value.Run, id string,
 		}
 	}
 	rows, err := r.first(ctx, "*", which, r.id, n)
+	if id != "" && sqldb.Refused(err) != nil {
+		return nil, nil // the column cannot hold such an id
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the task table %s: %w", p.tasks.Table.Value, err)
 	}

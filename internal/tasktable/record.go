@@ -96,7 +96,7 @@ func openRecords(ctx context.Context, db *sqldb.DB, name string) (*records, erro
 			name, db, strings.Join(missing, ", "))
 	}
 	date, _ := info.Column("batch_date")
-	return &records{db: db, name: name, quoted: db.Quote(name), daysOnly: date.Type == "date"}, nil
+	return &records{db: db, name: name, quoted: db.QuoteTable(name), daysOnly: date.Type == "date"}, nil
 }
 
 // last reads dates as text, so that no driver or session puts a zone on them.
@@ -161,6 +161,6 @@ func (r *records) begin(ctx context.Context, tx *sql.Tx, b record, now time.Time
 
 func (r *records) update(ctx context.Context, tx *sql.Tx, id int, c Counts, done bool, now time.Time) error {
 	_, err := tx.ExecContext(ctx, "UPDATE "+r.quoted+" SET total_count = ?, done_count = ?, fail_count = ?, is_done = ?, update_time = ? WHERE id = ?",
-		c.Total, c.Done+c.Failed, c.Failed, done, now.Format(time.DateTime), id)
+		c.Total, c.Done+c.Failed, c.Failed, asInt(done), now.Format(time.DateTime), id)
 	return err
 }

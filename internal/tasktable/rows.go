@@ -43,6 +43,14 @@ func sqlf(format string, parts ...any) statement {
 // bound is a placeholder for each argument, with commas between.
 func bound(args ...any) statement { return statement{sqldb.Placeholders(len(args)), args} }
 
+// asInt is a boolean for an integer column.
+func asInt(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
+
 func (s statement) exec(ctx context.Context, tx *sql.Tx) error {
 	_, err := tx.ExecContext(ctx, s.text, s.args...)
 	return err

@@ -37,9 +37,8 @@ func newSite(t *testing.T, url string) *site {
 	return &site{T: t, db: db, now: db.Zone.At(time.Date(2026, 3, 4, 10, 20, 30, 0, time.UTC))}
 }
 
-func onBoth(t *testing.T, test func(*site)) {
-	t.Run("sqlite", func(t *testing.T) { test(newSite(t, "sqlite:tasks.db")) })
-	t.Run("mysql", func(t *testing.T) { test(onMySQL(t)) })
+func onEach(t *testing.T, test func(*site)) {
+	testserver.EachDatabase(t, func(t *testing.T, url string) { test(newSite(t, url)) })
 }
 
 func onMySQL(t *testing.T) *site { return newSite(t, testserver.MySQL(t).NewDatabase(t)) }
@@ -51,10 +50,20 @@ func (s *site) must(err error) {
 	}
 }
 
+var postgresWords = strings.NewReplacer("`", `"`, "datetime", "timestamp", " as char)", " as text)", "float(11)", "real", "drop trigger trip", "drop function trip cascade")
+
+// inDialect respells a test's SQL, which MySQL and SQLite take as it is.
+func (s *site) inDialect(statement string) string {
+	if s.db.Dialect == sqldb.Postgres {
+		return postgresWords.Replace(statement)
+	}
+	return statement
+}
+
 func (s *site) exec(statements ...string) {
 	s.Helper()
 	for _, statement := range statements {
-		_, err := s.db.Exec(statement)
+		_, err := s.db.Exec(s.inDialect(statement))
 		s.must(err)
 	}
 }
@@ -73,7 +82,7 @@ func (s *site) jobs(states ...any) {
 // want compares a query's rows, written as "1,a 2,NULL".
 func (s *site) want(query, want string) {
 	s.Helper()
-	rows, err := s.db.Query(query)
+	rows, err := s.db.Query(s.inDialect(query))
 	s.must(err)
 	defer rows.Close()
 	names, _ := rows.Columns()

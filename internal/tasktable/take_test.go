@@ -12,7 +12,7 @@ import (
 )
 
 func TestWithoutBatchOnlyStates0And2AreWorkedOff(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(1, 0, "null", 2, -1, 7, 0, 7)
 		c := s.start("table: job").open()
 		c.finish("4 2 7", outcomes{"7": outage})
@@ -30,7 +30,7 @@ func TestWithoutBatchOnlyStates0And2AreWorkedOff(t *testing.T) {
 }
 
 func TestTheLastSweepFindsLostAndLateRows(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 		c := s.start(weekly).open()
 		c.end(slices.Delete(c.takeAll(), 4, 5), nil)
@@ -44,7 +44,7 @@ func TestTheLastSweepFindsLostAndLateRows(t *testing.T) {
 }
 
 func TestPollingFindsRowsAnywhere(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 		c := s.start(weekly).open()
 		c.finish("1 2 3 4 5 6 7 8 9 10", nil)
@@ -69,7 +69,7 @@ func TestPollingFindsRowsAnywhere(t *testing.T) {
 
 func TestWhereLeavesOtherRowsAlone(t *testing.T) {
 	const tasks = "table: job\nwhere: region = ${{ vars.region }} or region = 'pole' -- ours\nbatch: {every: 1d}"
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.exec("create table job (id int primary key, state int, region varchar(9))",
 			"insert into job values (1, 1, 'north'), (2, 1, 'south'), (3, 2, 'south'), (4, 0, 'south'), (5, 1, 'pole'), (6, 0, 'north')")
 		s.start(tasks).open().finish("1 5 6", outcomes{"6": outage})
@@ -84,7 +84,7 @@ func TestWhereLeavesOtherRowsAlone(t *testing.T) {
 
 func TestOrderBy(t *testing.T) {
 	const tasks = "table: job\norder_by: score desc"
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.exec(plainTable, "insert into job (id, score) values (1, 20), (2, 50), (3, 10), (4, 40), (5, 30), (6, 60), (7, 5)")
 		c := s.start(tasks).open()
 		c.table.cursor.refill = 3
@@ -104,17 +104,14 @@ func TestOrderBy(t *testing.T) {
 }
 
 func TestIDsCompareAsInTheTable(t *testing.T) {
-	onBoth(t, func(s *site) {
-		collate := ""
-		if s.db.Dialect == sqldb.SQLite {
-			collate = " collate nocase"
-		}
-		s.exec("create table job (Code varchar(20)"+collate+" unique, todo int default 0, remark varchar(20))",
-			"insert into job (code) values ('b'), ('A'), ('D'), ('c'), ('007'), ('7'), ('e''s'), ('茶'), (null)")
+	onEach(t, func(s *site) {
+		collate := map[sqldb.Dialect]string{sqldb.SQLite: " collate nocase", sqldb.Postgres: ` collate "und-x-icu"`}[s.db.Dialect]
+		s.exec("create table job (`Code` varchar(20)"+collate+" unique, todo int default 0, remark varchar(20))",
+			"insert into job (`Code`) values ('b'), ('A'), ('D'), ('c'), ('007'), ('7'), ('e''s'), ('茶'), (null)")
 		const tasks = "table: job\nid: code\nstate: todo\non_done:\n  remark: ${{ task.Code }}\nbatch: {every: 1d, reset: false}"
 		c := s.start(tasks).open()
 		c.finish("007 7 A b c D e's 茶", outcomes{"007": outage, "茶": outage})
-		s.want("select count(*) from job where todo = 1 and remark = code", "6")
+		s.want("select count(*) from job where todo = 1 and remark = `Code`", "6")
 		if got := c.close().Strays; !strings.Contains(got, "1 with a NULL Code") {
 			s.Errorf("strays: %q", got)
 		}
@@ -136,7 +133,7 @@ func TestLargeIDsStayExact(t *testing.T) {
 
 // Takeovers, lost queues, repeated endings and new rows come in a random order.
 func TestEveryRowEndsOnceAndIsCounted(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		random := rand.New(rand.NewPCG(7, 11))
 		s.jobs(slices.Repeat([]any{0}, 40)...)
 		c := s.start(weekly).open()

@@ -8,7 +8,7 @@ import (
 )
 
 func TestRecountCountsEachTaskOnce(t *testing.T) {
-	onBoth(t, func(s *site) {
+	onEach(t, func(s *site) {
 		s.jobs(0, 0, 0)
 		c := s.start(weekly).open()
 		// log records a group that has a page of each task, with so many items.

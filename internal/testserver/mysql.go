@@ -34,8 +34,6 @@ type MySQLServer struct {
 var sharedMySQL struct {
 	sync.Mutex
 	server *MySQLServer
-	// lifeline is held open for the life of the test process.
-	lifeline *os.File
 }
 
 // MySQL returns the server that all of a package's tests share. It starts at
@@ -53,13 +51,7 @@ func MySQL(t testing.TB) *MySQLServer {
 		t.Fatal(err)
 	}
 	s, args := installMySQL(t, program, dir)
-	if err := startUntilExit(dir, program, append(args, "--innodb-flush-log-at-trx-commit=2")); err != nil {
-		t.Fatal(err)
-	}
-	if err := Await(s.ping, nil); err != nil {
-		output, _ := os.ReadFile(filepath.Join(dir, "output"))
-		t.Fatalf("starting %s: %v\n%s", program, err, output)
-	}
+	plainLaunch.untilExit(t, s.ping, dir, program, append(args, "--innodb-flush-log-at-trx-commit=2"))
 	sharedMySQL.server = s
 	return s
 }
@@ -129,23 +121,6 @@ func installMySQL(t testing.TB, program, dir string) (*MySQLServer, []string) {
 		t.Fatal(err)
 	}
 	return s, args
-}
-
-// startUntilExit runs a program under a shell that kills it and removes dir
-// when this process ends, however that happens. So no package needs a TestMain.
-func startUntilExit(dir, program string, args []string) error {
-	const script = `dir=$1; shift; trap '' INT HUP TERM
-"$@" >"$dir/output" 2>&1 </dev/null &
-read -r _; kill -9 $!; wait; rm -rf "$dir"`
-	r, w, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	sharedMySQL.lifeline = w
-	cmd := exec.Command("sh", append([]string{"-c", script, "sh", dir, program}, args...)...)
-	cmd.Stdin = r
-	return cmd.Start()
 }
 
 const mariaDBInstaller = "mariadb-install-db"

@@ -11,6 +11,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -64,13 +67,52 @@ func LoopbackPort() (int, error) {
 	return l.Addr().(*net.TCPAddr).Port, server.Close()
 }
 
+// launch is how a server's program is run.
+type launch struct {
+	// kill ends it at once, with nothing saved.
+	kill syscall.Signal
+	// unprivileged runs it as another user if the tests run as root.
+	unprivileged bool
+}
+
+var plainLaunch = launch{kill: syscall.SIGKILL}
+
+// lifelines holds pipes open for the life of the test process.
+var lifelines sync.Map
+
+// untilExit runs a program under a shell that kills it and removes dir when this process
+// ends, however that happens. So no package needs a TestMain. It returns once ready gives nil.
+func (l launch) untilExit(t testing.TB, ready func() error, dir, program string, args []string) {
+	t.Helper()
+	const script = `dir=$1 signal=$2; shift 2; trap '' INT HUP TERM
+"$@" >"$dir/output" 2>&1 </dev/null &
+read -r _; kill -"$signal" $!; wait; rm -rf "$dir"`
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	lifelines.Store(w, nil)
+	cmd := exec.Command("sh", append([]string{"-c", script, "sh", dir, strconv.Itoa(int(l.kill)), program}, args...)...)
+	cmd.Stdin = r
+	launch{unprivileged: l.unprivileged}.prepare(cmd) // the shell has to outlive this process
+	if err = cmd.Start(); err == nil {
+		err = Await(ready, nil)
+	}
+	if err != nil {
+		output, _ := os.ReadFile(filepath.Join(dir, "output"))
+		t.Fatalf("starting %s: %v\n%s", program, err, output)
+	}
+}
+
 // Process is a server that can be killed and started again.
 type Process struct {
-	t     testing.TB
-	path  string
-	args  []string
-	log   string
-	ready func() error
+	t      testing.TB
+	path   string
+	args   []string
+	log    string
+	ready  func() error
+	launch launch
 
 	cmd    *exec.Cmd
 	exited chan struct{}
@@ -79,7 +121,12 @@ type Process struct {
 // startProcess runs a program until the test ends, and returns once ready gives nil.
 func startProcess(t testing.TB, ready func() error, path string, args ...string) *Process {
 	t.Helper()
-	p := &Process{t: t, path: path, args: args, ready: ready, log: filepath.Join(t.TempDir(), "output")}
+	return plainLaunch.start(t, ready, path, args...)
+}
+
+func (l launch) start(t testing.TB, ready func() error, path string, args ...string) *Process {
+	t.Helper()
+	p := &Process{launch: l, t: t, path: path, args: args, ready: ready, log: filepath.Join(t.TempDir(), "output")}
 	t.Cleanup(p.Kill)
 	p.Start()
 	return p
@@ -100,7 +147,7 @@ func (p *Process) Start() {
 // Kill ends the process as kill -9 does, and waits until it is gone.
 func (p *Process) Kill() {
 	if p.cmd != nil {
-		_ = p.cmd.Process.Kill() // it may have exited by itself
+		_ = p.cmd.Process.Signal(p.launch.kill) // it may have exited by itself
 		<-p.exited
 		p.cmd = nil
 	}
@@ -114,7 +161,7 @@ func (p *Process) spawn() error {
 	defer output.Close()
 	cmd := exec.Command(p.path, p.args...)
 	cmd.Stdout, cmd.Stderr = output, output
-	DieWithParent(cmd)
+	p.launch.prepare(cmd)
 
 	started, exited := make(chan error), make(chan struct{})
 	go func() {

@@ -111,11 +111,11 @@ func hookError(hook crawl.Hook, err error) error {
 }
 
 func (h *hooks) runStatement(ctx context.Context, hook crawl.Hook, scope *eval.Scope) error {
-	query, args, err := hook.SQL.Bind(scope)
-	if err != nil {
+	if err := h.db.open(ctx); err != nil {
 		return err
 	}
-	if err := h.db.open(ctx); err != nil {
+	query, args, err := hook.SQL.Bind(scope, h.db.conn.Verbatim)
+	if err != nil {
 		return err
 	}
 	return h.db.fence.Tx(ctx, func(tx *sql.Tx) error {

@@ -29,15 +29,15 @@ func (c *compiler) table(src schema.Sink, items []string) {
 	switch {
 	case strings.TrimSpace(name) == "":
 		c.diags.Errorf(pos, "table needs a name")
-	case strings.Contains(name, "."):
-		c.diags.Errorf(pos, "a table's name cannot hold a dot; for a table elsewhere, give this sink its own database")
+	case strings.Contains(name, ".") && url != "" && !sqldb.HasSchemas(url):
+		c.diags.Errorf(pos, "a table's name can hold a dot only in PostgreSQL, after a schema; for a table elsewhere, give this sink its own database")
 	}
 	for _, other := range c.tables[name] {
 		if other.Pos == database.Pos && other.IsSet() == database.IsSet() {
 			c.diags.Errorf(pos, "an earlier sink writes the table %s; list all of its items there, or choose another table", name)
 		}
 	}
-	t := sinks.Table{Route: c.route("table:"+name, items), TableName: name, URL: url, Dir: c.spec.DirOf(database.Pos)}
+	t := sinks.Table{Route: c.route("table:"+name, items), TableName: name, AddColumns: src.AddColumns, URL: url, Dir: c.spec.DirOf(database.Pos)}
 	if c.tables[name] = append(c.tables[name], database); len(c.tables[name]) > 1 {
 		t.Name += fmt.Sprintf(" (%d)", len(c.tables[name]))
 	}

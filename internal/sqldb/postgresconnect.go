@@ -1,0 +1,190 @@
+package sqldb
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"path/filepath"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+const (
+	// postgresMaxBytes is half of the longest message that a server reads.
+	postgresMaxBytes      = 512 << 20
+	postgresMaxArgs       = 65535
+	postgresWrongPassword = "28P01"
+	// The moment at which a server started tells it from its replicas, which share all else.
+	postgresPrimaryQuery = `SELECT extract(epoch FROM pg_postmaster_start_time())::text, current_setting('transaction_read_only')::bool`
+	// postgresSession makes values read back exactly, a commit last through a crash, a
+	// lock show the row as it is now, and a wait for a lock end, as it does in MySQL.
+	postgresSession = `SET standard_conforming_strings = on; SET DateStyle = ISO; SET extra_float_digits = 3;
+		SET default_transaction_isolation = 'read committed';
+		SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off';
+		SELECT set_config('lock_timeout', '50s', false) WHERE current_setting('lock_timeout') = '0';`
+	// postgresLease ends a session whose client has stopped sending, or receiving.
+	postgresLease = "SET idle_in_transaction_session_timeout = %[1]d; SET tcp_user_timeout = %[1]d;"
+)
+
+func (d postgresDialect) open(ctx context.Context, at address, baseDir string, opts Options) (*DB, error) {
+	db := &DB{Dialect: d, MaxBytes: postgresMaxBytes, MaxArgs: postgresMaxArgs, label: "postgres://" + cmp.Or(at.socket, at.host) + "/" + at.database}
+	config, err := d.config(at, baseDir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot connect to %s: %w", db, err)
+	}
+	session := postgresSession
+	if at.searchPath != "" {
+		session += "SELECT set_config('search_path', " + string(appendText(nil, at.searchPath)) + ", false);"
+	}
+	server := &primary{query: postgresPrimaryQuery, replicaWillDo: opts.OnlyReads}
+	for _, password := range at.passwords {
+		// With none in the URL, the driver has looked in PGPASSWORD and ~/.pgpass.
+		config.Password = cmp.Or(password, config.Password)
+		db.DB = d.newPool(config, session, server)
+		if db.Zone, err = d.readZone(ctx, db); err != nil {
+			_ = db.DB.Close() // nothing was written
+		}
+		if postgresCode(err) != postgresWrongPassword {
+			break
+		}
+	}
+	if err != nil {
+		return nil, d.explainConnect(db, at, err)
+	}
+	db.fenced = d.newPool(config, session+fmt.Sprintf(postgresLease, opts.Lease.Milliseconds()), server)
+	return db, nil
+}
+
+func (postgresDialect) newPool(config *pgx.ConnConfig, session string, server *primary) *sql.DB {
+	return server.pool(postgresConnector{stdlib.GetConnector(*config,
+		// The pool asks its own question of each connection that it uses again.
+		stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }),
+	), session})
+}
+
+func (postgresDialect) readZone(ctx context.Context, db *DB) (Zone, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+	defer cancel()
+	var name string
+	if err := db.QueryRowContext(ctx, "SHOW TimeZone").Scan(&name); err != nil {
+		return nil, err
+	}
+	return probeZone(name, func(instants []int64) (walls []int64, err error) {
+		var wall int64
+		err = each(ctx, db, `SELECT extract(epoch FROM to_timestamp(t::bigint)::timestamp)::bigint
+			FROM unnest(string_to_array(?, ' ')) WITH ORDINALITY u (t, n) ORDER BY n`,
+			[]any{strings.Trim(fmt.Sprint(instants), "[]")}, []any{&wall}, func() { walls = append(walls, wall) })
+		return walls, err
+	})
+}
+
+func (postgresDialect) explainConnect(db *DB, at address, err error) error {
+	// The driver lists each try, with TLS and without, on a line of its own.
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		err = e
+	} else if e, ok := errors.AsType[*net.OpError](err); ok {
+		err = e
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	switch {
+	case postgresCode(err) == postgresWrongPassword:
+		return fmt.Errorf("%s refused the user %q; check the user and password in the database URL", db, at.user)
+	case postgresCode(err) == "3D000":
+		return fmt.Errorf("%s: the server has no database %q; create it, or correct the database URL", db, at.database)
+	}
+	return explainOutage(db, err)
+}
+
+func (postgresDialect) config(at address, baseDir string) (*pgx.ConnConfig, error) {
+	host, port, _ := net.SplitHostPort(at.host)
+	if at.socket != "" {
+		// The driver wants the folder, and names the socket in it by the port.
+		folder, number, _ := strings.Cut(at.socket, "/.s.PGSQL.")
+		path, err := filepath.Abs(resolve(baseDir, folder))
+		if err != nil {
+			return nil, err
+		}
+		host, port = path, cmp.Or(number, port)
+	}
+	// What is stated here, the PG… variables cannot change.
+	quote := strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace
+	config, err := pgx.ParseConfig(fmt.Sprintf("host='%s' port='%s' user='%s' dbname='%s' channel_binding='%s' "+
+		"sslmode=disable sslrootcert='' sslcert='' sslkey='' sslnegotiation=postgres target_session_attrs=any",
+		quote(host), quote(port), quote(at.user), quote(at.database), quote(cmp.Or(at.channelBinding, "prefer"))))
+	if err != nil {
+		return nil, err
+	}
+	config.RuntimeParams = map[string]string{"client_encoding": "UTF8", "application_name": "crawlrun"}
+	config.ConnectTimeout, config.DefaultQueryExecMode = connectLimit, pgx.QueryExecModeSimpleProtocol
+	mode := cmp.Or(at.sslMode, at.defaultSSLMode())
+	switch {
+	case mode == "disabled":
+		return config, nil
+	case mode == "preferred":
+		config.Fallbacks = []*pgconn.FallbackConfig{{Host: config.Host, Port: config.Port}}
+	case mode == "required" && at.ca != "":
+		mode = "verify-ca" // as in PostgreSQL's own client
+	}
+	config.TLSConfig, err = at.tlsConfig(mode, baseDir)
+	return config, err
+}
+
+// postgresConnector runs session on each new connection.
+type postgresConnector struct {
+	driver.Connector
+	session string
+}
+
+func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	raw, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conn := postgresConn{raw.(*stdlib.Conn)}
+	if _, err := conn.Conn.ExecContext(ctx, c.session, nil); err != nil {
+		_ = raw.Close() // nothing was written
+		return nil, err
+	}
+	return conn, nil
+}
+
+// postgresConn sends a statement and its arguments as one message. A server times
+// an idle transaction only until the first message of a statement has arrived, so a
+// client that froze before it had sent a second would keep its locks for ever.
+type postgresConn struct{ *stdlib.Conn }
+
+func (c postgresConn) IsValid() bool { return !c.Conn.Conn().IsClosed() }
+
+func (c postgresConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	query, err := c.fill(query, args)
+	if err != nil {
+		return nil, err
+	}
+	return c.Conn.ExecContext(ctx, query, nil)
+}
+
+func (c postgresConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	query, err := c.fill(query, args)
+	if err != nil {
+		return nil, err
+	}
+	return c.Conn.QueryContext(ctx, query, nil)
+}
+
+func (c postgresConn) fill(query string, args []driver.NamedValue) (string, error) {
+	// With other settings, the server would see quotes end elsewhere than fillPlaceholders does.
+	setting := c.Conn.Conn().PgConn().ParameterStatus
+	if setting("client_encoding") != "UTF8" || setting("standard_conforming_strings") != "on" {
+		return "", errors.New("a statement has changed client_encoding or standard_conforming_strings, so values cannot be bound; remove that SET")
+	}
+	return fillPlaceholders(query, args)
+}
