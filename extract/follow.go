@@ -131,7 +131,7 @@ func (r *follower) links(f *follow) ([]link, error) {
 				r.out.leaveOut(written, badLink)
 			} else if r.matches(f, abs) {
 				r.out.fingerprint.add(written)
-				links = append(links, link{abs, n})
+				links = append(links, link{abs, n.AsLinkOf(r.cursor.row)})
 			}
 		}
 	}

@@ -71,6 +71,18 @@ func TestDotInWithIsTheLink(t *testing.T) {
 	}
 }
 
+func TestDotInWithWhenTheLinkIsNoElement(t *testing.T) {
+	for _, tc := range []struct{ follow, body, want string }{
+		{"each: a, select: '@href'", "<a href=/a>A</a>", "A"},
+		{"select: 'a::attr(href)'", "<h1>x</h1><a href=/a>A</a>", "A"},
+		{"each: '$[*]', select: $.u", `[{"u": "/a"}]`, "map[u:/a]"},
+		{"select: $.u", `{"u": ["/a", "/b"]}`, "/a"},
+	} {
+		r := begin(t, "parsers: {p: {follow: {"+tc.follow+", with: {n: .}}}}").read(tc.body)
+		expect(t, tc.follow, fmt.Sprint(r.Follow[0].Parent["n"]), tc.want)
+	}
+}
+
 // redirected reads a page as if the current request had been redirected to url.
 func (c *crawl) redirected(url, body string) Result {
 	in := c.input(http.StatusOK, body)

@@ -59,6 +59,16 @@ func (n Node) LinkHolders() []Node {
 	return members
 }
 
+// AsLinkOf gives what stands for a link that was found at n, in a row: its element, even if n is only
+// an attribute of that. A JSON string or a piece of text has none, so it is the row, unless that is the whole page.
+func (n Node) AsLinkOf(row Node) Node {
+	if n.kind != inTree && row.kind != wholePage {
+		return row
+	}
+	n.attr = 0
+	return n
+}
+
 // addressIn finds the address of an element, or of the first anchor in it. An anchor
 // without href is a disabled button, whose address is known to be empty.
 func addressIn(top *html.Node) (address string, known bool) {
