@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	"crawlrun/internal/linkeddata"
 	"crawlrun/internal/secret"
 	"crawlrun/internal/selector"
+	"crawlrun/internal/tabular"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/schema"
@@ -47,6 +49,10 @@ func (x *extraction) failed(err error) Result {
 		r.Action, r.Reason = schema.ThenFail, errUndecodable.Error()
 	case errors.Is(err, selector.ErrNotJSON):
 		r.Reason = selector.ErrNotJSON.Error()
+	case errors.Is(err, selector.ErrNoColumn):
+		r.Reason = selector.ErrNoColumn.Error()
+	case errors.Is(err, tabular.ErrTooLarge), errors.Is(err, linkeddata.ErrTooLarge):
+		r.Action, r.Reason = schema.ThenFail, "page expands too far"
 	case unset:
 		// Every other page would fail in the same way.
 		r.Action, r.Reason = schema.ThenStop, "unset variable"

@@ -86,6 +86,10 @@ func (r *itemReader) readAll() error {
 
 // read reads one item from the current row, and follows its links.
 func (r *itemReader) read(it *item) error {
+	if it.isHeaderRow(r.cursor.row) {
+		r.trace.dropped(it, "its row is a header of the table")
+		return nil
+	}
 	values, err := r.readFields(it)
 	if f, ok := errors.AsType[*failure](err); ok && f.reason == missingField && r.out.isEmpty {
 		return nil

@@ -94,6 +94,7 @@ func (p *Program) newExtraction(in Input, ps *parser) *extraction {
 	x.cursor = cursor{position: position{row: doc.Root()}, literals: p.literals, fingerprint: &x.out.fingerprint, trace: x.trace, outcomes: make([]outcome, len(p.queries))}
 	x.fields = fieldReader{scope: &x.scope, cursor: &x.cursor, response: &x.response, fingerprint: &x.out.fingerprint, redact: p.redact, trace: x.trace}
 	x.pageFields = pageFields{reader: &x.fields, fields: ps.page, values: make([]pageValue, len(ps.page))}
+	doc.Origin, x.response.maxBody = &x.response, int64(p.spec.HTTP.MaxBody)
 	return x
 }
 

@@ -21,7 +21,9 @@ type response struct {
 	url string
 	// isDownload says that the parser saves the body, which may then be binary.
 	isDownload bool
-	doc        *selector.Document
+	// maxBody bounds a .gz body when it is unpacked.
+	maxBody int64
+	doc     *selector.Document
 	// text is set once the body is decoded.
 	text web.Text
 	// newSite is what movedTo has worked out.
@@ -37,7 +39,11 @@ func (r *response) decode() (_ []byte, err error) {
 	if r.isDownload && r.raw.IsBinary() {
 		return nil, fmt.Errorf("%w: the response is not text, so `body` and selectors cannot read it; use `url`, `headers` or values passed down by `with`", errUndecodable)
 	}
-	if r.text, err = web.Decode(r.raw, r.request.Encoding); errors.Is(err, web.ErrNotText) {
+	plain, err := r.unpacked()
+	if err != nil {
+		return nil, err
+	}
+	if r.text, err = web.Decode(plain, r.request.Encoding); errors.Is(err, web.ErrNotText) {
 		return nil, fmt.Errorf("%w, so `body` and selectors cannot read it; to download it, send it to a parser with `save`", err)
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w", errUndecodable, err)

@@ -27,7 +27,7 @@ Every key of a spec. ´crawlrun schema´ prints the same as a JSON Schema, for e
 | text | any scalar. Placeholders may read only ´vars´ and ´env´, and are filled in at load |
 | template | text whose ´${{ }}´ placeholders are filled in during the crawl |
 | expression | expr-lang, with no ´${{ }}´ around it |
-| selector | CSS, XPath or JSONPath, told apart by how it begins, or forced by ´css=´, ´xpath=´, ´json=´ or ´regex=´ |
+| selector | CSS, XPath or JSONPath, told apart by how it begins, or forced by ´css=´, ´xpath=´, ´json=´ or ´regex=´; or ´schema=´, ´js=´, ´column=´, ´label=´ or ´as=´. See [selectors](language.md#selectors) |
 | selector chain | a selector, or a list of selectors, each of which searches what the previous one matched |
 | value | any YAML; its strings are templates. Numbers are exact and are written as in JSON, so ´007´, ´0x1F´, ´no´ and ´2024-01-02´ are text |
 | integer | a whole number, 0 or more |

@@ -70,7 +70,7 @@ type Start struct {
 	SQL Template `key:"sql" one:"source" example:"select url from wanted"`
 	// Run the query again whenever the queue runs low, and stop when it returns no new row.
 	Repeat bool `key:"repeat" default:"false" needs:"sql" example:"true"`
-	// A file of rows: a list of URLs, JSON Lines, or a table (CSV, TSV) that names its columns. `-` is standard input.
+	// A file of rows: a list of URLs, JSON Lines, a JSON array, or a table (CSV, TSV, .xlsx) that names its columns. It may be gzipped. `-` is standard input.
 	File Setting `key:"file" one:"source" example:"isbns.csv"`
 	// A sitemap or an index of them, which gives `task.url` and `task.lastmod`.
 	Sitemap Setting `key:"sitemap" one:"source" example:"https://books.example/sitemap.xml"`

@@ -145,7 +145,7 @@ func (l *loader) checkBrackets(n *node) {
 	}
 	inner := n.items[0].text.Value
 	m := attributeTest.FindStringSubmatch(inner)
-	if m == nil || m[2] != "" && slices.Contains([]string{"css", "xpath", "json", "regex"}, m[1]) {
+	if m == nil || m[2] != "" && slices.Contains([]string{"css", "xpath", "json", "regex", "schema", "js", "column", "label", "as"}, m[1]) {
 		return
 	}
 	message := "YAML reads this as a list, and drops the brackets; write " + yamlQuote("["+inner+"]")

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"crawlrun/internal/suggest"
+	"crawlrun/internal/tabular"
 	"crawlrun/internal/value"
 	"crawlrun/internal/xslices"
 	"crawlrun/schema"
@@ -18,7 +19,7 @@ import (
 // fold makes "Product ID", "product-id" and "productId" match product_id.
 func fold(name string) string {
 	return strings.Map(func(r rune) rune {
-		if isBlank(r) || r == '_' || r == '-' {
+		if tabular.IsBlank(r) || r == '_' || r == '-' {
 			return -1
 		}
 		return r

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"crawlrun/internal/tabular"
 	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
@@ -23,8 +24,10 @@ const (
 
 // fileReader reads a start file or standard input.
 type fileReader struct {
-	in      io.Closer
-	lines   *lines
+	in   io.ReadCloser
+	name string
+	// lines is set at the first read.
+	lines   *tabular.Lines
 	columns []schema.Text
 	// piped says that the input is a pipe, so a read may block indefinitely.
 	piped bool
@@ -44,7 +47,7 @@ func (p *Plan) openFile(e entry, opts Options) (*fileReader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: cannot read the start file: %w (its path is relative to the spec)", e.File.Pos, err)
 	}
-	return &fileReader{in: f, lines: newLines(path, f), columns: opts.Columns, piped: isPipe(f.Name())}, nil
+	return &fileReader{in: f, name: path, columns: opts.Columns, piped: isPipe(f.Name())}, nil
 }
 
 // isPipe reports whether path can be read only once, like /dev/stdin or a shell's <(...).
@@ -64,10 +67,10 @@ func openStdin(opts Options) (*fileReader, error) {
 		_, err := io.Copy(w, opts.Stdin)
 		w.CloseWithError(err)
 	}()
-	return &fileReader{in: r, lines: newLines(stdinName, r), columns: opts.Columns, piped: true}, nil
+	return &fileReader{in: r, name: stdinName, columns: opts.Columns, piped: true}, nil
 }
 
-func (f *fileReader) waiting() bool { return f.piped && f.lines.drained() }
+func (f *fileReader) waiting() bool { return f.piped && (f.lines == nil || f.lines.Drained()) }
 func (f *fileReader) Close() error  { return f.in.Close() }
 
 func (f *fileReader) read(ctx context.Context) (row Row, err error) {
@@ -87,32 +90,41 @@ func (f *fileReader) read(ctx context.Context) (row Row, err error) {
 }
 
 func (f *fileReader) chooseFormat() (func() (Row, error), error) {
-	first, err := f.lines.peekNonBlank()
+	text, err := unpacked(f.in)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.name, err)
+	}
+	f.lines = tabular.NewLines(f.name, text)
+	if text = f.lines.ListOrNil(); text != nil {
+		list, err := newJSONList(f, text)
+		return list.row, err
+	}
+	first, err := f.lines.PeekNonBlank()
 	if err != nil {
 		return nil, err
 	}
-	ext := strings.ToLower(filepath.Ext(f.lines.name))
-	tabular := ext == ".csv" || ext == ".tsv"
+	ext := filepath.Ext(strings.TrimSuffix(strings.ToLower(f.name), ".gz"))
+	isTable := ext == ".csv" || ext == ".tsv" || ext == ".xlsx"
 	switch {
-	case first == "{" || first == "[" || strings.HasPrefix(first, "[{") || strings.HasPrefix(first, `["`):
-		return nil, fmt.Errorf("%s is one JSON document, and a start file has one JSON object on each line; convert it with jq -c '.[]'", f.lines.name)
+	case first == "{" || first == "[":
+		return nil, fmt.Errorf("%s is no JSON array of objects, nor has it one JSON object on each line; take the rows out of it, as with jq -c '.rows[]'", f.name)
 	case first[0] == '{' || ext == ".jsonl" || ext == ".ndjson":
 		return f.jsonLine, nil
-	case !tabular && f.readsOnlyURL() && looksLikeURL(first):
+	case !isTable && f.readsOnlyURL() && looksLikeURL(first):
 		return f.listLine, nil
 	}
 	h, err := findHeader(f.lines, f.columns)
 	if err != nil {
 		return nil, err
 	}
-	if f.readsOnlyURL() && isList(h, first, tabular) {
+	if f.readsOnlyURL() && isList(h, first, isTable) {
 		return f.listLine, nil
 	}
-	if len(h.cells) == 0 {
-		return nil, fmt.Errorf("%s has no header in its first %d lines; begin it with a row that names the columns", f.lines.name, headerWithin)
+	if len(h.Cells) == 0 {
+		return nil, fmt.Errorf("%s has no header in its first %d lines; begin it with a row that names the columns", f.name, tabular.HeaderWithin)
 	}
-	if h.matched == 0 && slices.ContainsFunc(h.cells, looksLikeURL) {
-		return nil, fmt.Errorf("%s seems to have no header; begin it with a row that names the columns, such as %q", f.lines.name, f.columnNames())
+	if h.Matched == 0 && slices.ContainsFunc(h.Cells, looksLikeURL) {
+		return nil, fmt.Errorf("%s seems to have no header; begin it with a row that names the columns, such as %q", f.name, f.columnNames())
 	}
 	t, err := newTable(f.lines, h, f.columns)
 	if err != nil {
@@ -123,11 +135,11 @@ func (f *fileReader) chooseFormat() (func() (Row, error), error) {
 
 // isList reports whether a file is a list of URLs with no header; the spec reads only task.url.
 // Unless the file is tabular by its extension, a line "url" below the first is a value, not a header.
-func isList(h header, first string, tabular bool) bool {
-	if tabular {
-		return h.matched == 0 && len(h.cells) == 1 && looksLikeURL(first)
+func isList(h tabular.Header, first string, isTable bool) bool {
+	if isTable {
+		return h.Matched == 0 && len(h.Cells) == 1 && looksLikeURL(first)
 	}
-	return h.matched == 0 || len(h.cells) == 1 && h.from > 0 && !isComment(first)
+	return h.Matched == 0 || len(h.Cells) == 1 && h.From > 0 && !isComment(first)
 }
 
 func (f *fileReader) readsOnlyURL() bool {
@@ -141,29 +153,29 @@ func (f *fileReader) columnNames() string {
 }
 
 func (f *fileReader) jsonLine() (Row, error) {
-	line, err := f.lines.nextNonBlank()
+	line, err := f.lines.NextNonBlank()
 	if err != nil {
 		return Row{}, err
 	}
-	return jsonRow(line, f.lines.where(), f.columns), nil
+	return jsonRow(line, f.lines.Where(), f.columns), nil
 }
 
 func (f *fileReader) listLine() (Row, error) {
-	line, err := f.lines.nextNonBlank()
+	line, err := f.lines.NextNonBlank()
 	for err == nil && isComment(line) {
-		line, err = f.lines.nextNonBlank()
+		line, err = f.lines.NextNonBlank()
 	}
 	if err != nil {
 		return Row{}, err
 	}
 	// A URL parser would drop the tab and join the two halves.
 	if strings.Contains(line, "\t") {
-		return Row{Where: f.lines.where(), Err: errors.New("the line holds a tab; a file with several columns needs a header that names them")}, nil
+		return Row{Where: f.lines.Where(), Err: errors.New("the line holds a tab; a file with several columns needs a header that names them")}, nil
 	}
 	if inner := strings.Trim(line, `"`); len(inner) == len(line)-2 && looksLikeURL(inner) {
 		line = inner
 	}
-	return Row{Values: map[string]any{urlColumn: line}, Where: f.lines.where()}, nil
+	return Row{Values: map[string]any{urlColumn: line}, Where: f.lines.Where()}, nil
 }
 
 // isComment reports whether a line is a comment. "# note" is one, but "#tag" is a value.
@@ -207,5 +219,5 @@ func (p *Plan) checkFile(ctx context.Context, e entry, opts Options) error {
 		return nil
 	}
 	keys = slices.DeleteFunc(keys, func(key string) bool { return isRead(unseen, key) })
-	return missingColumn(unseen[0], keys, f.lines.name)
+	return missingColumn(unseen[0], keys, f.name)
 }

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"crawlrun/internal/tabular"
 )
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {
@@ -112,9 +114,9 @@ func TestFilesThatAreRefusedBeforeTheRun(t *testing.T) {
 		{"book.xlsx", "PK\x03\x04\x14\x00\x06\x00", []string{"workbook"}},
 		{"open.csv", "url,n\n\"a,1\nb,2\n", []string{"open.csv:2", "never closed"}},
 		{"swallow.csv", "url,n\n\"a,1\nb,2\n\"c\",3\n", []string{"swallow.csv:2", "quote"}},
-		{"array.json", "[\n {\"url\": \"a\"}\n]\n", []string{"one JSON object on each line"}},
+		{"array.json", "{\n \"rows\": []\n}\n", []string{"one JSON object on each line"}},
 		{"keys.jsonl", "{\"urls\": \"a\"}\n", []string{`did you mean "urls"?`}},
-		{"long.txt", strings.Repeat("x", maxRow+1), []string{"long.txt:1", "4 MB"}},
+		{"long.txt", strings.Repeat("x", tabular.MaxRow+1), []string{"long.txt:1", "4 MB"}},
 	} {
 		c := newCrawl(t, "file: "+test.name, "url")
 		c.write(test.name, test.text)

@@ -11,6 +11,7 @@ import (
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/store/redisstore"
+	"crawlrun/internal/tabular"
 	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
@@ -128,7 +129,7 @@ func (s *redisSource) Close() error { return nil }
 
 func redisRows(key string, texts []string, columns []schema.Text) []Row {
 	where := "Redis key " + strconv.Quote(key)
-	return xslices.Map(texts, func(text string) Row { return jsonRow(trim(text), where, columns) })
+	return xslices.Map(texts, func(text string) Row { return jsonRow(tabular.Trim(text), where, columns) })
 }
 
 // redisPeeker reads the rows that a redisSource would take. It has no position, as it is for runs that never resume.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"crawlrun/internal/dedup"
+	"crawlrun/internal/tabular"
 	"crawlrun/internal/web"
 )
 
@@ -83,7 +84,7 @@ func (r *sitemapReader) read(ctx context.Context) (Row, error) {
 }
 
 func (r *sitemapReader) rowOf(s *sitemap, e sitemapEntry) Row {
-	row := Row{Where: place(s.name, e.line), Err: e.err}
+	row := Row{Where: tabular.Place(s.name, e.line), Err: e.err}
 	// The row's key is its URL alone, so the store takes a URL once, however often it is listed,
 	// and even if its lastmod has changed while the run was interrupted.
 	content := pageURL(s.url, e.loc)

@@ -1,13 +1,12 @@
 package seed
 
 import (
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"crawlrun/internal/tabular"
 	"crawlrun/internal/web"
 	"crawlrun/internal/xmlscan"
 )
@@ -36,23 +35,16 @@ func readSitemap(r io.Reader) ([]byte, error) {
 
 // parseSitemap detects the format from the content, since names and content types are often wrong.
 func parseSitemap(resp *web.Response) ([]sitemapEntry, error) {
-	plain := *resp
-	if bytes.HasPrefix(plain.Body, []byte{0x1f, 0x8b}) {
-		z, err := gzip.NewReader(bytes.NewReader(plain.Body))
-		if err == nil {
-			plain.Body, err = readSitemap(z)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("unpacking it: %w", err)
-		}
-		plain.Header = nil
+	plain, err := resp.Unpacked(web.MaxSitemapSize)
+	if err != nil {
+		return nil, err
 	}
 	encoding := ""
 	if strings.HasSuffix(resp.URL, "robots.txt") {
 		// RFC 9309 fixes its encoding, and a stray byte in a comment must not hide the other lines.
 		encoding = "utf-8"
 	}
-	text, err := web.Decode(&plain, encoding)
+	text, err := web.Decode(plain, encoding)
 	if errors.Is(err, web.ErrNotText) {
 		return nil, err
 	}
@@ -61,7 +53,7 @@ func parseSitemap(resp *web.Response) ([]sitemapEntry, error) {
 		return nil, errors.New("it is not UTF-8, and declares no other encoding that is known")
 	}
 	source := string(text.UTF8)
-	if _, root := xmlscan.Root(source); root != "" || strings.HasPrefix(trim(source), "<") {
+	if _, root := xmlscan.Root(source); root != "" || strings.HasPrefix(tabular.Trim(source), "<") {
 		return parseXMLSitemap(source)
 	}
 	return parseTextSitemap(source)
@@ -73,14 +65,14 @@ func parseTextSitemap(text string) ([]sitemapEntry, error) {
 	anyURL := false
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for i, line := range strings.Split(text, "\n") {
-		line = trim(line)
+		line = tabular.Trim(line)
 		e := sitemapEntry{loc: line, line: i + 1}
 		key, value, _ := strings.Cut(line, ":")
 		switch {
 		case line == "" || line[0] == '#':
-		case strings.EqualFold(trim(key), "sitemap"):
+		case strings.EqualFold(tabular.Trim(key), "sitemap"):
 			value, _, _ = strings.Cut(value, "#")
-			if e.loc, e.child = trim(value), true; e.loc != "" {
+			if e.loc, e.child = tabular.Trim(value), true; e.loc != "" {
 				children = append(children, e)
 			}
 		case looksLikeURL(line):

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"crawlrun/internal/tabular"
 	"crawlrun/internal/xmlscan"
 )
 
@@ -59,7 +60,7 @@ func appendEntries(entries []sitemapEntry, s *xmlscan.Scanner, name string) []si
 		case s.Kind == xmlscan.End:
 			return append(entries, x.entry())
 		case s.Kind == xmlscan.Text && x.text == "":
-			x.text = trim(s.Data)
+			x.text = tabular.Trim(s.Data)
 		case s.Kind != xmlscan.Start:
 		case xmlscan.LocalName(s.Data) == name:
 			entries, x = append(entries, x.entry()), xmlEntry{name: name, line: s.Line()}
@@ -80,7 +81,7 @@ func (x *xmlEntry) readChild(s *xmlscan.Scanner) {
 			rel = a.Value
 		}
 	}
-	switch text := trim(href + ownText(s)); name {
+	switch text := tabular.Trim(href + ownText(s)); name {
 	case "loc":
 		x.loc = cmp.Or(x.loc, text)
 	case "lastmod":

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,8 +12,8 @@ import (
 // css finds the matches of a comma-separated group of CSS selectors.
 type css struct {
 	paths union
-	// innerHTML says that the selector ends in ::html.
-	innerHTML bool
+	// ending is "html", "markdown" or "lines" if the selector ends in one, which makes something else of each match.
+	ending string
 	// descends says that every alternative searches under the row, not beside it.
 	descends        bool
 	searchesSubtree bool
@@ -53,10 +54,14 @@ func parseCSS(source string) (*css, error) {
 			return nil, errors.New("a comma needs a selector on each side")
 		}
 		elements, pseudo := cutPseudoElement(alternative)
-		if i > 0 && c.innerHTML != (pseudo == "html") {
-			return nil, errors.New("::html must be on every selector of a group, or on none")
+		ending := ""
+		if pseudo == "html" || pseudo == "markdown" || pseudo == "lines" {
+			ending = pseudo
 		}
-		c.innerHTML = pseudo == "html"
+		if i > 0 && c.ending != ending {
+			return nil, fmt.Errorf("::%s must be on every selector of a group, or on none", cmp.Or(c.ending, ending))
+		}
+		c.ending = ending
 		if err := c.add(elements, pseudo); err != nil {
 			return nil, err
 		}
@@ -98,7 +103,7 @@ func (c *css) add(elements, pseudo string) error {
 	steps := parts.steps()
 	attr := attrPseudo.FindStringSubmatch(pseudo)
 	switch {
-	case pseudo == "", pseudo == "html":
+	case pseudo == "", c.ending != "":
 	case pseudo == "text" && anyDepth:
 		steps = append(steps, &step{axis: descendant, test: isVisibleText})
 	case pseudo == "text" && len(steps) == 1 && steps[0].axis == descendant:
@@ -113,7 +118,7 @@ func (c *css) add(elements, pseudo string) error {
 		name := strings.ReplaceAll(attr[1], `\`, "")
 		steps = append(steps, &step{axis: attributes, test: func(t *tree, r ref) bool { return strings.EqualFold(t.name(r), name) }})
 	default:
-		return fmt.Errorf("::%s is not known; a selector may end in ::text, ::attr(name) or ::html", pseudo)
+		return fmt.Errorf("::%s is not known; a selector may end in ::text, ::attr(name), ::html, ::markdown or ::lines", pseudo)
 	}
 	c.paths = append(c.paths, &path{steps: steps})
 	return nil
@@ -149,7 +154,7 @@ func (parts compounds) namesTemplate(t *tree, r ref) bool {
 // inOneStep is the shortcut for a selector that is one walk over the row.
 func (c *css) inOneStep(from Node) (first Node, found, applies bool) {
 	steps := c.paths[0].steps
-	if len(c.paths) > 1 || len(steps) != 1 || !steps[0].axis.descends() || c.innerHTML || from.kind != inTree || from.holdsMarkup() {
+	if len(c.paths) > 1 || len(steps) != 1 || !steps[0].axis.descends() || c.ending != "" || from.kind != inTree || from.holdsMarkup() {
 		return Node{}, false, false
 	}
 	steps[0].visit(from.tree, from.ref, func(r ref) bool {
@@ -164,15 +169,22 @@ func (c *css) find(from Node, first bool) ([]Node, error) {
 	if t == nil {
 		return nil, err
 	}
+	if c.ending == "lines" {
+		// The first element may have no line.
+		return linesOf(from.matches(t, c.paths.find(t, at, false)), first)
+	}
 	found := from.matches(t, c.paths.find(t, at, first))
-	if c.innerHTML {
-		for i, n := range found {
-			markup, err := t.innerHTML(n.node)
-			if err != nil {
-				return nil, err
-			}
-			found[i] = from.with(computed, markup)
+	for i := 0; i < len(found) && c.ending != ""; i++ {
+		var text string
+		if c.ending == "html" {
+			text, err = t.innerHTML(found[i].node)
+		} else {
+			text, err = found[i].markdown()
 		}
+		if err != nil {
+			return nil, err
+		}
+		found[i] = from.with(computed, text)
 	}
 	return found, nil
 }

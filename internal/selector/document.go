@@ -25,6 +25,8 @@ var ErrTooManyNodes = html5.ErrTooManyNodes
 
 // Document is one page, with all that has been parsed from it.
 type Document struct {
+	// Origin is nil for a page that came from no response.
+	Origin Origin
 	// MediaType is the Content-Type without its parameters, if that is known.
 	MediaType string
 	// Rendered says that the page is a tree that the browser has written out.
@@ -35,6 +37,9 @@ type Document struct {
 	// embedded holds the JSON and markup that were found inside the page, by their text.
 	embedded map[string]*source
 	base     lazy[[]string]
+	// derived and structured hold what costly selectors have worked out.
+	derived    map[derivation]*lazy[[]Node]
+	structured map[derivation]*lazy[*structuredData]
 	// arena holds every tree, the embedded ones too.
 	arena html5.Arena
 }

@@ -29,6 +29,8 @@ type jsonSegment struct {
 type jsonSelector struct {
 	spec.Selector
 	passes condition
+	// dotted says that a wildcard may have been written .* and not [*].
+	dotted bool
 }
 
 // name reports whether the segment selects just one name, and which.
@@ -95,7 +97,8 @@ func planJSONPath(source string) (_ *jsonPath, err error) {
 	for _, parsed := range parsed.Query().Segments() {
 		segment := jsonSegment{descendant: parsed.IsDescendant()}
 		for _, s := range parsed.Selectors() {
-			planned := jsonSelector{Selector: s}
+			_, isWildcard := s.(spec.WildcardSelector)
+			planned := jsonSelector{Selector: s, dotted: isWildcard && strings.Contains(source, ".*")}
 			if _, isFilter := s.(*spec.FilterSelector); isFilter {
 				planned.passes, filters = planCondition(filters[0]), filters[1:]
 			}
@@ -147,9 +150,10 @@ func (p *jsonPath) byNames(from Node) (first Node, found, applies bool) {
 	if p.names == nil || from.kind != inJSON || !from.json.IsObject() {
 		return Node{}, false, false
 	}
+	linked := from.json.IsLinkedData()
 	for _, name := range p.names {
 		if from.json, found = from.json.Member(name); !found {
-			return Node{}, false, true
+			return Node{}, false, !linked
 		}
 	}
 	return from, true, true
@@ -180,7 +184,11 @@ func (w *jsonWalk) walk(segments []jsonSegment, at value.JSON) bool {
 		return !w.first
 	}
 	for _, s := range segments[0].selectors {
-		if !w.apply(s, segments[1:], at) {
+		if at.IsLinkedData() && !segments[0].descendant {
+			if !w.applyLinked(s, segments[1:], at) {
+				return false
+			}
+		} else if !w.apply(s, segments[1:], at) {
 			return false
 		}
 	}

@@ -8,7 +8,8 @@
 // tree are parts of the page, so every one that leaves this package is cloned.
 //
 // Each kind of selector is a finder, compiled by one file: css.go, xpath.go,
-// jsonpath.go and regex.go. To add one, write such a file and list it in kinds.
+// jsonpath.go, regex.go, schema.go, js.go, column.go, label.go and as.go. To add
+// one, write such a file and list it in kinds.
 //
 // cascadia tests classes, attributes and most pseudo-classes, and antchfx/xpath
 // evaluates functions, operators and any path that xpathplan.go does not take.
@@ -72,6 +73,11 @@ var kinds = []struct {
 	compile func(source string) (*Selector, *Error)
 }{
 	{"regex=", nil, compileRegex},
+	{"schema=", nil, compileSchema},
+	{"js=", nil, compileJS},
+	{"column=", nil, compileColumn},
+	{"label=", nil, compileLabel},
+	{"as=", nil, compileAs},
 	{"json=", regexp.MustCompile(`^\$`), compileJSONPath},
 	{"xpath=", xpathStart, compileXPath},
 	{"css=", nil, compileCSS},

@@ -147,7 +147,7 @@ func TestNestingIsLimited(t *testing.T) {
 func TestMistakes(t *testing.T) {
 	for source, want := range map[string]string{
 		"": "0 empty", "a[href": "1 never closed; add ]", "a)": "1 closes nothing", "a >": "0 needs a selector after", "a,": "0 comma",
-		"a::txt": "0 ::text, ::attr(name) or ::html", "a:text": "0 two colons", "li:first": "0 jQuery", "dc:creator": `0 write \:creator`,
+		"a::txt": "0 ::text, ::attr(name), ::html", "a:text": "0 two colons", "li:first": "0 jQuery", "dc:creator": `0 write \:creator`,
 		"td/a": "0 looks like XPath", "a[href=/x]": "0 in quotes", "a::html, b": "0 every selector", "//h1,//h2": `4 with "|"`,
 		"//a b": "0 goes on after", "//a::attr(href)": "3 belong to CSS", "//h1/string()": "4 not a step", "xpath=//a[": "9 never closed",
 		"//a[nope()]": "4 nope", "$.a-b": "3 ['the-name']", "json=a": `5 start with "$"`, `regex=a(?<=b)`: "7 capture group",

@@ -26,6 +26,8 @@ type tree struct {
 	tails     map[*path]tailResult
 	// formControls lists the controls of each form.
 	formControls map[*html.Node][]ref
+	tables       map[*html.Node]*lazy[*headedTable]
+	ids          map[string]*html.Node
 }
 
 // ref is a node, or with attr above zero, its attribute of that number.

@@ -21,6 +21,8 @@ type JSON struct {
 type jsonText struct {
 	data   []byte
 	tokens []jsonToken
+	// linked is set by ReadLinkedData.
+	linked bool
 }
 
 // jsonToken has the offsets of a number, or of the inside of a string. For a list or

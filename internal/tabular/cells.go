@@ -1,4 +1,4 @@
-package seed
+package tabular
 
 import (
 	"errors"
@@ -17,13 +17,13 @@ var (
 // peekCells splits the row that begins from lines ahead, without consuming it, and says how many
 // lines it spans. Unlike encoding/csv, it takes a quote inside an unquoted cell as text (24" screen)
 // yet still notices an unclosed quoted cell, and it trims only unquoted cells.
-func (l *lines) peekCells(from int, separator string) (cells []string, span int, err error) {
+func (l *Lines) peekCells(from int, separator string) (cells []string, span int, err error) {
 	rest, err := l.peek(from)
 	if err != nil {
 		return nil, 0, err
 	}
 	last := from
-	pad := func(r rune) bool { return isBlank(r) && string(r) != separator }
+	pad := func(r rune) bool { return IsBlank(r) && string(r) != separator }
 	for more := true; more; {
 		var cell string
 		if quoted, ok := strings.CutPrefix(strings.TrimLeftFunc(rest, pad), `"`); ok {
@@ -31,12 +31,12 @@ func (l *lines) peekCells(from int, separator string) (cells []string, span int,
 				return nil, last - from + 1, err
 			}
 			var after string
-			if after, rest, more = strings.Cut(rest, separator); trim(after) != "" {
+			if after, rest, more = strings.Cut(rest, separator); Trim(after) != "" {
 				return nil, last - from + 1, errAfterQuote
 			}
 		} else {
 			cell, rest, more = strings.Cut(rest, separator)
-			cell = trim(cell)
+			cell = Trim(cell)
 		}
 		cells = append(cells, cell)
 	}
@@ -44,9 +44,9 @@ func (l *lines) peekCells(from int, separator string) (cells []string, span int,
 }
 
 // peekQuoted reads on to a cell's closing quote, moving last over the lines.
-func (l *lines) peekQuoted(text string, last *int) (cell, rest string, err error) {
+func (l *Lines) peekQuoted(text string, last *int) (cell, rest string, err error) {
 	var b strings.Builder
-	for b.Len() <= maxRow {
+	for b.Len() <= MaxRow {
 		before, after, found := strings.Cut(text, `"`)
 		b.WriteString(before)
 		switch {

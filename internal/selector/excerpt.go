@@ -1,0 +1,60 @@
+package selector
+
+import (
+	"slices"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// An excerpt is a copy of a part of a page, in a tree of its own. It stands for what is no one
+// element, such as a line, and it is what a library gets, since they change the trees that they read.
+
+// newExcerpt gives a match that is an empty element, for copies of nodes from the tree of n.
+func (n Node) newExcerpt() Node {
+	root, holder := &html.Node{Type: html.DocumentNode}, newElement(atom.Span)
+	root.AppendChild(holder)
+	t := &tree{root: root, xml: n.tree.xml, unprefixed: n.tree.unprefixed}
+	return Node{doc: n.doc, tree: t, ref: ref{node: holder}, kind: inTree}
+}
+
+func newElement(tag atom.Atom) *html.Node {
+	return &html.Node{Type: html.ElementNode, DataAtom: tag, Data: tag.String()}
+}
+
+// appendCopy adds a copy of n, without its children, to parent.
+func appendCopy(parent, n *html.Node) *html.Node {
+	c := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: slices.Clone(n.Attr)}
+	parent.AppendChild(c)
+	return c
+}
+
+// maxCopyDepth bounds the nesting of a copy, since the libraries' work on a node grows with its depth.
+const maxCopyDepth = 64
+
+// appendTree adds a copy of n and all under it to parent, less what omit is true of.
+func appendTree(parent, n *html.Node, omit func(*html.Node) bool) {
+	var add func(parent, n *html.Node, depth int)
+	add = func(parent, n *html.Node, depth int) {
+		if omit != nil && omit(n) {
+			return
+		}
+		if n.Type != html.DocumentNode {
+			if c := appendCopy(parent, n); depth < maxCopyDepth || hasOnlyText(n) {
+				parent = c
+			}
+		}
+		for child := range n.ChildNodes() {
+			add(parent, child, depth+1)
+		}
+	}
+	add(parent, n, 0)
+}
+
+// tagOf also knows HTML's elements in XML, where nodes have no atom.
+func tagOf(n *html.Node) atom.Atom {
+	if n.DataAtom != 0 || n.Type != html.ElementNode {
+		return n.DataAtom
+	}
+	return atom.Lookup([]byte(n.Data))
+}

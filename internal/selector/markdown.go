@@ -1,0 +1,134 @@
+package selector
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// markdownConverters is a pool because a converter takes a lock for each node.
+var markdownConverters = sync.Pool{New: func() any {
+	return converter.NewConverter(converter.WithPlugins(
+		base.NewBasePlugin(),
+		commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false), commonmark.WithHorizontalRule("---"),
+			commonmark.WithLinkEmptyHrefBehavior(commonmark.LinkBehaviorSkip), commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip)),
+		strikethrough.NewStrikethroughPlugin(),
+		table.NewTablePlugin(table.WithHeaderPromotion(true), table.WithNewlineBehavior(table.NewlineBehaviorPreserve),
+			table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
+	))
+}}
+
+// markdown is an element as CommonMark, with GitHub's tables, for ::markdown.
+func (n Node) markdown() (string, error) {
+	t, at, err := n.treeStart(true)
+	if err != nil {
+		return "", err
+	}
+	root := &html.Node{Type: html.DocumentNode}
+	appendTree(root, at.node, func(e *html.Node) bool { return e != at.node && isLeftOutOfMarkdown(e) })
+	var tables []*html.Node
+	for e := range root.Descendants() {
+		if t.xml {
+			e.DataAtom, e.Namespace = tagOf(e), ""
+		}
+		switch e.DataAtom {
+		case atom.A:
+			n.resolveAnchor(e)
+		case atom.Img:
+			n.resolvePicture(e)
+		case atom.Table:
+			tables = append(tables, e)
+		}
+	}
+	for _, e := range tables {
+		prepareTable(e)
+	}
+	c := markdownConverters.Get().(*converter.Converter)
+	defer markdownConverters.Put(c)
+	text, err := c.ConvertNode(root)
+	return string(text), err
+}
+
+func isLeftOutOfMarkdown(n *html.Node) bool {
+	switch tag := tagOf(n); tag {
+	case atom.Svg, atom.Select:
+		return true
+	case atom.A:
+		// Manuals put such a mark after each heading, as a link to it.
+		href := attribute(n, "href")
+		return strings.HasPrefix(href, "#") && hasOnlyText(n) && strings.Trim(n.FirstChild.Data, "¶#§🔗\u200b \n") == ""
+	default:
+		return n.Type == html.CommentNode || isInvisible(tag)
+	}
+}
+
+func hasScheme(link, scheme string) bool {
+	link = strings.TrimSpace(link)
+	return len(link) >= len(scheme) && strings.EqualFold(link[:len(scheme)], scheme)
+}
+
+func (n Node) resolveAnchor(a *html.Node) {
+	href, ok := lookUpAttribute(a, "href")
+	if ok {
+		href = n.absolute(href)
+	}
+	if !ok || hasScheme(href, "javascript:") || hasScheme(href, "data:") {
+		a.DataAtom, a.Data = atom.Span, "span"
+	}
+	setAttribute(a, "href", href)
+}
+
+// resolvePicture takes the address that a script would load in place of a placeholder. The library drops a picture with none.
+func (n Node) resolvePicture(img *html.Node) {
+	src := attribute(img, "src")
+	late := attribute(img, "data-src")
+	if src = cmp.Or(late, src); src == "" || hasScheme(src, "data:") {
+		setAttribute(img, "src", "")
+	} else {
+		setAttribute(img, "src", n.absolute(src))
+	}
+}
+
+func setAttribute(n *html.Node, name, text string) {
+	n.Attr = append(slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return a.Key == name }), html.Attribute{Key: name, Val: text})
+}
+
+// prepareTable gives each row a cell for each column, so that the library meets no spans, which it does not
+// bound. A table whose grid would be mostly padding becomes plain blocks.
+func prepareTable(element *html.Node) {
+	const mostPadding = 8
+	rows, cells := rowsOf(element), 0
+	for _, row := range rows {
+		for range row.ChildNodes() {
+			cells++
+		}
+	}
+	limit := mostPadding * (cells + mostPadding)
+	g, err := layOut(rows, limit)
+	if err != nil || g.width*len(rows) > limit {
+		element.DataAtom, element.Data = atom.Div, "div"
+		return
+	}
+	for _, row := range g.rows {
+		column := 0
+		for _, c := range row.cells {
+			if c.node.Parent != row.node {
+				continue
+			}
+			for ; column < c.from; column++ {
+				row.node.InsertBefore(newElement(atom.Td), c.node)
+			}
+			c.node.Attr = nil
+			column++
+		}
+	}
+}
