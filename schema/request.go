@@ -81,7 +81,7 @@ type Start struct {
 // Follow makes requests from a page. A plain string or list is its select.
 type Follow struct {
 	Pos Pos
-	// The links to follow: each match's `href` or `src`, else the anchor inside it, else its text.
+	// The links to follow: each match's `href` or `src`, else the anchor inside it, else its text if that is plainly a URL.
 	Select Chain `key:"select" short:"true" one:"target" required:"true" example:".book a"`
 	// The URL to request.
 	URL Template `key:"url" one:"target" required:"true" example:"/reviews/${{ item.isbn }}"`
@@ -96,7 +96,7 @@ type Follow struct {
 	Match Text `key:"match" is:"regex" example:"/book/\\d+$"`
 	// The parser that reads the response.
 	Parse Text `key:"parse" implied:"this parser" example:"book"`
-	// Fields to pass on to the linked page, in addition to those that this page was passed. Later pages read them as `parent.<name>`.
+	// Fields to pass on to the linked page, in addition to those that this page was passed. Later pages read them as `parent.<name>`. Beside `select`, the selector `.` is the link.
 	With Map[Field] `key:"with" example:"{genre: h1}"`
 	// Requests with a lower number go first.
 	Priority int `key:"priority" default:"300" max:"9999" example:"100"`

@@ -10,27 +10,16 @@ parsers:
   product:
     items:
       product:
-        each: script[type='application/ld+json']
-        when: item.ld != nil
+        each: schema=Product
         key: sku
         fields:
-          # A script holds one thing, a list of them, or a @graph of them. A thing may have several types.
-          ld:
-            select: $
-            expr: |
-              let things = flatten(map(flatten([value]), #["@graph"] ?? #));
-              find(things, "Product" in flatten([#["@type"]]))
-            hidden: true
-          offer:
-            expr: first(flatten([item.ld.offers]))
-            hidden: true
-          sku: {expr: item.ld.sku}
-          name: {expr: item.ld.name}
-          brand:
-            expr: item.ld.brand?.name
-          price: {expr: item.offer.price, type: decimal}
-          currency: {expr: item.offer.priceCurrency}
-          in_stock: {expr: item.offer.availability endsWith "InStock"}
+          sku: $.sku
+          name: $.name
+          brand: $.brand.name
+          # These paths read one offer, or the first of a list.
+          price: {select: $.offers.price, type: decimal}
+          currency: $.offers.priceCurrency
+          in_stock: {select: $.offers.availability, expr: value endsWith "InStock"}
 
 tests:
   - name: a product in a graph

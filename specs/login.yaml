@@ -30,9 +30,9 @@ parsers:
         each: tr.invoice
         key: number
         fields:
-          number: td:nth-child(1)
-          amount: {select: td:nth-child(2), type: decimal}
-          paid: {select: td:nth-child(3), type: bool}
+          number: column=Number
+          amount: {select: column=Amount, type: decimal}
+          paid: {select: column=Paid, type: bool}
     next: a.older
 
 tests:

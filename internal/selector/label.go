@@ -143,16 +143,9 @@ func hasTextBefore(n *html.Node) bool {
 	return n != nil
 }
 
-func elementAfter(n *html.Node) *html.Node {
-	for n = n.NextSibling; n != nil && n.Type != html.ElementNode; {
-		n = n.NextSibling
-	}
-	return n
-}
-
 // definitions lists the dd elements right after a dt.
 func definitions(dt *html.Node) (found []ref) {
-	for n := elementAfter(dt); n != nil && tagOf(n) == atom.Dd; n = elementAfter(n) {
+	for n := firstElementFrom(dt.NextSibling); n != nil && tagOf(n) == atom.Dd; n = firstElementFrom(n.NextSibling) {
 		found = append(found, ref{node: n})
 	}
 	return found
@@ -165,9 +158,9 @@ func cellFor(t *tree, cell *html.Node) []ref {
 			return h.cellBelow(cell)
 		}
 	}
-	next := elementAfter(cell)
+	next := firstElementFrom(cell.NextSibling)
 	if next != nil && foldCaption(shortText(next)) == "" && hasText(next) {
-		next = elementAfter(next)
+		next = firstElementFrom(next.NextSibling)
 	}
 	if next == nil {
 		return nil

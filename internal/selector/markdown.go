@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -89,9 +88,7 @@ func (n Node) resolveAnchor(a *html.Node) {
 
 // resolvePicture takes the address that a script would load in place of a placeholder. The library drops a picture with none.
 func (n Node) resolvePicture(img *html.Node) {
-	src := attribute(img, "src")
-	late := attribute(img, "data-src")
-	if src = cmp.Or(late, src); src == "" || hasScheme(src, "data:") {
+	if src := sourceOf(img); !isFetched(src) {
 		setAttribute(img, "src", "")
 	} else {
 		setAttribute(img, "src", n.absolute(src))
