@@ -104,6 +104,9 @@ func (c *cursor) eachRow(q *query, do func() error) error {
 // Exists is the function of that name in expressions, as are Text, Texts and FormOf.
 func (c *cursor) Exists(source string) (bool, error) {
 	nodes, err := c.lookUp(source, false)
+	if errors.Is(err, selector.ErrNoColumn) {
+		return false, nil
+	}
 	return len(nodes) > 0 && nodes[0].Exists(), err
 }
 

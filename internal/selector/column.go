@@ -40,10 +40,10 @@ type headedTable struct {
 	*grid
 	numbers  map[*html.Node]int
 	isHeader []bool
-	// plainHeader says that no row is marked as a header, so that the row with the wanted name is taken for it.
+	// plainHeader says that the top row is not marked as a header, so that the row with the wanted name is taken for it.
 	plainHeader bool
 	// plans has, for each column that was asked for, where each row has it.
-	plans map[*column]*lazy[[][]gridCell]
+	plans map[string]*lazy[[][]gridCell]
 }
 
 // maxHeaderRows is how many levels a header may have, and how far down a header of plain cells may be.
@@ -58,12 +58,13 @@ func (t *tree) headed(element *html.Node) (*headedTable, error) {
 		if err != nil {
 			return nil, err
 		}
-		h := &headedTable{grid: g, numbers: make(map[*html.Node]int, len(g.rows)), isHeader: make([]bool, len(g.rows)), plainHeader: true}
+		h := &headedTable{grid: g, numbers: make(map[*html.Node]int, len(g.rows)), isHeader: make([]bool, len(g.rows))}
 		for y, row := range g.rows {
 			h.numbers[row.node], h.isHeader[y] = y, isHeaderRow(row)
-			// A title across the whole table names no column.
-			h.plainHeader = h.plainHeader && (!h.isHeader[y] || len(row.cells) == 1 && g.width > 1)
 		}
+		// A title across the whole table names no column.
+		top := slices.IndexFunc(g.rows, func(r gridRow) bool { return len(r.cells) >= min(2, g.width) })
+		h.plainHeader = top < 0 || !h.isHeader[top]
 		return h, nil
 	})
 }
@@ -92,10 +93,10 @@ func isHeaderRow(row gridRow) bool {
 // plan gives, for each row, the header cells that name the column. A header row has none.
 // The nearest header above that has the name applies, since a table may begin again with other columns.
 func (c *column) plan(h *headedTable) ([][]gridCell, error) {
-	if h.plans[c] == nil {
-		put(&h.plans, c, &lazy[[][]gridCell]{})
+	if h.plans[c.written] == nil {
+		put(&h.plans, c.written, &lazy[[][]gridCell]{})
 	}
-	return h.plans[c].get(func() ([][]gridCell, error) {
+	return h.plans[c.written].get(func() ([][]gridCell, error) {
 		isHeader := h.isHeader
 		if h.plainHeader {
 			isHeader = c.plainHeaderRows(h)
@@ -152,6 +153,7 @@ func (c *column) plainHeaderRows(h *headedTable) []bool {
 // findHeader gives the cells of a header that the selector names, and the names of all its cells.
 func (c *column) findHeader(rows []gridRow) (found []gridCell, names []string, _ error) {
 	var paths []string
+	var exact []gridCell
 	for y, row := range rows {
 		for _, cell := range row.cells {
 			name := headerText(cell.node)
@@ -169,12 +171,15 @@ func (c *column) findHeader(rows []gridRow) (found []gridCell, names []string, _
 			names, path = append(names, name), append(path, name)
 			if c.names(path) {
 				found, paths = append(found, cell), append(paths, strings.Join(path, " > "))
+				if foldCaption(paths[len(paths)-1]) == c.whole {
+					exact = append(exact, cell)
+				}
 			}
 		}
 	}
 	// A header with nothing above it is named in full, so it is the one that is meant.
-	if i := slices.IndexFunc(paths, func(p string) bool { return foldCaption(p) == c.whole }); i >= 0 {
-		return found[i : i+1], names, nil
+	if len(exact) > 0 {
+		return exact, names, nil
 	}
 	if paths = slices.Compact(paths); len(paths) > 1 {
 		return nil, nil, fmt.Errorf("the table has several headers %q; write column=%s or column=%s", c.written, paths[0], paths[1])

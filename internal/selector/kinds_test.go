@@ -133,6 +133,7 @@ func TestColumn(t *testing.T) {
 	fails(t, spanned, "tr >> column=Chlid", `no header "Chlid"`)
 	check(t, `<table><tr><td colspan=2>Title<tr><td><b>Name</b><td>Age<tr><td>Ann<td>3<tr><td>Name<td>Age<tr><td>Bo<td>4</table>
 <table><tr><td><th>Size<tr><th>S<td>8</table>`, map[string]string{"column=Age": "3|4", "column=Size": "8"})
+	check(t, `<table><tr><td>Name<td>Name<tr><td>Ann<td>Bo<tr><th>Total<th>2</table>`, map[string]string{"column=Name": "Ann|Bo"})
 	rows, _ := chain(t, "tr").All(page(spanned))
 	for i, row := range rows {
 		if got, want := chain(t, "column=Child").IsHeaderRow(row), i < 3 || i == 5; got != want {
@@ -151,6 +152,7 @@ func TestLabel(t *testing.T) {
 		`<p><b>Flag:</b> Malta <b>Weight:</b> 7<br>more`:                                "7",
 		`<p><b>Weight:</b><br><b>Beam:</b> 2`:                                           "",
 		`<p><b>Weight:</b></p><p>Beam: 2</p>`:                                           "",
+		`<p>Weight: <b>7</b> | Beam: <b>2</b>`:                                          "7",
 		`<p><b>Weight:</b><br>7`:                                                        "7",
 		`<p>Beam: 2<br>Weight: 7<br>Flag: Malta`:                                        "7",
 		`<li>Weight：<a>7</a>`:                                                           "7",
@@ -219,6 +221,7 @@ func TestFormats(t *testing.T) {
 		t.Run(text, func(t *testing.T) { check(t, text, map[string]string{"as=csv": want}) })
 	}
 	check(t, "url\nhttp://a/\nhttp://b/?x=1,2\n", map[string]string{"as=csv >> $[*].url": "http://a/|http://b/?x=1,2"})
+	check(t, "Title\na,b,c,d\n1,2\n3,4,5\n", map[string]string{"as=csv >> $[*].b": "2|4"})
 	check(t, ",a,a\n1,2,3", map[string]string{"as=csv": `[{"a":"2","a_3":"3","column_1":"1"}]`})
 	check(t, "", map[string]string{"as=csv": "[]", "as=jsonl": "[]"})
 	check(t, "{\"n\": 1}\r\n\n[2] // two\n", map[string]string{"as=jsonl": `[{"n":1},[2]]`})

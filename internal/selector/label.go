@@ -69,7 +69,7 @@ func (l *label) mayBegin(text string) bool {
 func (l *label) valuesAt(row Node, text *html.Node) (values []Node, marked bool) {
 	if i := strings.IndexAny(text.Data, colons); i >= 0 && i < 4*maxCaption && !continuesText(text) {
 		if rest := strings.TrimLeft(text.Data[i:], colons); strings.TrimSpace(rest) != "" && foldCaption(text.Data[:i]) == l.folded {
-			return valueAfter(row, text, rest, true), true
+			return l.valueAfter(row, text, rest, true), true
 		}
 	}
 	e, words := l.extent(text, row.node)
@@ -86,7 +86,7 @@ func (l *label) valuesAt(row Node, text *html.Node) (values []Node, marked bool)
 	if !marked && (continuesText(e) || closest(e, atom.Nav) != nil || e.DataAtom == atom.A || e.DataAtom == atom.Button) {
 		return nil, false
 	}
-	return valueAfter(row, e, "", marked), marked
+	return l.valueAfter(row, e, "", marked), marked
 }
 
 // continuesText reports whether n goes on with a sentence, as in "Shipping <b>weight</b>". A value before it, as in "<b>A:</b> 1 ", does not count.
@@ -185,7 +185,7 @@ var labelledText = regexp.MustCompile(`^\pL[\pL '/()-]{0,30}(?::(?: |$)|：)`)
 
 // valueAfter gives the rest of the line after a label, up to the next label. If the line
 // has no more, it gives the next line or block, unless that has a label of its own.
-func valueAfter(row Node, label *html.Node, rest string, marked bool) []Node {
+func (l *label) valueAfter(row Node, label *html.Node, rest string, marked bool) []Node {
 	value := row.newExcerpt()
 	value.node.AppendChild(&html.Node{Type: html.TextNode, Data: rest})
 	shows, onNextLine := strings.TrimSpace(rest) != "", isBlock(label.DataAtom)
@@ -193,7 +193,7 @@ func valueAfter(row Node, label *html.Node, rest string, marked bool) []Node {
 		words, tag := shortText(n), tagOf(n)
 		endsValue := isBlock(tag) || n.Type == html.ElementNode && isNextLabel(label, n, words, shows)
 		switch {
-		case shows && endsValue:
+		case shows && (endsValue || l.beginsAnother(n, words)):
 			return []Node{value}
 		case tag == atom.Br:
 			onNextLine = true
@@ -226,6 +226,12 @@ func valueAfter(row Node, label *html.Node, rest string, marked bool) []Node {
 		return nil
 	}
 	return []Node{value}
+}
+
+// beginsAnother reports whether a node after a value is a label in plain text, or begins with this label again.
+func (l *label) beginsAnother(n *html.Node, words string) bool {
+	return n.Type == html.TextNode && labelledText.MatchString(strings.TrimLeft(words, " ,;|·•")) ||
+		l.mayBegin(words) && strings.HasPrefix(foldCaption(words), l.folded)
 }
 
 // isNextLabel reports whether an element is another label: it has a colon, or comes after the value and looks like this one.

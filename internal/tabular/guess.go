@@ -31,9 +31,10 @@ func GuessHeader(l *Lines) (Header, error) {
 			return Header{}, err
 		}
 		width, count := usualWidth(xslices.Map(rows, func(h Header) int { return len(h.Cells) }))
-		start := slices.IndexFunc(rows, func(h Header) bool { return len(h.Cells) == width })
+		start := slices.IndexFunc(rows, func(h Header) bool { return len(h.Cells) >= width })
+		split := len(slices.DeleteFunc(slices.Clone(rows), func(h Header) bool { return len(h.Cells) < 2 }))
 		// A separator that few rows have is a character in the values of a single column, and so is one that only the last has.
-		if width < 2 || 2*count <= len(rows)-start && start > 0 || count == 1 && start > 0 {
+		if width < 2 || start > 0 && (2*split <= len(rows)-start || split == 1) {
 			continue
 		}
 		if count > bestCount || count == bestCount && width > bestWidth {
