@@ -30,6 +30,24 @@ func TestARetryCarriesTheCookiesOfItsAnswer(t *testing.T) {
 	})
 }
 
+func TestASitemapsRetryCarriesCookies(t *testing.T) {
+	t.Parallel()
+	site := pages(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+		switch {
+		case r.URL.Path != "/sitemap.xml":
+			heading(w, "Tern")
+		case r.Header.Get("Cookie") == "":
+			w.Header().Set("Set-Cookie", "pass=1")
+			w.WriteHeader(http.StatusServiceUnavailable)
+		default:
+			fmt.Fprintf(w, "<urlset><url><loc>http://%s/a</loc></url></urlset>", r.Host)
+		}
+	})
+	p := newProject(t, site.base, "start: {sitemap: BASE/sitemap.xml}\nretry: {retries: 1, backoff: 1ms}\nparsers: {page: {items: {row: {fields: {name: h1}}}}}")
+	p.run(0, "run", "spec.yaml", "-o", "out.csv")
+	holds(t, p.read("out.csv"), "Tern")
+}
+
 func TestARenewedSessionCookieIsShared(t *testing.T) {
 	onBothStores(t, func(t *testing.T, use func(*project) *project) {
 		var mu sync.Mutex

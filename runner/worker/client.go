@@ -36,8 +36,9 @@ func (c *Client) Close() { c.http.Close() }
 // FetchSitemap keeps to the host's gap and the retry policy, outside the queue.
 func (c *Client) FetchSitemap(ctx context.Context, entry int, url string, run value.Run) (*web.Response, error) {
 	policy := c.plan.Spec.Retry
+	var jar web.Jar
 	for try := 0; ; try++ {
-		resp, gap, err := c.trySitemap(ctx, entry, url, run, try > 0)
+		resp, gap, err := c.trySitemap(ctx, entry, url, run, jar, try > 0)
 		again := retriable(err) || err == nil && fetch.IsTemporary(resp.Status)
 		if !again || try >= policy.Retries {
 			loop.Sleep(ctx, gap)
@@ -45,7 +46,7 @@ func (c *Client) FetchSitemap(ctx context.Context, entry int, url string, run va
 		}
 		wait := max(gap, backoff(policy, try))
 		if resp != nil {
-			wait = max(wait, retryAfterOf(resp))
+			wait, jar = max(wait, retryAfterOf(resp)), resp.Jar
 			c.http.Release(resp)
 		}
 		if !loop.Sleep(ctx, wait) {
@@ -55,11 +56,12 @@ func (c *Client) FetchSitemap(ctx context.Context, entry int, url string, run va
 }
 
 // trySitemap also returns how long the host should be left alone afterwards.
-func (c *Client) trySitemap(ctx context.Context, entry int, url string, run value.Run, fresh bool) (resp *web.Response, gap time.Duration, err error) {
+func (c *Client) trySitemap(ctx context.Context, entry int, url string, run value.Run, jar web.Jar, fresh bool) (resp *web.Response, gap time.Duration, err error) {
 	req, err := c.plan.Starts.Sitemap(entry, url)
 	if err != nil {
 		return nil, 0, err
 	}
+	req.Jar = jar
 	session, err := c.login.current(ctx, run, time.Time{})
 	if err != nil {
 		return nil, 0, err
