@@ -33,7 +33,9 @@ type Request struct {
 	Mark dedup.Mark
 	// Dropped names the counter to increment when Mark drops the request.
 	Dropped string
-	Payload []byte
+	// A Lease's payload is Payload and then Suffix. Neighbours that have the same Suffix, such as
+	// the cookies of the page that they come from, send it once.
+	Payload, Suffix []byte
 }
 
 // MaxPriority is the last priority to be served.
@@ -45,8 +47,9 @@ type Turn struct {
 	Seq    int64
 	// Run and Spec must be those of the open Run, or nothing is claimed.
 	Run, Spec string
-	Outcomes  []Outcome
-	Hosts     []HostChange
+	// Outcomes, unless there is only one, have a Size of at most TurnBytes in all.
+	Outcomes []Outcome
+	Hosts    []HostChange
 	// Renew lists leases to extend by Lease.
 	Renew []Ticket
 	// Stop, if set, stops the run with this reason, provided that Run is the current run's ID.
@@ -60,6 +63,9 @@ type Turn struct {
 	// OutboxLimit is the outbox size, in bytes, from which nothing is claimed. Zero is no limit.
 	OutboxLimit int64
 }
+
+// TurnBytes bounds a turn, since a server must hold all of one before it applies any.
+const TurnBytes = 1 << 20
 
 // Reply answers a Turn.
 type Reply struct {
@@ -75,7 +81,30 @@ type Reply struct {
 	// Revision is the current Run.Revision, from which a worker learns that the run has changed.
 	Revision string
 	Now      time.Time
+
+	// Repeats lists up to MaxRepeats of the requests that this turn dropped by their run marks.
+	Repeats []Repeat
+	// Round changes whenever run marks are deleted, other than with their task. Follows says that the store had the
+	// worker's previous turn on record, so it has not been rolled back. While Round stays and every
+	// turn Follows, a Repeat is a duplicate for any lease that is claimed in its turn or later.
+	Round   int64
+	Follows bool
 }
+
+// Link is a request as dedup knows it: its lease's Scope, and the keys of its Mark.
+type Link struct {
+	Scope        string
+	Run, Lasting dedup.Key
+}
+
+// Repeat is a request that is a duplicate until Expires or, if that is zero, for the rest of the round.
+type Repeat struct {
+	Link
+	Expires time.Time
+}
+
+// MaxRepeats bounds Reply.Repeats.
+const MaxRepeats = 10000
 
 // MinWait is the shortest Wait.
 const MinWait = time.Millisecond
@@ -87,8 +116,11 @@ type Ticket struct{ ID, Token string }
 // Lease is a claimed request. It counts towards its host's PerHost limit until it ends.
 type Lease struct {
 	Ticket
-	Host    string
-	Task    string
+	Host string
+	Task string
+	// Scope names the run marks that the request's children are checked against. It is empty for those of the run.
+	// A task has a new one each time that it is seeded, or none if format 1 queued the request.
+	Scope   string
 	Payload []byte
 	// Retries counts the Retry outcomes so far. Lapses counts the times that a lease on the
 	// request expired; each time, it goes behind the others of its priority.
@@ -131,6 +163,9 @@ type Outcome struct {
 	// a million: a store may then take several turns to deduplicate and queue them, and
 	// meanwhile counts them all as pending and hands out nothing.
 	Children []Request
+	// Omitted counts, by their Dropped, the children that the worker left out as Repeats. It is
+	// added to the run's counters if the Children are queued.
+	Omitted map[string]int64
 	// Output, if not nil, is appended to the outbox, even if all its items are duplicates.
 	Output *Output
 	// Update, if not nil, holds columns for the task's row. It is kept for the TaskEnd, whatever the Ending.
@@ -146,6 +181,31 @@ type Outcome struct {
 
 	// Target, if not nil, is where the request of a Done or a Fail was redirected to.
 	Target *Target
+}
+
+// Size estimates, from above, the bytes that the outcome adds to a turn, and its children to the queue.
+func (o *Outcome) Size() int {
+	const perRecord = 100
+	size := 4*perRecord + len(o.Update) + len(o.Payload) + len(o.Error) + len(o.Failure.Message) + len(o.Failure.Detail) + o.Output.size(perRecord)
+	if o.Target != nil {
+		size += o.Target.Redirect.size(perRecord)
+	}
+	for i := range o.Children {
+		r := &o.Children[i]
+		size += perRecord + len(r.Host) + len(r.Payload) + len(r.Suffix)
+	}
+	return size
+}
+
+func (p *Output) size(perItem int) int {
+	if p == nil {
+		return 0
+	}
+	size := len(p.Meta)
+	for i := range p.Items {
+		size += perItem + len(p.Items[i].Payload)
+	}
+	return size
 }
 
 // Target is a page that a redirect led to. If its Mark is a duplicate, the request ends as Done,

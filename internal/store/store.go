@@ -32,6 +32,9 @@ var (
 	// ErrUnavailable wraps a temporary error, worth retrying: a lost connection, or
 	// a server that is loading, failing over or full. Any other error is permanent.
 	ErrUnavailable = errors.New("the store is unavailable")
+	// ErrTooLarge says that a turn's one outcome is more than the store could ever take. The turn
+	// was not applied, and may be sent again with another outcome for that lease.
+	ErrTooLarge = errors.New("too large for the store")
 	// ErrBusy says that another coordinator leads.
 	ErrBusy = errors.New("another coordinator is at work")
 	// ErrNotLeader says that another coordinator has taken over, or that the store has

@@ -5,13 +5,8 @@
 
 local counts, handles, rejections, forget, marks, changes, trail = unpacked(ARGV[4])
 
-local applies, ended = #handles == 0, {}
-for _, handle in ipairs(handles) do
-  local removed, taskName = removeEntry(handle)
-  applies = applies or removed
-  if taskName then ended[#ended + 1] = taskName end
-end
-if not applies then return {} end
+local removed, ended = removeEntries(handles)
+if #handles > 0 and not removed then return {} end
 
 count('c', counts)
 for _, key in ipairs(forget) do
@@ -20,8 +15,8 @@ for _, key in ipairs(forget) do
 end
 for i = 1, #marks, 4 do
   local key, ttl = marks[i], marks[i + 1]
-  call('HSET', K.h_lasting, key, lastingRecord(runNumber, marks[i + 2], marks[i + 3]))
-  if ttl > 0 then call('ZADD', K.z_lasting, digits(now + ttl), key) else call('ZREM', K.z_lasting, key) end
+  write('HSET', K.h_lasting, key, lastingRecord(runNumber, marks[i + 2], marks[i + 3]))
+  if ttl > 0 then write('ZADD', K.z_lasting, digits(now + ttl), key) else write('ZREM', K.z_lasting, key) end
 end
 for i = 1, #changes, 2 do
   local run, _, value = lasting(changes[i])
@@ -29,6 +24,7 @@ for i = 1, #changes, 2 do
 end
 if trail ~= '' then call('RPUSH', K.l_trail, trail) end
 for _, r in ipairs(rejections) do addFailure('item', r[1], r[2], r[3]) end
+loadTasks(ended)
 for _, name in ipairs(ended) do
   local k = task(name)
   k.ending = ''

@@ -51,7 +51,7 @@ func (s *server) dial(ctx context.Context) (redis.UniversalClient, error) {
 
 	limited, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	if err := client.Ping(limited).Err(); err != nil {
+	if _, err := Interruptible(ctx, func() (string, error) { return client.Ping(limited).Result() }); err != nil {
 		_ = client.Close() // the first error says more
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -62,6 +62,26 @@ func (s *server) dial(ctx context.Context) (redis.UniversalClient, error) {
 		return nil, s.explain(err)
 	}
 	return client, nil
+}
+
+// Interruptible makes a call to a client, and returns as soon as ctx ends. The client alone would wait
+// answerTimeout for a server that is frozen. As after any error, the call may still take effect.
+func Interruptible[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	var (
+		result, none T
+		done         = make(chan error, 1)
+	)
+	go func() {
+		var err error
+		result, err = call()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }
 
 // transientPrefixes begin the error replies that are worth retrying.

@@ -13,8 +13,8 @@ import (
 // A script blocks the server, so one turn carries at most turnLoad of new requests. An outcome's
 // children that do not fit are uploaded beforehand (staged), in pieces of at most pieceLoad.
 var (
-	turnLoad  = load{children: 20000, bytes: 16 << 20}
-	pieceLoad = load{children: 2000, bytes: 2 << 20}
+	turnLoad  = load{children: 20000, bytes: store.TurnBytes}
+	pieceLoad = load{children: 2000, bytes: store.TurnBytes}
 )
 
 var (
@@ -28,7 +28,7 @@ type load struct{ children, bytes int }
 func (l load) fit(requests []store.Request) (n int, left load) {
 	for n < len(requests) && l.children > 0 && l.bytes > 0 {
 		l.children--
-		l.bytes -= len(requests[n].Payload)
+		l.bytes -= len(requests[n].Payload) + len(requests[n].Suffix)
 		n++
 	}
 	return n, l
@@ -51,6 +51,9 @@ func (s *redisStore) Exchange(ctx context.Context, turn store.Turn) (store.Reply
 	if err := s.packOutcomes(ctx, p, turn.Outcomes); err != nil {
 		return store.Reply{}, err
 	}
+	if err := s.checkFits(ctx, p); err != nil {
+		return store.Reply{}, err
+	}
 	a, err := s.run(ctx, exchangeScript, "", p)
 	if err != nil {
 		return store.Reply{}, err
@@ -66,33 +69,54 @@ func (p *packer) hostChange(c store.HostChange) {
 	p.list(6).text(c.Host).duration(c.Pause).int64(c.Version).int(c.Pace.Slots).duration(c.Pace.Gap).bytes(c.Pace.Memo)
 }
 
+// packOutcomes writes the arguments of commitAll in lib/leases.lua.
 func (s *redisStore) packOutcomes(ctx context.Context, p *packer, outcomes []store.Outcome) error {
-	room := turnLoad
 	p.list(len(outcomes))
 	for i := range outcomes {
+		p.text(outcomes[i].ID)
+	}
+	room, counts := turnLoad, pack()
+	p.list(9 * len(outcomes))
+	for i := range outcomes {
 		o := &outcomes[i]
-		head := func(kind string, fields int) *packer {
-			return p.list(6 + fields).text(o.ID).text(o.Token).counts(o.Counts).optional(o.Update).target(o.Target).text(kind)
-		}
+		counts.b = counts.b[:0]
+		p.text(o.Token).bytes(counts.counts(o.Counts).b).optional(o.Update).target(o.Target)
 		switch o.Ending {
 		case store.Retry, store.Release:
-			head("back", 4).bool(o.Ending == store.Retry).duration(o.Delay).text(o.Error).optional(o.Payload)
+			p.text("back").bool(o.Ending == store.Retry).duration(o.Delay).text(o.Error).optional(o.Payload)
 		case store.Fail:
-			head("fail", 1).failure(&o.Failure)
+			p.text("fail").failure(&o.Failure).bool(false).bool(false).bool(false)
 		default:
-			if n, left := room.fit(o.Children); n == len(o.Children) {
-				head("done", 2).page(o.Output).requests(o.Children)
-				room = left
-				continue
-			}
-			pieces, err := s.stage(ctx, o)
-			if err != nil {
+			var err error
+			if room, err = s.packChildren(ctx, p.text("done").page(o.Output), o, room); err != nil {
 				return err
 			}
-			head("done", 4).page(o.Output).requests(nil).int(pieces).counts(parsersOf(o.Children))
 		}
 	}
 	return nil
+}
+
+// packChildren writes an outcome's children, or stages them if they do not fit in room. It returns the room that is left.
+func (s *redisStore) packChildren(ctx context.Context, p *packer, o *store.Outcome, room load) (load, error) {
+	n, left := room.fit(o.Children)
+	fits := n == len(o.Children)
+	if fits && n > 0 {
+		p.requests(o.Children)
+	} else {
+		p.bool(false)
+	}
+	if len(o.Omitted) > 0 {
+		p.counts(o.Omitted)
+	} else {
+		p.bool(false)
+	}
+	if fits {
+		p.bool(false)
+		return left, nil
+	}
+	pieces, err := s.stage(ctx, o)
+	p.list(2).int(pieces).counts(parsersOf(o.Children))
+	return room, err
 }
 
 // stage sends an outcome's children ahead of it, and returns the number of pieces.
@@ -100,7 +124,11 @@ func (s *redisStore) stage(ctx context.Context, o *store.Outcome) (pieces int, e
 	for rest, held := o.Children, true; len(rest) > 0; {
 		n, _ := pieceLoad.fit(rest)
 		if pieces++; held {
-			a, err := s.run(ctx, stageScript, "", pack().text(o.ID).text(o.Token).int(pieces).bytes(pack().requests(rest[:n]).b))
+			p := pack().text(o.ID).text(o.Token).int(pieces).bytes(pack().requests(rest[:n]).b)
+			if err := s.checkFits(ctx, p); err != nil {
+				return 0, err
+			}
+			a, err := s.run(ctx, stageScript, "", p)
 			if err != nil {
 				return 0, err
 			}
@@ -127,7 +155,7 @@ func (p *packer) target(t *store.Target) *packer {
 	return p.list(6).mark(t.Mark).text(t.Dropped).page(t.Redirect)
 }
 
-// page writes false, or {start of the stored output, list of {mark..., part}}.
+// page writes false, or what addOutput in lib/leases.lua takes.
 func (p *packer) page(page *store.Output) *packer {
 	if page == nil {
 		return p.bool(false)
@@ -137,9 +165,9 @@ func (p *packer) page(page *store.Output) *packer {
 		for _, item := range page.Items {
 			stored = store.AppendPart(stored, item.Payload)
 		}
-		return p.list(2).bytes(stored).list(0)
+		return p.bytes(stored)
 	}
-	p.list(2).bytes(stored).list(len(page.Items))
+	p.list(1 + len(page.Items)).bytes(stored)
 	for _, item := range page.Items {
 		stored = store.AppendPart(stored[:0], item.Payload)
 		p.list(5).mark(item.Mark).bytes(stored)
@@ -152,10 +180,11 @@ func readReply(a *answer) store.Reply {
 	if waits, wait := a.bool(), a.duration(); waits {
 		reply.Wait = max(wait, store.MinWait)
 	}
+	reply.Round, reply.Follows = a.int64(), a.bool()
 	for l := a.list(); l.more(); {
 		reply.Leases = append(reply.Leases, store.Lease{
 			Ticket: store.Ticket{ID: l.text(), Token: l.text()}, Delay: l.duration(),
-			Host: l.text(), Task: l.text(), Retries: l.int(), Lapses: l.int(), LastError: l.text(), Payload: l.bytes(),
+			Host: l.text(), Task: l.text(), Scope: l.text(), Retries: l.int(), Lapses: l.int(), LastError: l.text(), Payload: l.bytes(),
 		})
 	}
 	for l := a.list(); l.more(); {
@@ -164,6 +193,9 @@ func readReply(a *answer) store.Reply {
 	}
 	for l := a.list(); l.more(); {
 		reply.Lost = append(reply.Lost, store.Ticket{ID: l.text(), Token: l.text()})
+	}
+	for l := a.list(); l.more(); {
+		reply.Repeats = append(reply.Repeats, store.Repeat{Link: store.Link{Scope: l.text(), Run: l.key(), Lasting: l.key()}, Expires: l.time()})
 	}
 	return reply
 }

@@ -4,24 +4,26 @@
 --            per host, gap, jitter, random seed,
 --            renewals {id, token...},
 --            host changes, each {host, pause} and perhaps version, slots, gap, memo,
---            outcomes (see commit)
--- Answer     now, revision, whether there is something to wait for, how long,
---            leases {id, token, delay, host, task, retries, lapses, error, payload...},
---            hosts (see pushHost), lost {id, token...}
+--            outcomes' ids, outcomes (see commitAll)
+-- Answer     now, revision, whether there is something to wait for, how long, round, whether the turn follows the last,
+--            leases {id, token, delay, host, task, task id, retries, lapses, error, payload...},
+--            hosts (see pushHost), lost {id, token...}, repeats (see admit)
 
 local worker, seq, runID, spec, stop, want, free, duration, outboxLimit, turnPerHost, turnGap, turnJitter, seed,
-  renewals, changes, outcomes = unpacked(ARGV[4])
+  renewals, changes, outcomeIDs, outcomes = unpacked(ARGV[4])
 perHost, leastGap, maxJitter = turnPerHost, turnGap, turnJitter
 
 -- Bounds a turn's work: the most expired leases and delays, and the most waiting hosts, that it handles.
-local wakeLimit = 256 + math.max(want, 0)
+local wakeLimit = 256 + max(want, 0)
 local run = call('HMGET', K.h_meta, 'run', 'open', 'spec', 'stop', 'revision')
 local leases, lost, named, workLeft = {}, {}, {}, false
 
-local function addLease(id, token, delay)
-  local hostName, priority, parser, taskName, retries, lapses, message, payload = unpacked(call('HGET', K.h_requests, id))
+local function addLease(id, token, delay, record)
+  local hostName, priority, parser, taskName, retries, lapses, message, payload, taskID = unpacked(record)
+  local n = #leases
   named[hostName] = true
-  push(leases, id, token, delay, hostName, taskName, retries, lapses, message, payload)
+  leases[n + 1], leases[n + 2], leases[n + 3], leases[n + 4], leases[n + 5] = id, token, delay, hostName, taskName
+  leases[n + 6], leases[n + 7], leases[n + 8], leases[n + 9], leases[n + 10] = taskID or '', retries, lapses, message, payload
   return hostName, priority, parser, taskName
 end
 
@@ -35,9 +37,7 @@ local function applyTurn()
   for i = 1, #renewals, 2 do
     if not renew(renewals[i], renewals[i + 1], duration) then push(lost, renewals[i], renewals[i + 1]) end
   end
-  for _, o in ipairs(outcomes) do
-    if not commit(o) then push(lost, o[1], o[2]) end
-  end
+  commitAll(outcomeIDs, outcomes, lost)
   if not exists then return end
   for _, c in ipairs(changes) do changeHost(c) end
   local ours = runID ~= '' and runID == run[1]
@@ -54,14 +54,18 @@ local function applyTurn()
   local granted, heldBack = {}, backlogLeft or outboxLimit > 0 and outboxBytes >= outboxLimit
   if ours and run[2] == '1' and run[3] == spec and run[4] == '' and not heldBack then
     math.randomseed(seed)
-    local ends = millisecond(now + duration)
+    local ends, ids = millisecond(now + duration), {}
     workLeft = claim(want, free, function(id, delay)
-      local token = nonce .. id
-      local hostName, priority, parser, taskName = addLease(id, token, delay)
-      call('HSET', K.h_leases, id, pack(token, hostName, priority, parser, taskName, 0))
-      call('ZADD', K.z_requests, ends, id)
-      push(granted, id, delay)
+      local n = #ids + 1
+      ids[n], granted[2 * n - 1], granted[2 * n] = id, id, delay
+      write('ZADD', K.z_requests, ends, id)
     end) or workLeft
+    local records = readAll(K.h_requests, ids)
+    for n = 1, #ids do
+      local id, token = ids[n], nonce .. ids[n]
+      local hostName, priority, parser, taskName = addLease(id, token, granted[2 * n], records[n])
+      write('HSET', K.h_leases, id, pack(token, hostName, priority, parser, taskName, 0))
+    end
   end
   call('HSET', K.h_workers, worker, pack(now, seq, nonce, granted, lost))
   local limits = pack(perHost, leastGap, maxJitter)
@@ -75,12 +79,13 @@ local function replayTurn(firstNonce, granted, firstLost)
   for i = 1, #renewals, 2 do renew(renewals[i], renewals[i + 1], duration) end
   for i = 1, #granted, 2 do
     local id = granted[i]
-    if renew(id, firstNonce .. id, duration) then addLease(id, firstNonce .. id, granted[i + 1]) end
+    if renew(id, firstNonce .. id, duration) then addLease(id, firstNonce .. id, granted[i + 1], call('HGET', K.h_requests, id)) end
   end
 end
 
 local last = call('HGET', K.h_workers, worker)
 last = last and {unpacked(last)}
+local follows = last and seq - 1 == tonumber(last[2])
 if not last or seq > last[2] then
   applyTurn()
 elseif seq == last[2] then
@@ -94,4 +99,4 @@ for name in pairs(named) do pushHost(states, host(name)) end
 local function firstScore(key) return tonumber(call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]) or math.huge end
 local wake = workLeft and now or math.min(firstScore(K.z_delayed) * 1000, firstScore(K.z_waiting))
 local waits = wake ~= math.huge
-return {now, run[5], waits, waits and wake - now, leases, states, lost}
+return {now, run[5], waits, waits and wake - now, tonumber(runNumber), follows, leases, states, lost, repeats}

@@ -21,7 +21,7 @@ var layout = []string{
 	// zero, by its priority within a range of scores that belongs to its host (the
 	// host's lane). Equal scores sort by id, which is the order of arrival.
 	"z_requests",
-	"h_requests", // id -> host, priority, parser, task, retries, lapses, error, payload
+	"h_requests", // id -> host, priority, parser, task, retries, lapses, error, payload, task id
 	"h_leases",   // id -> token, host, priority, parser, task, pieces staged
 	"z_delayed",  // the delayed ids of z_requests
 	"h_staged",   // token:n -> a piece of a large fan-out
@@ -38,13 +38,13 @@ var layout = []string{
 	"s_once",       // the keys of start rows
 	"s_seen",       // the run's marks
 	"z_seen",       // the run's marks that expire, by when
-	"z_task_marks", // task id and mark
+	"z_task_marks", // task id and mark, after its first
 	"z_task_seen",  // the same for those that expire, by when
 	"h_lasting",    // lasting mark -> the number of the run that recorded it, state, value
 	"z_lasting",    // those that expire, by when
 	"l_trail",      // the pieces of the run's trail
 
-	"h_tasks",         // name -> id, counts, ending, first error, row
+	"h_tasks",         // name -> id, counts, ending, first error, row, first mark
 	"h_updates",       // task id and n -> update
 	"z_task_failures", // task id and failure id
 

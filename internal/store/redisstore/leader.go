@@ -92,8 +92,12 @@ func (l *leader) Seed(ctx context.Context, step int64, seeds []store.Seed, posit
 	}
 	p := pack().int64(step).bytes(position).list(len(seeds))
 	for i := range seeds {
+		p.text(seeds[i].Task)
+	}
+	p.list(4 * len(seeds))
+	for i := range seeds {
 		s := &seeds[i]
-		p.list(5).key(s.RowKey).text(s.Task).bytes(s.Row).requests(s.Requests)
+		p.key(s.RowKey).bytes(s.Row).requests(s.Requests)
 		if s.Failure == nil {
 			p.bool(false)
 		} else {

@@ -19,8 +19,8 @@ func (l *leader) Peek(ctx context.Context, limit int, maxBytes int64) ([]store.E
 	}
 	var entries []store.Entry
 	for a.more() {
-		e := store.Entry{Seq: a.text(), Task: a.text()}
-		if isEnd := a.bool(); isEnd {
+		e := store.Entry{Task: a.text(), Seq: a.text()}
+		if a.atList() {
 			e.End = readTaskEnd(a.list())
 		} else if err := e.ReadOutput(a.bytes()); err != nil {
 			return nil, fmt.Errorf("%s: %w", l.store.server, err)

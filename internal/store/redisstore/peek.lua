@@ -1,8 +1,7 @@
 -- Reads the oldest entries of the outbox.
 --
 -- Arguments  the most entries, the bytes after which to stop
--- Answer     for each: handle, task, whether it ends the task, and then the
---            stored output or {failed, permanent, error, row, updates...}
+-- Answer     for each: task, handle, and then the stored output or {failed, permanent, error, row, updates...}
 
 local limit, maxBytes = unpacked(ARGV[4])
 local entries, bytes = {}, 0
@@ -15,10 +14,23 @@ local function taskEnd(k)
   return fields
 end
 
-for _, handle in ipairs(call('ZRANGE', K.z_outbox, '0', digits(limit - 1))) do
+local handles, pages, ended = call('ZRANGE', K.z_outbox, '0', digits(limit - 1)), {}, {}
+for i = 1, #handles do
   if bytes > maxBytes then break end
-  local size, isEnd, taskName = readHandle(handle)
+  local size, isEnd, taskName = readHandle(handles[i])
   bytes = bytes + size
-  push(entries, handle, taskName, isEnd, isEnd and taskEnd(task(taskName)) or call('HGET', K.h_outbox, handle))
+  entries[3 * i - 2], entries[3 * i - 1], entries[3 * i] = taskName, handles[i], isEnd
+  if isEnd then ended[#ended + 1] = taskName else pages[#pages + 1] = handles[i] end
+end
+
+loadTasks(ended)
+local outputs, n = readAll(K.h_outbox, pages), 0
+for i = 3, #entries, 3 do
+  if entries[i] then
+    entries[i] = taskEnd(task(entries[i - 2]))
+  else
+    n = n + 1
+    entries[i] = outputs[n]
+  end
 end
 return entries

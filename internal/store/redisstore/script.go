@@ -31,8 +31,9 @@ const (
 // newScript joins a script to lib/base.lua and the other parts of lib that it needs.
 func newScript(shebang, name string, libs ...string) *redis.Script {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\nlocal FORMAT, MAX_PRIORITY, LOOKAHEAD, HOST_MEMORY, DUPLICATE_ITEMS, SEEN_BEFORE = '%d', %d, %d, %d, %q, %q\n",
-		shebang, format, store.MaxPriority, store.Lookahead.Microseconds(), store.HostMemory.Microseconds(), store.DuplicateItems, store.SeenBefore)
+	fmt.Fprintf(&b, "%s\nlocal FORMAT, MAX_PRIORITY, LOOKAHEAD, HOST_MEMORY, MAX_REPEATS, DUPLICATE_ITEMS, SEEN_BEFORE = '%d', %d, %d, %d, %d, %q, %q\n",
+		shebang, format, store.MaxPriority, store.Lookahead.Microseconds(), store.HostMemory.Microseconds(), store.MaxRepeats,
+		store.DuplicateItems, store.SeenBefore)
 	b.WriteString(luaKeys())
 	add := func(file string) {
 		source, err := sources.ReadFile(file + ".lua")
@@ -56,7 +57,9 @@ func (s *redisStore) run(ctx context.Context, script *redis.Script, lead string,
 	if s.clock != nil {
 		now = s.clock().UnixMicro()
 	}
-	values, err := script.Run(ctx, s.client, s.keys, rand.Text()[:16], lead, now, args.b).Slice()
+	values, err := Interruptible(ctx, func() ([]any, error) {
+		return script.Run(ctx, s.client, s.keys, rand.Text()[:16], lead, now, args.b).Slice()
+	})
 	if err == nil {
 		return &answer{values}, nil
 	}

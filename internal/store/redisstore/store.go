@@ -65,15 +65,19 @@ func Open(ctx context.Context, url, key string) (store.Store, error) {
 
 func (s *redisStore) Close() error { return s.client.Close() }
 
+// node gives the server that holds the store's keys.
+func (s *redisStore) node(ctx context.Context) (redis.Cmdable, error) {
+	if c, ok := s.client.(*redis.ClusterClient); ok {
+		return c.MasterForKey(ctx, s.keys[0])
+	}
+	return s.client, nil
+}
+
 // checkServer asks INFO, because hosted servers often withhold CONFIG.
 func (s *redisStore) checkServer(ctx context.Context) error {
-	var node redis.Cmdable = s.client
-	if c, ok := s.client.(*redis.ClusterClient); ok {
-		master, err := c.MasterForKey(ctx, s.keys[0])
-		if err != nil {
-			return s.explain(err)
-		}
-		node = master
+	node, err := s.node(ctx)
+	if err != nil {
+		return s.explain(err)
 	}
 	info, err := node.Info(ctx).Result()
 	if err != nil {
@@ -82,13 +86,18 @@ func (s *redisStore) checkServer(ctx context.Context) error {
 	return s.server.checkInfo(info)
 }
 
-// checkInfo reports what makes the server unsuitable, from its answer to INFO.
-func (s *server) checkInfo(info string) error {
+func readInfo(info string) map[string]string {
 	facts := map[string]string{}
 	for line := range strings.Lines(info) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
 		facts[name] = value
 	}
+	return facts
+}
+
+// checkInfo reports what makes the server unsuitable, from its answer to INFO.
+func (s *server) checkInfo(info string) error {
+	facts := readInfo(info)
 	major, _, _ := strings.Cut(facts["redis_version"], ".")
 	version, _ := strconv.Atoi(major)
 	switch policy := facts["maxmemory_policy"]; {

@@ -1,7 +1,10 @@
 package redisstore
 
 import (
+	"bytes"
 	"encoding/binary"
+	"maps"
+	"slices"
 	"time"
 
 	"crawlrun/internal/dedup"
@@ -84,21 +87,31 @@ func (p *packer) mark(m dedup.Mark) *packer {
 	return p.duration(m.TTL).bool(m.Always)
 }
 
-// requests writes a list of {mark..., dropped, host, priority, parser, payload}.
+// requests writes what enqueueNew in lib/requests.lua reads.
 func (p *packer) requests(requests []store.Request) *packer {
 	p.list(len(requests))
+	var suffix []byte
 	for i := range requests {
-		r := &requests[i]
-		p.list(9).mark(r.Mark).text(r.Dropped).text(r.Host).int(min(max(r.Priority, 0), store.MaxPriority)).text(r.Parser).bytes(r.Payload)
+		r, fields := &requests[i], 9
+		newSuffix := !bytes.Equal(r.Suffix, suffix)
+		if newSuffix {
+			suffix, fields = r.Suffix, 10
+		}
+		p.list(fields).mark(r.Mark).text(r.Dropped).text(r.Host).int(min(max(r.Priority, 0), store.MaxPriority)).text(r.Parser).bytes(r.Payload)
+		if newSuffix {
+			p.bytes(suffix)
+		}
 	}
 	return p
 }
 
-// counts writes {name, n, name, n...}.
+// counts writes {name, n, name, n...}, by name, so that equal counts give equal bytes.
 func (p *packer) counts(counts map[string]int64) *packer {
 	p.list(2 * len(counts))
-	for name, n := range counts {
-		p.text(name).int64(n)
+	names := slices.AppendSeq(make([]string, 0, 8), maps.Keys(counts))
+	slices.Sort(names)
+	for _, name := range names {
+		p.text(name).int64(counts[name])
 	}
 	return p
 }
@@ -127,6 +140,18 @@ func (a *answer) int() int                { return int(a.int64()) }
 func (a *answer) bool() bool              { return a.int64() != 0 }
 func (a *answer) text() string            { return next[string](a) }
 func (a *answer) duration() time.Duration { return time.Duration(a.int64()) * time.Microsecond }
+
+// atList reports whether the next value is a list.
+func (a *answer) atList() bool {
+	_, is := a.values[0].([]any)
+	return is
+}
+
+// key reads the first key in a text.
+func (a *answer) key() (k dedup.Key) {
+	copy(k[:], a.text())
+	return k
+}
 
 func (a *answer) bytes() []byte {
 	if s := a.text(); s != "" {

@@ -148,7 +148,7 @@ func (t *tx) take(c *candidate, share int) (store.Lease, bool) {
 }
 
 func (t *tx) readFront(c *candidate, n int) {
-	for r := range t.query(`SELECT ready.id, ready.priority, task, retries, lapses, error, payload
+	for r := range t.query(`SELECT ready.id, ready.priority, `+leaseColumns+`
 		FROM ready CROSS JOIN requests USING (id)
 		WHERE ready.host = ? AND (ready.priority, ready.id) > (?, ?) ORDER BY ready.priority, ready.id`,
 		c.id, c.read.priority, c.read.id) {
@@ -163,6 +163,9 @@ func (t *tx) readFront(c *candidate, n int) {
 	c.exhausted = true
 }
 
+// leaseColumns is what scanLease reads of a request.
+const leaseColumns = `task, iif(task = '', 0, (SELECT tasks.id FROM tasks WHERE name = task)), retries, lapses, error, payload`
+
 func scanLease(r *row, l *store.Lease) {
-	l.Task, l.Retries, l.Lapses, l.LastError, l.Payload = r.text(), r.int(), r.int(), r.text(), r.blob()
+	l.Task, l.Scope, l.Retries, l.Lapses, l.LastError, l.Payload = r.text(), scopeName(r.int64()), r.int(), r.int(), r.text(), r.blob()
 }

@@ -31,17 +31,20 @@ func (s *sqliteStore) Exchange(ctx context.Context, turn store.Turn) (store.Repl
 }
 
 func (t *tx) exchange(turn *store.Turn) store.Reply {
-	t.limits = turn.Limits
-	var run store.Run
-	for r := range t.query(`SELECT id, open, spec, stop, revision FROM run`) {
-		run = scanRun(r)
+	t.limits, t.reported = turn.Limits, map[store.Link]bool{}
+	var (
+		run   store.Run
+		round int64
+	)
+	for r := range t.query(`SELECT id, open, spec, stop, revision, number FROM run`) {
+		run, round = scanRun(r), r.int64()
 	}
 	last := lastTurn{seq: math.MinInt64}
 	for r := range t.query(`SELECT seq, first_token, leases, lost FROM workers WHERE name = ?`, turn.Worker) {
 		last = lastTurn{r.int64(), r.int64(), r.int64(), r.blob()}
 	}
 
-	reply := store.Reply{Now: time.UnixMicro(t.now), Hosts: map[string]store.Host{}}
+	reply := store.Reply{Now: time.UnixMicro(t.now), Hosts: map[string]store.Host{}, Round: round, Follows: turn.Seq == last.seq+1}
 	if turn.Seq > last.seq {
 		t.applyTurn(turn, &run, &reply)
 	} else if turn.Seq == last.seq {
@@ -54,7 +57,7 @@ func (t *tx) exchange(turn *store.Turn) store.Reply {
 		name := reply.Leases[i].Host
 		reply.Hosts[name] = t.hostNamed(name).state(t.now)
 	}
-	reply.Revision, reply.Wait = run.Revision, t.wait()
+	reply.Revision, reply.Wait, reply.Repeats = run.Revision, t.wait(), t.repeats
 	return reply
 }
 
@@ -97,7 +100,7 @@ func (t *tx) replayTurn(turn *store.Turn, last lastTurn, reply *store.Reply) {
 		t.fail(json.Unmarshal(last.lost, &reply.Lost))
 	}
 	t.renew(turn.Renew, turn.Lease)
-	for r := range t.query(`SELECT id, token, host, delay, task, retries, lapses, error, payload
+	for r := range t.query(`SELECT id, token, host, delay, `+leaseColumns+`
 		FROM leases CROSS JOIN requests USING (id) WHERE token >= ? AND token < ? ORDER BY token`,
 		last.firstToken, last.firstToken+last.leases) {
 		lease := store.Lease{Ticket: ticket(r.int64(), r.int64()), Host: t.host(r.int64()).name, Delay: duration(r.int64())}
@@ -156,6 +159,7 @@ func (t *tx) commit(o *store.Outcome) bool {
 		t.addFailure(f)
 	default:
 		t.enqueueNew(o.Children, k)
+		t.count(o.Omitted)
 		if o.Output != nil {
 			t.addOutput(o.Output, taskName)
 		}

@@ -3,6 +3,7 @@ package sqlitestore
 import (
 	"context"
 	"math"
+	"time"
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/store"
@@ -20,6 +21,14 @@ func scopeOf(k *task) int64 {
 		return runScope
 	}
 	return k.id
+}
+
+// scopeName gives a Lease's Scope.
+func scopeName(scope int64) string {
+	if scope == runScope {
+		return ""
+	}
+	return formatID(scope)
 }
 
 func (t *tx) lasting(key dedup.Key) (mark store.StoredMark, found bool) {
@@ -44,22 +53,40 @@ func (t *tx) storedByEarlierRun(m dedup.Mark) bool {
 	return found && mark.Age > 0 && mark.State == store.Plain
 }
 
+// runMark reports whether a run mark is recorded, and when it expires, if ever.
+func (t *tx) runMark(scope int64, key dedup.Key) (expires time.Time, found bool) {
+	const where = ` WHERE scope = ? AND key = ? AND coalesce(expires > ?, 1)`
+	query := `SELECT expires FROM kept` + where
+	if scope == runScope {
+		query = `SELECT expires FROM seen` + where
+	}
+	for r := range t.query(query, scope, key[:], t.now) {
+		if micros := r.int64(); micros != 0 {
+			expires = time.UnixMicro(micros)
+		}
+		return expires, true
+	}
+	return expires, false
+}
+
 // isDuplicate is the opposite of markIfNew, and records nothing.
 func (t *tx) isDuplicate(scope int64, m dedup.Mark) bool {
-	const where = ` WHERE scope = ? AND key = ? AND coalesce(expires > ?, 1)`
-	query := `SELECT 1 FROM kept` + where
-	if scope == runScope {
-		query = `SELECT 1 FROM seen` + where
-	}
-	return !m.Always && (t.storedByEarlierRun(m) || t.number(query, scope, m.Run[:], t.now) == 1)
+	_, marked := t.runMark(scope, m.Run)
+	return !m.Always && (marked || t.storedByEarlierRun(m))
 }
 
 // admit is markIfNew for a request, which it counts if it is a duplicate.
 func (t *tx) admit(scope int64, m dedup.Mark, dropped string) bool {
-	if t.storedByEarlierRun(m) {
+	link := store.Link{Scope: scopeName(scope), Run: m.Run, Lasting: m.Lasting}
+	switch {
+	case t.storedByEarlierRun(m):
 		t.tallies[tally{countTally, store.SeenBefore}]++
-	} else if t.markForRun(scope, m) {
+	case t.reported[link] && !m.Always:
+	case t.markForRun(scope, m):
 		return true
+	case t.reported != nil && len(t.repeats) < store.MaxRepeats:
+		expires, _ := t.runMark(scope, m.Run)
+		t.repeats, t.reported[link] = append(t.repeats, store.Repeat{Link: link, Expires: expires}), true
 	}
 	if dropped != "" {
 		t.tallies[tally{countTally, dropped}]++

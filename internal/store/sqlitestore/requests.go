@@ -2,6 +2,7 @@ package sqlitestore
 
 import (
 	"errors"
+	"slices"
 
 	"crawlrun/internal/store"
 )
@@ -29,7 +30,7 @@ func (t *tx) enqueue(r *store.Request, k *task) {
 	h.pending++
 	t.tallies[tally{parserTally, r.Parser}]++
 	priority := int64(min(max(r.Priority, 0), store.MaxPriority))
-	t.newRequests.add(t.conn, id, h.id, priority, r.Parser, taskName, 0, 0, "", r.Payload)
+	t.newRequests.add(t.conn, id, h.id, priority, r.Parser, taskName, 0, 0, "", append(slices.Clip(r.Payload), r.Suffix...))
 	t.makeReady(h, priority, id)
 }
 

@@ -163,6 +163,8 @@ func (s *sqliteStore) explain(err error) error {
 		switch fault.Code() & 0xff {
 		case sqlite3.SQLITE_BUSY:
 			return fmt.Errorf("%w: another program has locked %s", store.ErrUnavailable, s.path)
+		case sqlite3.SQLITE_TOOBIG:
+			return fmt.Errorf("%w: SQLite takes 950 MB at once", store.ErrTooLarge)
 		case sqlite3.SQLITE_FULL:
 			return fmt.Errorf("store %s: the disk is full; free some space and run again to resume", s.path)
 		case sqlite3.SQLITE_IOERR:

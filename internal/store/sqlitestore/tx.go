@@ -22,6 +22,9 @@ type tx struct {
 	hostsByID   map[int64]*host
 	hostsByName map[string]*host
 	tasks       map[string]*task
+	// repeats is for the reply to a turn, and reported has their links. It is nil in other calls.
+	repeats  []store.Repeat
+	reported map[store.Link]bool
 
 	newRequests, newReady, newLeases, newEntries bulk
 }

@@ -28,8 +28,12 @@ end
 
 local function insertSorted(line, c)
   local low, high = 1, #line + 1
+  if high == 1 then
+    line[1] = c
+    return
+  end
   while low < high do
-    local middle = math.floor((low + high) / 2)
+    local middle = floor((low + high) / 2)
     if line[middle][1] > c[1] then low = middle + 1 else high = middle end
   end
   table.insert(line, low, c)
@@ -40,7 +44,7 @@ end
 local function takeFirst(c, h, share)
   if not c.front or not c.front[c.at + 2] then
     c.front, c.at = call('ZRANGEBYSCORE', K.z_requests, digits(readyScore(h, 0)), digits(readyScore(h, MAX_PRIORITY)),
-      'WITHSCORES', 'LIMIT', '0', digits(math.min(share, freeSlots(h)) + 1)), 1
+      'WITHSCORES', 'LIMIT', '0', digits(min(share, freeSlots(h)) + 1)), 1
   end
   local id, nextScore = c.front[c.at], c.front[c.at + 3]
   c.at = c.at + 2
@@ -50,8 +54,8 @@ end
 
 -- reserveStart takes the host's next start time for a request, and returns the delay until then.
 local function reserveStart(h)
-  h.started = math.max(now, nextStart(h))
-  h.jitter = maxJitter > 0 and math.floor(math.random() * maxJitter) or 0
+  h.started = max(now, nextStart(h))
+  h.jitter = maxJitter > 0 and floor(math.random() * maxJitter) or 0
   h.leased, h.claims = h.leased + 1, h.claims + 1
   sendToBack(h)
   return h.started - now
@@ -60,17 +64,18 @@ end
 -- claim calls grant(id, delay) for each lease; grant must rescore the request as leased. It returns
 -- whether it met a host in the wrong line, as after a change of limits, so that another turn may find more.
 local function claim(want, free, grant)
-  free = math.min(free, want)
+  free = min(free, want)
   if leastGap > 0 or maxJitter > 0 then want = free end
   if want <= 0 then return false end
   local line, given, misplaced = candidates(want, free), 0, false
   while given < want and #line > 0 do
-    local c = table.remove(line)
+    local c = line[#line]
     local h = host(c[2])
+    line[#line] = nil
     if not c.front and not claimable(h) then
       misplaced = true
     elseif h.gap == 0 or given < free then
-      local id = takeFirst(c, h, math.floor((want - given) / (#line + 1)) + 1)
+      local id = takeFirst(c, h, floor((want - given) / (#line + 1)) + 1)
       grant(id, reserveStart(h))
       given = given + 1
       if h.head ~= NO_HEAD and freeSlots(h) > 0 and nextStart(h) <= now + LOOKAHEAD then

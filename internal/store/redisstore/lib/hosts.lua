@@ -7,7 +7,6 @@ local hosts = {}
 
 -- The limits are those of the latest turn.
 local perHost, leastGap, maxJitter = 0, 0, 0
-local storedLimits = call('HGET', K.h_meta, 'limits')
 if storedLimits then perHost, leastGap, maxJitter = unpacked(storedLimits) end
 
 local function host(name)
@@ -27,7 +26,7 @@ local function host(name)
   if known and (lane or unpacked(known) > now) then
     h.slots, h.gap, h.memo, h.version, h.paused, h.started, h.jitter, h.second, h.claims, h.claimsBefore = select(2, unpacked(known))
   end
-  local second = math.floor(now / 1e6)
+  local second = floor(now / 1e6)
   if h.second ~= second then
     h.second, h.claims, h.claimsBefore = second, 0, h.second == second - 1 and h.claims or 0
   end
@@ -42,26 +41,26 @@ local function sendToBack(h)
 end
 
 -- order is by priority, then by the fewest leases held, then round-robin. It stays below 2^53, so it is exact.
-local function order(h) return h.head * 2 ^ 39 + math.min(h.leased, 31) * 2 ^ 33 + h.turn end
+local function order(h) return h.head * 2 ^ 39 + min(h.leased, 31) * 2 ^ 33 + h.turn end
 
 local function readyScore(h, priority) return priority - h.lane * NO_HEAD end
 
 -- freeSlots is how many more leases the host may have.
 local function freeSlots(h)
   local slots = h.version == 0 and 1 or math.huge
-  if perHost > 0 then slots = math.min(slots, perHost) end
-  if h.slots > 0 then slots = math.min(slots, h.slots) end
+  if perHost > 0 then slots = min(slots, perHost) end
+  if h.slots > 0 then slots = min(slots, h.slots) end
   return slots - h.leased
 end
 
 -- nextStart is the earliest start that keeps the host's gap.
 local function nextStart(h)
-  local gap = math.max(leastGap, h.gap) + h.jitter
+  local gap = max(leastGap, h.gap) + h.jitter
   return gap > 0 and h.started + gap or 0
 end
 
 -- Waking at half the lookahead lets one turn reserve several starts.
-local function wakeTime(h) return math.max(h.paused, nextStart(h) - LOOKAHEAD / 2) end
+local function wakeTime(h) return max(h.paused, nextStart(h) - LOOKAHEAD / 2) end
 
 -- place gives the line that a host belongs in now, or '', and its score there.
 local function place(h)
@@ -75,24 +74,24 @@ local function saveHosts()
   for name, h in pairs(hosts) do
     local line, score = place(h)
     if h.line ~= '' and h.line ~= line then call('ZREM', K[h.line], name) end
-    if line ~= '' then call('ZADD', K[line], digits(score), name) end
+    if line ~= '' then write('ZADD', K[line], digits(score), name) end
     if h.pending > 0 then
-      call('HSET', K.h_lanes, name, pack(h.lane, h.pending, h.leased, h.head, h.turn, line))
-      if h.pending ~= h.storedPending then call('ZADD', K.z_load, digits(-h.pending), name) end
+      write('HSET', K.h_lanes, name, pack(h.lane, h.pending, h.leased, h.head, h.turn, line))
+      if h.pending ~= h.storedPending then write('ZADD', K.z_load, digits(-h.pending), name) end
     elseif h.storedPending > 0 then
       call('HDEL', K.h_lanes, name)
       call('ZREM', K.z_load, name)
     end
     if h.started > 0 or h.version > 0 or h.paused > 0 then
-      local forget = math.max(now + HOST_MEMORY, wakeTime(h))
-      call('HSET', K.h_hosts, name,
+      local forget = max(now + HOST_MEMORY, wakeTime(h))
+      write('HSET', K.h_hosts, name,
         pack(forget, h.slots, h.gap, h.memo, h.version, h.paused, h.started, h.jitter, h.second, h.claims, h.claimsBefore))
-      call('ZADD', K.z_hosts, digits(forget), name)
+      write('ZADD', K.z_hosts, digits(forget), name)
     end
   end
 end
 
 local function pushHost(list, h)
-  push(list, h.name, h.pending, h.leased, h.slots, h.gap, h.memo, h.version, h.paused, math.max(h.claims, h.claimsBefore))
+  push(list, h.name, h.pending, h.leased, h.slots, h.gap, h.memo, h.version, h.paused, max(h.claims, h.claimsBefore))
 end
 

@@ -5,49 +5,84 @@
 -- that it returns says all that is needed to remove the entry.
 local function addEntry(taskName, page)
   local size = #taskName + (page and #page or 0)
-  local handle = newID() .. nonce .. ':' .. digits(size) .. (page and 'p' or 'e') .. taskName
-  call('ZADD', K.z_outbox, digits(serial), handle)
-  if page then call('HSET', K.h_outbox, handle, page) end
+  serial = serial + 1
+  local handle = format(page and '%012x%s:%dp' or '%012x%s:%de', serial, nonce, size) .. taskName
+  write('ZADD', K.z_outbox, digits(serial), handle)
+  if page then write('HSET', K.h_outbox, handle, page) end
   outboxBytes = outboxBytes + size
   return handle
 end
 
 -- readHandle gives an entry's size, whether it ends its task, and the task.
 local function readHandle(handle)
-  local size, kind, taskName = string.match(handle, ':(%d+)(.)(.*)')
-  return tonumber(size), kind == 'e', taskName
+  local size, kind, taskName = string.match(handle, '(%d+)(.)(.*)', 14 + #nonce)
+  return size + 0, kind == 'e', taskName
 end
 
--- removeEntry gives nothing if the entry is gone, else true and the task that it ends.
-local function removeEntry(handle)
-  if call('ZREM', K.z_outbox, handle) == 0 then return end
-  local size, isEnd, taskName = readHandle(handle)
-  outboxBytes = outboxBytes - size
-  if not isEnd then call('HDEL', K.h_outbox, handle) end
-  return true, isEnd and taskName
+local function areOldest(handles)
+  local oldest = call('ZRANGE', K.z_outbox, '0', digits(#handles - 1))
+  for i = 1, #handles do
+    if oldest[i] ~= handles[i] then return false end
+  end
+  return true
 end
 
--- A task with nothing open and no ending in the outbox has ended as failed.
-local tasks = {}
+-- removeEntries says whether any of the entries was still there, and gives the tasks that those end.
+local function removeEntries(handles)
+  local removed, ended = false, {}
+  local atOnce = #handles > 0 and areOldest(handles) and call('ZREMRANGEBYRANK', K.z_outbox, '0', digits(#handles - 1))
+  for i = 1, #handles do
+    if atOnce or call('ZREM', K.z_outbox, handles[i]) == 1 then
+      local size, isEnd, taskName = readHandle(handles[i])
+      removed, outboxBytes = true, outboxBytes - size
+      if isEnd then ended[#ended + 1] = taskName else write('HDEL', K.h_outbox, handles[i]) end
+    end
+  end
+  return removed, ended
+end
 
-local function newTask(name, id, open, ending, updates, failures, permanent, firstError, row)
-  tasks[name] = {
-    name = name, id = id, open = open, ending = ending, updates = updates,
-    failures = failures, permanent = permanent, firstError = firstError, row = row,
+-- A task with nothing open and no ending in the outbox has ended as failed. false is a task that the store does not have.
+local tasks = {[''] = false}
+
+-- Most tasks have one mark, so the first that never expires is kept in the task's record. mark is '' until
+-- then, and nil in format 1. spilled says that z_task_marks may have others.
+local function newTask(name, id, open, ending, updates, failures, permanent, firstError, row, mark, spilled)
+  local k = {
+    name = name, id = id, open = open, ending = ending, updates = updates, failures = failures, permanent = permanent,
+    firstError = firstError, row = row, mark = id > seenReset and mark, spilled = spilled ~= false,
   }
-  return tasks[name]
+  tasks[name] = k
+  return k
 end
 
--- task gives nil for a task that the store does not have.
+-- loadTasks reads many tasks in one call, for task to give.
+local function loadTasks(names)
+  local missing, n = {}, 0
+  for i = 1, #names do
+    local name = names[i]
+    if tasks[name] == nil then
+      n = n + 1
+      missing[n], tasks[name] = name, false
+    end
+  end
+  local records = readAll(K.h_tasks, missing)
+  for i = 1, n do
+    if records[i] then newTask(missing[i], unpacked(records[i])) end
+  end
+end
+
+-- task gives false for a task that the store does not have.
 local function task(name)
-  if name == '' or tasks[name] then return tasks[name] end
-  local record = call('HGET', K.h_tasks, name)
-  return record and newTask(name, unpacked(record)) or nil
+  if tasks[name] == nil then loadTasks({name}) end
+  return tasks[name]
 end
 
 local function saveTasks()
   for name, k in pairs(tasks) do
-    call('HSET', K.h_tasks, name, pack(k.id, k.open, k.ending, k.updates, k.failures, k.permanent, k.firstError, k.row))
+    if k then
+      write('HSET', K.h_tasks, name,
+        pack(k.id, k.open, k.ending, k.updates, k.failures, k.permanent, k.firstError, k.row, k.mark or false, k.spilled))
+    end
   end
 end
 
@@ -95,9 +130,9 @@ end
 -- forgetTask leaves the task's expiring marks to expire: its id is never used again.
 local function forgetTask(k)
   if k.failures > 0 then eachFailure(k, function(f) removeFailure(f, k) end) end
-  for n = 1, k.updates do call('HDEL', K.h_updates, k.id .. digits(n)) end
-  call('ZREMRANGEBYLEX', K.z_task_marks, membersOf(k))
-  call('HDEL', K.h_tasks, k.name)
-  tasks[k.name] = nil
+  for n = 1, k.updates do write('HDEL', K.h_updates, k.id .. digits(n)) end
+  if k.spilled then call('ZREMRANGEBYLEX', K.z_task_marks, membersOf(k)) end
+  write('HDEL', K.h_tasks, k.name)
+  tasks[k.name] = false
 end
 
