@@ -77,14 +77,25 @@ func (b *Builder) trusted(r *Request) []string {
 
 // Queued encodes a request for the store.
 func (b *Builder) Queued(r *Request) store.Request {
-	return store.Request{
-		Host:     r.Host(),
-		Priority: r.Priority,
-		Parser:   r.Parser,
-		Mark:     r.Mark,
-		Dropped:  r.Dropped,
-		Payload:  b.encode(r),
+	q := b.QueuedAll([]*Request{r})[0]
+	q.Payload, q.Suffix = append(q.Payload, q.Suffix...), nil
+	return q
+}
+
+// QueuedAll is Queued for many requests. Their cookies are in Suffix, which neighbours with the same ones share.
+func (b *Builder) QueuedAll(requests []*Request) []store.Request {
+	queued := make([]store.Request, len(requests))
+	var cookies []byte
+	for i, r := range requests {
+		if i == 0 || !slices.Equal(r.Jar, requests[i-1].Jar) {
+			cookies = b.encodeJar(r.Jar)
+		}
+		queued[i] = store.Request{
+			Host: r.Host(), Priority: r.Priority, Parser: r.Parser, Mark: r.Mark, Dropped: r.Dropped,
+			Payload: b.encode(r), Suffix: cookies,
+		}
 	}
+	return queued
 }
 
 // Direct makes a GET that begins a chain, for a URL that the user gave. It may

@@ -50,7 +50,7 @@ func (in *reader) request() *Request {
 	if has&hasParent != 0 {
 		r.Parent, _ = in.Value().(map[string]any)
 	}
-	if has&hasJar != 0 {
+	if has&hasEarlyJar != 0 {
 		r.Jar = in.jar()
 	}
 	if has&hasChain != 0 {
@@ -72,6 +72,9 @@ func (in *reader) request() *Request {
 	}
 	if has&hasReferer != 0 {
 		r.referer = in.Text()
+	}
+	if has&hasJar != 0 {
+		r.Jar = in.jar()
 	}
 	return r
 }

@@ -15,7 +15,8 @@ const version = 2
 const (
 	hasTask = 1 << iota
 	hasParent
-	hasJar
+	// hasEarlyJar is where version 1 had the cookies. They now come last, as hasJar, so that a page's links can share them.
+	hasEarlyJar
 	hasChain
 	chainNoDedup
 	hasDetail
@@ -25,6 +26,7 @@ const (
 	hasMoved
 	hasEarlier
 	hasReferer
+	hasJar
 )
 
 type writer struct {
@@ -66,6 +68,7 @@ func (r *Request) sections() int {
 		bit(r.MovedTo != "", hasMoved) | bit(r.Earlier != "", hasEarlier) | bit(r.referer != "", hasReferer) | bit(!r.formerKeys, currentKeys)
 }
 
+// encode gives a payload up to its cookies.
 func (b *Builder) encode(r *Request) []byte {
 	w := writer{b: make([]byte, 1, 64+len(r.target)+len(r.Start)), mask: b.secrets.StoredMask()}
 	w.b[0] = version
@@ -78,9 +81,6 @@ func (b *Builder) encode(r *Request) []byte {
 	}
 	if has&hasParent != 0 {
 		w.value(r.Parent)
-	}
-	if has&hasJar != 0 {
-		w.jar(r.Jar)
 	}
 	if has&hasChain != 0 {
 		for _, key := range [...]dedup.Key{r.Previous, dedup.Key(r.chain.first), r.chain.firstKey, r.chain.dataKey} {
@@ -111,16 +111,20 @@ func (b *Builder) encode(r *Request) []byte {
 	return w.b
 }
 
-// jar writes the cookies' flags and expiry first, and then their texts through the mask.
-func (w *writer) jar(jar web.Jar) {
+// encodeJar gives the rest of a payload: the cookies' flags and expiry, and then their texts through the mask.
+func (b *Builder) encodeJar(jar web.Jar) []byte {
+	if len(jar) == 0 {
+		return nil
+	}
 	bare := make(web.Jar, len(jar))
 	for i, c := range jar {
 		bare[i] = web.Cookie{HostOnly: c.HostOnly, Secure: c.Secure, Expires: c.Expires}
 	}
-	w.b = bare.Append(w.b)
+	w := writer{b: bare.Append(nil), mask: b.secrets.StoredMask()}
 	for _, c := range jar {
 		w.texts(c.Name, c.Value, c.Domain, c.Path)
 	}
+	return w.b
 }
 
 func (w *writer) pieces(pieces []piece) {

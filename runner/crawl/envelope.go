@@ -107,12 +107,10 @@ func (p *Plan) PackRequests(requests []*request.Request) []store.Request {
 
 // PackLinks gives the requests that a page made their stored form.
 func (p *Plan) PackLinks(from lasting.Page, requests []*request.Request) []store.Request {
-	packed := make([]store.Request, len(requests))
+	packed := p.Requests.QueuedAll(requests)
 	for i, r := range requests {
-		q := p.Requests.Queued(r)
-		e := Envelope{Page: from.Child(r.ID, r.Mark)}
+		q, e := &packed[i], Envelope{Page: from.Child(r.ID, r.Mark)}
 		q.Payload = append(e.Append(make([]byte, 0, 48+len(q.Payload))), q.Payload...)
-		packed[i] = q
 	}
 	return packed
 }

@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"regexp"
@@ -29,6 +30,10 @@ type outcome struct {
 	// stopRun stops the run for all workers, and fatal ends this process.
 	stopRun string
 	fatal   error
+	// size is that of the Outcome, once the loop has it.
+	size int
+	// tooLarge, which only an outcome that fills a turn has, gives the failure to commit if the store cannot take it.
+	tooLarge func(refusal error) outcome
 }
 
 func (a *attempt) end(ending store.Ending) outcome {
@@ -80,7 +85,29 @@ func (o *outcomes) accept(a *attempt, r extract.Result) outcome {
 		out.Update = value.AppendItem(nil, value.Item{Fields: r.Update})
 	}
 	o.pack(a, &out, r)
+	if size := out.Size(); size > store.TurnBytes {
+		out.tooLarge = o.tooLarge(*a, describeSize(out.Output, r, size))
+	}
 	return out
+}
+
+// tooLarge takes a copy of the attempt, since it outlives the response.
+func (o *outcomes) tooLarge(a attempt, what string) func(error) outcome {
+	a.Response = nil
+	return func(refusal error) outcome {
+		return o.fail(&a, store.ErrTooLarge.Error(), what+" "+refusal.Error(), false)
+	}
+}
+
+// describeSize begins a sentence that names what makes an outcome large.
+func describeSize(output *store.Output, r extract.Result, size int) string {
+	const megabyte = 1 << 20
+	for i, item := range r.Items {
+		if n := len(output.Items[i].Payload); n > size/2 {
+			return fmt.Sprintf("the item %q, of %.1f MB, is", item.Name, float64(n)/megabyte)
+		}
+	}
+	return fmt.Sprintf("the page's %d items and %d links, %.1f MB in all, are", len(r.Items), len(r.Follow), float64(size)/megabyte)
 }
 
 // countPage counts a page, and what tells the built-in checks why a run stored no items.

@@ -20,7 +20,9 @@ func (o *outcomes) pack(a *attempt, out *outcome, r extract.Result) {
 		out.Target = a.landing(target)
 		head.Page = head.Page.Child(target.ID, target.Mark)
 	}
-	out.Children = o.plan.PackLinks(head.Page, r.Follow)
+	// The output still lists every link, since the trail of lasting dedup needs them all.
+	links, omitted := a.claim.repeats.omit(&a.lease, r.Follow)
+	out.Children, out.Omitted = o.plan.PackLinks(head.Page, links), omitted
 	// The coordinator counts the pages of each task, so those have an output even with no items.
 	if len(r.Items) == 0 && head == (crawl.Envelope{}) && a.lease.Task == "" {
 		return

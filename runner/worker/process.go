@@ -64,6 +64,7 @@ type claim struct {
 	at     time.Time
 	// cacheOnly leases were claimed with no gap between them, so must not reach the host.
 	cacheOnly bool
+	repeats   knownRepeats
 }
 
 // An attempt is what is known so far of one try at one request.

@@ -13,6 +13,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -49,8 +50,9 @@ type worker struct {
 	watch   loop.EndWatch
 	seq     int64
 	renewed time.Time
-	// outcomes, and the reason to stop the run if one gave any, await the next turn.
-	outcomes []store.Outcome
+	repeats knownRepeats
+	// outcomes await a turn with room for them, and the reason to stop the run, if one gave any, the next.
+	outcomes []outcome
 	stopRun  string
 	pages    int64
 	// exit is why the worker claims no more, and returns once it holds no lease.
@@ -76,57 +78,90 @@ func Run(ctx context.Context, d *loop.Deps, client *Client) error {
 		w.exit = cmp.Or(w.exit, ctx.Err())
 		// Commit the attempts that have ended, and claim as many as there is room for.
 		turn, cacheOnly := w.nextTurn()
-		reply, err := loop.RetryValue(storeCtx, d.Log, func() (store.Reply, error) { return d.Store.Exchange(storeCtx, turn) })
+		reply, err := w.exchange(storeCtx, d.Store, turn)
 		if err != nil {
 			return err
 		}
 		// Fetch and parse each new lease, in a goroutine of its own.
 		w.startAttempts(fetchCtx, reply, cacheOnly)
-		if len(turn.Outcomes) > 0 && len(w.pool.leases) == 0 {
+		if len(turn.Outcomes) > 0 && w.held() == 0 {
 			d.WakeCoordinator.Send()
 		}
-		d.Presence.Worker(func(s *runstate.Worker) { s.Busy, s.Pages = len(w.pool.leases), w.pages })
+		d.Presence.Worker(func(s *runstate.Worker) { s.Busy, s.Pages = w.held(), w.pages })
 
 		switch {
-		case w.exit != nil && (len(w.pool.leases) == 0 || storeCtx.Err() != nil):
+		case w.exit != nil && (w.held() == 0 || storeCtx.Err() != nil):
 			return w.exit
 		case w.seq == 1 || reply.Revision != w.run.Revision:
 			if err := w.readRun(storeCtx, d.Store, d.Presence); err != nil {
 				return err
 			}
-		default:
+		case len(w.outcomes) == 0:
 			// Collect the outcomes that the next turn commits.
 			w.awaitOutcomes(ctx, turn.Claim > len(reply.Leases), reply.Wait)
 		}
 	}
 }
 
+// held counts the leases that the worker has not ended.
+func (w *worker) held() int { return len(w.pool.leases) + len(w.outcomes) }
+
 // nextTurn builds the next call to the store: the outcomes to commit, the leases to
 // renew, and how many requests to claim. While pages are coming from http.cache it
 // claims with no gap between a host's requests, and says so in cacheOnly.
 func (w *worker) nextTurn() (turn store.Turn, cacheOnly bool) {
-	queue, held := w.spec.Queue, len(w.pool.leases)
+	queue, outcomes := w.spec.Queue, w.firstOutcomes()
+	waiting := w.outcomes[len(outcomes):]
+	held := len(w.pool.leases) + len(waiting)
 	w.seq++
 	turn = store.Turn{
 		Worker: w.id, Seq: w.seq, Run: w.run.ID, Spec: w.spec.Hash,
-		Outcomes: w.outcomes, Hosts: w.processor.hosts.pace.Changes(), Stop: w.stopRun,
+		Outcomes: outcomes, Hosts: w.processor.hosts.pace.Changes(), Stop: w.stopRun,
 		Lease: queue.Lease, Limits: w.processor.hosts.limits, OutboxLimit: runstate.OutboxLimit,
 	}
-	w.outcomes, w.stopRun = nil, ""
+	w.stopRun = ""
 	if cacheOnly = w.processor.replaying.Load(); cacheOnly {
 		turn.Limits = store.Limits{PerHost: turn.Limits.PerHost}
 	}
-	if time.Since(w.renewed) >= queue.Lease/3 {
+	// A turn that leaves outcomes waiting may itself wait long for a full store, and must not then expire their leases.
+	if time.Since(w.renewed) >= queue.Lease/3 || len(waiting) > 0 {
 		w.renewed, turn.Renew = time.Now(), slices.Collect(maps.Keys(w.pool.leases))
+		for i := range waiting {
+			turn.Renew = append(turn.Renew, waiting[i].Ticket)
+		}
 	}
 	if w.exit == nil && turn.Stop == "" {
 		turn.Claim = w.opts.Concurrency + queue.Prefetch - held
 		if w.opts.Limit > 0 {
-			turn.Claim = min(turn.Claim, w.opts.Limit-int(w.pages)-held)
+			turn.Claim = min(turn.Claim, w.opts.Limit-int(w.pages)-len(w.pool.leases))
 		}
 		turn.Free = max(0, min(turn.Claim, w.opts.Concurrency-held))
 	}
 	return turn, cacheOnly
+}
+
+// firstOutcomes gives as many of the oldest outcomes as fit in a turn, and at least one.
+func (w *worker) firstOutcomes() []store.Outcome {
+	outcomes, room := make([]store.Outcome, 0, len(w.outcomes)), store.TurnBytes
+	for i := range w.outcomes {
+		if room -= w.outcomes[i].size; room < 0 && i > 0 {
+			break
+		}
+		outcomes = append(outcomes, w.outcomes[i].Outcome)
+	}
+	return outcomes
+}
+
+// exchange sends a turn until the store has it. A page that the store can never take is failed instead.
+func (w *worker) exchange(ctx context.Context, queue store.Queue, turn store.Turn) (store.Reply, error) {
+	send := func() (store.Reply, error) { return queue.Exchange(ctx, turn) }
+	reply, err := loop.RetryValue(ctx, w.opts.Log, send)
+	if errors.Is(err, store.ErrTooLarge) && len(turn.Outcomes) == 1 && w.outcomes[0].tooLarge != nil {
+		turn.Outcomes[0] = w.outcomes[0].tooLarge(err).Outcome
+		reply, err = loop.RetryValue(ctx, w.opts.Log, send)
+	}
+	w.outcomes = slices.Delete(w.outcomes, 0, len(turn.Outcomes))
+	return reply, err
 }
 
 // startAttempts starts an attempt for each new lease, and cancels those whose leases were lost.
@@ -140,7 +175,8 @@ func (w *worker) startAttempts(ctx context.Context, reply store.Reply, cacheOnly
 			cancel()
 		}
 	}
-	claim := claim{record: w.record, at: time.Now(), cacheOnly: cacheOnly}
+	w.repeats = w.repeats.after(w.seq, reply)
+	claim := claim{record: w.record, at: time.Now(), cacheOnly: cacheOnly, repeats: w.repeats}
 	for _, lease := range reply.Leases {
 		w.pool.start(ctx, lease.Ticket, func(ctx context.Context) outcome { return w.processor.process(ctx, claim, lease) })
 	}
@@ -185,7 +221,8 @@ func (w *worker) awaitOutcomes(ctx context.Context, hasRoom bool, storeWait time
 func (w *worker) collect(out outcome) {
 	w.pool.leases[out.Ticket]()
 	delete(w.pool.leases, out.Ticket)
-	w.outcomes = append(w.outcomes, out.Outcome)
+	out.size = out.Size()
+	w.outcomes = append(w.outcomes, out)
 	if out.Ending == store.Done || out.Ending == store.Fail {
 		w.pages++
 	}
