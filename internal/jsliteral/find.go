@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tdewolff/parse/v2/js"
 
@@ -19,7 +20,7 @@ import (
 // Name is a variable, or the parts of a path such as app.state.
 type Name []string
 
-var dottedName = regexp.MustCompile(`^[\pL_$][\pL\pN_$-]*(?:\.[\pL\pN_$-]+)*$`)
+var dottedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_$][\pL\pN_$-]*(?:\.[\pL\pN_$-]+)*$`) })
 
 // ParseName reads a name. A leading "window." changes nothing.
 func ParseName(text string) (Name, bool) {
@@ -28,7 +29,7 @@ func ParseName(text string) (Name, bool) {
 	if len(name) > 1 && isGlobalObject(name[0]) {
 		name = name[1:]
 	}
-	return name, dottedName.MatchString(text)
+	return name, dottedName().MatchString(text)
 }
 
 func isGlobalObject(word string) bool {

@@ -3,6 +3,7 @@ package selector
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 )
@@ -13,14 +14,14 @@ import (
 const maxCaption = 200
 
 // footnoteMark matches [3], [b] and [note 2], but no unit such as [m].
-var footnoteMark = regexp.MustCompile(`(?: ?\[(?:\d{1,3}|[a-e]|\pL+ \d+)\])+$`)
+var footnoteMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?: ?\[(?:\d{1,3}|[a-e]|\pL+ \d+)\])+$`) })
 
 // foldCaption drops what does not change a caption: letter case, spacing, a colon, and marks for notes and sorting.
 func foldCaption(text string) string {
 	const marks = " :：*†‡▲▼△▽▴▾↑↓↕⇅\u200b\u200e\u200f"
 	text = strings.Trim(string(appendWords(nil, text)), marks)
 	if strings.HasSuffix(text, "]") {
-		if at := footnoteMark.FindStringIndex(text); at != nil && at[0] > 0 {
+		if at := footnoteMark().FindStringIndex(text); at != nil && at[0] > 0 {
 			text = strings.TrimRight(text[:at[0]], marks)
 		}
 	}

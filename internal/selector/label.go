@@ -3,6 +3,7 @@ package selector
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -181,7 +182,7 @@ func (h *headedTable) cellBelow(header *html.Node) []ref {
 }
 
 // labelledText matches text that begins with a label of its own, but not a URL or a time.
-var labelledText = regexp.MustCompile(`^\pL[\pL '/()-]{0,30}(?::(?: |$)|：)`)
+var labelledText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\pL[\pL '/()-]{0,30}(?::(?: |$)|：)`) })
 
 // valueAfter gives the rest of the line after a label, up to the next label. If the line
 // has no more, it gives the next line or block, unless that has a label of its own.
@@ -199,7 +200,7 @@ func (l *label) valueAfter(row Node, label *html.Node, rest string, marked bool)
 			onNextLine = true
 			continue
 		case shows:
-		case (isBlock(tag) || onNextLine) && labelledText.MatchString(words) && (marked || endsInColon(words)):
+		case (isBlock(tag) || onNextLine) && labelledText().MatchString(words) && (marked || endsInColon(words)):
 			return nil
 		case isBlock(tag) && areAlike(label, n) && tag != atom.Div && tag != atom.P:
 			return nil
@@ -230,7 +231,7 @@ func (l *label) valueAfter(row Node, label *html.Node, rest string, marked bool)
 
 // beginsAnother reports whether a node after a value is a label in plain text, or begins with this label again.
 func (l *label) beginsAnother(n *html.Node, words string) bool {
-	return n.Type == html.TextNode && labelledText.MatchString(strings.TrimLeft(words, " ,;|·•")) ||
+	return n.Type == html.TextNode && labelledText().MatchString(strings.TrimLeft(words, " ,;|·•")) ||
 		l.mayBegin(words) && strings.HasPrefix(foldCaption(words), l.folded)
 }
 
