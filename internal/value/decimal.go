@@ -62,6 +62,12 @@ func ParseDecimal(s string) (Decimal, error) {
 	return Decimal{sign + whole + point + places}, nil
 }
 
+// isPlainDecimal reports whether s is at least 1, and already spelt as a Decimal is.
+func isPlainDecimal(s string) bool {
+	whole, places, point := strings.Cut(s, ".")
+	return whole != "" && whole[0] != '0' && len(s) <= MaxDigits && point == (places != "") && allDigits(whole) && allDigits(places)
+}
+
 func movePoint(whole, places string, shift int) (string, string) {
 	switch {
 	case shift > 0:

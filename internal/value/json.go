@@ -63,16 +63,28 @@ func appendFloat(b []byte, f float64) []byte {
 	return strconv.AppendFloat(b, f, 'f', -1, 64)
 }
 
+// plainInJSON has the ASCII characters that need no escape.
+var plainInJSON = func() (plain [256]bool) {
+	for c := ' '; c < utf8.RuneSelf; c++ {
+		plain[c] = c != '"' && c != '\\'
+	}
+	return plain
+}()
+
 func appendJSONString(b []byte, s string) []byte {
 	b = append(b, '"')
 	done := 0
-	for i, r := range s {
+	for i, size := 0, 0; i < len(s); i += size {
+		if size = 1; plainInJSON[s[i]] {
+			continue
+		}
+		var r rune
+		r, size = utf8.DecodeRuneInString(s[i:])
 		// Some readers of JSON Lines also break lines at U+0085, U+2028 and U+2029.
-		if r >= ' ' && r != '"' && r != '\\' && r != '\u0085' && r != '\u2028' && r != '\u2029' && r != utf8.RuneError {
+		if r >= utf8.RuneSelf && r != '\u0085' && r != '\u2028' && r != '\u2029' && r != utf8.RuneError {
 			continue
 		}
 		b = append(b, s[done:i]...)
-		_, size := utf8.DecodeRuneInString(s[i:])
 		done = i + size
 		switch r {
 		case '"', '\\':

@@ -24,7 +24,7 @@ func ReadValue(b []byte) (v any, rest []byte, err error) {
 
 // ReadItem reads what AppendItem wrote, and returns the bytes after it.
 func ReadItem(b []byte) (Item, []byte, error) {
-	r := Reader{Rest: b}
+	r := Reader{Rest: b, copied: string(b)}
 	it := Item{Name: r.bytes(), Fields: r.fields(0)}
 	if r.Err != nil {
 		return Item{}, nil, r.Err
@@ -39,6 +39,8 @@ type Reader struct {
 	Err  error
 	// Reveal gives back the text that a Mask took out for a Reference.
 	Reveal func(name string, form int) (string, error)
+	// copied, if set, ends with Rest. Strings are then parts of it, and cost no allocation each.
+	copied string
 }
 
 // Fail ends the reading. The first fault is the one that is kept.
@@ -76,15 +78,28 @@ func (r *Reader) Take(n int) string {
 		r.Fail(ErrDamaged)
 		return string(make([]byte, n))
 	}
-	s := string(r.Rest[:n])
-	r.Rest = r.Rest[n:]
-	return s
+	taken := r.Rest[:n]
+	if r.Rest = r.Rest[n:]; r.copied == "" {
+		return string(taken)
+	}
+	end := len(r.copied) - len(r.Rest)
+	return r.copied[end-n : end]
+}
+
+func (r *Reader) tag() byte {
+	if len(r.Rest) == 0 {
+		r.Fail(ErrDamaged)
+		return tagNull
+	}
+	tag := r.Rest[0]
+	r.Rest = r.Rest[1:]
+	return tag
 }
 
 func (r *Reader) bytes() string { return r.Take(r.Count()) }
 
 // Text reads a value that must be a string.
-func (r *Reader) Text() string { return r.text(r.Take(1)[0]) }
+func (r *Reader) Text() string { return r.text(r.tag()) }
 
 func (r *Reader) text(tag byte) string {
 	switch tag {
@@ -104,7 +119,7 @@ func (r *Reader) value(depth int) any {
 	if depth > maxStoredDepth {
 		r.Fail(errTooDeep)
 	}
-	switch tag := r.Take(1)[0]; tag {
+	switch tag := r.tag(); tag {
 	case tagNull:
 		return nil
 	case tagFalse, tagTrue:
@@ -114,7 +129,11 @@ func (r *Reader) value(depth int) any {
 	case tagFloat:
 		return math.Float64frombits(binary.BigEndian.Uint64([]byte(r.Take(8))))
 	case tagDecimal:
-		d, err := ParseDecimal(r.bytes())
+		digits := r.bytes()
+		if isPlainDecimal(digits) {
+			return Decimal{digits}
+		}
+		d, err := ParseDecimal(digits)
 		if err != nil {
 			r.Fail(ErrDamaged)
 		}

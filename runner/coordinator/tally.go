@@ -16,12 +16,15 @@ type tally struct {
 	acked map[string]int64
 	// fields has an item's own count under an empty field name.
 	fields map[[2]string]*fieldTally
+	// last has the tallies of the last item, and then those of its fields. The next is nearly always of the same shape.
+	last []*fieldTally
 	// added is what each of the counters has gained since the last take.
 	counters []string
 	added    []int64
 }
 
 type fieldTally struct {
+	item, field string
 	// name is "item.field", and first the index of its first counter.
 	name         string
 	first        int
@@ -64,11 +67,12 @@ func (t *tally) of(item, field string) *fieldTally {
 	if f != nil {
 		return f
 	}
+	item, field = strings.Clone(item), strings.Clone(field) // they are parts of an item, which may be large
 	name, groups := item+"."+field, fieldGroups
 	if field == "" {
 		name, groups = item, []runstate.Group{runstate.Items}
 	}
-	f = &fieldTally{name: name, first: len(t.counters), gap: t.acked[runstate.Gap.Counter(name)], longest: t.acked[runstate.LongestGap.Counter(name)]}
+	f = &fieldTally{item: item, field: field, name: name, first: len(t.counters), gap: t.acked[runstate.Gap.Counter(name)], longest: t.acked[runstate.LongestGap.Counter(name)]}
 	for _, g := range groups {
 		t.counters, t.added = append(t.counters, g.Counter(name)), append(t.added, 0)
 	}
@@ -76,12 +80,22 @@ func (t *tally) of(item, field string) *fieldTally {
 	return f
 }
 
+// at is of, for the ith tally of an item.
+func (t *tally) at(i int, item, field string) *fieldTally {
+	if i == len(t.last) {
+		t.last = append(t.last, t.of(item, field))
+	} else if f := t.last[i]; f.field != field || f.item != item {
+		t.last[i] = t.of(item, field)
+	}
+	return t.last[i]
+}
+
 // add counts an item, and appends to indexes those of the counters that it adds to.
 func (t *tally) add(indexes []int, item value.Item) []int {
 	from := len(indexes)
-	indexes = append(indexes, t.of(item.Name, "").first)
-	for _, field := range item.Fields {
-		f, state := t.of(item.Name, field.Name), stateOf(field.Value)
+	indexes = append(indexes, t.at(0, item.Name, "").first)
+	for i, field := range item.Fields {
+		f, state := t.at(1+i, item.Name, field.Name), stateOf(field.Value)
 		if f.gap++; state == filled {
 			f.gap = 0
 		}
@@ -96,6 +110,9 @@ func (t *tally) add(indexes []int, item value.Item) []int {
 // addPage counts the items of a page of a task, and notes them in log.
 func (t *tally) addPage(log *tasktable.Tally, task string, items []value.Item) {
 	var indexes []int
+	if len(items) > 0 {
+		indexes = make([]int, 0, len(items)*(1+len(items[0].Fields)))
+	}
 	for _, item := range items {
 		indexes = t.add(indexes, item)
 	}
