@@ -6,6 +6,7 @@ package robots
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -24,15 +25,30 @@ const maxDelay = 24 * time.Hour
 type Rules struct {
 	// Delay is the Crawl-delay.
 	Delay time.Duration
-	rules []rule
+	// lines has a line for each rule, in order of precedence: allow or disallow, and a pattern. One string
+	// is a third of the size of a list, and a broad crawl keeps thousands of them.
+	lines string
 }
 
-type rule struct {
-	allow bool
-	// parts is the pattern, cut at each "*".
-	parts    []string
-	anchored bool
-	length   int
+// Size is the number of bytes that the rules keep in memory.
+func (r Rules) Size() int { return len(r.lines) }
+
+// The marks in lines. No canonical text has a control character.
+const (
+	allow, disallow  = '+', '-'
+	wildcard, anchor = "\x00", "\x01"
+)
+
+// group is what a file has said so far to one user agent.
+type group struct {
+	delay time.Duration
+	// rules are lines of Rules, without their line ends.
+	rules []string
+}
+
+func (g *group) finish() Rules {
+	slices.SortFunc(g.rules, byPrecedence)
+	return Rules{Delay: g.delay, lines: strings.Join(g.rules, "\n")}
 }
 
 // Parse returns the rules for the first of tokens that the file names, or else those for "*".
@@ -41,8 +57,8 @@ func Parse(file []byte, tokens []string) Rules {
 		file = file[:bytes.LastIndexAny(file[:MaxSize], "\r\n")+1]
 	}
 	tokens = append(slices.Clone(tokens), "*")
-	groups := make([]*Rules, len(tokens))
-	var current []*Rules
+	groups := make([]*group, len(tokens))
+	var current []*group
 	inAgents := false
 	text := string(textfile.Decode(file))
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
@@ -53,7 +69,7 @@ func Parse(file []byte, tokens []string) Rules {
 			}
 			i := slices.IndexFunc(tokens, func(t string) bool { return strings.EqualFold(t, Token(value)) })
 			if i >= 0 && groups[i] == nil {
-				groups[i] = &Rules{}
+				groups[i] = &group{}
 			}
 			if i >= 0 && !slices.Contains(current, groups[i]) {
 				current = append(current, groups[i])
@@ -67,8 +83,7 @@ func Parse(file []byte, tokens []string) Rules {
 	}
 	for _, g := range groups {
 		if g != nil {
-			slices.SortStableFunc(g.rules, byPrecedence)
-			return *g
+			return g.finish()
 		}
 	}
 	return Rules{}
@@ -94,10 +109,10 @@ func Token(agent string) string {
 	return agent
 }
 
-func (r *Rules) add(key, value string) {
+func (g *group) add(key, value string) {
 	if key == "crawl-delay" {
 		if seconds, err := strconv.ParseFloat(strings.TrimSuffix(value, "s"), 64); err == nil && seconds > 0 {
-			r.Delay = max(r.Delay, time.Duration(min(seconds, maxDelay.Seconds())*float64(time.Second)))
+			g.delay = max(g.delay, time.Duration(min(seconds, maxDelay.Seconds())*float64(time.Second)))
 		}
 		return
 	}
@@ -105,48 +120,49 @@ func (r *Rules) add(key, value string) {
 		return
 	}
 	pattern, anchored := strings.CutSuffix(value, "$")
-	added := rule{allow: key == "allow", parts: strings.Split(pattern, "*"), anchored: anchored, length: len(value) - len(pattern) - 1}
-	for i, part := range added.parts {
-		added.parts[i] = canonical(part)
-		added.length += len(added.parts[i]) + 1
+	parts := strings.Split(pattern, "*")
+	for i, part := range parts {
+		parts[i] = canonical(part)
 	}
-	r.rules = append(r.rules, added)
+	verdict, end := disallow, ""
+	if key == "allow" {
+		verdict = allow
+	}
+	if anchored {
+		end = anchor
+	}
+	g.rules = append(g.rules, string(verdict)+strings.Join(parts, wildcard)+end)
 }
 
-func byPrecedence(a, b rule) int {
-	switch {
-	case a.length != b.length || a.allow == b.allow:
-		return b.length - a.length
-	case a.allow:
-		return -1
-	}
-	return 1
-}
+// byPrecedence puts the longer rule first, and then the one that allows.
+func byPrecedence(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a[0], b[0])) }
 
 // Allows reports whether a path, with its query, may be fetched.
 func (r Rules) Allows(target string) bool {
-	if len(r.rules) == 0 || target == "/robots.txt" {
+	if r.lines == "" || target == "/robots.txt" {
 		return true
 	}
 	target = canonical(target)
-	for i := range r.rules {
-		if r.rules[i].matches(target) {
-			return r.rules[i].allow
+	for rule := range strings.SplitSeq(r.lines, "\n") {
+		if matches(rule[1:], target) {
+			return rule[0] == allow
 		}
 	}
 	return true
 }
 
-// matches takes the first occurrence of each part. With only "*" wildcards, that needs no backtracking.
-func (r *rule) matches(target string) bool {
-	rest, ok := strings.CutPrefix(target, r.parts[0])
-	for i := 1; ok && i < len(r.parts); i++ {
-		if r.anchored && i == len(r.parts)-1 {
-			return strings.HasSuffix(rest, r.parts[i])
+// matches takes the first occurrence of each part between wildcards, which needs no backtracking.
+func matches(pattern, target string) bool {
+	pattern, anchored := strings.CutSuffix(pattern, anchor)
+	part, pattern, more := strings.Cut(pattern, wildcard)
+	rest, ok := strings.CutPrefix(target, part)
+	for ok && more {
+		if part, pattern, more = strings.Cut(pattern, wildcard); anchored && !more {
+			return strings.HasSuffix(rest, part)
 		}
-		_, rest, ok = strings.Cut(rest, r.parts[i])
+		_, rest, ok = strings.Cut(rest, part)
 	}
-	return ok && (!r.anchored || rest == "")
+	return ok && (!anchored || rest == "")
 }
 
 // canonical normalizes percent-encoding. Delimiters stay escaped, since "%2F" is not "/". "%2A" and
