@@ -7,6 +7,8 @@ import (
 	"runtime/metrics"
 	"runtime/pprof"
 	"time"
+
+	"crawlrun/internal/memory"
 )
 
 const (
@@ -22,17 +24,23 @@ const (
 // tuneGC keeps GOGC at the value that leaves gcHeadroom, until ctx ends.
 // A fixed high value would multiply a heap that is large already. A GOGC in
 // the environment turns this off.
+//
+// It also has the collector keep within memory.Limit, unless GOMEMLIMIT does so already.
+// When the live heap is itself near that, the limit gives way, or the collector would never rest.
 func tuneGC(ctx context.Context) {
-	if os.Getenv("GOGC") != "" {
-		return
-	}
+	setsPercent, setsLimit := os.Getenv("GOGC") == "", os.Getenv("GOMEMLIMIT") == ""
 	tick := time.Tick(retuneEvery)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for last := 0; ; {
+	for lastPercent, lastLimit := 0, int64(0); ; {
 		metrics.Read(live)
-		if percent := gcPercent(live[0].Value.Uint64()); percent != last {
+		heap := live[0].Value.Uint64()
+		if percent := gcPercent(heap); setsPercent && percent != lastPercent {
 			debug.SetGCPercent(percent)
-			last = percent
+			lastPercent = percent
+		}
+		if limit := max(memory.Limit(), int64(heap+heap/4)); setsLimit && limit != lastLimit {
+			debug.SetMemoryLimit(limit)
+			lastLimit = limit
 		}
 		select {
 		case <-tick:

@@ -10,6 +10,7 @@ import (
 
 	"crawlrun/extract"
 	"crawlrun/internal/fetch"
+	"crawlrun/internal/memory"
 	"crawlrun/internal/request"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
@@ -34,6 +35,8 @@ type Options struct {
 	Spool bool
 	// Untrusted withholds the spec's headers and cookies unless the spec itself names the origin.
 	Untrusted bool
+	// Memory, if set, is the room that the body must fit in, or wait for. The caller releases it.
+	Memory *memory.Share
 	// Wait, if set, is called once robots.txt has allowed the request. Its error cancels the request.
 	Wait func(Result) error
 }
@@ -61,7 +64,9 @@ func (d *Downloader) Get(ctx context.Context, req *request.Request, opts Options
 		err = opts.Wait(r)
 	}
 	if err == nil {
+		r.Sent.Memory = opts.Memory
 		r.Response, err = d.Do(ctx, r.Sent)
+		r.Sent.Memory = nil // Sent may outlive the attempt, as a probe
 	}
 	if err != nil {
 		return r, err
@@ -69,7 +74,7 @@ func (d *Downloader) Get(ctx context.Context, req *request.Request, opts Options
 	// Links do not inherit the session's cookies, so that a new login reaches those already queued.
 	r.Response.Jar = r.Response.Jar.Without(opts.Session.Jar)
 	if _, needsBody := d.Program.SaveDir(req.Parser); needsBody {
-		if err = fetch.ReadSpooled(r.Response, d.MaxBody()); err != nil {
+		if err = fetch.ReadSpooled(r.Response, d.MaxBody(), opts.Memory); err != nil {
 			d.Release(r.Response)
 			r.Response = nil
 		}

@@ -8,15 +8,18 @@ import (
 	"time"
 
 	"crawlrun/internal/fetch/robots"
+	"crawlrun/internal/memory"
 	"crawlrun/internal/web"
 )
 
 const (
 	robotsTTL = 24 * time.Hour
-	// robotsBudget is in bytes of robots.txt, and originCost is added for each origin.
-	robotsBudget = 32 << 20
-	originCost   = 256
+	// originCost is the bytes that an origin takes in the cache, beside its rules.
+	originCost = 256
 )
+
+// robotsBudget is how many bytes of rules are cached. Only the group that applies is kept of each file.
+func robotsBudget() uint64 { return uint64(memory.Limit() / 8) }
 
 // Admit checks the request against its origin's robots.txt, and returns the Crawl-delay.
 func (c *Client) Admit(ctx context.Context, req *web.Request) (time.Duration, error) {
@@ -39,7 +42,8 @@ func (c *Client) admit(ctx context.Context, req *web.Request, abs string) (time.
 		var err error
 		rules, err = c.rules.get(ctx, strings.Clone(origin), func(ctx context.Context) (lookup[robots.Rules], error) {
 			file, err := c.robotsFile(ctx, robotsReq)
-			return lookup[robots.Rules]{value: robots.Parse(file, c.agents.tokens), ttl: robotsTTL, cost: originCost + uint64(len(file))}, err
+			parsed := robots.Parse(file, c.agents.tokens)
+			return lookup[robots.Rules]{value: parsed, ttl: robotsTTL, cost: originCost + uint64(parsed.Size())}, err
 		})
 		if err != nil {
 			return 0, noAnswer(to.Host, err)
@@ -91,7 +95,7 @@ func (c *Client) fetchRobots(ctx context.Context, robotsReq *web.Request) (*web.
 	body, err := decompress(raw)
 	if err == nil {
 		defer body.close()
-		resp.Body, err = readUpTo(body, raw.ContentLength, robots.MaxSize)
+		resp.Body, err = readUpTo(nil, body, raw.ContentLength, robots.MaxSize)
 	}
 	if err != nil {
 		return nil, fail(RobotsUnavailable, "robots.txt unavailable", "cannot read robots.txt: %w", badBody(web.Host(robotsReq.URL), err))

@@ -1,11 +1,13 @@
 package fetch
 
 import (
+	"errors"
 	"io"
 	"math/bits"
 	"net/http"
 	"sync"
 
+	"crawlrun/internal/memory"
 	"crawlrun/internal/web"
 )
 
@@ -13,9 +15,11 @@ const (
 	reasonTooLarge = "max_body"
 
 	minBuffer = 4 << 10
-	// maxBuffer is the largest buffer that is pooled, or allocated on the word of a Content-Length.
-	maxBuffer   = 4 << 20
-	maxEstimate = 128 << 10
+	// maxBuffer is the largest buffer that is pooled.
+	maxBuffer = 4 << 20
+	// maxAnnounced is the largest that is allocated on the word of a Content-Length.
+	maxAnnounced = 64 << 20
+	maxEstimate  = 128 << 10
 )
 
 // buffers has four size classes for each power of two, so at most a fifth of a buffer is wasted.
@@ -45,12 +49,18 @@ func putBuffer(b []byte) {
 	}
 }
 
-// readUpTo reads to the end, or until it holds more than limit bytes.
-func readUpTo(r io.Reader, expect, limit int64) ([]byte, error) {
-	b := getBuffer(int(min(expect, limit, maxBuffer)) + 1)
+var errOverLimit = errors.New("the body is over its limit")
+
+// readUpTo reads to the end, or until it holds more than limit bytes. With errNoRoom, it gives what it has read.
+func readUpTo(share *memory.Share, r io.Reader, expect, limit int64) ([]byte, error) {
+	var b []byte
 	for int64(len(b)) <= limit {
 		if len(b) == cap(b) {
-			grown := append(getBuffer(int(min(2*int64(len(b)), limit+1))), b...)
+			size := min(max(expect, 2*int64(len(b))), limit)
+			if !share.Grow(size) {
+				return b, errNoRoom
+			}
+			grown := append(getBuffer(int(size)+1), b...)
 			putBuffer(b)
 			b = grown
 		}
@@ -100,8 +110,8 @@ func (c *Client) readBody(req *web.Request, resp *web.Response, r io.Reader, exp
 	if req.SpoolDir != "" && isSuccess(resp.Status) {
 		return c.spool(req.SpoolDir, resp, r)
 	}
-	body, err := readUpTo(r, expect, limit)
-	if int64(len(body)) > limit {
+	body, err := readWithin(req.Memory, r, expect, limit)
+	if int64(len(body)) > limit || errors.Is(err, errOverLimit) {
 		putBuffer(body)
 		return refuse(web.Host(resp.URL), limit)
 	}

@@ -110,7 +110,7 @@ func TestReadUpToWithAnyGuess(t *testing.T) {
 	r, text := rand.New(rand.NewPCG(1, 2)), longText()
 	for range 300 {
 		want, limit := text[:r.IntN(len(text))], r.IntN(len(text))
-		got, err := readUpTo(iotest.HalfReader(strings.NewReader(want)), int64(r.IntN(len(text))-1), int64(limit))
+		got, err := readUpTo(nil, iotest.HalfReader(strings.NewReader(want)), int64(r.IntN(len(text))-1), int64(limit))
 		if err != nil || !strings.HasPrefix(want, string(got)) || len(got) < min(len(want), limit+1) {
 			t.Fatalf("of %d bytes with limit %d, read %d, %v", len(want), limit, len(got), err)
 		}

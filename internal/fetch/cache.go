@@ -96,6 +96,9 @@ func (c *cache) load(req *web.Request) *web.Response {
 	if path == "" {
 		return nil
 	}
+	if info, err := os.Stat(path); err != nil || req.Memory.Await(info.Size()) != nil {
+		return nil
+	}
 	entry, _ := os.ReadFile(path) // what cannot be read is absent
 	entry = entry[min(len(entry), len(cacheVersion)):]
 	end := len(entry) - crc32.Size

@@ -61,7 +61,7 @@ func New(spec *schema.Spec, opts Options) (*Client, error) {
 		maxBody:    int64(spec.HTTP.MaxBody),
 		secrets:    spec.Secrets(),
 		obeyRobots: spec.HTTP.Robots,
-		rules:      newLookupCache[robots.Rules](background, robotsBudget),
+		rules:      newLookupCache[robots.Rules](background, robotsBudget()),
 		probes:     newLookupCache[probe](background, probeBudget),
 		browser:    newBrowser(spec),
 		stop:       stop,

@@ -25,6 +25,7 @@ const (
 type network struct {
 	guard              *guard
 	unguarded, guarded *transport
+	conns              *connLimit
 	// At most one of pool and fromEnv is set.
 	pool    *proxy.Pool
 	fromEnv func(*url.URL) (*url.URL, error)
@@ -37,15 +38,18 @@ func newNetwork(background context.Context, spec *schema.Spec, concurrency int) 
 	}
 	n := &network{guard: newGuard(background, spec.HTTP.Allow)}
 	dialTimeout := max(spec.HTTP.Timeout, minDialTimeout)
+	idle := idleConns(concurrency)
+	// The margin is for the connections in use, and for dials whose requests found another.
+	n.conns = &connLimit{most: int64(idle + 2*concurrency), closeIdle: n.close}
 	build := func(guarded bool) *http.Transport {
 		t := &http.Transport{
-			DialContext:            n.guard.dialer(dialTimeout, guarded),
-			TLSClientConfig:        tlsConfig(roots),
+			DialContext:            n.conns.counting(n.guard.dialer(dialTimeout, guarded)),
+			TLSClientConfig:        tlsConfig(roots, idle),
 			TLSHandshakeTimeout:    dialTimeout,
 			ForceAttemptHTTP2:      true,
 			HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
 			DisableCompression:     true,
-			MaxIdleConns:           2*concurrency + 64,
+			MaxIdleConns:           idle,
 			MaxIdleConnsPerHost:    concurrency + 8,
 			IdleConnTimeout:        idleTimeout,
 			MaxResponseHeaderBytes: maxHeaderBytes,

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"crawlrun/internal/atomicfile"
+	"crawlrun/internal/memory"
 	"crawlrun/internal/web"
 )
 
@@ -77,7 +78,7 @@ func dropSpool(resp *web.Response) {
 
 // ReadSpooled reads a spooled body of at most limit bytes into resp.Body. Of a binary file it reads
 // only the first bytes, which are enough for IsBinary.
-func ReadSpooled(resp *web.Response, limit int64) error {
+func ReadSpooled(resp *web.Response, limit int64, share *memory.Share) error {
 	if resp.Spooled == "" || resp.Body != nil {
 		return nil
 	}
@@ -92,14 +93,15 @@ func ReadSpooled(resp *web.Response, limit int64) error {
 		resp.Body = start.Body
 		return nil
 	}
-	body, err := readUpTo(f, maxEstimate, limit)
-	if err != nil {
+	size, err := f.Seek(0, io.SeekEnd)
+	if err == nil {
+		resp.Body, err = readFile(share, f, size, limit)
+	}
+	if errors.Is(err, errOverLimit) {
+		return tooLarge(web.Host(resp.URL), limit)
+	} else if err != nil {
 		return diskError(err)
 	}
-	if int64(len(body)) > limit {
-		return tooLarge(web.Host(resp.URL), limit)
-	}
-	resp.Body = body
 	return nil
 }
 

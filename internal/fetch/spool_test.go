@@ -30,7 +30,7 @@ func TestSpool(t *testing.T) {
 	must(t, os.Chtimes(abandoned, time.Time{}, time.Now().Add(-2*partMaxAge)))
 
 	resp := wantBody(t, c, save("/file"), "")
-	if must(t, ReadSpooled(resp, 1<<20)); string(resp.Body) != text {
+	if must(t, ReadSpooled(resp, 1<<20, nil)); string(resp.Body) != text {
 		t.Errorf("read back %d bytes", len(resp.Body))
 	}
 	if e, ok := errors.AsType[*Error](c.Keep(resp, filepath.Join(dir, strings.Repeat("n", 300)), time.Time{})); !ok || e.Kind != Refused {
@@ -60,7 +60,7 @@ func TestOnlyTextIsReadBackFromTheSpool(t *testing.T) {
 		if err := os.WriteFile(resp.Spooled, []byte(start+strings.Repeat(" ", size-len(start))), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if err := ReadSpooled(resp, size); err != nil || len(resp.Body) != want {
+		if err := ReadSpooled(resp, size, nil); err != nil || len(resp.Body) != want {
 			t.Errorf("%s: read %d bytes, want %d: %v", start, len(resp.Body), want, err)
 		}
 	}

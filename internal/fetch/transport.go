@@ -13,7 +13,7 @@ import (
 
 // tlsConfig accepts what browsers do and Go by default does not: RSA key exchange, and renegotiation.
 // Go orders the suites itself, so a server that has forward secrecy is still offered it first.
-func tlsConfig(roots *x509.CertPool) *tls.Config {
+func tlsConfig(roots *x509.CertPool, sessions int) *tls.Config {
 	suites := []uint16{
 		tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384,
 		tls.TLS_RSA_WITH_AES_128_CBC_SHA, tls.TLS_RSA_WITH_AES_256_CBC_SHA,
@@ -21,7 +21,7 @@ func tlsConfig(roots *x509.CertPool) *tls.Config {
 	for _, suite := range tls.CipherSuites() {
 		suites = append(suites, suite.ID)
 	}
-	return &tls.Config{RootCAs: roots, CipherSuites: suites, Renegotiation: tls.RenegotiateFreelyAsClient, ClientSessionCache: tls.NewLRUClientSessionCache(0)}
+	return &tls.Config{RootCAs: roots, CipherSuites: suites, Renegotiation: tls.RenegotiateFreelyAsClient, ClientSessionCache: tls.NewLRUClientSessionCache(sessions)}
 }
 
 // transport is a connection pool that uses HTTP/2, except for the hosts that have asked for HTTP/1.1.

@@ -7,6 +7,8 @@ package web
 import (
 	"net/http"
 	"time"
+
+	"crawlrun/internal/memory"
 )
 
 // Request is ready to send: all its expressions have been evaluated. It may hold secrets, and is never stored.
@@ -49,6 +51,8 @@ type Request struct {
 	SpoolDir string
 	// IsSitemap allows a body of MaxSitemapSize, even if http.max_body is less.
 	IsSitemap bool
+	// Memory, if set, is the room that the body must fit in, or wait for.
+	Memory *memory.Share
 }
 
 // MaxSitemapSize leaves some room above the protocol's 50 MB.

@@ -15,6 +15,7 @@ import (
 	"crawlrun/internal/alert"
 	"crawlrun/internal/eval"
 	"crawlrun/internal/fetch"
+	"crawlrun/internal/memory"
 	"crawlrun/internal/request"
 	"crawlrun/internal/seed"
 	"crawlrun/internal/sqldb"
@@ -51,6 +52,8 @@ type Options struct {
 	Limit int
 	// Concurrency, if not zero, replaces the spec's.
 	Concurrency int
+	// Memory is the room for pages in flight. Crawls in one process should share it. Nil gives this one all of memory.Limit.
+	Memory *memory.Budget
 
 	Version string
 	Stdin   io.Reader

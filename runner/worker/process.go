@@ -14,6 +14,7 @@ import (
 	"crawlrun/extract"
 	"crawlrun/internal/download"
 	"crawlrun/internal/fetch"
+	"crawlrun/internal/memory"
 	"crawlrun/internal/pace"
 	"crawlrun/internal/request"
 	"crawlrun/internal/runstate"
@@ -38,6 +39,7 @@ type processor struct {
 	hosts    *hosts
 	outcomes *outcomes
 	wake     loop.Wakeup
+	memory   *memory.Budget
 	// parseSlots keeps as many trees in memory as there are cores to build them,
 	// however many fetches are open.
 	fetchSlots, parseSlots chan struct{}
@@ -50,7 +52,7 @@ func newProcessor(d *loop.Deps, c *Client) *processor {
 	spec := d.Plan.Spec.HTTP
 	o := &outcomes{plan: d.Plan, client: c.http.Client, log: d.Log, failures: d.Failures, keepAlive: d.Options.KeepAlive}
 	p := &processor{
-		plan: d.Plan, client: c.http, login: c.login, outcomes: o, wake: d.WakeWorker,
+		plan: d.Plan, client: c.http, login: c.login, outcomes: o, wake: d.WakeWorker, memory: d.Options.Memory,
 		hosts:      &hosts{plan: d.Plan, client: c.http.Client, log: d.Log, outcomes: o, limits: d.Plan.Limits(), pace: pace.New(spec.MaxOutage, time.Now)},
 		fetchSlots: make(chan struct{}, d.Options.Concurrency), parseSlots: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
@@ -76,6 +78,7 @@ type attempt struct {
 	req      *request.Request
 	session  *session
 	visit    visit
+	memory   *memory.Share
 	download.Result
 	began time.Time
 	// retryAfter is the wait that the response asked for.
@@ -134,6 +137,8 @@ func (p *processor) process(ctx context.Context, claim claim, lease store.Lease)
 		return a.release("")
 	}
 	defer a.visit.end()
+	a.memory = p.memory.NewShare(ctx)
+	defer a.memory.Release()
 	err = p.fetch(ctx, a)
 	switch _, unset := errors.AsType[*secret.UnsetError](err); {
 	case a.Sent == nil && unset:
@@ -170,7 +175,7 @@ var errNotCached = errors.New("a cacheOnly request is not in the cache")
 // fetch downloads the page, and tells the host's pace of its Crawl-delay and its answer.
 func (p *processor) fetch(ctx context.Context, a *attempt) (err error) {
 	a.Result, err = p.client.Get(ctx, a.req, download.Options{
-		Run: a.run, Session: a.visit.Session, Spool: true,
+		Run: a.run, Session: a.visit.Session, Spool: true, Memory: a.memory,
 		Fresh: a.lease.LastError != "", NewSession: a.lease.LastError == loginExpired || a.visit.shared,
 		Wait: func(r download.Result) error {
 			p.replaying.Store(r.Cached)
@@ -195,6 +200,9 @@ func (p *processor) fetch(ctx context.Context, a *attempt) (err error) {
 
 // parse gives the parser the response, if any, and the error of this try or the last.
 func (p *processor) parse(a *attempt, failure string) extract.Result {
+	if a.Response != nil {
+		defer p.memory.Parsing(len(a.Response.Body))()
+	}
 	p.parseSlots <- struct{}{}
 	defer func() { <-p.parseSlots }()
 	return p.plan.Program.Parse(extract.Input{
