@@ -72,9 +72,15 @@ func (c *cursor) note(q *query, found, all bool, err error) error {
 	} else if c.outcomes[q.id] == unused {
 		c.outcomes[q.id] = unmatched
 	}
-	c.trace.selector(q, c.from(q.chain[0]), found)
+	// This runs for each field of each row, and a Node is too large to copy for nothing.
+	if c.trace != nil {
+		c.trace.selector(q, c.from(q.chain[0]), found)
+	}
 	if err != nil {
 		return &failure{reason: "unreadable page", err: fmt.Errorf("%s (%s): %s: %w", q.owner, line(q.src[0].Pos), q, err)}
+	}
+	if !q.chain[0].Absolute {
+		return nil
 	}
 	if err := c.rows.checkAbsolute(q.chain, q.src[0].Value, c.row, all); err != nil {
 		return fmt.Errorf("%s (%s): %s: %w", q.owner, line(q.src[0].Pos), q, err)

@@ -15,7 +15,7 @@ const (
 	// gcHeadroom is the garbage that may gather between collections, beyond the
 	// usual doubling of the heap. A crawl keeps little and drops a tree for each
 	// page, so without it the collector runs every few pages.
-	gcHeadroom = 40 << 20
+	gcHeadroom = 24 << 20
 	// leastHeap is the runtime's own floor, which it also multiplies by GOGC.
 	leastHeap   = 4 << 20
 	retuneEvery = 50 * time.Millisecond

@@ -19,7 +19,7 @@ func (r *Response) Refresh(encoding string) string {
 	}
 	content, base, pageEncoding := r.Header.Get("Refresh"), r.URL, ""
 	if content == "" {
-		if !r.MayBeHTML() || !mentionsRefresh(r.Body) {
+		if !r.MayBeHTML() || lastRefresh(r.Body) == 0 {
 			return ""
 		}
 		text, err := Decode(r, encoding)
@@ -52,29 +52,33 @@ func (r *Response) MayBeHTML() bool {
 	return strings.Contains(kind, "html")
 }
 
-// mentionsRefresh looks for "refresh" as an attribute's value, which is far quicker than reading tags.
-func mentionsRefresh(body []byte) bool {
-	for _, tail := range [...]string{"fresh", "FRESH"} {
+// lastRefresh gives an offset inside the last "equiv" that "refresh" follows, or 0. That is far quicker
+// than reading tags. Every page is searched, so it goes by their rarest letter.
+func lastRefresh(body []byte) (last int) {
+	for _, q := range []byte("qQ") {
 		for rest := body; ; {
-			before, after, found := bytes.Cut(rest, []byte(tail))
-			if !found {
+			at := bytes.IndexByte(rest, q)
+			if at < 0 {
 				break
 			}
-			before = bytes.TrimRight(before, "rReE\"'= \t\r\n")
-			if at := len(before) - len("equiv"); at >= 0 && bytes.EqualFold(before[at:], []byte("equiv")) {
-				return true
+			if rest = rest[at+1:]; beginsWith(rest, "uiv") && beginsWith(bytes.TrimLeft(rest[len("uiv"):], "\"'= \t\r\n"), "refresh") {
+				last = max(last, len(body)-len(rest))
 			}
-			rest = after
 		}
 	}
-	return false
+	return last
+}
+
+func beginsWith(text []byte, word string) bool {
+	return len(text) >= len(word) && bytes.EqualFold(text[:len(word)], []byte(word))
 }
 
 // metaRefresh gives the content of a page's first refresh, and the href of a <base> before it.
 // The tokenizer takes what is inside noscript for text, as a browser with scripts does.
 func metaRefresh(page []byte) (content, base string) {
 	z, templates := html.NewTokenizer(bytes.NewReader(page)), 0
-	for z.Next() != html.ErrorToken {
+	for left := lastRefresh(page); left > 0 && z.Next() != html.ErrorToken; {
+		left -= len(z.Raw())
 		switch t := z.Token(); {
 		case t.Data == "template" && t.Type == html.StartTagToken:
 			templates++
