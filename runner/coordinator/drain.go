@@ -157,5 +157,5 @@ func (d *drainer) reject(v *delivery, r sinks.Rejection) store.Rejection {
 	failure := store.Failure{Task: from.task, Reason: r.Reason, Message: d.plan.Redact(r.Message), Detail: detail.Bytes()}
 	d.failures.Report(failure, "url", detail.URL)
 	e := crawl.Envelope{Mark: from.marks[r.Item].Mark, Page: v.marks[r.Entry].Page, Label: r.Sink}
-	return store.Rejection{Failure: failure, Payload: e.PackItem(item)}
+	return store.Rejection{Failure: failure, Payload: e.AppendItem(nil, item)}
 }

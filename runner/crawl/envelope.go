@@ -123,7 +123,7 @@ func (p *Plan) UnpackRequest(b []byte) (r *request.Request, e Envelope, err erro
 	return r, e, err
 }
 
-// PackItem gives an item its stored form.
-func (e Envelope) PackItem(item value.Item) []byte {
-	return value.AppendItem(e.Append(make([]byte, 0, 256)), item)
+// AppendItem adds an item's stored form to b.
+func (e Envelope) AppendItem(b []byte, item value.Item) []byte {
+	return value.AppendItem(e.Append(b), item)
 }

@@ -28,20 +28,35 @@ func (o *outcomes) pack(a *attempt, out *outcome, r extract.Result) {
 		return
 	}
 	out.Output = a.output(head, a.visitKind(), r.Follow)
-	out.Output.Items = make([]store.Item, len(r.Items))
-	for i, item := range r.Items {
-		out.Output.Items[i] = packItem(item)
+	out.Output.Items = packItems(r.Items)
+}
+
+// packItems puts many items in each allocation, which it sizes by the last item.
+func packItems(items []extract.Item) []store.Item {
+	const leastRoom, mostRoom = 256, 32 << 10
+	packed := make([]store.Item, len(items))
+	var spare []byte
+	size := 0
+	for i, item := range items {
+		if cap(spare) < max(size, leastRoom) {
+			spare = make([]byte, 0, size+leastRoom+min(size*(len(items)-i-1), mostRoom))
+		}
+		packed[i] = packItem(spare, item)
+		payload := packed[i].Payload
+		size = len(payload)
+		packed[i].Payload, spare = payload[:size:size], payload[size:]
 	}
+	return packed
 }
 
 // packItem leaves an item that is compared by its key to the coordinator, which sees items in the order that they are stored.
-func packItem(item extract.Item) store.Item {
+func packItem(b []byte, item extract.Item) store.Item {
 	mark := item.Mark
 	e := crawl.Envelope{Mark: store.LastingMark{Key: mark.Lasting, TTL: mark.TTL}}
 	if !item.Fingerprint.IsZero() {
 		e.Mark.Value, mark = string(item.Fingerprint[:]), dedup.Mark{}
 	}
-	return store.Item{Mark: mark, Payload: e.PackItem(item.Item)}
+	return store.Item{Mark: mark, Payload: e.AppendItem(b, item.Item)}
 }
 
 func (a *attempt) visitKind() lasting.VisitKind {

@@ -2,6 +2,7 @@ package sqlitestore
 
 import (
 	"context"
+	"encoding/binary"
 
 	"crawlrun/internal/store"
 )
@@ -16,7 +17,11 @@ func (t *tx) addEntry(taskName string, page []byte) (seq int64) {
 }
 
 func (t *tx) addOutput(p *store.Output, taskName string) {
-	page := store.AppendOutputHead(make([]byte, 0, 512), p.ID, p.Meta)
+	size := len(p.ID) + binary.MaxVarintLen32 + len(p.Meta)
+	for _, item := range p.Items {
+		size += binary.MaxVarintLen32 + len(item.Payload)
+	}
+	page := store.AppendOutputHead(make([]byte, 0, size), p.ID, p.Meta)
 	for _, item := range p.Items {
 		if t.markIfNew(runScope, item.Mark) {
 			page = store.AppendPart(page, item.Payload)
