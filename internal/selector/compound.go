@@ -23,6 +23,9 @@ type compound struct {
 	throughTbody bool
 	// tests has the pseudo-classes where cascadia is quadratic, lacks a form, or reads other text than a field does.
 	tests []test
+	// shared is set if the compound has a pseudo-class and is not the last. It gives the answer
+	// for an ancestor once for all the rows under it.
+	shared test
 }
 
 type compounds []*compound
@@ -55,6 +58,10 @@ func parseCompounds(source string) (compounds, error) {
 		}
 		part.combinator = combinator
 		part.throughTbody = combinator == '>' && part.tag == "tr" && !strings.Contains(before, "tbody")
+		if strings.Contains(before, ":") {
+			earlier := parts[len(parts)-1]
+			earlier.shared = remembered(func(t *tree, r ref) bool { return earlier.matchesBeyondTag(t, r.node) })
+		}
 		before = source[:end]
 		parts, source = append(parts, part), source[end:]
 	}
@@ -126,6 +133,13 @@ func (c *compound) match(t *tree, n *html.Node) bool {
 	if n.Type != html.ElementNode || c.tag != "" && c.tag != n.Data && !c.matchesForeign(t, n) {
 		return false
 	}
+	if c.shared != nil {
+		return c.shared(t, ref{node: n})
+	}
+	return c.matchesBeyondTag(t, n)
+}
+
+func (c *compound) matchesBeyondTag(t *tree, n *html.Node) bool {
 	if c.rest != nil && (t.xml && !c.rest.Match(n) || !t.xml && !c.restInHTML.Match(n)) {
 		return false
 	}

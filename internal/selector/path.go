@@ -99,7 +99,11 @@ func depthFirst(t *tree, steps []*step, from ref, first bool, found *[]ref) bool
 		*found = append(*found, from)
 		return !first
 	}
-	return steps[0].visit(t, from, func(r ref) bool { return depthFirst(t, steps[1:], r, first, found) })
+	s := steps[0]
+	if len(steps) > 1 && len(s.filters) == 0 && (s.axis == followingSibling || s.axis == precedingSibling) && s.usesIndex(from) {
+		s = s.leadingTo(steps[1:])
+	}
+	return s.visit(t, from, func(r ref) bool { return depthFirst(t, steps[1:], r, first, found) })
 }
 
 // keepsOrder reports whether taking the steps depth first from one node gives

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	nthPseudo   = regexp.MustCompile(`^:nth-(last-)?(child|of-type)\(\s*(?:(odd)|(even)|([+-]?)(\d{0,9})n\s*(?:([+-])\s*(\d{1,9}))?)\s*\)`)
+	nthPseudo   = regexp.MustCompile(`^(?i):nth-(last-)?(child|of-type)\(\s*(?:(odd)|(even)|([+-]?)(\d{0,9})n\s*(?:([+-])\s*(\d{1,9}))?|\+?(\d{3,9}))\s*\)`)
 	pseudoCall  = regexp.MustCompile(`^:(?i:has|not|is|where|contains|containsOwn)\(`)
 	cssEscape   = regexp.MustCompile(`(?s)\\(?:[0-9a-fA-F]{1,6} ?|.)`)
 	quotedValue = regexp.MustCompile(`(?s)^(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')$`)
@@ -103,13 +103,15 @@ func cssUnescape(text string) string {
 }
 
 func nthTest(m []string) test {
-	fromEnd, ofType := m[1] != "", m[2] == "of-type"
+	fromEnd, ofType := m[1] != "", strings.EqualFold(m[2], "of-type")
 	a, b := number(m[5]+m[6]), number(m[7]+m[8])
 	switch {
 	case m[3] != "":
 		a, b = 2, 1
 	case m[4] != "":
 		a = 2
+	case m[9] != "":
+		b = number(m[9])
 	case m[6] == "":
 		a = number(m[5] + "1")
 	}

@@ -3,6 +3,7 @@ package selector
 import (
 	"slices"
 	"sort"
+	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -12,6 +13,17 @@ import (
 type test func(t *tree, r ref) bool
 
 func both(a, b test) test { return func(t *tree, r ref) bool { return a(t, r) && b(t, r) } }
+
+// remembered keeps a test's answers with the page. It is for a test that may read all that is
+// under a node, and that is applied to the ancestors which the rows of a table share.
+func remembered(passes test) test {
+	return func(t *tree, r ref) bool {
+		if r.attr > 0 {
+			return passes(t, r)
+		}
+		return len(t.index(&passes, self, r.node, passes)) > 0
+	}
+}
 
 // step leads from one node to the nodes on an axis that pass a test, and then
 // each filter in turn.
@@ -23,6 +35,9 @@ type step struct {
 	enters test
 	// onTheWay marks the step that XPath's // stands for, which does not stop at a template.
 	onTheWay bool
+	// pruned is what leadingTo gives.
+	pruned    *step
+	pruneOnce sync.Once
 }
 
 // next is the axis's next node, passing over the content of templates.
@@ -44,6 +59,8 @@ func (s *step) takes(t *tree, from, at ref) bool {
 type filter struct {
 	test   test
 	window window
+	// keeps, if set, stands in for the window, which is then the whole list.
+	keeps func(t *tree, at focus) bool
 }
 
 // visit calls yield in document order until it returns false, and reports whether it never did.
@@ -111,7 +128,7 @@ func (s *step) fromIndex(t *tree, from ref, limit int) (list []ref) {
 	all := t.index(s, direction, top, s.test)
 	i, found := slices.BinarySearchFunc(all, from, t.compare)
 	switch {
-	case s.axis == precedingSibling:
+	case s.axis == precedingSibling, s.axis == preceding && limit == unbounded && !t.hasAncestorIn(all[:i], from):
 		return all[:i]
 	case s.axis == preceding:
 		for i--; i >= 0 && len(list) < limit; i-- {
@@ -129,8 +146,30 @@ func (s *step) fromIndex(t *tree, from ref, limit int) (list []ref) {
 	return all[i:]
 }
 
+// hasAncestorIn searches a list that is in document order.
+func (t *tree) hasAncestorIn(list []ref, r ref) bool {
+	for r = ancestor.first(r); r.node != nil; r = ancestor.next(r, r) {
+		if _, found := slices.BinarySearchFunc(list, r, t.compare); found {
+			return true
+		}
+	}
+	return false
+}
+
+// leadingTo is the step without the siblings from which the rest of a path finds nothing, so that
+// no row tries those again. It is for a step that has no filters, and always the same rest.
+func (s *step) leadingTo(rest []*step) *step {
+	s.pruneOnce.Do(func() {
+		s.pruned = &step{axis: s.axis, test: func(t *tree, r ref) bool {
+			var found []ref
+			return s.test(t, r) && !depthFirst(t, rest, r, true, &found)
+		}}
+	})
+	return s.pruned
+}
+
 type indexKey struct {
-	// owner is the step or compound whose test was applied.
+	// owner is the test that was applied, or its step or compound.
 	owner any
 	top   *html.Node
 }
@@ -164,11 +203,21 @@ func reaches(outer, n *html.Node) bool {
 // applyFilters leaves list as it is. With reverse, positions count from its end.
 func applyFilters(t *tree, filters []filter, list []ref, reverse bool) []ref {
 	for _, f := range filters {
-		if f.test == nil {
+		if f.test == nil && f.keeps == nil {
 			list = f.window.apply(list, reverse)
 			continue
 		}
-		list = slices.DeleteFunc(slices.Clone(list), func(r ref) bool { return !f.test(t, r) })
+		var kept []ref
+		for i, r := range list {
+			at := focus{r, i + 1, len(list)}
+			if reverse {
+				at.position = len(list) - i
+			}
+			if f.test != nil && f.test(t, r) || f.keeps != nil && f.keeps(t, at) {
+				kept = append(kept, r)
+			}
+		}
+		list = kept
 	}
 	return list
 }

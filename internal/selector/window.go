@@ -19,17 +19,21 @@ type window struct {
 	every, remainder int
 }
 
+var wholeList = window{first: 1, last: unbounded, firstFromEnd: -unbounded}
+
 var (
+	notFirst      = regexp.MustCompile(`!=\s*1$`)
+	notLast       = regexp.MustCompile(`!=\s*last\(\)$`)
 	positionBound = regexp.MustCompile(`^(?:position\(\)\s*(=|<=?|>=?)\s*)?(?:(\d{1,9})|last\(\)(?:\s*-\s*(\d{1,9}))?)$`)
 	positionMod   = regexp.MustCompile(`^position\(\)\s*mod\s+([1-9]\d{0,8})\s*=\s*(\d{1,9})$`)
 )
 
 // parseWindow reads predicates such as "2", "last()-1" and "position()>1 and position()<last()".
 func parseWindow(predicate string) (window, bool) {
-	w := window{first: 1, last: unbounded, firstFromEnd: -unbounded}
+	w := wholeList
 	conditions := strings.Split(predicate, " and ")
 	for _, condition := range conditions {
-		condition = strings.TrimSpace(condition)
+		condition = notLast.ReplaceAllString(notFirst.ReplaceAllString(strings.TrimSpace(condition), ">1"), "<last()")
 		if m := positionMod.FindStringSubmatch(condition); m != nil && w.every == 0 {
 			w.every, w.remainder = number(m[1]), number(m[2])
 			continue

@@ -14,6 +14,8 @@ type xpathFinder struct {
 	// counts says that the result is the number of matches of paths.
 	counts bool
 	expr   *libraryExpr
+	// formula is expr, unless that gives nodes.
+	formula *formula
 	// absolute and descends tell where the expression begins.
 	absolute, descends bool
 }
@@ -44,7 +46,9 @@ func compileXPath(source string) (*Selector, *Error) {
 	}
 	source = strings.TrimSpace(source)
 	x := &xpathFinder{absolute: absolutePath.MatchString(source), descends: strings.HasPrefix(source, ".//")}
-	x.plan(source, whole)
+	if x.plan(source, whole); x.expr != nil && x.expr.result != nodesResult {
+		x.formula = newFormula(x.expr)
+	}
 	return &Selector{
 		finder: x, Absolute: x.absolute, SkipsTbody: x.paths == nil && tableRow.MatchString(source),
 		Scalar: whole.result == numberResult || whole.result == boolResult,
@@ -130,7 +134,7 @@ func (x *xpathFinder) find(from Node, first bool) ([]Node, error) {
 		}
 		at = found[0]
 	}
-	if value := scalarValue(x.expr.value(t, at)); value != nil {
+	if value := scalarValue(x.formula.value(t, focus{ref: at})); value != nil {
 		return []Node{from.with(computed, value)}, nil
 	}
 	return nil, nil

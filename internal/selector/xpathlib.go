@@ -32,6 +32,15 @@ const (
 	boolResult
 )
 
+// wrap puts an expression in the function that gives this kind of result. A function works on
+// a fresh copy of its argument, so this keeps one evaluation's state from reaching the next.
+func (k resultKind) wrap(source string) string {
+	if k == nodesResult {
+		return source
+	}
+	return [...]string{stringResult: "string", numberResult: "number", boolResult: "boolean"}[k] + "(" + source + ")"
+}
+
 func compileLibraryExpr(source string) (e *libraryExpr, err error) {
 	defer func() {
 		if p := recover(); p != nil {
@@ -49,18 +58,16 @@ func compileLibraryExpr(source string) (e *libraryExpr, err error) {
 		}
 	}
 	e = &libraryExpr{source: source}
-	// A function works on a fresh copy of its argument, so the wrappers keep
-	// one evaluation's state from reaching the next.
 	empty := &tree{root: &html.Node{Type: html.DocumentNode}}
 	switch compiled.Evaluate(e.navigator(empty, ref{node: empty.root})).(type) {
 	case string:
-		e.result, source = stringResult, "string("+source+")"
+		e.result = stringResult
 	case float64:
-		e.result, source = numberResult, "number("+source+")"
+		e.result = numberResult
 	case bool:
-		e.result, source = boolResult, "boolean("+source+")"
+		e.result = boolResult
 	}
-	e.copies.New = func() any { return xpath.MustCompile(source) }
+	e.copies.New = func() any { return xpath.MustCompile(e.result.wrap(source)) }
 	return e, nil
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // planUnion turns valid XPath into steps. It returns nil unless the expression
-// is made of location paths whose predicates are tests or windows.
+// is made of location paths.
 func planUnion(source string) union {
 	var u union
 	for _, alternative := range splitOutside(source, '|', false) {
@@ -85,6 +85,11 @@ func planStep(source string) *step {
 		return nil
 	}
 	s := &step{axis: direction, test: nodeTest(m[4], direction == attributes)}
+	for i, f := range filters {
+		if f.test != nil && direction.ascends() {
+			filters[i].test = remembered(f.test)
+		}
+	}
 	for len(filters) > 0 && filters[0].test != nil {
 		s.test, filters = both(s.test, filters[0].test), filters[1:]
 	}
@@ -125,15 +130,64 @@ func planFilters(source string) (filters []filter, ok bool) {
 		if predicate, source, ok = cutBracket(source, false); !ok {
 			return nil, false
 		}
-		if w, ok := parseWindow(predicate); ok {
-			filters = append(filters, filter{window: w})
-		} else if passes := planTest(strings.TrimSpace(predicate)); passes != nil {
-			filters = append(filters, filter{test: passes})
-		} else {
+		more := planPredicate(strings.TrimSpace(predicate))
+		if more == nil {
 			return nil, false
 		}
+		filters = append(filters, more...)
 	}
 	return filters, true
+}
+
+// planPredicate returns nil for a predicate that it cannot read.
+func planPredicate(predicate string) []filter {
+	if w, ok := parseWindow(predicate); ok {
+		return []filter{{window: w}}
+	}
+	if passes := planPathTest(predicate); passes != nil {
+		return []filter{{test: passes}}
+	}
+	if w, others, ok := cutWindow(predicate); ok {
+		if filters := planPredicate("boolean(" + others + ")"); filters != nil {
+			return append([]filter{{window: w}}, filters...)
+		}
+	}
+	e, err := compileLibraryExpr(predicate)
+	if err == nil && e.result != numberResult {
+		e, err = compileLibraryExpr(boolResult.wrap(predicate))
+	}
+	if err != nil {
+		return nil
+	}
+	f := newFormula(e)
+	if e.result == boolResult && !readsPosition(predicate) {
+		return []filter{{test: func(t *tree, r ref) bool { return f.value(t, focus{ref: r}) == true }}}
+	}
+	return []filter{{window: wholeList, keeps: func(t *tree, at focus) bool {
+		result := f.value(t, at)
+		return result == true || result == float64(at.position)
+	}}}
+}
+
+// cutWindow splits "position()<3 and td" into its window, which needs only that much of the list, and its other conditions.
+func cutWindow(predicate string) (w window, others string, ok bool) {
+	var bounds, tests []string
+	for operator := "and"; operator != ""; {
+		var condition string
+		condition, operator, predicate = cutOperator(predicate, logicOperator)
+		switch {
+		case operator == "or":
+			return w, "", false
+		case !readsPosition(condition):
+			tests = append(tests, condition)
+		case !strings.Contains(condition, "position"):
+			return w, "", false
+		default:
+			bounds = append(bounds, condition)
+		}
+	}
+	w, ok = parseWindow(strings.Join(bounds, " and "))
+	return w, strings.Join(tests, " and "), ok && len(tests) > 0
 }
 
 var pathEquals = regexp.MustCompile(`^(.+?)\s*=\s*(?:'([^']*)'|"([^"]*)")$`)
@@ -161,21 +215,6 @@ func planPathTest(predicate string) test {
 		p.steps = append(p.steps, last...)
 	}
 	return func(t *tree, r ref) bool { return len(paths.find(t, r, true)) > 0 }
-}
-
-// planTest returns nil for a predicate that depends on position.
-func planTest(predicate string) test {
-	if passes := planPathTest(predicate); passes != nil {
-		return passes
-	}
-	if e, err := compileLibraryExpr(predicate); err != nil || e.result == numberResult || readsPosition(predicate) {
-		return nil
-	}
-	e, err := compileLibraryExpr("boolean(" + predicate + ")")
-	if err != nil {
-		return nil
-	}
-	return func(t *tree, r ref) bool { return e.value(t, r) == true }
 }
 
 var (
