@@ -15,7 +15,7 @@ func randomCondition(r *rand.Rand) string {
 		"ancestor::div[contains(., 'u')]", "following-sibling::*/span[@id]", "preceding-sibling::*/div", "../@class", "preceding::span", "span")
 	return oneOf(r, "position()!=1", "position() != last()", "position()!=2", "position()>1", "position() < 3", "not(position()=last())",
 		"position()*2>last()", "last()=2", "(position()-1) mod 3=0", "@id", ".='t'", path, "not("+path+")", "count("+path+")>1",
-		"position()=count("+path+")+1", ". = "+path, path+" != .", "contains("+path+", 't')", "string-length("+path+")=1", "("+path+")")
+		"position()=count("+path+")+1", ". = "+path, path+" != concat('t', '')", "contains("+path+", 't')", "string-length("+path+")=1", "("+path+")")
 }
 
 func TestPredicatesAgreeWithTheXPathLibrary(t *testing.T) {
