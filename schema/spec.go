@@ -40,7 +40,7 @@ type Spec struct {
 	// A var may read the vars above it, but not `env`.
 	Vars Map[Node] `key:"vars" example:"{site: 'https://books.example', pages: 50}"`
 	// The database of the task table, start queries, table sinks and hooks:
-	// `mysql://user:password@host/name` or `sqlite:path`.
+	// `postgres://user:password@host/name`, `mysql://user:password@host/name` or `sqlite:path`.
 	Database Setting `key:"database" example:"${{ env.BOOKS_DB }}"`
 	// Where pending work is kept, and how it is handed out.
 	Queue Queue `key:"queue" example:"{redis: '${{ env.BOOKS_REDIS }}'}"`

@@ -39,7 +39,7 @@ func (f *specFlags) addStore(cmd *cobra.Command) {
 }
 
 func (f *specFlags) addDatabase(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.database, "database", "", "use the database at `URL`: mysql://user:password@host/db or sqlite:FILE (or CRAWLRUN_DATABASE)")
+	cmd.Flags().StringVar(&f.database, "database", "", "use the database at `URL`: postgres://user:password@host/db, mysql://… or sqlite:FILE (or CRAWLRUN_DATABASE)")
 }
 
 // compile loads a spec. With offline, a variable that is unset is no mistake.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -115,9 +114,7 @@ func postgresCode(err error) string {
 func (postgresDialect) classify(err error) errorClass {
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
-		_, connecting := errors.AsType[*pgconn.ConnectError](err)
-		unanswered := errors.Is(err, io.EOF) || errors.Is(err, context.DeadlineExceeded)
-		return errorClass{transient: connecting && unanswered || errors.Is(err, pgconn.ErrConnClosed)}
+		return errorClass{transient: errors.Is(err, pgconn.ErrConnClosed)}
 	}
 	// Where the code is not listed below, its class decides.
 	reason := map[string]string{"22": reasonValue, "23": reasonConstraint}[fmt.Sprintf("%.2s", e.Code)]

@@ -67,7 +67,7 @@ func (postgresDialect) newPool(config *pgx.ConnConfig, session string, server *p
 	return server.pool(postgresConnector{stdlib.GetConnector(*config,
 		// The pool asks its own question of each connection that it uses again.
 		stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }),
-	), session})
+	), session, config.TLSConfig != nil && config.Fallbacks == nil})
 }
 
 func (postgresDialect) readZone(ctx context.Context, db *DB) (Zone, error) {
@@ -87,14 +87,6 @@ func (postgresDialect) readZone(ctx context.Context, db *DB) (Zone, error) {
 }
 
 func (postgresDialect) explainConnect(db *DB, at address, err error) error {
-	// The driver lists each try, with TLS and without, on a line of its own.
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		err = e
-	} else if e, ok := errors.AsType[*net.OpError](err); ok {
-		err = e
-	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = io.ErrUnexpectedEOF
-	}
 	switch {
 	case postgresCode(err) == postgresWrongPassword:
 		return fmt.Errorf("%s refused the user %q; check the user and password in the database URL", db, at.user)
@@ -125,6 +117,7 @@ func (postgresDialect) config(at address, baseDir string) (*pgx.ConnConfig, erro
 	}
 	config.RuntimeParams = map[string]string{"client_encoding": "UTF8", "application_name": "crawlrun"}
 	config.ConnectTimeout, config.DefaultQueryExecMode = connectLimit, pgx.QueryExecModeSimpleProtocol
+	config.Fallbacks = nil
 	mode := cmp.Or(at.sslMode, at.defaultSSLMode())
 	switch {
 	case mode == "disabled":
@@ -141,13 +134,14 @@ func (postgresDialect) config(at address, baseDir string) (*pgx.ConnConfig, erro
 // postgresConnector runs session on each new connection.
 type postgresConnector struct {
 	driver.Connector
-	session string
+	session  string
+	needsTLS bool
 }
 
 func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	raw, err := c.Connector.Connect(ctx)
 	if err != nil {
-		return nil, err
+		return nil, c.cause(err)
 	}
 	conn := postgresConn{raw.(*stdlib.Conn)}
 	if _, err := conn.Conn.ExecContext(ctx, c.session, nil); err != nil {
@@ -155,6 +149,28 @@ func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	return conn, nil
+}
+
+// cause picks the error that matters from the driver's tries: at each address of the host, with TLS and perhaps without.
+func (c postgresConnector) cause(err error) error {
+	if answer, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return answer
+	}
+	var tries interface{ Unwrap() []error }
+	if errors.As(err, &tries) {
+		for _, err = range tries.Unwrap() {
+			// An address that failed at TLS says more than one where nothing listens.
+			if op, ok := errors.AsType[*net.OpError](err); c.needsTLS && (!ok || op.Op != "dial") {
+				break
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) || pgconn.Timeout(err) {
+		return errNoAnswer
+	} else if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op
+	}
+	return err
 }
 
 // postgresConn sends a statement and its arguments as one message. A server times

@@ -21,5 +21,5 @@ var (
 	BatchSpec string
 )
 
-// TaskTable creates BatchSpec's task table, in MySQL or SQLite. A row's id is a book's.
+// TaskTable creates BatchSpec's task table, in any dialect. A row's id is a book's.
 const TaskTable = "create table book_task (id integer primary key, state integer default 0, note varchar(255))"
