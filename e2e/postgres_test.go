@@ -19,7 +19,7 @@ func TestPostgresOperatorsInQueriesAndHooks(t *testing.T) {
 vars: {skip: b}
 start:
   - sql: "select meta #>> '{at,path}' as path from page where meta ? 'at' and meta #>> '{at,path}' <> ${{ vars.skip }}"
-    url: `+site+`/${{ task.path }}
+    url: BASE/${{ task.path }}
 parsers:
   note:
     items:

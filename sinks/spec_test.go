@@ -37,7 +37,7 @@ func TestMistakesInSinks(t *testing.T) {
 		{one, []schema.Sink{toFile("${{ item.name }}.csv")}, "item"},
 		{one, []schema.Sink{toFile("a.csv"), toFile("./a.csv")}, "an earlier sink"},
 		{one, []schema.Sink{toTable("a"), toTable("a")}, "an earlier sink"},
-		{one, []schema.Sink{{Table: schema.Text{Value: "shop.a"}, Database: schema.Fixed("sqlite:a.db")}}, "its own database"},
+		{one, []schema.Sink{{Table: text("shop.a"), Database: schema.Fixed("sqlite:a.db")}}, "its own database"},
 		{one, []schema.Sink{toFile("a.csv", "aut_hor")}, `did you mean "author"`},
 		{one, []schema.Sink{overwriting(toTable("a"), "borm")}, `did you mean "born"`},
 		{one, []schema.Sink{overwriting(toTable("a"), "name")}, "is in the key"},
