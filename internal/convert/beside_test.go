@@ -41,9 +41,11 @@ func TestWhatStandsBesideANumber(t *testing.T) {
 			5- € ; – € 5 => !dash
 			PT45M ; PT1.5M ; P3D ; A12B ; EURm5k => !inside a word
 			Room 12B ; Seat 14C ; Apt 4K ; Flat 3M => !part of a name
-			3000K ; 2700 K ; 300 K ; 273.15 K ; 512B ; 12B ; 4K TV ; 4K TVs ; 18K gold ; 18k gold ; 5k run ; 3M tape ; 2B pencil ; 1.5M cable ; 5 M ; Canon 5M => !or a unit
+			3000K ; 2700 K ; 300 K ; 273.15 K ; 512B ; 12B ; 4K TV ; 4K TVs ; 18K gold ; 18k gold ; 18K rings ; 14k chain ; 4K movies ; 5k run ; 3M tape ; 2B pencil ; 1.5M cable ; 5 M ; Canon 5M => !or a unit
 			1.2T ; 1.2 T ; 35MM ; 1.2b ; 5 m people ; 500 T€ ; $5 T-shirt ; Rp 1.5 M => !or a unit
 			12K ; 12k ; 12K views ; 12 K views ; 12K+ bought ; Views: 12K ; about 12K ; 12K stars ; 12K просмотров ; $12K ; 12 k€ ; 12 kEUR ; USD12k ; 12 thousand ; 12k miles => 12000
+			18K ; 18K views ; 18k stars ; 18k miles => 18000
+			5 thou ; ₹3 Crs => !may change
 			$1.2T ; $1.2 T ; $1.2t ; $1.2 trillion ; 1.2trn => 1200000000000
 			$3.4MM ; $3.4mm ; USD 3.4 MM ; 3.4M ; Revenue 3.4M ; 3.4m EUR ; 3.4 M€ ; 3.4 MSEK ; 3.4 Mill. ; $3.4 mill ; 3.4 mln ; £3.4m => 3400000
 			2B views ; $2B ; 2.0B ; €2bn ; 2 bln ; 2 billions => 2000000000

@@ -78,7 +78,12 @@ func (l Locale) countPower(f figure, letter, rest string) int {
 	const (
 		counted wordList = " views view followers following subscribers subs likes shares comments reviews ratings votes downloads installs plays " +
 			"reads users members people sold bought watching online population salary total aufrufe follower abonnenten de "
-		hedges     wordList = " about over under around nearly almost approx approximately than to least has have with of "
+		// tallied words show that the number of a grade is a count, but not that a letter is no unit.
+		tallied wordList = " stars forks watchers posts tweets retweets reposts replies answers fans visits visitors hits streams listeners students customers " +
+			"employees orders sales results points words steps miles mi km per a "
+		hedges wordList = " about over under around nearly almost approx approximately than to least has have with of "
+		// These numbers, with a K, are also grades of gold and sizes of video.
+		grades     wordList = " 2 4 5 8 9 10 14 18 22 24 "
 		namesAfter wordList = " gold white yellow rose solid run race walk tv tvs uhd hdr ultra resolution monitor monitors display displays screen screens "
 	)
 	spaced, whole := f.suffix[0] == ' ', f.fraction == ""
@@ -93,6 +98,8 @@ func (l Locale) countPower(f figure, letter, rest string) int {
 		}
 		return 0
 	case letter != "k" && letter != "K" && letter != "M" && letter != "B", namesAfter.hasAnyCase(after):
+		return unsure
+	case strings.EqualFold(letter, "k") && whole && grades.has(f.whole) && !isCounted && !tallied.hasAnyCase(after) && after != "" && isASCIILetter(after[0]):
 		return unsure
 	case letter == "k", isCounted:
 		return l.letterPower(strings.ToLower(letter))

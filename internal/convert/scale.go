@@ -91,7 +91,7 @@ const (
 	// everydayWords are scales in one language, and units or plain words in others.
 	everydayWords wordList = " md mr bin mi bi tri tr rb mii tis mia bio "
 	// unreadWords change a number in a way that is no power of ten, or that differs from page to page.
-	unreadWords wordList = " dozen dozens doz dz dutzend half halves cent cents pence paise grand lpa "
+	unreadWords wordList = " dozen dozens doz dz dutzend half halves cent cents pence paise grand lpa thou ths crs "
 )
 
 // These units begin with a scale that is theirs, not the number's.
