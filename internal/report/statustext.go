@@ -52,7 +52,7 @@ func (s *Status) writeRun(r rows) {
 	if s.State != Finished {
 		pages += ", " + Number(s.Pending) + " queued"
 	}
-	if s.State == Running && slices.ContainsFunc(s.Processes, func(p runstate.Process) bool { return p.Worker != nil && p.Worker.Waiting == "" }) {
+	if s.Working() {
 		pages += fmt.Sprintf(" (%s under way), %s a second", Number(s.Leased), Rate(s.Rate))
 	}
 	r.add("pages", pages)
@@ -128,4 +128,9 @@ func verdictOf(passed bool) runstate.Verdict {
 		return runstate.Passed
 	}
 	return runstate.NotPassed
+}
+
+// Working reports whether a worker is at work, without which there is no rate to show.
+func (s *Status) Working() bool {
+	return s.State == Running && slices.ContainsFunc(s.Processes, func(p runstate.Process) bool { return p.Worker != nil && p.Worker.Waiting == "" })
 }
