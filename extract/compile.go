@@ -28,7 +28,7 @@ type parser struct {
 	readsContent bool
 	// loops says that the parser can lead back to itself.
 	loops bool
-	// followsItself says that it selects links for itself to read, as in a crawl of a whole site.
+	// followsItself says that it selects links for itself to read, other than a pager's, as in a crawl of a whole site.
 	followsItself bool
 	readsBody     bool
 }

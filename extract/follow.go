@@ -35,7 +35,7 @@ func (c *compiler) compileFollows(ps *parser, src []schema.Follow, at keyContext
 		c.spec.CheckParser(s.Parse, c.diags)
 		f.readsContent = c.namesReadBy(func() { c.compileFollow(f, at) })&contentNames != 0
 		follows[i], ps.readsContent = f, ps.readsContent || f.readsContent
-		ps.followsItself = ps.followsItself || f.parser == ps.name && (f.links != nil || f.fromPage)
+		ps.followsItself = ps.followsItself || f.parser == ps.name && (f.links != nil || f.fromPage) && !isPager(s)
 	}
 	return follows
 }
@@ -174,7 +174,7 @@ func (r *follower) followLinks(f *follow, links []link) error {
 			err = r.fields.checkRequired(f.with, values)
 		}
 		if err == nil {
-			err = r.followLink(f, l.url, stored(f.with, values))
+			err = r.followLink(f, *l, stored(f.with, values))
 		}
 		if err != nil {
 			return err
@@ -183,8 +183,8 @@ func (r *follower) followLinks(f *follow, links []link) error {
 	return nil
 }
 
-func (r *follower) followLink(f *follow, link string, with []value.Field) error {
-	from := r.response.from(&f.route, r.cursor.row, link)
+func (r *follower) followLink(f *follow, l link, with []value.Field) error {
+	from, link := r.response.from(&f.route, r.cursor.row, l), l.url
 	from.Parser, from.Priority, from.With = f.parser, f.src.Priority, with
 	made, err := f.template.Follow(r.scope, from)
 	reason, err := r.filter.check(&f.route, made, err)

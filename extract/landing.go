@@ -1,10 +1,12 @@
 package extract
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"crawlrun/internal/request"
@@ -24,6 +26,15 @@ const NotText = "not a page but a file"
 // isLink reports whether a page or a row named the request's URL, rather than the spec itself.
 func isLink(r *request.Request) bool {
 	return r.Depth > 0 || r.PageNo > 1 || len(r.Task) > 0 || r.StandsForLink
+}
+
+var pagerWords = regexp.MustCompile(`(?i)pager|pagin|pagenav|[.#-]pages\b|page[_-]?(num|link|item|nav)|(^|[^a-z_])(next|older)|(page|offset)(=|/)`)
+
+// isPager reports whether a follow is written to pick the further pages of a list, each of which is wanted.
+func isPager(src schema.Follow) bool {
+	names := func(s schema.Selector) bool { return pagerWords.MatchString(s.Value) }
+	return slices.ContainsFunc(src.Select, names) || slices.ContainsFunc(src.Each, names) ||
+		pagerWords.MatchString(src.Match.Value) || pagerWords.MatchString(src.URL.Value)
 }
 
 // roams reports whether the request is one of a whole-site crawl, which takes links as they come.
@@ -112,7 +123,8 @@ var (
 	firstPagePath = regexp.MustCompile(`/(page[/_-]?|p/?|index[_-]?)[01]` + pageSuffix + `$`)
 	pageNumber    = regexp.MustCompile(`^(page|paged|pg|p|start|offset)$`)
 	// remark matches parameters that say how a visitor came, and not which page is wanted.
-	remark = regexp.MustCompile(`^(utm_.*|ref|referr?er|from|source|src|redir.*|err.*|msg|message|notice|reason|not_?found|404|expired|lang|locale|hl|.*sess.*|sid)$`)
+	remark = regexp.MustCompile(`^(utm_.*|ref|referr?er|from|source|src|redir.*|err.*|.*error.*|msg|message|notice|reason|status|` +
+		`.*not[_-]?found|404|gone|expired|removed|deleted|missing|unavailable|discontinued|lang|locale|hl|.*sess.*|sid)$`)
 )
 
 // landedOnHome reports whether a link to some other page led to the home page of the same host.
@@ -144,28 +156,52 @@ const signInWord = `((wp-|user[_-]?|service|customer[_-]?|member[_-]?)?(log|sign
 
 var (
 	signInPath = regexp.MustCompile(`/` + signInWord + pageSuffix + `(/|$)`)
-	signInHost = regexp.MustCompile(`^(login|signin|sso|auth|accounts?|id|passport)\.`)
+	// signInQuery is for sites with one script, as in index.php?route=account/login.
+	signInQuery = regexp.MustCompile(`(?i)[?&](route|controller|action|act|do|mode|view|page|main_page|title)=([^&]*(/|:|%2f|%3a))?(` + signInWord + `|authentication)(&|$)`)
+	accountPath = regexp.MustCompile(`/(my-?)?account$`)
+	signInTitle = regexp.MustCompile(`(?i)^(.* [|:–—·-] )?(please |(customer|member|user) )?((log|sign)[ -]?[io]n|anmeld(en|ung)|connexion|iniciar sesión)( required| to .*| ?[|:–—·-] .*)?$`)
+	heading     = regexp.MustCompile(`(?i)<(title|h1)[^>]*>([^<]*)`)
+	signInHost  = regexp.MustCompile(`^(login|signin|sso|auth|accounts?|id|passport)\.`)
 	// usualSignInPath is one that no article about signing in would have.
 	usualSignInPath = regexp.MustCompile(`^(/(` + localeFolder + `|(my-?)?accounts?|users?|customers?|members?|profile|my|auth|oauth2?|sso|cas|secure|admin|portal|app|identity|v\d))*/` +
 		signInWord + pageSuffix + `$`)
 	passwordField = regexp.MustCompile(`(?i)<input[^>]+type\s*=\s*["']?password`)
-	wayBack       = regexp.MustCompile(`^(next|continue|back|goto|dest|service|came_from|(return|redirect|callback|back).*|destination)$`)
+	wayBack       = regexp.MustCompile(`^(next|continue|back|goto|dest|service|came_from|(.*return|redir|callback|back).*|destination)$`)
 )
 
 // landedOnSignIn reports whether a link to some other page led to a sign-in page. Unless the path is
-// a usual one, that takes two of three signs: the page's name, a password field, and a way back in the query.
+// a usual one, that takes two of four signs: its address, its heading, a password field, and a way back in the query.
 func (r *response) landedOnSignIn() bool {
 	asked, landed := placeOf(r.request.Target()), placeOf(r.url)
-	if signInPath.MatchString(asked.path) || asked.host == landed.host && asked.path == landed.path && len(landed.query) <= len(asked.query) {
+	if namesSignIn(r.request.Target()) || asked.host == landed.host && asked.path == landed.path && len(landed.query) <= len(asked.query) && !namesSignIn(r.url) {
 		return false
 	}
 	if usualSignInPath.MatchString(landed.path) {
 		return true
 	}
-	named := signInPath.MatchString(landed.path) || asked.host != landed.host && signInHost.MatchString(landed.host)
+	named := namesSignIn(r.url) || accountPath.MatchString(landed.path) || asked.host != landed.host && signInHost.MatchString(landed.host)
 	returns := false
 	for name := range landed.query {
 		returns = returns || wayBack.MatchString(name) && !asked.query.Has(name)
 	}
-	return named && returns || (named || returns) && passwordField.Match(r.raw.Body)
+	switch {
+	case named && returns:
+		return true
+	case named || returns:
+		return passwordField.Match(r.raw.Body) || isHeadedSignIn(r.raw.Body)
+	}
+	// Most redirects end here, so the quick search comes first.
+	return bytes.Contains(r.raw.Body, []byte("password")) && isHeadedSignIn(r.raw.Body) && passwordField.Match(r.raw.Body)
+}
+
+func namesSignIn(abs string) bool {
+	return signInPath.MatchString(placeOf(abs).path) || signInQuery.MatchString(abs)
+}
+
+// isHeadedSignIn reads the title and the first heading, near the top of the page.
+func isHeadedSignIn(page []byte) bool {
+	const top = 32 << 10
+	return slices.ContainsFunc(heading.FindAllSubmatch(page[:min(len(page), top)], 2), func(m [][]byte) bool {
+		return signInTitle.Match(bytes.TrimSpace(m[2]))
+	})
 }

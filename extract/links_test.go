@@ -5,6 +5,9 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
+
+	"crawlrun/internal/value"
 )
 
 func TestBlankTextIsMissing(t *testing.T) {
@@ -39,6 +42,11 @@ func TestTheLinkOfAnElement(t *testing.T) {
 		`<img id=v data-original=/a.jpg>`:                  "/a.jpg",
 		`<img id=v src=/i/blank.gif data-src=/a.jpg>`:      "/a.jpg",
 		`<img id=v class=lazy src=/s.jpg data-src=/a.jpg>`: "/a.jpg",
+		`<img id=v src=/i/default.png data-src=/a.jpg>`:    "/a.jpg",
+		`<img id=v src=/1.gif data-src=/a.jpg>`:            "/a.jpg",
+		`<img id=v src="data:,x" data-ks-lazyload=/a>`:     "/a",
+		`<img id=v src="data:,x" data-full=/a.jpg>`:        "/a.jpg",
+		`<img id=v data-src=/{w}.jpg data-srcset=/a.jpg>`:  "/a.jpg",
 		`<picture id=v><img src=/a.jpg></picture>`:         "/a.jpg",
 		`<img id=v src="data:,x" data-srcset="/w_1,h_1/a.jpg 100w,/w_9,h_9/a.jpg 900w, /c.jpg 300w">`: "/w_9,h_9/a.jpg",
 		`<p><img id=v src="data:,x"> <noscript><img src=/a.jpg></noscript>`:                           "/a.jpg",
@@ -105,6 +113,15 @@ func TestLinksThatAreRedirectedAstray(t *testing.T) {
 		{"/p/2", "/shop/Login.aspx?ReturnUrl=%2Fp%2F2", "", toSignIn},
 		{"/p/2", "/gate?next=/p/2", password, toSignIn},
 		{"/p/2", "https://login.other.example/u/start", password, toSignIn},
+		{"/p/2", "/?gone=1", "", toHome},
+		{"/p/2", "/?aspxerrorpath=/p/2", "", toHome},
+		{"/p/2", "/ap/signin?openid.return_to=/p/2", "", toSignIn},
+		{"/p/2", "/my-account/", password, toSignIn},
+		{"/index.php?route=product&id=2", "/index.php?route=account/login", password, toSignIn},
+		{"/p/2", "/shop/login", "<title>Sign in | Shop</title>", toSignIn},
+		{"/p/2", "/gate", "<title>Shop - Log in</title>" + password, toSignIn},
+		{"/p/2", "/p/login-box", "<title>Login box, oak</title>" + password, ""},
+		{"/p/2", "/search?q=login", password, ""},
 		{"/p/2", "/p/2/", password, ""},
 		{"/p/2", "/?p=2", "", ""},
 		{"/p/2", "/docs/login", "", ""},
@@ -132,6 +149,9 @@ func TestLinksThatAreRedirectedAstray(t *testing.T) {
 	c := begin(t, parser+", follow: a}}")
 	c.goTo(c.read("<a href=/gone></a>").Follow[0])
 	expect(t, "a whole site", describe(c.redirected("/", "<h1>x</h1>")), "skip ["+toHome+"] ...")
+	c = begin(t, parser+", follow: .pager a}}")
+	c.goTo(c.read("<p class=pager><a href=/list/2></a>").Follow[0])
+	expect(t, "a pager", describe(c.redirected("/login", "<h1>x</h1>")), "fail ["+toSignIn+"] ...")
 	c = begin(t, parser+"}}")
 	c.at.Task = map[string]any{}
 	expect(t, "a start URL", describe(c.redirected("/", "<h1>x</h1>")), `{"h":"x"}`)
@@ -221,4 +241,22 @@ func TestARegexCutsTheResultOfAnExpr(t *testing.T) {
 		{`items: {i: {fields: {p: p, v: {expr: item.p, regex: '\d+', type: int}}}}`, "<h1>1</h1><p>berth 12", `{"p":"berth 12","v":12}`},
 		{`items: {i: {fields: {v: {regex: sold, expr: 'true'}}}}`, "<p>sold", `{"v":true}`},
 	})
+}
+
+func TestThePageSaysWhatRefererItsLinksSend(t *testing.T) {
+	for page, want := range map[string]string{
+		"<a href=/b>b</a>":                                         "https://shop.example/a",
+		"<a href=/b rel='noopener NoReferrer'>b</a>":               "",
+		"<meta name=referrer content=no-referrer><a href=/b>b</a>": "",
+		"<meta name=referrer content=origin><a href=/b>b</a>":      "https://shop.example/",
+	} {
+		for _, key := range []string{"follow", "next"} {
+			c := begin(t, "parsers: {p: {"+key+": a}}").visit("https://shop.example/a")
+			sent, err := c.requests.Prepare(c.read(page).Follow[0], time.Now(), value.Run{}, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			expect(t, key+" "+page, sent.From, want)
+		}
+	}
 }

@@ -69,7 +69,7 @@ func (p *Program) Login(ctx context.Context, run value.Run, do func(context.Cont
 func (p *Program) sendStep(ctx context.Context, step loginStep, last *extraction, in Input, do func(context.Context, *web.Request) (*web.Response, error)) (Input, error) {
 	scope, from := &eval.Scope{Run: in.Run, Now: in.Now}, request.From{}
 	if last != nil {
-		scope, from = &last.scope, last.response.from(&route{}, last.cursor.row, "")
+		scope, from = &last.scope, last.response.from(&route{}, last.cursor.row, link{})
 	}
 	var err error
 	if in.Request, err = step.template.Follow(scope, from); err != nil {

@@ -83,12 +83,14 @@ func (p *pager) followNext() error {
 }
 
 func (p *pager) nextPage(n *next) (stop string, err error) {
-	var link, leftOut string
+	var found link
+	var leftOut string
 	if n.links != nil && (!p.out.isEmpty || p.out.found) {
-		if link, leftOut, err = p.nextLink(n); err != nil {
+		if found, leftOut, err = p.nextLink(n); err != nil {
 			return "", err
 		}
 	}
+	link := found.url
 	history, stop := p.compare(n, link)
 	switch {
 	case stop != "":
@@ -117,7 +119,7 @@ func (p *pager) nextPage(n *next) (stop string, err error) {
 		return "", errEndless
 	}
 	p.out.found = true
-	made, err := n.template.Next(p.scope, p.response.from(&n.route, p.cursor.row, link))
+	made, err := n.template.Next(p.scope, p.response.from(&n.route, p.cursor.row, found))
 	reason, err := p.filter.check(&n.route, made, err)
 	if reason != "" {
 		p.out.leaveOut(cmp.Or(link, "the next page"), reason)
@@ -134,18 +136,18 @@ var idleScript = regexp.MustCompile(`^(?i:javascript:)\s*(void\s*\(?\s*0?\s*\)?)
 
 // nextLink gives the absolute link, or else the link as written and why it is left out. It gives none
 // for a disabled button: "#", or a script that does nothing where earlier pages had a real link.
-func (p *pager) nextLink(n *next) (link, leftOut string, err error) {
-	node, link, err := p.firstLink(n.links)
+func (p *pager) nextLink(n *next) (_ link, leftOut string, err error) {
+	node, written, err := p.firstLink(n.links)
 	switch {
-	case link == "" || link[0] == '#' || p.scope.PageNo > 1 && idleScript.MatchString(link):
-		return "", "", err
-	case strings.HasPrefix(strings.ToLower(link), "javascript:"):
-		return link, notHTTP, nil
+	case written == "" || written[0] == '#' || p.scope.PageNo > 1 && idleScript.MatchString(written):
+		return link{}, "", err
+	case strings.HasPrefix(strings.ToLower(written), "javascript:"):
+		return link{url: written}, notHTTP, nil
 	}
-	if abs, invalid := p.response.resolve(link, node); invalid == nil {
-		return abs, "", nil
+	if abs, invalid := p.response.resolve(written, node); invalid == nil {
+		return link{abs, node}, "", nil
 	}
-	return link, badLink, nil
+	return link{url: written}, badLink, nil
 }
 
 // firstLink passes over matches that have no link, such as a label beside the button.

@@ -29,7 +29,7 @@ type response struct {
 	// newSite is what movedTo has worked out.
 	newSite *string
 	// referer is set once a request is made from the page.
-	referer string
+	referer *string
 }
 
 func (r *response) decode() (_ []byte, err error) {
@@ -78,15 +78,19 @@ func (r *response) resolve(link string, n selector.Node) (string, error) {
 }
 
 // from describes this page to a request that is made from one of its rows.
-func (r *response) from(to *route, row selector.Node, link string) request.From {
+func (r *response) from(to *route, row selector.Node, l link) request.From {
 	base := r.url
 	if to.fromPage {
 		base = r.base(row)
 	}
-	if r.referer == "" {
-		r.referer = r.request.Referer(r.raw)
+	if r.referer == nil {
+		r.referer = new(r.request.Referer(r.raw, r.doc.ReferrerPolicy()))
 	}
-	return request.From{Request: r.request, Referer: r.referer, Base: base, PageEncoding: r.text.Encoding, Link: link, Jar: r.raw.Jar, MovedTo: r.movedTo()}
+	referer := *r.referer
+	if l.url != "" && l.node.SendsNoReferrer() {
+		referer = ""
+	}
+	return request.From{Request: r.request, Referer: referer, Base: base, PageEncoding: r.text.Encoding, Link: l.url, Jar: r.raw.Jar, MovedTo: r.movedTo()}
 }
 
 // withURL adds the request's URL to a message. The response's may hold signed values.

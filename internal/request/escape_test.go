@@ -63,7 +63,7 @@ func TestSecretsLeaveURLsButAHostStays(t *testing.T) {
 		"https://tides.example/a?to=https%3A%2F%2Ftides.example": {"https://tides.example/a?to=https%3A%2F%2Ftides.example", "https://tides.example/"},
 	} {
 		want(t, "stored", p.secrets.CleanURL(url, nil), wanted[0])
-		want(t, "referer", p.start(nil).Referer(&web.Response{URL: url}), wanted[1])
+		want(t, "referer", p.start(nil).Referer(&web.Response{URL: url}, ""), wanted[1])
 	}
 }
 
@@ -89,4 +89,21 @@ func TestCacheKeyCoversSharedHeaders(t *testing.T) {
 	plain, _ := keys("en", "")
 	_, former := keys("en", "headers: {Accept: text/html}")
 	want(t, "former key", former, plain)
+}
+
+func TestCacheKeyCoversEnv(t *testing.T) {
+	for _, place := range []string{`headers: {Accept-Language: "${{ env.L }}"}`, `query: {lang: "${{ env.L }}"}`} {
+		key := func(env string) string {
+			p := load(t, "http: {cache: c}\n"+rowStart+place, env)
+			return p.send(p.start(values{})).CacheKey
+		}
+		want(t, place, key("L=en") != key("L=de"), true)
+	}
+}
+
+func TestAKeyInAWholeURLFromEnvIsASecret(t *testing.T) {
+	p := load(t, "start: ${{ env.URL }}", "URL=https://tides.example/a?api_key=north&q=shoes&k=a1b2c3d4e5f6a7b8c9")
+	const link = "https://tides.example/b?q=shoes&api_key=north&k=a1b2c3d4e5f6a7b8c9"
+	want(t, "stored", p.secrets.CleanURL(link, nil), "https://tides.example/b?q=shoes")
+	want(t, "shown", p.secrets.Redact(link), "https://tides.example/b?q=shoes&api_key=[secret]&k=[secret]")
 }

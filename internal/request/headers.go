@@ -136,7 +136,7 @@ func (b *Builder) shareReferer(r *Request, out *web.Request) {
 		return
 	}
 	// The address of a page that r.referer does not give whole may hold a signature.
-	mayBeSigned := r.referer == web.Origin(own[0])+"/" && strings.Contains(own[0], "?")
+	mayBeSigned := (r.referer == web.Origin(own[0])+"/" || r.referer == "" && r.Depth > 0) && strings.Contains(own[0], "?")
 	if !mayBeSigned && web.Split(own[0]).UserInfo == "" && b.secrets.Referer(own[0]) == own[0] && !secret.HoldsAny(own[0], out.Secrets) {
 		out.OwnReferer = own
 	}

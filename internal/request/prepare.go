@@ -94,14 +94,17 @@ func (r *Request) cacheKey(scope *eval.Scope) (string, error) {
 	return hex.EncodeToString(id[:]), err
 }
 
-// addSharedToKey makes http.headers and http.cookies part of the cache key. An entry of format 1, whose
-// key lacked them, still answers unless they depend on vars or on the task.
+// addSharedToKey makes http.headers, http.cookies and the values from env part of the cache key. An entry of
+// format 1, whose key lacked them, still answers unless they depend on vars or on the task.
 func (b *Builder) addSharedToKey(out *web.Request, scope *eval.Scope) {
 	var key []byte
 	varies := false
 	for _, h := range slices.Concat(b.headers, b.cookies) {
 		key = h.value.appendStable(key, scope)
 		varies = varies || slices.ContainsFunc(h.reads, func(r eval.Read) bool { return r.Name&(eval.NameVars|eval.NameTask) != 0 })
+	}
+	for _, text := range b.secrets.Carried() {
+		key = value.AppendValue(key, text)
 	}
 	if key == nil {
 		return

@@ -71,7 +71,7 @@ func TestSignedRequestIsFreshAtEachAttempt(t *testing.T) {
 		sign := hash(fmt.Sprint("b7", at.Unix(), "2new key"))
 		want(t, "url", out.URL, fmt.Sprintf("http://books.test/api/b7?k=new%%20key&ts=%d&sign=%s", at.Unix(), sign))
 		want(t, "header", out.Header.Get("X-Sign"), "v1 "+sign)
-		want(t, "cache key", out.CacheKey, maker.send(r).CacheKey)
+		want(t, "cache key", out.CacheKey, worker.send(back).CacheKey)
 	}
 	want(t, "mark under another key", worker.follow(0, worker.start(nil), "", page).Mark, r.Mark)
 }

@@ -107,9 +107,9 @@ func (r *Request) URL() string { return r.secrets.Redact(r.target) }
 // Host is host[:port], or "file" for a saved page. It holds no value from env.
 func (r *Request) Host() string { return r.secrets.Redact(web.Host(r.target)) }
 
-// Referer gives what the requests that are made from the response may say of it.
-func (r *Request) Referer(resp *web.Response) string {
-	page := resp.Referer()
+// Referer gives what the requests that are made from the response may say of it, under the policy of its markup.
+func (r *Request) Referer(resp *web.Response, policy string) string {
+	page := resp.Referer(policy)
 	// Of a URL's own parts, one that reads only env is known to the secrets, and may be just the host.
 	signed := uses(r.query...)&(eval.NameEnv|eval.NameSession) != 0 || slices.ContainsFunc(r.urlParts, func(p piece) bool {
 		read := uses(p) &^ eval.NameVars

@@ -64,6 +64,9 @@ func (set *Set) Env(name string) (string, bool) {
 
 // AddEnv makes a variable's value a secret. carried says that requests can hold it.
 func (set *Set) AddEnv(name string, carried bool) {
+	if carried {
+		set.addCredentialsIn(name)
+	}
 	set.mu.Lock()
 	defer set.mu.Unlock()
 	if set.named == nil {
@@ -71,6 +74,18 @@ func (set *Set) AddEnv(name string, carried bool) {
 	}
 	set.named[name] = set.named[name] || carried
 	set.hiding.Store(nil)
+}
+
+// Carried lists the values that requests can carry, in the order of their names.
+func (set *Set) Carried() (values []string) {
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(set.named)) {
+		if plain, ok := set.Env(name); ok && set.named[name] {
+			values = append(values, plain)
+		}
+	}
+	return values
 }
 
 // HasEnv reports whether AddEnv was given the name.

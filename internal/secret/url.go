@@ -2,6 +2,7 @@ package secret
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,4 +54,41 @@ func (set *Set) Referer(page string) string {
 		return page
 	}
 	return home
+}
+
+var (
+	credentialName = regexp.MustCompile(`(?i)(key|token|secret|sig|signature|pass|password|pwd|auth|credential|code|app_?id)$`)
+	// credentialText is long, and has a digit between letters, as words and dates do not.
+	credentialText = regexp.MustCompile(`^[\w+/=-]*[A-Za-z]\d+[A-Za-z][\w+/=-]*$`)
+)
+
+// addCredentialsIn makes secrets of the credentials in a variable that holds a whole web address,
+// since links repeat them without the rest.
+func (set *Set) addCredentialsIn(name string) {
+	read := func() map[string]string {
+		address, _ := set.Env(name)
+		return credentialsOf(address)
+	}
+	for part := range read() {
+		set.AddComputed(part+" of env."+name, func() string { return read()[part] })
+	}
+}
+
+// credentialsOf gives a token in the user part, and the parameters that are named or look like keys, by name.
+func credentialsOf(address string) map[string]string {
+	const longKey = 16
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+		return nil
+	}
+	found := map[string]string{}
+	if password, _ := u.User.Password(); u.User != nil && password == "" {
+		found["the user"] = u.User.Username()
+	}
+	for name, values := range u.Query() {
+		if text := values[0]; credentialName.MatchString(name) || len(text) >= longKey && credentialText.MatchString(text) {
+			found[name] = text
+		}
+	}
+	return found
 }

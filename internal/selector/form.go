@@ -18,7 +18,7 @@ var (
 )
 
 // Form gives what a browser would send for a form, or for the controls under any
-// other match, leaving out buttons and files. A name that is sent more than once has a list.
+// other match, leaving out buttons. A name that is sent more than once has a list.
 func (n Node) Form() (map[string]any, error) {
 	t, at, err := n.treeStart(false)
 	if t == nil {
@@ -126,8 +126,10 @@ func (t *tree) controlValues(control *goquery.Selection) []string {
 		})
 	}
 	switch strings.ToLower(control.AttrOr("type", "")) {
-	case "submit", "button", "image", "reset", "file":
+	case "submit", "button", "image", "reset":
 		return nil
+	case "file":
+		return []string{""}
 	case "checkbox", "radio":
 		if _, checked := control.Attr("checked"); !checked {
 			return nil

@@ -16,7 +16,11 @@ var (
 	sourceSets  = []string{"data-srcset", "data-lazy-srcset", "srcset"}
 
 	placeholderFile = regexp.MustCompile(`(?i)(^|[/_.-])(blank|spacer|placeholder|loading|loader|spinner|lazy[a-z]*|pixel|px|1x1|` +
-		`transparent|empty|dummy|gr[ae]y|clear|lqip|blur)[\d_x-]*\.(gif|png|svg|jpe?g|webp)($|\?)|placeholder`)
+		`transparent|empty|dummy|gr[ae]y|clear|lqip|blur|default|holder|preloader|(no|missing)[_-]?(image|img|photo|pic))[\d_x-]*\.(gif|png|svg|jpe?g|webp)($|\?)|placeholder`)
+	drawingFile = regexp.MustCompile(`(?i)\.(gif|svg)($|\?)`)
+	photoFile   = regexp.MustCompile(`(?i)^\S+\.(jpe?g|png|webp|avif)($|\?)`)
+	// sourceName matches the many other attributes that may stand in for an inline src.
+	sourceName = regexp.MustCompile(`^(data-(.*-)?(src|img|image|url|lazy[a-z]*)|.+-src|original|file)$`)
 )
 
 // sourceOf gives the src of an image or a frame or, where that is a placeholder, the address that a script would put there.
@@ -24,7 +28,7 @@ func sourceOf(e *html.Node) string {
 	src := attribute(e, "src")
 	inline := !isFetched(src)
 	for _, name := range lazySources {
-		if address := attribute(e, name); isFetched(address) && strings.ContainsAny(address, "/.") && (inline || isLazy(e, src)) {
+		if address := attribute(e, name); isAddress(address) && (inline || isLazy(e, src) || drawingFile.MatchString(src) && photoFile.MatchString(address)) {
 			return address
 		}
 	}
@@ -39,7 +43,20 @@ func sourceOf(e *html.Node) string {
 	if twin := noscriptTwin(e); twin != nil && (inline || isLazy(e, src)) && isFetched(attribute(twin, "src")) {
 		return attribute(twin, "src")
 	}
+	if inline {
+		for _, a := range e.Attr {
+			address := strings.TrimSpace(a.Val)
+			if isAddress(address) && (sourceName.MatchString(a.Key) || strings.HasPrefix(a.Key, "data-") && photoFile.MatchString(address) && strings.Contains(address, "/")) {
+				return address
+			}
+		}
+	}
 	return src
+}
+
+// isAddress leaves out flags such as "true", and patterns such as a_{width}.jpg.
+func isAddress(text string) bool {
+	return isFetched(text) && strings.ContainsAny(text, "/.") && !strings.Contains(text, "{")
 }
 
 func isFetched(address string) bool {

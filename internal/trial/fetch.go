@@ -36,7 +36,7 @@ func (f *Fetcher) Close() {
 }
 
 // Get makes a request, after the login if the spec has one. The cookies that
-// are sent or received become secrets of the spec.
+// are sent or received, and any signature, become secrets of the spec.
 func (f *Fetcher) Get(ctx context.Context, req *request.Request) (*web.Response, error) {
 	t, online := f.trial, web.Split(req.Target()).IsHTTP()
 	if err := f.open(ctx, online); err != nil {
@@ -55,6 +55,11 @@ func (f *Fetcher) Get(ctx context.Context, req *request.Request) (*web.Response,
 			return ctx.Err()
 		},
 	})
+	if got.Sent != nil {
+		for _, signature := range got.Sent.Secrets {
+			t.Spec.Secrets().Add(signature)
+		}
+	}
 	if err == nil {
 		t.redactCookies(got)
 	}

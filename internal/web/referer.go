@@ -23,11 +23,14 @@ func Referer(from, to string) string {
 	return Origin(from) + page.Target
 }
 
-// Referer gives as much of the page's URL as its Referrer-Policy header lets its own origin be told.
-func (r *Response) Referer() string {
-	policy := strings.Join(r.Header["Referrer-Policy"], ",")
-	switch strings.TrimSpace(policy[strings.LastIndexByte(policy, ',')+1:]) {
-	case "no-referrer":
+// Referer gives as much of the page's URL as its own origin may be told. The policy is that of
+// the page's meta element, or if that is "", of its Referrer-Policy header.
+func (r *Response) Referer(policy string) string {
+	if policy == "" {
+		policy = strings.Join(r.Header["Referrer-Policy"], ",")
+	}
+	switch strings.ToLower(strings.TrimSpace(policy[strings.LastIndexByte(policy, ',')+1:])) {
+	case "no-referrer", "never":
 		return ""
 	case "origin", "strict-origin":
 		return Referer(Origin(r.URL)+"/", r.URL)

@@ -24,7 +24,7 @@ func TestRefererFollowsTheBrowsersPolicy(t *testing.T) {
 		}
 	}
 	for policy, want := range map[string]string{"": page, "no-referrer": "", "no-referrer, strict-origin": "https://tides.example/"} {
-		if got := (&Response{URL: page, Header: http.Header{"Referrer-Policy": {policy}}}).Referer(); got != want {
+		if got := (&Response{URL: page, Header: http.Header{"Referrer-Policy": {policy}}}).Referer(""); got != want {
 			t.Errorf("under %q: got %q, want %q", policy, got, want)
 		}
 	}
