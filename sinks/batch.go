@@ -43,7 +43,7 @@ func (t *tableSink) statementFor(item value.Item) *statement {
 		c, _ := t.schema.Column(field)
 		return c.Name
 	})
-	s.upsert = t.db.Upsert(t.TableName, names, key, overwrite)
+	s.upsert = t.db.Upsert(t.TableName, names, key, overwrite).Tune(s.columns)
 	t.statements = append(t.statements, s)
 	return s
 }

@@ -58,6 +58,8 @@ type syntax struct {
 	now, tableNames, leadingColumns string
 	// savepoint sets the savepoint "try", where a refused statement may be left half done, or abort its transaction.
 	savepoint string
+	// release, if set, goes after such a statement to release the savepoint, which saves a round trip.
+	release string
 	// questionMark is how to write a ? that is no placeholder, where that is an operator.
 	questionMark string
 	// safeTable describes a table that keeps its commits, and sizeAdvice says how to raise MaxBytes.

@@ -107,9 +107,12 @@ func (db *DB) try(ctx context.Context, tx *sql.Tx, statement string, args []any,
 	if err := savepoint(db.Dialect.syntax().savepoint); err != nil {
 		return nil, err
 	}
-	_, err := tx.ExecContext(ctx, statement, args...)
-	if err == nil {
+	release := db.Dialect.syntax().release
+	_, err := tx.ExecContext(ctx, statement+release, args...)
+	if err == nil && release == "" {
 		return nil, savepoint("RELEASE try")
+	} else if err == nil {
+		return nil, nil
 	}
 	refusal := refused(err)
 	if refusal == nil {

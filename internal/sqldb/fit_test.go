@@ -1,6 +1,8 @@
 package sqldb
 
 import (
+	"cmp"
+	"database/sql"
 	"math"
 	"testing"
 	"time"
@@ -20,9 +22,14 @@ func checkFit(t *testing.T, db *DB, cases []fitCase) {
 	t.Helper()
 	for _, c := range cases {
 		run(t, db, "CREATE TABLE t (c "+c.column+")")
-		arg, err := db.Fit(must(db.Table(t.Context(), "t")).Columns[0], c.value)
-		if err == nil {
-			_, err = db.Exec("INSERT INTO t VALUES (?)", arg)
+		columns := must(db.Table(t.Context(), "t")).Columns
+		arg, err := db.Fit(columns[0], c.value)
+		if insert := db.Upsert("t", []string{"c"}, nil, nil).Tune(columns); err == nil {
+			var refused error
+			err = db.Transact(t.Context(), func(tx *sql.Tx) error {
+				return insert.Write(t.Context(), tx, [][]any{{arg}}, func(_ int, why *Refusal) { refused = why })
+			})
+			err = cmp.Or(err, refused)
 		}
 		var stored string
 		if err == nil {

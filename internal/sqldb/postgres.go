@@ -29,6 +29,7 @@ var postgresSyntax = syntax{
 	schemas: true, strictTypes: true, timeOffsets: true, keyOnce: true,
 	// A deferred constraint would fail the commit, and not the row at fault.
 	savepoint:  "SAVEPOINT try; SET CONSTRAINTS ALL IMMEDIATE",
+	release:    "\n; RELEASE try",
 	safeTable:  "a plain table that is not UNLOGGED",
 	now:        "SELECT (extract(epoch FROM clock_timestamp()) * 1e6)::bigint",
 	tableNames: "SELECT tablename FROM pg_tables WHERE schemaname = ANY (current_schemas(false))",
@@ -69,6 +70,10 @@ func (postgresDialect) describe(ctx context.Context, db *DB, t *Table) error {
 		args, []any{&c.Name, &c.Type, &base, &c.NotNull, &c.Filled, &c.Generated}, func() {
 			known := postgresTypes[base]
 			c.kind, c.scale, c.length, c.HoldsIntegers = known.kind, known.scale, -1, known.kind == kindExact && known.scale == 0
+			// It has no length or scale, since a cast to those would cut a value.
+			if c.arrayType = ""; base == "bool" || known.kind != kindOther && base != "bytea" && base != "citext" {
+				c.arrayType = base + "[]"
+			}
 			if m := lastModifier.FindStringSubmatch(c.Type); m != nil {
 				if n, _ := strconv.Atoi(m[1]); c.kind == kindText {
 					c.length = n

@@ -145,6 +145,8 @@ func TestPostgresRoundsNothingAway(t *testing.T) {
 		{"REAL", 16777217, ""},
 		{"VARCHAR(3)", "abc  ", ""},
 		{"CHAR(5)", "茶茶茶", "茶茶茶"},
+		{"TEXT", "NULL", "NULL"},
+		{"TEXT", ` "a",{\'} `, ` "a",{\'} `},
 		{"TEXT", "a\x00b", ""},
 		{"TEXT", "a\xffb", ""},
 		{"BYTEA", "\\x41\x00", "\\x41\x00"},

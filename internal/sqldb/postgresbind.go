@@ -147,6 +147,41 @@ func appendConstant(out []byte, arg any) ([]byte, error) {
 	return nil, fmt.Errorf("a %T cannot be bound", arg)
 }
 
+// columnArrays gives the text of an array for each column of rows.
+func columnArrays(rows [][]any) []any {
+	arrays := make([]any, len(rows[0]))
+	var text []byte
+	for i := range arrays {
+		text = append(text[:0], '{')
+		for _, row := range rows {
+			text = append(appendElement(text, row[i]), ',')
+		}
+		text[len(text)-1] = '}'
+		arrays[i] = string(text)
+	}
+	return arrays
+}
+
+// appendElement writes nil, text or a number as an element of an array.
+func appendElement(out []byte, arg any) []byte {
+	switch v := arg.(type) {
+	case nil:
+		return append(out, "NULL"...)
+	case int64:
+		return strconv.AppendInt(out, v, 10)
+	case string:
+		out = append(out, '"')
+		for i := range len(v) {
+			if v[i] == '"' || v[i] == '\\' {
+				out = append(out, '\\')
+			}
+			out = append(out, v[i])
+		}
+		return append(out, '"')
+	}
+	return fmt.Append(out, arg)
+}
+
 // appendNumber keeps a minus sign with its number, which a cast would bind more tightly.
 func appendNumber(out []byte, digits string) []byte {
 	if strings.HasPrefix(digits, "-") {

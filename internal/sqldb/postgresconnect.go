@@ -185,7 +185,12 @@ func (c postgresConn) ExecContext(ctx context.Context, query string, args []driv
 	if err != nil {
 		return nil, err
 	}
-	return c.Conn.ExecContext(ctx, query, nil)
+	// The driver's own ExecContext would search the whole text for placeholders again.
+	results, err := c.Conn.Conn().PgConn().Exec(ctx, query).ReadAll()
+	if err != nil || len(results) == 0 {
+		return driver.ResultNoRows, err
+	}
+	return driver.RowsAffected(results[len(results)-1].CommandTag.RowsAffected()), nil
 }
 
 func (c postgresConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {

@@ -45,6 +45,8 @@ type Column struct {
 	length, scale int
 	// maxBytes is set where Cut must count bytes.
 	maxBytes int
+	// arrayType is that of an array of the column's values, where Upsert can send them as one.
+	arrayType string
 }
 
 // Cut shortens text so that the column holds it.

@@ -1,12 +1,13 @@
 package sqldb
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
+
+	"crawlrun/internal/xslices"
 )
 
 // statementBytes is where longer statements stop being faster.
@@ -20,6 +21,10 @@ type Upsert struct {
 	maxRows         int
 	// once has the places of the key in a row, if a statement cannot have a key twice.
 	once []int
+	// unnest, if set, gives the rows from an array for each column, in place of VALUES.
+	unnest string
+	// allNew says that no key has been there already, so far.
+	allNew bool
 }
 
 // Upsert prepares to insert columns. A row whose key is there already changes
@@ -29,7 +34,7 @@ type Upsert struct {
 func (db *DB) Upsert(table string, columns, key, overwrite []string) *Upsert {
 	u := &Upsert{
 		db: db, key: key,
-		head:    db.Dialect.syntax().insert + db.QuoteTable(table) + " (" + db.quoteAll(columns) + ") VALUES ",
+		head:    db.Dialect.syntax().insert + db.QuoteTable(table) + " (" + db.quoteAll(columns) + ") ",
 		row:     "(" + Placeholders(len(columns)) + ")",
 		maxRows: max(db.MaxArgs/max(len(columns), 1), 1),
 	}
@@ -42,6 +47,36 @@ func (db *DB) Upsert(table string, columns, key, overwrite []string) *Upsert {
 		}
 	}
 	return u
+}
+
+// Tune speeds up the writing of many rows, whose arguments come from Fit for these columns.
+// PostgreSQL reads a few arrays much faster than a constant for each cell. It also inserts
+// faster if it need not be ready for a conflict, so that is left out until there has been one.
+func (u *Upsert) Tune(columns []Column) *Upsert {
+	if !slices.ContainsFunc(columns, func(c Column) bool { return c.arrayType == "" }) {
+		arrays := xslices.Map(columns, func(c Column) string { return "unnest(?::" + c.arrayType + ")" })
+		u.unnest, u.allNew = "SELECT "+strings.Join(arrays, ", "), u.tail != ""
+	}
+	return u
+}
+
+func (u *Upsert) withValues(rows int) string {
+	return u.head + "VALUES " + u.row + strings.Repeat(","+u.row, rows-1) + u.tail
+}
+
+// try writes rows in one statement.
+func (u *Upsert) try(ctx context.Context, tx *sql.Tx, rows [][]any) (*Refusal, error) {
+	if u.unnest == "" {
+		return u.db.try(ctx, tx, u.withValues(len(rows)), slices.Concat(rows...), u.refusal)
+	}
+	arrays := columnArrays(rows)
+	if u.allNew {
+		if refusal, err := u.db.Try(ctx, tx, u.head+u.unnest, arrays...); refusal == nil {
+			return nil, err
+		}
+		u.allNew = false
+	}
+	return u.db.try(ctx, tx, u.head+u.unnest+u.tail, arrays, u.refusal)
 }
 
 func (db *DB) quoteAll(columns []string) string { return db.perColumn(columns, "%s", ", ") }
@@ -60,7 +95,12 @@ func (db *DB) perColumn(columns []string, format, separator string) string {
 // its data, and stores the others. After an error, tx must be rolled back.
 func (u *Upsert) Write(ctx context.Context, tx *sql.Tx, rows [][]any, refused func(int, *Refusal)) error {
 	report := func(row int, why *Refusal) error { refused(row, why); return nil }
-	room := u.db.MaxBytes - len(u.head) - len(u.tail)
+	return u.inStatements(rows, report, func(rows [][]any) (*Refusal, error) { return u.try(ctx, tx, rows) })
+}
+
+// inStatements gives write as many rows at a time as a statement can hold, and fewer where it is refused.
+func (u *Upsert) inStatements(rows [][]any, report func(int, *Refusal) error, write func([][]any) (*Refusal, error)) error {
+	room := u.db.MaxBytes - len(u.head+"VALUES "+u.tail)
 	for start, end := 0, 0; start < len(rows); start = end {
 		size, repeats := rowBytes(rows[start]), u.keyWatch()
 		repeats(rows[start])
@@ -75,8 +115,7 @@ func (u *Upsert) Write(ctx context.Context, tx *sql.Tx, rows [][]any, refused fu
 			if size > room {
 				return &Refusal{reasonSize, u.db.TooLarge(size, room)}, nil
 			}
-			statement := u.head + u.row + strings.Repeat(","+u.row, to-from-1) + u.tail
-			return u.db.try(ctx, tx, statement, slices.Concat(rows[from:to]...), u.refusal)
+			return write(rows[from:to])
 		}
 		if err := Bisect(start, end, try, report); err != nil {
 			return err
@@ -96,7 +135,7 @@ func (u *Upsert) keyWatch() func(row []any) bool {
 	return func(row []any) bool {
 		key = key[:0]
 		for _, i := range u.once {
-			key = append(fmt.Append(key, row[i]), 0)
+			key = append(appendElement(key, row[i]), 0)
 		}
 		before := len(seen)
 		seen[string(key)] = true
@@ -104,10 +143,15 @@ func (u *Upsert) keyWatch() func(row []any) bool {
 	}
 }
 
-// WriteAll is Write for the runner's own rows, where a refusal is an error.
-func (u *Upsert) WriteAll(ctx context.Context, tx *sql.Tx, rows [][]any) (refused error) {
-	err := u.Write(ctx, tx, rows, func(_ int, why *Refusal) { refused = why })
-	return cmp.Or(err, refused)
+// WriteAll is Write for the runner's own rows, where a refusal is an error. So it needs no savepoint.
+func (u *Upsert) WriteAll(ctx context.Context, tx *sql.Tx, rows [][]any) error {
+	return u.inStatements(rows, func(_ int, why *Refusal) error { return why }, func(rows [][]any) (*Refusal, error) {
+		_, err := tx.ExecContext(ctx, u.withValues(len(rows)), slices.Concat(rows...)...)
+		if refusal := u.refusal(err); refusal != nil {
+			err = refusal
+		}
+		return nil, err
+	})
 }
 
 // refusal is Refused, but knows the error that Dialect.onConflict raises.
