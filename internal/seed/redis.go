@@ -105,7 +105,10 @@ func stagingKey(crawl, key string) string {
 }
 
 func (s *redisSource) Next(ctx context.Context, limit int) (Batch, error) {
-	taken, err := takeScript.Run(ctx, s.client, []string{s.key, s.staging}, s.token, rand.Text(), max(limit, 1)).StringSlice()
+	token := s.token
+	taken, err := redisstore.Interruptible(ctx, func() ([]string, error) {
+		return takeScript.Run(ctx, s.client, []string{s.key, s.staging}, token, rand.Text(), max(limit, 1)).StringSlice()
+	})
 	if err != nil {
 		return Batch{}, fmt.Errorf("taking start rows from the Redis key %q: %w", s.key, redisstore.Classify(err))
 	}
@@ -122,7 +125,9 @@ func (s *redisSource) Queued(ctx context.Context) error {
 	if !s.staged {
 		return nil
 	}
-	return redisstore.Classify(queuedScript.Run(ctx, s.client, []string{s.staging}, s.token).Err())
+	token := s.token
+	_, err := redisstore.Interruptible(ctx, func() (any, error) { return queuedScript.Run(ctx, s.client, []string{s.staging}, token).Result() })
+	return redisstore.Classify(err)
 }
 
 func (s *redisSource) Close() error { return nil }
