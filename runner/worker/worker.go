@@ -182,7 +182,7 @@ func (w *worker) startAttempts(ctx context.Context, reply store.Reply, cacheOnly
 	}
 }
 
-// awaitOutcomes returns when the next turn is worth its round trip: half of the
+// awaitOutcomes returns when the next turn is worth its round trip: enough
 // attempts have ended, one has waited for linger, or it is time to renew or poll.
 func (w *worker) awaitOutcomes(ctx context.Context, hasRoom bool, storeWait time.Duration) {
 	wait := w.spec.Queue.Lease/3 - time.Since(w.renewed)
@@ -198,7 +198,7 @@ func (w *worker) awaitOutcomes(ctx context.Context, hasRoom bool, storeWait time
 		select {
 		case out := <-w.pool.ended:
 			w.collect(out)
-			if len(w.outcomes) >= len(w.pool.leases) && len(w.pool.ended) == 0 {
+			if w.enoughHaveEnded() && len(w.pool.ended) == 0 {
 				return
 			}
 			if len(w.outcomes) == 1 && time.Until(deadline) > linger {
@@ -215,6 +215,14 @@ func (w *worker) awaitOutcomes(ctx context.Context, hasRoom bool, storeWait time
 			return
 		}
 	}
+}
+
+// enoughHaveEnded waits for three quarters of the attempts, since much of a turn's cost is fixed.
+// Half will do if fewer would be left than keep the cores busy during the turn.
+func (w *worker) enoughHaveEnded() bool {
+	const attemptsPerCore = 4
+	ended, left := len(w.outcomes), len(w.pool.leases)
+	return left <= ended/3 || left <= min(ended, attemptsPerCore*cap(w.processor.parseSlots))
 }
 
 // collect keeps an attempt's outcome for the next turn to commit.
