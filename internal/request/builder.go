@@ -22,6 +22,8 @@ type Builder struct {
 	// byTask holds the parsers whose results depend on the task.
 	byTask    map[string]bool
 	allByTask bool
+	// headersVary has what the function of that name says of each parser.
+	headersVary map[string]bool
 	// parentReads has what ReadsParent was told.
 	parentReads map[string][]string
 	// remembers says that some request has lasting dedup.
@@ -43,6 +45,11 @@ func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Builder {
 		b.cookies = compileShared(spec.HTTP.Cookies, names, diags, checkCookie)
 	})
 	b.allByTask = spec.Tasks != nil || len(b.columns) > 0
+	b.headersVary = map[string]bool{}
+	for _, name := range spec.Parsers.Names() {
+		parser, _ := spec.Parsers.Get(name)
+		b.headersVary[name] = headersVary(spec, name, parser)
+	}
 	checkEncoding(spec.HTTP.Encoding, diags)
 	return b
 }

@@ -97,7 +97,7 @@ func (t *Template) complete(r *Request, scope *eval.Scope, from From, filesAllow
 		return identity{}, err
 	}
 	r.target = c.url
-	id, err := r.identityOf(c, res, scope)
+	id, err := t.builder.identityOf(r, c, res, scope)
 	return id, cmp.Or(checkScheme(r.target, filesAllowed), err)
 }
 

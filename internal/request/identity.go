@@ -1,6 +1,7 @@
 package request
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"crawlrun/internal/eval"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
+	"crawlrun/schema"
 )
 
 // fingerprint is a hash of what a request asks for. Its task and `with` values are not part of it.
@@ -16,7 +18,7 @@ type fingerprint dedup.Key
 // identity is what dedup knows a request by.
 type identity struct {
 	// fingerprint covers the parser, the method, the URL less any session id, the body, the request's
-	// own headers but Referer, and for a rendered page the fragment and the text that it fills in.
+	// own headers but Referer if headersVary, and for a rendered page the fragment and the text that it fills in.
 	fingerprint
 	// former is the fingerprint of format 1, which had session ids, and no headers or fragment.
 	// For a request with none of these, the two are equal.
@@ -24,7 +26,7 @@ type identity struct {
 }
 
 // identityOf identifies a request that res composed.
-func (r *Request) identityOf(c composed, res *stableResolver, scope *eval.Scope) (id identity, err error) {
+func (b *Builder) identityOf(r *Request, c composed, res *stableResolver, scope *eval.Scope) (id identity, err error) {
 	id.former = r.identify(c, res)
 	id.fingerprint = id.former
 	if bare := withoutSessionID(c.url); bare != c.url {
@@ -34,8 +36,39 @@ func (r *Request) identityOf(c composed, res *stableResolver, scope *eval.Scope)
 	if _, fragment, _ := strings.Cut(c.url, "#"); r.render != nil && fragment != "" {
 		id.fingerprint = fingerprint(dedup.Of(id.fingerprint[:], r.secrets.Mask().AppendString([]byte("#"), fragment)))
 	}
-	id.fingerprint, err = r.withHeaders(id.fingerprint, comparedHeaders(r.headers), scope)
+	if b.headersVary[r.Parser] {
+		id.fingerprint, err = r.withHeaders(id.fingerprint, comparedHeaders(r.headers), scope)
+	}
 	return id, err
+}
+
+// headersVary reports whether a spec may use headers to ask one URL for different pages of a parser. It does not
+// if only the parser's start entries set any, and all the same ones. A plain link back to a start page is then a duplicate.
+func headersVary(spec *schema.Spec, name string, parser schema.Parser) bool {
+	if parser.Next != nil && len(parser.Next.Headers) > 0 {
+		return true
+	}
+	for _, follow := range spec.Follows() {
+		if len(follow.Headers) > 0 && (!follow.Parse.IsSet() || follow.Parse.Value == name) {
+			return true
+		}
+	}
+	var sets []map[string]string
+	for _, start := range spec.Start {
+		if spec.ParserOf(start) != name {
+			continue
+		}
+		set := map[string]string{}
+		for _, header := range start.Headers.Names() {
+			text, _ := start.Headers.Get(header)
+			if (hasRows(spec, start) || len(start.For) > 0) && strings.Contains(text.Value, "${{") {
+				return true
+			}
+			set[strings.ToLower(header)] = text.Value
+		}
+		sets = append(sets, set)
+	}
+	return slices.ContainsFunc(sets, func(set map[string]string) bool { return !maps.Equal(set, sets[0]) })
 }
 
 // comparedHeaders leaves out Referer, and takes the order and letter case out of the others' names.

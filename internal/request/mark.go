@@ -91,12 +91,12 @@ func (b *Builder) Landed(r *Request, url string, scope schema.Scope) *Request {
 	if err != nil {
 		return nil
 	}
-	own, err := r.identityOf(c, res, blank)
+	own, err := b.identityOf(r, c, res, blank)
 	if _, fragment, found := strings.Cut(c.url, "#"); found {
 		url += "#" + fragment // as a browser keeps it
 	}
 	c.url = url
-	id, _ := r.identityOf(c, newStableResolver(r.secrets), blank) // it fails only as the last call did
+	id, _ := b.identityOf(r, c, newStableResolver(r.secrets), blank) // it fails only as the last call did
 	if err != nil || id.fingerprint == own.fingerprint {
 		return nil
 	}
