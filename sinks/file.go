@@ -97,14 +97,14 @@ func (f *fileSink) Write(ctx context.Context, entries []Entry) ([]Rejection, err
 func (f *fileSink) Acked() { f.state.Acked() }
 
 // Finish leaves an empty file, or a header, if the run had no items.
-func (f *fileSink) Finish(ctx context.Context, checksHeld bool) error {
+func (f *fileSink) Finish(ctx context.Context, isGood bool) error {
 	err := f.reloadIfFailed(ctx)
 	if err == nil {
 		err = f.store(nil)
 	}
 	if err == nil {
 		v := bad
-		if checksHeld && !f.opts.Trial {
+		if isGood && !f.opts.Trial {
 			v = good
 		}
 		err = f.state.finish(v)

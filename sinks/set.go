@@ -72,9 +72,9 @@ func (s *Set) Acked() {
 }
 
 // Finish ends the run in every sink.
-func (s *Set) Finish(ctx context.Context, checksHeld bool) error {
+func (s *Set) Finish(ctx context.Context, isGood bool) error {
 	for _, sink := range s.sinks {
-		if err := sink.Finish(ctx, checksHeld); err != nil {
+		if err := sink.Finish(ctx, isGood); err != nil {
 			return err
 		}
 	}

@@ -38,8 +38,8 @@ type Sink interface {
 	Acked()
 	// Finish completes the output when the run ends, even with no items. It is
 	// called again if the run is reopened or accepted, or a crash follows. Only an
-	// output whose checks held may take the place of the last good one.
-	Finish(ctx context.Context, checksHeld bool) error
+	// output that isGood may take the place of the last good one.
+	Finish(ctx context.Context, isGood bool) error
 	// Close releases what Open took, and leaves the run able to resume.
 	Close() error
 }

@@ -81,6 +81,9 @@ func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *crawl.Plan) er
 		return err
 	}
 	if end == runner.Idle && !isStop {
+		if opts.Retry != nil {
+			return afterIdleRetry(ctx, out, st)
+		}
 		return nil
 	}
 	closing := runResult{console: out, plan: plan, end: end, stopped: stopped, took: time.Since(began), workerOnly: opts.Role == crawl.RoleWorker}

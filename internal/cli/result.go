@@ -27,7 +27,9 @@ type runResult struct {
 
 func (c runResult) report(ctx context.Context, st *crawl.Store) error {
 	summary, err := report.Summarize(ctx, st, c.plan.Program.Shapes())
-	if err != nil {
+	if err != nil && c.end == runner.Finished && c.stopped == nil && !c.workerOnly {
+		return fmt.Errorf("the run is over, but whether it passed cannot be read; `crawlrun status` will say: %w", err)
+	} else if err != nil {
 		c.log.Warn("the closing figures cannot be read", "error", err)
 		summary = &report.Summary{}
 	}

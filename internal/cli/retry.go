@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"crawlrun/internal/report"
+	"crawlrun/internal/runstate"
 	"crawlrun/runner/crawl"
 )
 
@@ -27,4 +31,19 @@ and tables. While the crawl is running, its coordinator takes them back instead.
 	a.logFlags.add(cmd)
 	cmd.Flags().BoolVar(&flags.opts.Retry.Permanent, "permanent", false, "also retry failures that a rule marked as permanent")
 	return cmd
+}
+
+// afterIdleRetry keeps `crawlrun run || crawlrun retry` from ending in success after a run that has nothing to retry, and has not passed.
+func afterIdleRetry(ctx context.Context, out *console, st *crawl.Store) error {
+	snap, err := st.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	record, err := runstate.RecordOf(snap.Run)
+	if err != nil || len(snap.Failed) > 0 || record.Verdict != runstate.NotPassed && len(record.Broken) == 0 {
+		return err
+	}
+	report.LogVerdict(out.log, record)
+	out.log.Error("the last run has not passed, and `retry` cannot change that: run it again, or, if it is right as it is, `crawlrun accept` says so")
+	return exit(exitFailures)
 }

@@ -51,6 +51,9 @@ type Record struct {
 	// Recount, if not nil, replaces the counters of a finished batch in which tasks were redone.
 	Recount map[string]int64 `json:"recount,omitempty"`
 
+	// Deleted counts the failures that `reset` deleted before the run had passed.
+	Deleted int64 `json:"deleted,omitempty"`
+
 	// Owed describes the steps of the run's end, such as hooks, that wait for it to
 	// pass. Done has the keys of those that were carried out.
 	Owed []string `json:"owed,omitempty"`
@@ -60,6 +63,9 @@ type Record struct {
 	// Waived names those that were then accepted, and so may stay empty in this run.
 	Broken []string `json:"broken,omitempty"`
 	Waived []string `json:"waived,omitempty"`
+	// Sampled has the counts, by "item.field", of some rows that keyed tables held when the run began.
+	// It is taken only for a field of which no good run is on record.
+	Sampled map[string]FieldCounts `json:"sampled,omitempty"`
 }
 
 // Batch is the batch that a run works on.

@@ -28,8 +28,10 @@ func (p FinishedRun) Passed() bool {
 // FieldCounts is what became of one field in the rows of a run.
 type FieldCounts struct {
 	// Rows is the sum of Filled, Blank and those in which the field is absent.
-	Rows, Filled, Blank int64
-	LongestGap          int64
+	Rows       int64 `json:"rows"`
+	Filled     int64 `json:"filled"`
+	Blank      int64 `json:"blank"`
+	LongestGap int64 `json:"longest_gap"`
 }
 
 // Field reads the counters of one of an item's fields.

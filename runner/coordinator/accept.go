@@ -45,7 +45,7 @@ func (l *leader) publishAccepted(ctx context.Context, hooks *hooks) error {
 			d.Log.Warn("the outputs of the accepted run are left as they are", "because", err)
 		}
 	}
-	if record, err = p.publish(ctx, record, snap, history[0]); err != nil {
+	if record, err = p.publish(ctx, record, snap, history[0], history); err != nil {
 		return err
 	}
 	return loop.Retry(ctx, d.Log, func() error { return l.lease.SetRun(ctx, record.Run(snap.Run.Spec)) })

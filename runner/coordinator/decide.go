@@ -21,6 +21,8 @@ type startFacts struct {
 	// sinks names this process's sinks. consumesRows is Plan.ConsumesRows.
 	sinks        []string
 	consumesRows bool
+	// repeatedByRedo is Plan.RepeatedByRedo.
+	repeatedByRedo []string
 	// trial says that the task table, if any, has no say: see trial.go.
 	trial bool
 	self  state
@@ -81,6 +83,10 @@ func decideStart(f startFacts) startDecision {
 		return startDecision{action: newRun}
 	case f.mustRedo() && !f.self.fresh && (retry || f.consumesRows):
 		return decided(refuse, "the last run is stopped: %s", strings.Join(f.last.FailedChecks, "\n"))
+	case f.mustRedo() && !f.self.fresh && f.rowsToRepeat() > 0:
+		return decided(refuse, "the last run is stopped for %s, and must start over, which would repeat the %s that it wrote to a table with no `key`: "+
+			"delete those rows, or let them be doubled, and pass --fresh; if the rows that it holds back are right, `crawlrun accept` lets it go on",
+			strings.Join(f.last.Broken, ", "), report.Plural(f.rowsToRepeat(), "row"))
 	case !retry && (!resumable || f.mustRedo()):
 	case f.spec.Tasks != nil && f.batchIsLatest == nil:
 		return startDecision{action: askBatch}
@@ -143,10 +149,18 @@ func (f startFacts) mustRedo() bool {
 	return f.snap.Run.Open && len(f.last.Broken) > 0 && !f.stopAccepted
 }
 
+// rowsToRepeat counts the rows of the last run that a new one would store a second time.
+func (f startFacts) rowsToRepeat() (rows int64) {
+	for _, item := range f.repeatedByRedo {
+		rows += f.snap.Counts[runstate.Items.Counter(item)]
+	}
+	return rows
+}
+
 // lacksVerdict reports whether the last batch is owed something by a run that the
-// store no longer has. What only its verdict holds back lapses when the next is due.
+// store no longer has, or that --fresh drops. What only its verdict holds back lapses when the next is due.
 func (f startFacts) lacksVerdict() bool {
-	if !f.snap.Run.Open && f.last.Batch != nil && f.last.Batch.ID == f.due.Batch.ID {
+	if !f.self.fresh && !f.snap.Run.Open && f.last.Batch != nil && f.last.Batch.ID == f.due.Batch.ID {
 		return false
 	}
 	switch f.due.Stage {

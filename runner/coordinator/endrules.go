@@ -46,8 +46,10 @@ func (f *forgivable) add(failure report.Failure) bool {
 }
 
 // covers reports whether they are all of a run's failures, with dead links no more than 1% of its pages.
+// Pages that lasting dedup skips count, since it meets the same dead links in every run, however little else is new.
 func (f forgivable) covers(run runstate.FinishedRun) bool {
-	return f.permanent+f.deadLinks >= run.Failed && f.deadLinks*100 <= run.Counts[runstate.Pages]+f.deadLinks
+	pages := run.Counts[runstate.Pages] + run.Counts[store.SeenBefore] + f.deadLinks
+	return f.permanent+f.deadLinks >= run.Failed && f.deadLinks*100 <= pages
 }
 
 // decideEnd judges a run that has no work left. It gives the run's entry in the
@@ -68,6 +70,10 @@ func decideEnd(plan *crawl.Plan, f endFacts) runstate.FinishedRun {
 		// The store has lost the runs that the batch was compared with, and nothing was repaired.
 		failed = f.batchChecks
 	}
+	if record.Deleted > 0 {
+		failed = append(failed, "`crawlrun reset` deleted "+report.Plural(record.Deleted, "failure")+" of this run, so rows may be missing; "+
+			"crawl them again with `crawlrun run --fresh`, or, if they are not needed, `crawlrun accept` says so")
+	}
 	if len(failed) > 0 {
 		run.FailedChecks = xslices.Map(failed, plan.Redact)
 	} else if plan.AllowsFailures(previous) || f.forgivable.covers(run) {
@@ -81,4 +87,25 @@ func decideEnd(plan *crawl.Plan, f endFacts) runstate.FinishedRun {
 // So does one that only took over a batch to judge it: that output is the batch's own.
 func finishesOutputs(record runstate.Record, snap store.Snapshot, run runstate.FinishedRun) bool {
 	return runstate.Items.Total(snap.Counts) > 0 || !record.TookOver && (run.Accepted || run.Passed() && run.Failed == 0)
+}
+
+// isGoodOutput reports whether a run's output may take the place of the last good one. That of a run which only
+// its failures keep from passing may, or a site on which a few pages always fail would leave no recent copy.
+// But most of its pages must be done, and it must have 90% of the items of each run back to the last that passed.
+func isGoodOutput(run runstate.FinishedRun, history []runstate.FinishedRun) bool {
+	if run.Passed() || !run.ChecksHeld() || run.Failed > run.Counts[runstate.Pages] {
+		return run.Passed()
+	}
+	for _, earlier := range history {
+		if earlier.ID == run.ID || !earlier.ChecksHeld() {
+			continue
+		}
+		if runstate.Items.Total(run.Counts)*10 < runstate.Items.Total(earlier.Counts)*9 {
+			return false
+		}
+		if earlier.Passed() {
+			break
+		}
+	}
+	return true
 }

@@ -43,7 +43,7 @@ func (f *finisher) finish(ctx context.Context, snap store.Snapshot) error {
 	if len(run.Counts) == 0 && run.Failed == 0 && run.ChecksHeld() {
 		f.log.Warn("the run made no request: `start` gave no row, or none that its `when` takes")
 	}
-	record, err := f.publisher.publish(ctx, facts.record, snap, run)
+	record, err := f.publisher.publish(ctx, facts.record, snap, run, facts.history)
 	if err != nil {
 		return err
 	}
@@ -136,9 +136,9 @@ type publisher struct {
 
 // publish completes the outputs, carries out the steps that are due, and tells the
 // crawls that wait for the batch. It gives the record with the verdict in it.
-func (p publisher) publish(ctx context.Context, record runstate.Record, snap store.Snapshot, run runstate.FinishedRun) (runstate.Record, error) {
+func (p publisher) publish(ctx context.Context, record runstate.Record, snap store.Snapshot, run runstate.FinishedRun, history []runstate.FinishedRun) (runstate.Record, error) {
 	if p.sinks != nil && finishesOutputs(record, snap, run) {
-		if err := p.sinks.Finish(ctx, run.ChecksHeld()); err != nil {
+		if err := p.sinks.Finish(ctx, isGoodOutput(run, history)); err != nil {
 			return record, err
 		}
 	}

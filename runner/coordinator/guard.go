@@ -30,7 +30,7 @@ type guard struct {
 func newGuard(plan *crawl.Plan, history []runstate.FinishedRun, record runstate.Record) *guard {
 	g := &guard{seen: map[string]bool{}, byTask: plan.Tasks != nil}
 	if !plan.Sinks.StdoutOnly() {
-		g.fields = plan.UsualFields(history, record.Waived)
+		g.fields = plan.UsualFields(history, record)
 	}
 	return g
 }

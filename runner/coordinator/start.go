@@ -36,6 +36,7 @@ type starter struct {
 // start opens a run and gives its record, or says in its error why there is none.
 func (s *starter) start(ctx context.Context) (record runstate.Record, err error) {
 	f := startFacts{spec: s.plan.Spec, sinks: s.plan.Sinks.Names(), consumesRows: s.plan.ConsumesRows(), trial: s.plan.Trial, self: *s.state}
+	f.repeatedByRedo = s.plan.RepeatedByRedo()
 	if f.snap, err = loop.Snapshot(ctx, s.log, s.store); err != nil {
 		return record, err
 	}
@@ -59,7 +60,7 @@ func (s *starter) start(ctx context.Context) (record runstate.Record, err error)
 	case resume, reopenBatch, carryOver:
 		return s.resume(ctx, f, d)
 	case wait:
-		s.waiter.explain(strings.Join(append([]string{"nothing to do: " + d.why}, report.OwedLines(f.last.Owed)...), "; "))
+		s.waiter.explain(strings.Join(append([]string{"nothing to do: " + d.why}, unsettled(f.last)...), "; "))
 		return record, cmp.Or(s.releaseWorkers(ctx, f.snap.Run), loop.ErrIdle)
 	case noFailures:
 		s.log.Info("nothing to retry: no failures are on record")
@@ -68,6 +69,14 @@ func (s *starter) start(ctx context.Context) (record runstate.Record, err error)
 		return record, loop.EndOf(f.snap.Run)
 	}
 	return record, errors.New(d.why)
+}
+
+// unsettled says what a finished run still waits for, if it has not passed.
+func unsettled(last runstate.Record) []string {
+	if last.Verdict == runstate.NotPassed && len(last.Owed) == 0 {
+		return []string{"the last run has not passed, and `crawlrun status` says why"}
+	}
+	return report.OwedLines(last.Owed)
 }
 
 // decideWithRetryRequest first tries a retry that another process has asked of a
@@ -125,6 +134,9 @@ func (s *starter) begin(ctx context.Context, f startFacts, action startAction) (
 	if err := s.preflight(ctx, record); err != nil {
 		return record, err
 	}
+	if err := s.sampleTables(ctx, &record); err != nil {
+		return record, err
+	}
 	if err := s.noteUnacked(ctx, f.snap); err != nil {
 		return record, err
 	}
@@ -180,6 +192,20 @@ func (s *starter) preflight(ctx context.Context, record runstate.Record) error {
 	return s.plan.Sinks.Check(ctx, s.sinkOptions)
 }
 
+// sampleTables gives the guard something to go by where the store has no good run, as after `reset`
+// or a loss of Redis's data, though the tables may be full of good values.
+func (s *starter) sampleTables(ctx context.Context, record *runstate.Record) error {
+	history, err := loop.RetryValue(ctx, s.log, func() ([]runstate.FinishedRun, error) { return runstate.History(ctx, s.store) })
+	if err != nil {
+		return err
+	}
+	record.Sampled, err = s.plan.SampleFields(ctx, history, s.sinkOptions)
+	if len(s.plan.BeginHooks) > 0 && !loop.Transient(err) {
+		return nil // as in preflight
+	}
+	return err
+}
+
 // resume opens the last run again, under this process's spec.
 func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (record runstate.Record, err error) {
 	if record = s.opened(f.last, f); f.stopAccepted {
@@ -187,9 +213,11 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 	}
 	switch d.action {
 	case reopenBatch:
-		_, err = s.table.Batches.Reopen(ctx)
+		if _, err = s.table.Batches.Reopen(ctx); len(s.plan.EndHooks) > 0 && len(record.Owed) == 0 {
+			s.log.Warn("the batch's end hooks have run already, and will not see the rows that it stores now; to run them again, stop this, and pass --fresh")
+		}
 	case carryOver:
-		record.FirstEnded, record.Owed, record.Done = time.Time{}, nil, nil
+		record.FirstEnded, record.Owed, record.Done, record.Deleted = time.Time{}, nil, nil, 0
 		if err = loop.Retry(ctx, s.log, func() error { return s.lease.NewRound(ctx) }); err == nil {
 			err = s.hooks.oweBegin(ctx, "")
 		}

@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"crawlrun/internal/suggest"
 	"crawlrun/internal/xslices"
 	"crawlrun/schema"
+	"crawlrun/sinks"
 )
 
 // This file holds the checks that every run gets. Each history here is the
@@ -99,6 +101,8 @@ func (p *Plan) takesWaitingRows() bool {
 type UsualField struct {
 	extract.ExpectedField
 	runstate.FieldCounts
+	// sampled says that the counts are those of a table's rows.
+	sampled bool
 }
 
 func usualOf(f extract.ExpectedField, history []runstate.FinishedRun) UsualField {
@@ -116,14 +120,35 @@ func usualOf(f extract.ExpectedField, history []runstate.FinishedRun) UsualField
 	return u
 }
 
-// UsualFields lists the fields that a run is expected to fill, by the good runs before it.
-func (p *Plan) UsualFields(history []runstate.FinishedRun, waived []string) (usual []UsualField) {
+// UsualFields lists the fields that a run is expected to fill, by the good runs before it, or else by the tables.
+func (p *Plan) UsualFields(history []runstate.FinishedRun, record runstate.Record) (usual []UsualField) {
 	for _, f := range p.Program.ExpectedFields() {
-		if u := usualOf(f, history); !u.isRare() && !slices.Contains(waived, f.Name()) {
+		u := usualOf(f, history)
+		if u.Rows == 0 {
+			u.FieldCounts, u.sampled = record.Sampled[f.Name()], true
+		}
+		if !u.isRare() && !slices.Contains(record.Waived, f.Name()) {
 			usual = append(usual, u)
 		}
 	}
 	return usual
+}
+
+// SampleFields gives runstate.Record's Sampled.
+func (p *Plan) SampleFields(ctx context.Context, history []runstate.FinishedRun, opts sinks.Options) (map[string]runstate.FieldCounts, error) {
+	unknown := map[string][]string{}
+	for _, f := range p.Program.ExpectedFields() {
+		if usualOf(f, history).Rows == 0 {
+			unknown[f.Item] = append(unknown[f.Item], f.Field)
+		}
+	}
+	fills, err := sinks.Sample(ctx, p.Sinks.Tables(), unknown, opts)
+	sampled := map[string]runstate.FieldCounts{}
+	for _, f := range fills {
+		// The rows are not in the order of a crawl, so all that lack the field may be one gap.
+		sampled[f.Item+"."+f.Field] = runstate.FieldCounts{Rows: f.Rows, Filled: f.Filled, LongestGap: f.Rows - f.Filled}
+	}
+	return sampled, err
 }
 
 func (u UsualField) isRare() bool { return u.Filled == 0 || u.Filled*10 < u.Rows }
@@ -136,8 +161,12 @@ func (u UsualField) Expects(rows int64) bool {
 
 // Describe says that so many rows lack the field.
 func (u UsualField) Describe(rows int64) string {
-	return fmt.Sprintf("%s: %s has no value in the last %s, though %s of the last good run's had one",
-		u.Pos, u.Name(), report.Plural(rows, "row"), report.Percent(float64(u.Filled)/float64(u.Rows)))
+	others := "the last good run's"
+	if u.sampled {
+		others = "those in its table"
+	}
+	return fmt.Sprintf("%s: %s has no value in the last %s, though %s of %s had one",
+		u.Pos, u.Name(), report.Plural(rows, "row"), report.Percent(float64(u.Filled)/float64(u.Rows)), others)
 }
 
 // Remedy says what to change in the spec.

@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"crawlrun/internal/lasting"
+	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/internal/store/redisstore"
@@ -164,11 +165,38 @@ func (s *Store) Reset(ctx context.Context, parts store.Parts, confirm func(store
 	if err != nil {
 		return err
 	}
-	err = leader.Reset(ctx, parts)
+	if parts.Failed && !parts.Queue {
+		err = s.noteDeleted(ctx, leader)
+	}
+	if err == nil {
+		err = leader.Reset(ctx, parts)
+	}
 	if resigned := leader.Resign(ctx); !errors.Is(resigned, store.ErrNotLeader) {
 		err = errors.Join(err, resigned)
 	}
 	return err
+}
+
+// noteDeleted keeps a run from passing merely because its failures are about to be deleted.
+func (s *Store) noteDeleted(ctx context.Context, leader store.Leader) error {
+	snap, err := s.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	record, err := runstate.RecordOf(snap.Run)
+	if err != nil || record.ID == "" || !snap.Run.Open && record.Verdict != runstate.NotPassed {
+		return err
+	}
+	for failure, err := range report.Failures(ctx, s) {
+		if err != nil {
+			return err
+		}
+		if !failure.Permanent {
+			record.Deleted++
+		}
+	}
+	snap.Run.Data = record.Run(snap.Run.Spec).Data
+	return leader.SetRun(ctx, snap.Run)
 }
 
 func (s *Store) unused(ctx context.Context) (store.Snapshot, error) {

@@ -102,6 +102,17 @@ func (p *Plan) Files(run value.Run) (paths []string) {
 	return paths
 }
 
+// Tables lists the sinks that are tables.
+func (p *Plan) Tables() (tables []sinks.Table) {
+	for _, o := range p.outputs {
+		d, _ := o.resolve(value.Run{}) // Check and Open report a sink that has no destination
+		if table, ok := d.(sinks.Table); ok {
+			tables = append(tables, table)
+		}
+	}
+	return tables
+}
+
 // StdoutOnly reports whether every sink is standard output.
 func (p *Plan) StdoutOnly() bool {
 	return !slices.ContainsFunc(p.outputs, func(o output) bool { return o.Name != stdoutName })
