@@ -134,7 +134,7 @@ func (parts compounds) steps() []*step {
 	}
 	if parts[0].combinator == 0 {
 		matches := func(t *tree, r ref) bool { return parts.match(t, r.node) == matched }
-		return []*step{{axis: descendant, test: matches, enters: parts[:len(parts)-1].namesTemplate}}
+		return []*step{{axis: descendant, test: matches, last: parts[len(parts)-1], enters: parts[:len(parts)-1].namesTemplate}}
 	}
 	steps := make([]*step, len(parts))
 	for i, part := range parts {

@@ -35,6 +35,8 @@ type step struct {
 	enters test
 	// onTheWay marks the step that XPath's // stands for, which does not stop at a template.
 	onTheWay bool
+	// last, if set, is the CSS compound that each match must pass, which rules most nodes out at a glance.
+	last *compound
 	// pruned is what leadingTo gives.
 	pruned    *step
 	pruneOnce sync.Once
@@ -73,12 +75,25 @@ func (s *step) visit(t *tree, from ref, yield func(ref) bool) bool {
 		}
 		return true
 	}
-	for r := s.axis.first(from); r.node != nil; r = s.next(t, from, r) {
+	for r := s.skip(from, s.axis.first(from)); r.node != nil; r = s.skip(from, s.next(t, from, r)) {
 		if s.takes(t, from, r) && !yield(r) {
 			return false
 		}
 	}
 	return true
+}
+
+// skip moves on to the first descendant that may match, in a loop that calls nothing.
+// It stops at a template, which is for next to enter or not.
+func (s *step) skip(from, at ref) ref {
+	if s.last == nil || s.axis != descendant {
+		return at
+	}
+	n, tag := at.node, s.last.tag
+	for n != nil && (n.Type != html.ElementNode || tag != "" && n.Data != tag && n.Namespace == "" && n.DataAtom != atom.Template) {
+		n = nextUnder(n, from.node)
+	}
+	return ref{node: n}
 }
 
 func (s *step) list(t *tree, from ref) []ref {
