@@ -2,6 +2,7 @@ package selector
 
 import (
 	"bytes"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -26,7 +27,7 @@ func partsDigits(text []byte, n *html.Node) bool {
 		}
 		boundary = n.Parent
 	}
-	return boundary.Type != html.TextNode && (!isHighlight(boundary) || endsInPrice(text))
+	return boundary.Type != html.TextNode && (!isHighlight(boundary) || endsInPrice(text) || beginsPrice(n))
 }
 
 // previousContent passes over comments and empty elements, such as <wbr>.
@@ -53,5 +54,16 @@ func isHighlight(n *html.Node) bool {
 func endsInPrice(text []byte) bool {
 	const longest = 24
 	r, _ := utf8.DecodeLastRune(bytes.TrimRight(text[max(0, len(text)-longest):], "0123456789., "))
+	return unicode.Is(unicode.Sc, r)
+}
+
+// beginsPrice reports whether a currency sign stands after the digits that a text node begins with.
+func beginsPrice(n *html.Node) bool {
+	const digits = "0123456789 \u00a0"
+	rest := strings.TrimLeft(n.Data, digits)
+	if next := n.Parent.NextSibling; rest == "" && n.NextSibling == nil && next != nil && next.Type == html.TextNode {
+		rest = strings.TrimLeft(next.Data, digits)
+	}
+	r, _ := utf8.DecodeRuneInString(rest)
 	return unicode.Is(unicode.Sc, r)
 }

@@ -15,6 +15,8 @@ func TestDigitsFromTwoElementsStayApart(t *testing.T) {
 		`<b>18</b><b>45</b>`:                     "18 45",
 		`18<span><b>45</b></span>`:               "18 45",
 		`12<sup>99</sup>`:                        "12 99",
+		`<b>18</b>45 €`:                          "18 45 €",
+		`18<em>45</em> €`:                        "18 45 €",
 		`$<b>18</b>45`:                           "$18 45",
 		`<span>18</span><i></i><small>4</small>`: "18 4",
 		`978<mark>03</mark>06 <b>20</b>26`:       "9780306 2026",

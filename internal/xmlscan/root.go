@@ -47,7 +47,7 @@ func Root(text string) (offset int, name string) {
 			return offset, m.data
 		case !isNoticeTag(m.data) && m.data != "table":
 			return 0, ""
-		case m.kind == startTag && !slices.Contains([]string{"br", "hr", "img", "meta", "link"}, m.data):
+		case m.kind == startTag && !slices.Contains([]string{"br", "hr", "img", "meta", "link", "p"}, m.data):
 			notice, depth = m.data, 1
 		}
 	}
