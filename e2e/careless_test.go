@@ -95,3 +95,18 @@ sinks: [{file: out.csv}]`)
 	p.run(0, "run", "spec.yaml")
 	sameRows(t, lines(p.read("out.csv")), []string{"shop", "north"})
 }
+
+func TestStartingOverPassesNoBatchThatFailedItsCheck(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, newPriceShop(t, 0).base, "database: sqlite:out.db\nchecks: [items.product >= previous.items.product]\n"+priceBatchSpec)
+	db := p.sqlite("out.db")
+	db.addTasks(5)
+	p.run(0, "run", "spec.yaml")
+	db.exec("delete from book_task where id > 2")
+	db.nextBatchIsDue()
+	p.run(3, "run", "spec.yaml")
+	p.run(0, "reset", "spec.yaml", "--yes")
+	for range 2 {
+		p.run(3, "run", "spec.yaml", "--fresh").says("does not hold")
+	}
+}

@@ -66,8 +66,8 @@ func decideEnd(plan *crawl.Plan, f endFacts) runstate.FinishedRun {
 	}
 	previous := runstate.Baseline(history)
 	failed := slices.Concat(plan.FailedChecks(record.Values(), run, previous, f.now), plan.BuiltInChecks(run, history, f.emptyEntries, record.Waived))
-	if len(failed) == 0 && previous == nil && record.TookOver && runstate.Items.Total(f.snap.Counts) == 0 {
-		// The store has lost the runs that the batch was compared with, and nothing was repaired.
+	if len(failed) == 0 && (previous == nil || !previous.ChecksHeld()) && record.TookOver && runstate.Items.Total(f.snap.Counts) == 0 {
+		// The store may have lost the good run that the batch was compared with, and nothing was repaired.
 		failed = f.batchChecks
 	}
 	if record.Deleted > 0 {

@@ -214,7 +214,7 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 	switch d.action {
 	case reopenBatch:
 		if _, err = s.table.Batches.Reopen(ctx); len(s.plan.EndHooks) > 0 && len(record.Owed) == 0 {
-			s.log.Warn("the batch's end hooks have run already, and will not see the rows that it stores now; to run them again, stop this, and pass --fresh")
+			s.log.Warn("the batch's end hooks have run already, and will not see the rows that it stores now; to run them again, set a task row to 0 and pass --fresh")
 		}
 	case carryOver:
 		record.FirstEnded, record.Owed, record.Done, record.Deleted = time.Time{}, nil, nil, 0
