@@ -10,7 +10,7 @@ import (
 )
 
 // contentNames is the names whose values come from the body of the page.
-const contentNames = eval.NameBody | eval.NameSelectors | eval.NamePage
+const contentNames = eval.NameBody | eval.NameSelectors | eval.NamePage | eval.NameRowKey
 
 // parser is one compiled entry of the spec's parsers.
 type parser struct {
@@ -144,7 +144,7 @@ func (c *compiler) compileParser(name schema.Text, src schema.Parser) *parser {
 	ps.readsBody = c.uses&contentNames != 0
 
 	conditional := slices.ContainsFunc(src.Update, func(u schema.Update) bool { return u.When.IsSet() })
-	linked := src.Next != nil && len(src.Next.Select) > 0
+	linked := src.Next != nil && len(src.Next.Select)+len(src.Next.Submit) > 0
 	if len(src.Items)+len(src.Follow)+len(src.Rules) == 0 && !src.Save.IsSet() && !src.Empty.IsSet() && !conditional && !linked {
 		c.diags.Warnf(name.Pos, "parser %q can find nothing, so its pages will fail; give it items, follow or save, or else `empty: true`", ps.name)
 	}

@@ -34,6 +34,26 @@ type position struct {
 	rows *rowSet
 	// link is what "." stands for in the `with` of a follow that has `select`.
 	link *selector.Node
+	// counted is what rowno and rowkey are about. A nested field without `all` leaves it as it is.
+	counted countedRow
+}
+
+// countedRow is a match, and its number from 1.
+type countedRow struct {
+	node   *selector.Node
+	number int
+}
+
+// RowNo and RowKey make a cursor the eval.Row of expressions.
+func (c *cursor) RowNo() int { return c.counted.number }
+
+func (c *cursor) RowKey() any {
+	if c.counted.node == nil {
+		return nil
+	}
+	key := c.counted.node.Key()
+	c.fingerprint.add(key)
+	return key
 }
 
 // from gives the node that a selector, or a chain that begins with it, starts from.
@@ -98,9 +118,9 @@ func (c *cursor) eachRow(q *query, do func() error) error {
 		c.wholeList = q
 	}
 	outer := c.position
-	c.rows = c.rows.inside(rows)
+	c.rows, c.counted = c.rows.inside(rows), countedRow{}
 	for i := 0; i < len(rows) && err == nil; i++ {
-		c.row = rows[i]
+		c.row, c.counted = rows[i], countedRow{&rows[i], c.counted.number + 1}
 		err = do()
 	}
 	c.position = outer

@@ -26,6 +26,8 @@ type fieldReader struct {
 	trace       *tracer
 	// whyMissing has the cause for each required field that was missing when last read.
 	whyMissing map[*field]string
+	// shared is set while the combinations of an item's `for` are read.
+	shared map[*field]sharedValue
 }
 
 // read reads a field from the current row. A missing value with no default is
@@ -47,6 +49,9 @@ func (r *fieldReader) read(f *field) (value any, err error) {
 		value, err = r.readMatch(f, r.cursor.row)
 	case f.expr != nil:
 		value, err = r.evalAndConvert(f, nil, r.cursor.row)
+	}
+	if f.otherwise != nil {
+		value, err = r.readElse(f, value, err)
 	}
 	if err != nil {
 		r.explain(f, "%v", err)
@@ -91,7 +96,10 @@ func (r *fieldReader) readList(f *field) (any, error) {
 		r.cursor.rows = outer.inside(nodes)
 		defer func() { r.cursor.rows = outer }()
 	}
-	for _, n := range nodes {
+	counted := r.cursor.counted
+	defer func() { r.cursor.counted = counted }()
+	for i, n := range nodes {
+		r.cursor.counted = countedRow{&nodes[i], i + 1}
 		value, err := r.readMatch(f, n)
 		if err != nil {
 			return nil, err

@@ -30,12 +30,19 @@ func (r *fieldReader) readObject(f *field, n selector.Node) (any, error) {
 }
 
 func anySelects(fields []*field) bool {
-	return slices.ContainsFunc(fields, func(f *field) bool { return f.query != nil || anySelects(f.fields) })
+	return slices.ContainsFunc(fields, (*field).selects)
+}
+
+func (f *field) selects() bool {
+	return f.query != nil || anySelects(f.fields) || f.otherwise != nil && f.otherwise.selects()
 }
 
 // matchesNothing reports whether the fields have selectors, and none finds anything in the current row.
 func (r *fieldReader) matchesNothing(fields []*field) bool {
 	return anySelects(fields) && !slices.ContainsFunc(fields, func(f *field) bool {
+		if other := []*field{f.otherwise}; f.otherwise != nil && anySelects(other) && !r.matchesNothing(other) {
+			return true
+		}
 		if f.query == nil {
 			return anySelects(f.fields) && !r.matchesNothing(f.fields)
 		}
@@ -54,8 +61,14 @@ func (r *fieldReader) readUpTo(fields []*field, values []value.Field, n int) ([]
 		if r.scope.Item = values; len(outer) > 0 && f.uses&eval.NameItem != 0 {
 			r.scope.Item = slices.Concat(values, outer)
 		}
-		val, err := r.read(f)
-		if err != nil && f.query == nil && r.cursor.hits == hits && r.matchesNothing(f.group) {
+		var val any
+		var err error
+		if f.isShared && r.shared != nil {
+			val, err = r.readShared(f)
+		} else {
+			val, err = r.read(f)
+		}
+		if err != nil && (f.query == nil || f.otherwise != nil) && r.cursor.hits == hits && r.matchesNothing(f.group) {
 			// The row, such as a table's header, will be dropped, so an expression may fail on its nulls.
 			err = nil
 		}
@@ -103,14 +116,16 @@ func (r *fieldReader) missing(f *field) error {
 
 // explain says why a field has no value.
 func (r *fieldReader) explain(f *field, format string, args ...any) {
-	if r.trace == nil && !f.src.Required && !f.isKey {
+	if r.trace == nil && !f.src.Required && !f.isKey && !f.isElse {
 		return
 	}
 	if r.whyMissing == nil {
 		r.whyMissing = map[*field]string{}
 	}
 	r.whyMissing[f] = r.redact(fmt.Sprintf(format, args...))
-	r.trace.missing(f, r.whyMissing[f])
+	if f.otherwise == nil && !f.isElse {
+		r.trace.missing(f, r.whyMissing[f])
+	}
 }
 
 func (f *field) failure(reason string, err error) error {

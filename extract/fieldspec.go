@@ -21,6 +21,11 @@ type field struct {
 	expr     *eval.Expr
 	fallback *eval.Tree
 	fields   []*field
+	// otherwise is its `else`, which has isElse set.
+	otherwise *field
+	isElse    bool
+	// isShared says that it has the same value for each combination of its item's `for`.
+	isShared bool
 	// group is all the fields of the item or object that it is in, if any.
 	group     []*field
 	locale    convert.Locale
@@ -74,10 +79,15 @@ func (c *compiler) compilePageFields(src schema.Map[schema.Field], names eval.Na
 }
 
 func (c *compiler) compileField(name schema.Text, src schema.Field, at keyContext) *field {
+	src = c.withElse(name, src)
 	f := &field{src: src, name: name.Value, owner: at.owner, pos: name.Pos}
 	f.uses = c.namesReadBy(func() {
 		f.query, f.pattern = c.compileQuery(src.Select, at), c.compilePattern(src.Regex)
+		c.edit(f.query, src.Until, src.Remove)
 		names := at.names
+		if src.All {
+			names = f.query.inRows(at).names
+		}
 		if len(src.Select) > 0 || src.Regex.IsSet() {
 			names.Has |= eval.NameValue
 		}
@@ -89,7 +99,13 @@ func (c *compiler) compileField(name schema.Text, src schema.Field, at keyContex
 			f.query = c.compileQuery(schema.Chain{{Text: schema.Text{Value: "regex=" + src.Regex.Value, Pos: src.Regex.Pos}}}, at)
 			f.pattern = nil
 		}
-		f.fields = grouped(c.compileFields(src.Fields, f.query.under(at)))
+		inner := f.query.under(at)
+		if src.All {
+			inner = f.query.inRows(at)
+		}
+		if f.fields = grouped(c.compileFields(src.Fields, inner)); src.Else != nil {
+			f.otherwise = c.compileElse(f, at)
+		}
 		if src.Default != nil {
 			at.names.Always = false
 			f.fallback = c.diags.Node(*src.Default, at.names)
@@ -98,6 +114,9 @@ func (c *compiler) compileField(name schema.Text, src schema.Field, at keyContex
 	c.compileConversion(f)
 	c.checkField(f)
 	f.column = f.columnType(f.query.under(at))
+	if other := f.otherwise; other != nil && other.column != f.column && src.Type == "" && (!isText(f.column) || !isText(other.column)) {
+		f.column = ""
+	}
 	return f
 }
 
@@ -129,6 +148,8 @@ func (c *compiler) checkField(f *field) {
 		}
 	case src.All && !selects:
 		c.diags.Errorf(f.pos, "`all` gives every match of a selector, but field %q has none; add `select`, or remove `all`", f.name)
+	case len(src.Select) == 0 && (src.Until.IsSet() || len(src.Remove) > 0):
+		c.diags.Errorf(f.pos, "`until` and `remove` change what `select` matches, but field %q has none; add one, or `select: .` for the row", f.name)
 	case nested && (src.Regex.IsSet() || src.Expr.IsSet() || src.Type != "" && src.Type != schema.JSON):
 		c.diags.Errorf(f.pos, "`fields` makes %q an object, so it cannot have `regex`, `expr` or `type`; move them to the field inside that they are for", f.name)
 	case src.Required && src.Default != nil:

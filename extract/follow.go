@@ -8,6 +8,7 @@ import (
 	"crawlrun/internal/eval"
 	"crawlrun/internal/selector"
 	"crawlrun/internal/value"
+	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
 
@@ -45,12 +46,10 @@ func (c *compiler) compileFollow(f *follow, at keyContext) {
 	each := at
 	each.owner += " (each)"
 	f.each = c.compileQuery(src.Each, each)
-	at = f.each.under(at)
+	c.edit(f.each, src.Until, nil)
+	at = f.each.inRows(at)
 	c.keepOutOfQueue(src.Pos, "for", c.namesReadBy(func() { f.combinations = c.diags.For(src.For, at.names) }))
-	at.names.Locals = map[string]eval.Members{}
-	for _, name := range f.combinations.Names() {
-		at.names.Locals[name] = nil
-	}
+	at.names = withLocals(at.names, f.combinations)
 	f.when = c.diags.Cond(src.When, at.names)
 	at.names.Always = at.names.Always && !src.When.IsSet()
 	f.match = c.compilePattern(src.Match)
@@ -58,7 +57,7 @@ func (c *compiler) compileFollow(f *follow, at keyContext) {
 		// With alternatives, another may match.
 		c.diags.Doubtf(!strings.Contains(src.Match.Value, "|"), src.Match.Pos, "`match` reads the whole URL, from https:// on, so this matches no link; remove the ^")
 	}
-	f.route = c.queuedRoute(src.Pos, func() route { return c.compileRoute(src.Select, src.URL, src.Request, f.parser, at) })
+	f.route = c.queuedRoute(src.Pos, func() route { return c.compileRoute(src.Select, src.Submit, src.URL, src.Request, f.parser, at) })
 	f.with = c.compileFields(src.With, at.child("with"))
 	for _, w := range f.with {
 		c.keepOutOfQueue(w.pos, "with", w.uses)
@@ -75,13 +74,22 @@ type follower struct {
 	filter   linkFilter
 	out      *output
 	trace    *tracer
+	// made has the requests of the current entry, if it has a `max`.
+	made map[string]bool
+	// addedPageText says that the fingerprint has the page's text.
+	addedPageText bool
 }
+
+func (r *follower) isFull(f *follow) bool { return f.src.Max > 0 && len(r.made) >= f.src.Max }
 
 func (r *follower) followAll(follows []*follow) error {
 	for _, f := range follows {
-		if r.out.isEmpty && f.readsContent && f.links == nil && f.each == nil && r.scope.Item == nil {
+		if r.out.isEmpty && f.readsContent && f.links == nil && f.submit == nil && f.each == nil && r.scope.Item == nil {
 			// Its URL would be made of values that an empty page does not have.
 			continue
+		}
+		if f.src.Max > 0 {
+			r.made = map[string]bool{}
 		}
 		if err := r.cursor.eachRow(f.each, func() error { return r.followRow(f) }); r.trace.tolerate(err) != nil {
 			return err
@@ -92,6 +100,9 @@ func (r *follower) followAll(follows []*follow) error {
 
 // followRow makes the requests of the current row, for each combination of `for`.
 func (r *follower) followRow(f *follow) error {
+	if r.isFull(f) {
+		return nil
+	}
 	links, err := r.links(f)
 	if len(links) == 0 {
 		return err
@@ -104,16 +115,20 @@ func (r *follower) followRow(f *follow) error {
 		err := fmt.Errorf("the follow at %s makes over %d requests from one page; narrow it, or use `next`", line(f.src.Pos), maxRequests)
 		return &failure{reason: "too many requests", noRetry: true, err: err}
 	}
-	for i := 0; i < combinations.Len() && err == nil; i++ {
-		r.scope.Locals = combinations.At(i)
+	outer := r.scope.Locals
+	for i := 0; i < combinations.Len() && err == nil && !r.isFull(f); i++ {
+		r.scope.Locals = append(combinations.At(i), outer...)
 		err = r.followLinks(f, links)
 	}
-	r.scope.Locals = nil
+	r.scope.Locals = outer
 	return err
 }
 
 // links gives the links that a follow selects and matches.
 func (r *follower) links(f *follow) ([]link, error) {
+	if f.submit != nil {
+		return r.forms(f)
+	}
 	if f.links == nil {
 		return []link{{}}, nil
 	}
@@ -131,7 +146,7 @@ func (r *follower) links(f *follow) ([]link, error) {
 				r.out.leaveOut(written, badLink)
 			} else if r.matches(f, abs) {
 				r.out.fingerprint.add(written)
-				links = append(links, link{abs, n.AsLinkOf(r.cursor.row)})
+				links = append(links, link{url: abs, node: n.AsLinkOf(r.cursor.row)})
 			}
 		}
 	}
@@ -159,10 +174,10 @@ func (r *follower) followLinks(f *follow, links []link) error {
 	}
 	with := withReader{reader: r.fields, fields: f.with}
 	var hasWording map[string]bool
-	for i := range links {
+	for i := 0; i < len(links) && !r.isFull(f); i++ {
 		l := &links[i]
 		values, err := with.read(l)
-		if with.dependsOnLink() && !l.hasText() {
+		if with.dependsOnLink() && l.form == nil && !l.hasText() {
 			if hasWording == nil {
 				hasWording = worded(links)
 			}
@@ -206,6 +221,10 @@ func (r *follower) followLink(f *follow, l link, with []value.Field) error {
 	if reason != "" {
 		r.out.leaveOut(cmp.Or(link, f.src.URL.Value), reason)
 		return nil
+	}
+	if f.src.Max > 0 {
+		// Lists often link to a page twice, which counts once.
+		r.made[web.WithoutFragment(made.Target())+"\n"+made.Body()] = true
 	}
 	r.out.result.Follow = append(r.out.result.Follow, made)
 	return nil

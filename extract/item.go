@@ -12,13 +12,16 @@ import (
 
 // item is one compiled entry of a parser's items.
 type item struct {
-	name    schema.Text
-	src     schema.Item
-	each    *query
-	fields  []*field
-	indexes map[string]int
-	follows []*follow
-	when    *eval.Expr
+	name schema.Text
+	src  schema.Item
+	each *query
+	// combinations is its `for`, and forReadsContent says that those come from the page.
+	combinations    *eval.Combinations
+	forReadsContent bool
+	fields          []*field
+	indexes         map[string]int
+	follows         []*follow
+	when            *eval.Expr
 	// beforeWhen is how many fields the condition needs. The others are not
 	// read from a row where it is false, so they cannot fail there.
 	beforeWhen int
@@ -35,8 +38,20 @@ func (c *compiler) compileItem(ps *parser, name schema.Text, src schema.Item, na
 	names.Always = names.Always && !src.When.IsSet()
 	at := keyContext{names: names, owner: name.Value}
 	it := &item{name: name, src: src, each: c.compileQuery(src.Each, keyContext{owner: name.Value + " (each)"})}
-	at = it.each.under(at)
-	it.fields = grouped(c.compileFields(src.Fields, at))
+	c.edit(it.each, src.Until, nil)
+	at = it.each.inRows(at)
+	uses := c.namesReadBy(func() { it.combinations = c.diags.For(src.For, at.names) })
+	if it.forReadsContent = uses&contentNames != 0; it.combinations != nil {
+		if uses&eval.NameEnv != 0 {
+			c.diags.Errorf(src.For[0].Name.Pos, "values of `for` cannot be made from env; read env in the field that needs it, or use vars if it is no secret")
+		}
+		at.names = withLocals(at.names, it.combinations)
+		at.names.Has |= eval.NameRowNo
+	}
+	names = at.names
+	if it.fields = grouped(c.compileFields(src.Fields, at)); it.combinations != nil {
+		markShared(it.fields)
+	}
 	it.indexes = make(map[string]int, len(it.fields))
 	for i, f := range it.fields {
 		it.indexes[f.name] = i
@@ -58,7 +73,7 @@ func (c *compiler) compileItem(ps *parser, name schema.Text, src schema.Item, na
 
 // readsContent reports whether the item depends on what the page holds.
 func (it *item) readsContent() bool {
-	return it.each != nil || it.when.Uses()&contentNames != 0 || slices.ContainsFunc(it.fields, (*field).readsContent)
+	return it.each != nil || it.forReadsContent || it.when.Uses()&contentNames != 0 || slices.ContainsFunc(it.fields, (*field).readsContent)
 }
 
 func (f *field) readsContent() bool { return f.uses&contentNames != 0 }
@@ -73,23 +88,39 @@ type itemReader struct {
 	links  *follower
 	out    *output
 	trace  *tracer
+	// kept counts the items of the current entry, for `max`. tried counts the page's combinations of `for`.
+	kept, tried int
 }
 
 func (r *itemReader) readAll() error {
 	for _, it := range r.parser.items {
-		if err := r.cursor.eachRow(it.each, func() error { return r.read(it) }); r.trace.tolerate(err) != nil {
+		r.kept = 0
+		if err := r.cursor.eachRow(it.each, func() error { return r.readRow(it) }); r.trace.tolerate(err) != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (r *itemReader) isFull(it *item) bool { return it.src.Max > 0 && r.kept >= it.src.Max }
+
+func (r *itemReader) readRow(it *item) error {
+	switch {
+	case r.isFull(it):
+		r.trace.dropped(it, "`max` is reached")
+	case it.isHeaderRow(r.cursor.row):
+		r.cursor.counted.number--
+		r.trace.dropped(it, "its row is a header of the table")
+	case it.combinations != nil:
+		return r.readCombinations(it)
+	default:
+		return r.read(it)
+	}
+	return nil
+}
+
 // read reads one item from the current row, and follows its links.
 func (r *itemReader) read(it *item) error {
-	if it.isHeaderRow(r.cursor.row) {
-		r.trace.dropped(it, "its row is a header of the table")
-		return nil
-	}
 	values, err := r.readFields(it)
 	if f, ok := errors.AsType[*failure](err); ok && f.reason == missingField && r.out.isEmpty {
 		return nil
@@ -99,6 +130,7 @@ func (r *itemReader) read(it *item) error {
 	}
 	r.out.found = r.out.found || it.readsContent() || !r.parser.readsContent
 	r.out.result.Items = append(r.out.result.Items, r.marked(it, values))
+	r.kept++
 	r.scope.Item = values
 	err = r.links.followAll(it.follows)
 	r.scope.Item = nil
@@ -112,7 +144,7 @@ func (r *itemReader) readFields(it *item) ([]value.Field, error) {
 	if err != nil {
 		return nil, err
 	}
-	anyMatched := r.cursor.hits > hits
+	anyMatched := r.cursor.hits > hits || it.forReadsContent
 	r.scope.Item = values
 	wanted, whenErr := it.when.Bool(r.scope)
 	r.scope.Item = nil

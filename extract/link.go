@@ -22,8 +22,9 @@ const (
 
 // route is how follow and next make a request, and where it may go.
 type route struct {
-	links    *query
-	template *request.Template
+	// At most one of links and submit is set.
+	links, submit *query
+	template      *request.Template
 	// loops says that the request's parser can lead back to itself.
 	loops bool
 	// fixedHost says that the spec, not the page, names the host.
@@ -34,9 +35,10 @@ type route struct {
 
 var wholeHost = regexp.MustCompile(`^\s*(\w+:)?//[^/?#]+[/?#]`)
 
-func (c *compiler) compileRoute(links schema.Chain, url schema.Template, src schema.Request, parser string, at keyContext) route {
+func (c *compiler) compileRoute(links, submit schema.Chain, url schema.Template, src schema.Request, parser string, at keyContext) route {
 	r := route{
 		links:    c.compileQuery(links, at),
+		submit:   c.compileSubmit(submit, src, at),
 		template: c.requests.Template(url, src, at.names, c.diags),
 		loops:    c.graph.leads(parser, parser),
 	}

@@ -21,6 +21,7 @@ type login struct {
 type loginStep struct {
 	pos      schema.Pos
 	template *request.Template
+	submit   *query
 	// parser has only page fields.
 	parser *parser
 }
@@ -33,11 +34,15 @@ func (c *compiler) compileLogin() *login {
 	l := new(login)
 	names := c.names(eval.Crawl)
 	names.Session, names.Always = nil, true
-	for _, step := range src.Steps {
+	for i, step := range src.Steps {
+		submit := c.compileSubmit(step.Submit, step.Request, keyContext{names: names, owner: "login"})
+		if i == 0 && submit != nil {
+			c.diags.Errorf(step.Submit[0].Pos, "`submit` sends a form of the page before, but this is the first step; add a step before it with the page's `url`")
+		}
 		template := c.requests.Template(step.URL, step.Request, names, c.diags)
 		names.Has = names.Has&^eval.NamePage | eval.Response
 		fields := c.compilePageFields(step.Page, names, "session")
-		l.steps = append(l.steps, loginStep{step.Pos, template, &parser{name: "login", page: fields}})
+		l.steps = append(l.steps, loginStep{step.Pos, template, submit, &parser{name: "login", page: fields}})
 		names = withPage(names, step.Page.Names())
 		if names.Session = append(names.Session, step.Page.Names()...); len(names.Session) > 0 {
 			names.Has |= eval.NameSession
@@ -70,6 +75,16 @@ func (p *Program) sendStep(ctx context.Context, step loginStep, last *extraction
 	scope, from := &eval.Scope{Run: in.Run, Now: in.Now}, request.From{}
 	if last != nil {
 		scope, from = &last.scope, last.response.from(&route{}, last.cursor.row, link{})
+	}
+	if step.submit != nil {
+		links, err := submissions(step.submit, &last.cursor, &last.response, true)
+		if err == nil && (len(links) == 0 || links[0].url == "") {
+			err = fmt.Errorf("%s matches no form or button that can be sent", step.submit)
+		}
+		if err != nil {
+			return in, errors.New(last.response.withURL(err))
+		}
+		from = last.response.from(&route{}, last.cursor.row, links[0])
 	}
 	var err error
 	if in.Request, err = step.template.Follow(scope, from); err != nil {

@@ -37,7 +37,7 @@ func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Name
 	}
 	n := &next{
 		route: c.queuedRoute(src.Pos, func() route {
-			return c.compileRoute(src.Select, src.URL, src.Request, ps.name, keyContext{names: names, owner: "next"})
+			return c.compileRoute(src.Select, src.Submit, src.URL, src.Request, ps.name, keyContext{names: names, owner: "next"})
 		}),
 		while: c.diags.Cond(src.While, names),
 		max:   src.Max,
@@ -46,7 +46,7 @@ func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Name
 		c.diags.Errorf(src.Pos, "a `next` page is fetched in every run, so its `dedup` can only be `run` or `none`; put a lasting one on the follow that leads to the items")
 	}
 	switch {
-	case len(src.Select) > 0:
+	case len(src.Select)+len(src.Submit) > 0:
 		n.provesPage, ps.readsContent = !ps.readsContent, true
 	case !src.URL.IsSet() && reflect.ValueOf(src.Request).IsZero():
 		if !c.hasErrorAt(src.Pos) {
@@ -85,10 +85,14 @@ func (p *pager) followNext() error {
 func (p *pager) nextPage(n *next) (stop string, err error) {
 	var found link
 	var leftOut string
-	if n.links != nil && (!p.out.isEmpty || p.out.found) {
-		if found, leftOut, err = p.nextLink(n); err != nil {
-			return "", err
-		}
+	switch {
+	case n.links != nil && (!p.out.isEmpty || p.out.found):
+		found, leftOut, err = p.nextLink(n)
+	case n.submit != nil && !p.out.isEmpty:
+		found, leftOut, err = p.nextForm(n)
+	}
+	if err != nil {
+		return "", err
 	}
 	link := found.url
 	history, stop := p.compare(n, link)
@@ -102,7 +106,7 @@ func (p *pager) nextPage(n *next) (stop string, err error) {
 		p.out.leaveOut(link, leftOut)
 		p.out.found = p.out.found || n.provesPage
 		return linkLeftOut, nil
-	case n.links != nil && link == "":
+	case (n.links != nil || n.submit != nil) && link == "":
 		return noNextLink, nil
 	case !p.out.found && !n.provesPage:
 		// The page will fail with "found nothing", which an error from `while` would hide.
@@ -119,7 +123,9 @@ func (p *pager) nextPage(n *next) (stop string, err error) {
 		return "", errEndless
 	}
 	p.out.found = true
-	made, err := n.template.Next(p.scope, p.response.from(&n.route, p.cursor.row, found))
+	from := p.response.from(&n.route, p.cursor.row, found)
+	from.Values = history.Previous
+	made, err := n.template.Next(p.scope, from)
 	reason, err := p.filter.check(&n.route, made, err)
 	if reason != "" {
 		p.out.leaveOut(cmp.Or(link, "the next page"), reason)
@@ -130,6 +136,18 @@ func (p *pager) nextPage(n *next) (stop string, err error) {
 		p.out.result.Follow = append(p.out.result.Follow, made)
 	}
 	return "", err
+}
+
+// nextForm is nextLink for `submit`.
+func (p *pager) nextForm(n *next) (_ link, leftOut string, err error) {
+	links, err := submissions(n.submit, p.cursor, p.response, true)
+	switch {
+	case len(links) == 0:
+		return link{}, "", err
+	case links[0].url == "":
+		return link{url: links[0].form.Action}, badLink, nil
+	}
+	return links[0], "", nil
 }
 
 var idleScript = regexp.MustCompile(`^(?i:javascript:)\s*(void\s*\(?\s*0?\s*\)?)?\s*;?$`)
@@ -145,7 +163,7 @@ func (p *pager) nextLink(n *next) (_ link, leftOut string, err error) {
 		return link{url: written}, notHTTP, nil
 	}
 	if abs, invalid := p.response.resolve(written, node); invalid == nil {
-		return link{abs, node}, "", nil
+		return link{url: abs, node: node}, "", nil
 	}
 	return link{url: written}, badLink, nil
 }

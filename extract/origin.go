@@ -41,7 +41,8 @@ func (it *item) isHeaderRow(row selector.Node) bool {
 
 func inHeaderRow(fields []*field, row selector.Node) bool {
 	for _, f := range fields {
-		if f.query != nil && f.query.chain.IsHeaderRow(row) || f.query == nil && inHeaderRow(f.fields, row) {
+		if f.query != nil && f.query.chain.IsHeaderRow(row) || f.query == nil && inHeaderRow(f.fields, row) ||
+			f.otherwise != nil && inHeaderRow([]*field{f.otherwise}, row) {
 			return true
 		}
 	}

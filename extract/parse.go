@@ -78,7 +78,7 @@ func (p *Program) newExtraction(in Input, ps *parser) *extraction {
 	doc := selector.NewDocument(x.response.decode)
 	x.scope = eval.Scope{
 		Run: in.Run, Now: in.Now, Task: r.Task, Parent: r.Parent, Session: in.Session, Error: in.Error,
-		Attempt: max(1, in.Attempt), Depth: r.Depth, PageNo: r.PageNo, Body: doc.Source, Doc: &x.cursor,
+		Attempt: max(1, in.Attempt), Depth: r.Depth, PageNo: r.PageNo, Body: doc.Source, Doc: &x.cursor, Row: &x.cursor,
 	}
 	if in.Now.IsZero() {
 		x.scope.Now = time.Now()

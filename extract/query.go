@@ -55,6 +55,43 @@ func (c *compiler) compileQuery(src schema.Chain, at keyContext) *query {
 	return q
 }
 
+// edit applies `until` and `remove` to a query, which may be nil.
+func (c *compiler) edit(q *query, until schema.Selector, remove []schema.Selector) {
+	if q == nil || !until.IsSet() && len(remove) == 0 {
+		return
+	}
+	var boundary *selector.Boundary
+	var removals []*selector.Selector
+	var err error
+	if until.IsSet() {
+		if boundary, err = selector.CompileBoundary(until.Value); err != nil {
+			c.reportIn(until.Text, err)
+		}
+	}
+	for _, src := range remove {
+		if s, err := selector.CompileRemoval(src.Value); err != nil {
+			c.reportIn(src.Text, err)
+		} else {
+			removals = append(removals, s)
+		}
+	}
+	if edited, err := q.chain.Edited(boundary, removals); err != nil {
+		c.diags.Errorf(q.src[len(q.src)-1].Pos, "%v", err)
+	} else {
+		q.chain = edited
+	}
+}
+
+// inRows is under, for a query whose matches are read one by one.
+func (q *query) inRows(at keyContext) keyContext {
+	if at = q.under(at); q != nil {
+		if at.names.Has = at.names.Has&^eval.NameRowKey | eval.NameRowNo; at.inJSON {
+			at.names.Has |= eval.NameRowKey
+		}
+	}
+	return at
+}
+
 // reportIn places a mistake in a selector or pattern.
 func (c *compiler) reportIn(src schema.Text, err error) {
 	pos := src.Pos

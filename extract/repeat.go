@@ -34,6 +34,9 @@ func (p *pager) compare(n *next, link string) (next request.History, stop string
 		}
 	}
 	beside := link
+	if n.submit != nil {
+		beside = ""
+	}
 	if n.links == nil && !p.parser.isList() {
 		// One record, such as a day's rate, may equal an earlier one by chance.
 		beside, _ = p.response.doc.Source() // its values were read, so it has no error

@@ -90,7 +90,9 @@ func (r *response) from(to *route, row selector.Node, l link) request.From {
 	if l.url != "" && l.node.SendsNoReferrer() {
 		referer = ""
 	}
-	return request.From{Request: r.request, Referer: referer, Base: base, PageEncoding: r.text.Encoding, Link: l.url, Jar: r.raw.Jar, MovedTo: r.movedTo()}
+	return request.From{
+		Request: r.request, Referer: referer, Base: base, PageEncoding: r.text.Encoding, Link: l.url, Form: l.form, Jar: r.raw.Jar, MovedTo: r.movedTo(),
+	}
 }
 
 // withURL adds the request's URL to a message. The response's may hold signed values.

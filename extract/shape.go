@@ -92,7 +92,6 @@ func (c *compiler) useAsKey(it *item, key schema.Text) {
 
 // sharedType is the field's type in the first item of the same name that gives it one.
 func (c *compiler) sharedType(it *item, f *field, sameName []*item) schema.Type {
-	isText := func(t schema.Type) bool { return t == schema.String || t == schema.URL }
 	for _, other := range sameName {
 		i := other.index(f.name)
 		if i < 0 || other.fields[i].src.Hidden || other.fields[i].column == "" {

@@ -6,6 +6,7 @@ import (
 	"crawlrun/internal/eval"
 	"crawlrun/internal/selector"
 	"crawlrun/internal/value"
+	"crawlrun/internal/web"
 )
 
 // link is an absolute URL that a follow selected, and the match that it came from.
@@ -13,6 +14,8 @@ import (
 type link struct {
 	url  string
 	node selector.Node
+	// form is set for `submit`.
+	form *web.Form
 }
 
 // withReader reads a follow's `with` for each link of a row. Fields that

@@ -39,6 +39,8 @@ type HTTP struct {
 	Cache Setting `key:"cache" example:".cache"`
 	// A PEM file of more certificate authorities to trust.
 	CAFile Setting `key:"ca_file" example:"company-ca.pem"`
+	// Hosts whose certificates are not checked, so that anyone on the way can read and change their pages. Each is named in full.
+	Insecure []Text `key:"insecure" example:"[old.books.example]"`
 	// The Chromium that `render` uses.
 	Browser Browser `key:"browser" example:"{tabs: 2}"`
 }

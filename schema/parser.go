@@ -33,6 +33,12 @@ type Item struct {
 	Pos Pos
 	// Make one item for each match. The fields' selectors then search only that match.
 	Each Chain `key:"each" implied:"one item from the whole page" example:".book"`
+	// Make each row of the match and the siblings after it, up to one that this selects or to the next match.
+	Until Selector `key:"until" needs:"each" example:"h2"`
+	// Make an item for every combination of these values, in each row. Read each by its bare name.
+	For Map[Node] `key:"for" example:"{size: texts('.size')}"`
+	// The most items to keep from one page. The rows after them are not read.
+	Max int `key:"max" implied:"no limit" min:"1" needs:"each for" example:"10"`
 	// Keep the item only if this holds.
 	When Expr `key:"when" example:"item.price > 0"`
 	// The values of the item, in order. Each may read those before it as `item.<name>`.
@@ -48,6 +54,10 @@ type Field struct {
 	Pos Pos
 	// The selector that finds the value. The first match is used.
 	Select Chain `key:"select" short:"true" example:".price"`
+	// Take each match together with the siblings after it, up to one that this selects or to the next match.
+	Until Selector `key:"until" example:"h2"`
+	// Selectors of nodes to leave out of what `select` matched. Other fields still see them.
+	Remove []Selector `key:"remove" example:"[.advert, sup]"`
 	// Give a list of every match, with `regex`, `expr` and `type` applied to each.
 	All bool `key:"all" default:"false" example:"true"`
 	// Keep what the first group of this regular expression captures, or all that it matches if it has none. Text that does not fit counts as missing.
@@ -63,6 +73,8 @@ type Field struct {
 	Zone Text `key:"zone" implied:"UTC" example:"Europe/Berlin"`
 	// How numbers and dates are written: `de` reads `1.299,00` and `3. März 2026`, `zh` reads `1.2万`, and `en-GB` reads `03/04/2026` as 3 April.
 	Locale Text `key:"locale" implied:"English, refusing what other locales read differently" example:"de"`
+	// A selector or a field to try if this one is missing. It has this field's `type`, `all` and `fields`, but its own `regex` and `expr`.
+	Else *Field `key:"else" example:".old-price"`
 	// The value to use if the field is missing. A field with no `default` fails a built-in check if no row has it; `default: null` says that it may be absent.
 	Default *Node `key:"default" implied:"null" example:"0"`
 	// Fail the page if the value is missing.

@@ -85,9 +85,15 @@ type Follow struct {
 	Select Chain `key:"select" short:"true" one:"target" required:"true" example:".book a"`
 	// The URL to request.
 	URL Template `key:"url" one:"target" required:"true" example:"/reviews/${{ item.isbn }}"`
+	// The forms to send, as a browser would: each match is a form, the button to click, or an ASP.NET postback link. `form` changes their values.
+	Submit Chain `key:"submit" one:"target" required:"true" example:"form.search"`
 	Request
 	// Make the request once for each match. `select` and `with` then search only that match.
 	Each Chain `key:"each" example:".book"`
+	// Make each row of the match and the siblings after it, up to one that this selects or to the next match.
+	Until Selector `key:"until" needs:"each" example:"h2"`
+	// The most requests to make from one page, or under an item, from one item.
+	Max int `key:"max" implied:"no limit" min:"1" example:"10"`
 	// Make the request for every combination of these values. Read each by its bare name: `for: {n: 1..3}` gives `${{ n }}`.
 	For Map[Node] `key:"for" example:"{n: 2..page.last}"`
 	// Follow only if this holds.
@@ -109,8 +115,10 @@ type Next struct {
 	Select Chain `key:"select" short:"true" one:"target" example:"a.next"`
 	// The URL of the next page.
 	URL Template `key:"url" one:"target" implied:"the current URL" example:"/list/${{ pageno + 1 }}"`
+	// The button or ASP.NET postback link that leads to the next page, or the form to send. `form` changes its values.
+	Submit Chain `key:"submit" one:"target" example:"input.next"`
 	Request
-	// Go to the next page only while this is true. A `next` with no `select` needs a way to end: `while`, `max` or the parser's `empty`.
+	// Go to the next page only while this is true. A `next` with no `select` or `submit` needs a way to end: `while`, `max` or the parser's `empty`.
 	While Expr `key:"while" example:"page.more"`
 	// The most pages in one chain.
 	Max int `key:"max" implied:"no limit" min:"1" example:"50"`
@@ -129,7 +137,9 @@ type Login struct {
 type LoginStep struct {
 	Pos Pos
 	// The URL to request.
-	URL Template `key:"url" required:"true" example:"https://books.example/login"`
+	URL Template `key:"url" one:"target" required:"true" example:"https://books.example/login"`
+	// The form to send from the page before, or its button. `form` changes its values.
+	Submit Chain `key:"submit" one:"target" required:"true" example:"form.login"`
 	Request
 	// Fields to read from the response, which are then known everywhere as `session.<name>`.
 	Page Map[Field] `key:"page" example:"{token: $.access_token}"`

@@ -33,6 +33,8 @@ const (
 	NameRequest
 	NameSelectors
 	NameLocal
+	NameRowNo
+	NameRowKey
 )
 
 const (

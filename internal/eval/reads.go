@@ -34,7 +34,7 @@ func (c *compilation) read(node ast.Node, optional bool) (getter, bool) {
 		}
 	case *ast.MemberNode:
 		property, constant := n.Property.(*ast.StringNode)
-		if r := c.rootOf(n.Node); constant && c.names.Has&r.name != 0 && r.kind == kindOther && r.name != NameValue {
+		if r := c.rootOf(n.Node); constant && c.names.Has&r.name != 0 && r.kind == kindOther && r.name&(NameValue|NameRowKey) == 0 {
 			return c.readMember(r, n.Node.String(), property, optional), true
 		}
 	}

@@ -30,6 +30,7 @@ type Scope struct {
 	// Body is called only if an expression reads it.
 	Body func() (string, error)
 	Doc  Document
+	Row  Row
 
 	// Query and Form are the entries of the request being made.
 	Query, Form map[string]any
@@ -44,6 +45,14 @@ type Document interface {
 	Text(selector string) (any, error)
 	Texts(selector string) ([]any, error)
 	FormOf(selector string) (map[string]any, error)
+}
+
+// Row is the innermost of the rows that are being read one by one.
+type Row interface {
+	// RowNo counts from 1.
+	RowNo() int
+	// RowKey is the name of a JSON member, or nil.
+	RowKey() any
 }
 
 var errNoPage = errors.New("there is no page to select from")
@@ -79,6 +88,8 @@ var roots = map[string]root{
 	"attempt": {name: NameAttempt, kind: kindNumber, only: withResponse, get: func(s *Scope) any { return s.Attempt }},
 	"depth":   {name: NameDepth, kind: kindNumber, only: withResponse, get: func(s *Scope) any { return s.Depth }},
 	"pageno":  {name: NamePageNo, kind: kindNumber, only: "in a parser", get: func(s *Scope) any { return s.PageNo }},
+	"rowno":   {name: NameRowNo, kind: kindNumber, only: "in the rows of `each`, of an item's `for`, or of a field with `all`", get: func(s *Scope) any { return s.Row.RowNo() }},
+	"rowkey":  {name: NameRowKey, only: "in rows that a JSONPath selects, as with `each: $.*`", get: func(s *Scope) any { return s.Row.RowKey() }},
 	"request": {name: NameRequest, only: "in a request's query, form, json, body and headers", get: func(s *Scope) any {
 		return map[string]any{"query": s.Query, "form": s.Form}
 	}},

@@ -17,6 +17,11 @@ func Check(spec *schema.Spec, diags *schema.Diagnostics) {
 			diags.Errorf(spec.HTTP.Pos, "http.allow cannot use %q: %v", entry, err)
 		}
 	}
+	for _, entry := range spec.HTTP.Insecure {
+		if err := checkInsecure(entry.Value); err != nil {
+			diags.Errorf(entry.Pos, "http.insecure cannot use %q: %v", entry.Value, err)
+		}
+	}
 	for _, s := range spec.HTTP.UserAgent {
 		checkSetting(s, diags, func(string) error {
 			_, err := newAgents([]schema.Setting{s}, "")

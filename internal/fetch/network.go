@@ -10,6 +10,7 @@ import (
 	"crawlrun/internal/cafile"
 	"crawlrun/internal/fetch/proxy"
 	"crawlrun/internal/web"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -59,8 +60,9 @@ func newNetwork(background context.Context, spec *schema.Spec, concurrency int) 
 		}
 		return t
 	}
-	n.unguarded = newTransport(func() *http.Transport { return build(false) })
-	n.guarded = newTransport(func() *http.Transport { return build(true) })
+	insecure := xslices.Map(spec.HTTP.Insecure, func(host schema.Text) string { return host.Value })
+	n.unguarded = newTransport(func() *http.Transport { return build(false) }, insecure)
+	n.guarded = newTransport(func() *http.Transport { return build(true) }, insecure)
 	return n, nil
 }
 

@@ -28,11 +28,17 @@ func tlsConfig(roots *x509.CertPool, sessions int) *tls.Config {
 type transport struct {
 	usual, http1 *http.Transport
 	http1Hosts   sync.Map
+	// unchecked takes the requests to the hosts in insecure, so that no other shares their connections or sessions.
+	unchecked *transport
+	insecure  insecureHosts
 }
 
-// newTransport calls build twice, since a pool must not share its TLS settings.
-func newTransport(build func() *http.Transport) *transport {
-	t := &transport{usual: build(), http1: build()}
+// newTransport calls build for each pool, since a pool must not share its TLS settings.
+func newTransport(build func() *http.Transport, insecure insecureHosts) *transport {
+	t := &transport{usual: build(), http1: build(), insecure: insecure}
+	if len(insecure) > 0 {
+		t.unchecked = newTransport(func() *http.Transport { return insecure.waive(build()) }, nil)
+	}
 	t.http1.Protocols = new(http.Protocols)
 	t.http1.Protocols.SetHTTP1(true)
 	return t
@@ -40,6 +46,9 @@ func newTransport(build func() *http.Transport) *transport {
 
 // RoundTrip sends a request again after HTTP_1_1_REQUIRED, which says that the server has not acted on it.
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if t.insecure.has(r.URL.Host) {
+		return t.unchecked.RoundTrip(r)
+	}
 	if _, asked := t.http1Hosts.Load(r.URL.Host); asked {
 		return t.http1.RoundTrip(r)
 	}
@@ -58,6 +67,9 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 func (t *transport) close() {
 	t.usual.CloseIdleConnections()
 	t.http1.CloseIdleConnections()
+	if t.unchecked != nil {
+		t.unchecked.close()
+	}
 }
 
 // badCertificate tells a server that leaves out the issuer of its certificate from one that is not trusted.
@@ -76,5 +88,6 @@ func badCertificate(host string, e *tls.CertificateVerificationError) *Error {
 			advice = "either the server leaves out an intermediate certificate, or a private authority signed it; set http.ca_file to the certificate of its issuer"
 		}
 	}
-	return fail(Refused, "bad certificate", "the certificate of %s is not trusted: %s; %s", host, strings.TrimPrefix(e.Err.Error(), "x509: "), advice)
+	return fail(Refused, "bad certificate", "the certificate of %s is not trusted: %s; %s, or to do without the check, add the host to http.insecure",
+		host, strings.TrimPrefix(e.Err.Error(), "x509: "), advice)
 }

@@ -79,7 +79,7 @@ func (p *parser) insertElement() *html.Node {
 func (p *parser) insertEmptyElement() *html.Node {
 	n := p.newElement(p.token.tag, p.token.attributes)
 	p.insertNode(n)
-	if p.form != nil && (n.DataAtom == atom.Input || n.DataAtom == atom.Select || n.DataAtom == atom.Textarea) && !p.hasOpenTemplate() {
+	if p.form != nil && (n.DataAtom == atom.Input || n.DataAtom == atom.Select || n.DataAtom == atom.Textarea || n.DataAtom == atom.Button) && !p.hasOpenTemplate() {
 		p.formOwners[n] = p.form
 	}
 	return n

@@ -56,7 +56,7 @@ func texts(pieces []piece, scope *eval.Scope, res resolver) (out []string, err e
 func (r *Request) composeQuery(c *composed, res resolver) error {
 	query, err := r.encodeEntries(r.query, c.scope, c.scope.Query, res)
 	if err == nil && len(r.query) > 0 {
-		c.url = mergeQuery(c.url, query, c.scope.Query, r.Encoding)
+		c.url = mergeQuery(c.url, query, c.scope.Query, r.formCharset())
 	}
 	return err
 }
@@ -66,10 +66,10 @@ func (r *Request) composeBody(c *composed, res resolver) (err error) {
 	case formBody:
 		form, err := r.encodeEntries(r.body, c.scope, c.scope.Form, res)
 		if takesBody(r.Method()) {
-			c.body, c.contentType = form, "application/x-www-form-urlencoded"
+			c.body, c.contentType = web.FormBody(form, r.style.kind, r.fileInputs())
 		} else {
 			// A browser puts the form of a GET in the URL.
-			c.url = mergeQuery(c.url, form, c.scope.Form, r.Encoding)
+			c.url = mergeQuery(c.url, form, c.scope.Form, r.formCharset())
 		}
 		return err
 	case jsonBody:
@@ -97,14 +97,14 @@ func (r *Request) encodeEntries(entries []piece, scope *eval.Scope, seen map[str
 			if err != nil {
 				return "", err
 			}
-			entries, i = applyChanges(whole, entries[i+1:]), -1
+			entries, pairs, i = applyChanges(applyChanges(entries[:i], whole), entries[i+1:]), nil, -1
 			continue
 		}
 		if pairs, seen[e.name], err = appendPairs(pairs, e, v); err != nil {
 			return "", err
 		}
 	}
-	return web.EncodeQuery(pairs, r.Encoding)
+	return web.EncodeQuery(pairs, r.formCharset())
 }
 
 // appendPairs repeats the key for each element of a list.

@@ -73,6 +73,9 @@ func (in *reader) request() *Request {
 	if has&hasReferer != 0 {
 		r.referer = in.Text()
 	}
+	if has&hasStyle != 0 {
+		r.style = formStyle{in.Text(), in.Text()}
+	}
 	if has&hasJar != 0 {
 		r.Jar = in.jar()
 	}

@@ -84,6 +84,8 @@ func applyChanges(entries, changes []piece) []piece {
 	for _, change := range changes {
 		if i := slices.IndexFunc(out, func(p piece) bool { return p.name == change.name }); i >= 0 {
 			out[i] = mergePiece(out[i], change)
+			// A page's form may repeat a name.
+			out = out[:i+1+len(slices.DeleteFunc(out[i+1:], func(p piece) bool { return p.name == change.name }))]
 			continue
 		}
 		at := slices.IndexFunc(out, isSignature)

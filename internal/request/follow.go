@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 
+	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
@@ -17,7 +18,11 @@ type From struct {
 	Base, PageEncoding string
 	// Link is an absolute URL that a selector found, in place of the template's.
 	Link string
-	Jar  web.Jar
+	// Form is what `submit` found, and Link is then its action.
+	Form *web.Form
+	// Values is a digest of the page's values, for the next page of a form.
+	Values dedup.Key
+	Jar    web.Jar
 	// MovedTo is the new request's.
 	MovedTo string
 	// Referer is what Request.Referer gave for the page.
@@ -59,7 +64,7 @@ func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 	return r, nil
 }
 
-// Next makes the request for the next page. With a link it is a GET that keeps
+// Next makes the request for the next page. With a link it is a GET, or the page's form, that keeps
 // the current headers, timeout, encoding and render. Without one it is the
 // current request, with the template's changes.
 func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
@@ -67,7 +72,7 @@ func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 	r.PageNo++
 	r.Jar, r.MovedTo, r.referer = from.Jar, from.MovedTo, from.Referer
 	if from.Link != "" {
-		r.method, r.query, r.bodyKind, r.body = "", nil, noBody, nil
+		r.method, r.query, r.bodyKind, r.body, r.style = "", nil, noBody, nil, formStyle{}
 	}
 	id, err := t.complete(r, scope, from, web.IsSaved(from.Base))
 	if err != nil {
@@ -75,6 +80,10 @@ func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 	}
 	if byHeader := from.Link == "" && t.url == nil && t.query == nil && t.bodyKind == noBody; r.formerKeys && !byHeader {
 		id.fingerprint = id.former
+	}
+	if from.Form != nil && from.Form.IsPost && !from.Values.IsZero() {
+		// A site that keeps the page's number in its session gets the same form from every page.
+		id.fingerprint = fingerprint(id.with(from.Values))
 	}
 	t.builder.markNext(r, id.fingerprint, t.src.Dedup)
 	return r, nil
@@ -87,6 +96,9 @@ func (t *Template) complete(r *Request, scope *eval.Scope, from From, filesAllow
 	}
 	if err := t.setURL(r, scope, from); err != nil {
 		return identity{}, err
+	}
+	if from.Form != nil {
+		t.takeForm(r, from)
 	}
 	if err := t.fill(r, scope); err != nil {
 		return identity{}, err

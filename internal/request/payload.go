@@ -27,6 +27,7 @@ const (
 	hasEarlier
 	hasReferer
 	hasJar
+	hasStyle
 )
 
 type writer struct {
@@ -65,7 +66,8 @@ func (r *Request) sections() int {
 	return bit(r.Task != nil, hasTask) | bit(r.Parent != nil, hasParent) | bit(len(r.Jar) > 0, hasJar) |
 		bit(r.chain != chain{} || !r.Previous.IsZero(), hasChain) | bit(r.chain.noDedup, chainNoDedup) |
 		bit(detail, hasDetail) | bit(r.render != nil, hasRender) | bit(r.noDedup, noDedup) |
-		bit(r.MovedTo != "", hasMoved) | bit(r.Earlier != "", hasEarlier) | bit(r.referer != "", hasReferer) | bit(!r.formerKeys, currentKeys)
+		bit(r.MovedTo != "", hasMoved) | bit(r.Earlier != "", hasEarlier) | bit(r.referer != "", hasReferer) | bit(!r.formerKeys, currentKeys) |
+		bit(r.style != formStyle{}, hasStyle)
 }
 
 // encode gives a payload up to its cookies.
@@ -107,6 +109,9 @@ func (b *Builder) encode(r *Request) []byte {
 	}
 	if has&hasReferer != 0 {
 		w.texts(r.referer)
+	}
+	if has&hasStyle != 0 {
+		w.texts(r.style.kind, r.style.charset)
 	}
 	return w.b
 }

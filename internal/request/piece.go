@@ -33,7 +33,7 @@ type piece struct {
 	// name is the key that the piece stands under. A form that is one late
 	// expression has none.
 	name string
-	// raw says that the piece goes into a URL with no encoding.
+	// raw says that the piece goes into a URL with no encoding or, in a page's form, that it is a file input.
 	raw   bool
 	value any
 	inner []piece

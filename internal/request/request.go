@@ -60,6 +60,7 @@ type Request struct {
 	bodyKind       bodyKind
 	// body holds a form's entries, or else one piece.
 	body    []piece
+	style   formStyle
 	timeout time.Duration
 	render  *render
 	chain   chain

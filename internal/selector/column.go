@@ -228,7 +228,9 @@ func (c *column) find(from Node, first bool) ([]Node, error) {
 		}
 	}
 	var cells []ref
-	switch tag := tagOf(at.node); {
+	switch tag, section := tagOf(at.node), t.standIns[at.node]; {
+	case section.first != nil && tagOf(section.first) == atom.Tr:
+		cells, err = c.inRows(t, section.nodes())
 	case tag == atom.Tbody || tag == atom.Tfoot:
 		cells, err = c.inRows(t, rowsOf(at.node))
 	case len(tables) > 0:

@@ -9,6 +9,8 @@ import (
 	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"crawlrun/internal/web"
 )
 
 var (
@@ -26,47 +28,74 @@ func (n Node) Form() (map[string]any, error) {
 	}
 	var controls []ref
 	if at.node.DataAtom == atom.Form {
-		controls = n.doc.controlsOf(t, at.node)
+		controls = n.doc.controlsOf(t, t.controlBehind(at.node))
 	} else {
 		controls = controlsUnder.candidates(t, at)
 	}
 	form := map[string]any{}
+	var entries []web.FormEntry
 	for _, control := range controls {
-		name := strings.Clone(htmlquery.SelectAttr(control.node, "name"))
-		if name == "" || isDisabled(control.node) {
-			continue
-		}
-		for _, value := range t.controlValues(goquery.NewDocumentFromNode(control.node).Selection) {
-			value = strings.Clone(value)
-			switch earlier := form[name].(type) {
-			case nil:
-				form[name] = value
-			case []any:
-				form[name] = append(earlier, value)
-			default:
-				form[name] = []any{earlier, value}
-			}
+		entries = t.appendEntries(entries, control.node)
+	}
+	for _, e := range entries {
+		switch earlier := form[e.Name].(type) {
+		case nil:
+			form[e.Name] = e.Value
+		case []any:
+			form[e.Name] = append(earlier, e.Value)
+		default:
+			form[e.Name] = []any{earlier, e.Value}
 		}
 	}
 	return form, nil
 }
 
+// appendEntries adds what a control sends, unless it is a button.
+func (t *tree) appendEntries(entries []web.FormEntry, control *html.Node) []web.FormEntry {
+	name := strings.Clone(htmlquery.SelectAttr(control, "name"))
+	switch {
+	case name == "" || control.Data == "button" || isDisabled(control):
+		return entries
+	case control.Data == "input" && strings.EqualFold(htmlquery.SelectAttr(control, "type"), "file"):
+		return append(entries, web.FormEntry{Name: name, IsFile: true})
+	}
+	for _, value := range t.controlValues(goquery.NewDocumentFromNode(control).Selection) {
+		entries = append(entries, web.FormEntry{Name: name, Value: strings.Clone(value)})
+	}
+	return entries
+}
+
+func isControl(n *html.Node) bool {
+	return n.Type == html.ElementNode && (n.Data == "input" || n.Data == "select" || n.Data == "textarea" || n.Data == "button")
+}
+
 var (
-	controlsUnder = &step{axis: descendant, test: func(_ *tree, r ref) bool {
-		return r.isElement() && (r.node.Data == "input" || r.node.Data == "select" || r.node.Data == "textarea")
-	}}
-	formsUnder = &step{axis: descendant, test: func(_ *tree, r ref) bool { return r.node.DataAtom == atom.Form }}
+	controlsUnder = &step{axis: descendant, test: func(_ *tree, r ref) bool { return r.attr == 0 && isControl(r.node) }}
+	formsUnder    = &step{axis: descendant, test: func(_ *tree, r ref) bool { return r.node.DataAtom == atom.Form }}
 )
 
-// controlsOf lists a form's controls. A control belongs to the form that its form attribute names, else to
-// the one whose tags it was written between, which bad nesting may have closed early, else to the one around it.
+// controlsOf lists a form's controls.
 func (d *Document) controlsOf(t *tree, form *html.Node) []ref {
-	top := form
+	if _, ok := t.formControls[form]; !ok {
+		d.assignControls(t, form)
+	}
+	return t.formControls[form]
+}
+
+// ownerOf gives a control's form, or nil.
+func (d *Document) ownerOf(t *tree, control *html.Node) *html.Node {
+	if _, ok := t.formOwners[control]; !ok {
+		d.assignControls(t, control)
+	}
+	return t.formOwners[control]
+}
+
+// assignControls finds the form of each control in the page, or the template, that top is in. A control
+// belongs to the form that its form attribute names, else to the one whose tags it was written between, which bad
+// nesting may have closed early, else to the one around it.
+func (d *Document) assignControls(t *tree, top *html.Node) {
 	for top.Parent != nil && !isInert(top) {
 		top = top.Parent
-	}
-	if controls, ok := t.formControls[form]; ok {
-		return controls
 	}
 	byID := map[string]*html.Node{}
 	for _, f := range slices.Backward(formsUnder.candidates(t, ref{node: top})) {
@@ -84,8 +113,8 @@ func (d *Document) controlsOf(t *tree, form *html.Node) []ref {
 			owner = byID[id]
 		}
 		put(&t.formControls, owner, append(t.formControls[owner], control))
+		put(&t.formOwners, control.node, owner)
 	}
-	return t.formControls[form]
 }
 
 // isDisabled also looks for a disabled fieldset, which spares what is in its first legend.
@@ -128,8 +157,6 @@ func (t *tree) controlValues(control *goquery.Selection) []string {
 	switch strings.ToLower(control.AttrOr("type", "")) {
 	case "submit", "button", "image", "reset":
 		return nil
-	case "file":
-		return []string{""}
 	case "checkbox", "radio":
 		if _, checked := control.Attr("checked"); !checked {
 			return nil

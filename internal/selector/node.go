@@ -130,3 +130,13 @@ func (n Node) matches(t *tree, refs []ref) []Node {
 	}
 	return found
 }
+
+// Key is the name of the JSON member that the match is the value of, or nil.
+func (n Node) Key() any {
+	if n.kind == inJSON {
+		if name, ok := n.json.Name(); ok {
+			return name
+		}
+	}
+	return nil
+}

@@ -39,6 +39,9 @@ func (e *Error) Error() string { return e.Message }
 // Selector is one compiled selector.
 type Selector struct {
 	finder finder
+	source string
+	// edit, if set, changes what the finder finds.
+	edit *edit
 	// shortcut, if set, finds the first match from a row without allocating, where it applies.
 	// Only the plainest selectors have one, and most fields are those.
 	shortcut func(from Node) (first Node, found, applies bool)
@@ -97,6 +100,7 @@ func Compile(source string) (*Selector, error) {
 		err.Offset = min(len(source)-len(text)+err.Offset, len(source))
 		return nil, err
 	}
+	s.source = strings.TrimSpace(source)
 	return s, nil
 }
 
@@ -124,5 +128,8 @@ func (s *Selector) Find(from Node, first bool) (found []Node, err error) {
 			found, err = nil, fmt.Errorf("the selector cannot be worked out: %v", p)
 		}
 	}()
+	if s.edit != nil {
+		return s.edit.find(s, from, first)
+	}
 	return s.finder.find(from, first)
 }

@@ -19,6 +19,9 @@ type tree struct {
 	xml  bool
 	// unprefixed holds the lower-case XML element names that occur with no prefix.
 	unprefixed map[string]bool
+	// standIns has what each stand-in is made from, and copiedControls the page's own form or control for each copy in one.
+	standIns       map[*html.Node]extent
+	copiedControls map[*html.Node]*html.Node
 
 	// These caches keep each row of a table from repeating the work of the last.
 	positions map[*html.Node]position
@@ -26,6 +29,8 @@ type tree struct {
 	tails     map[*path]tailResult
 	// formControls lists the controls of each form.
 	formControls map[*html.Node][]ref
+	formOwners   map[*html.Node]*html.Node
+	formStates   map[*html.Node]*formState
 	tables       map[*html.Node]*lazy[*headedTable]
 	ids          map[string]*html.Node
 }
@@ -119,6 +124,7 @@ const anyTag = "*"
 
 // positionOf numbers all of n's siblings at once, and keeps the answers.
 func (t *tree) positionOf(n *html.Node) position {
+	n = t.placeOf(n)
 	if p, ok := t.positions[n]; ok {
 		return p
 	}
@@ -163,6 +169,9 @@ func (t *tree) compare(a, b ref) int {
 	}
 	for x.Parent != y.Parent {
 		x, y = x.Parent, y.Parent
+	}
+	if x, y = t.placeOf(x), t.placeOf(y); x == y {
+		return cmp.Compare(dx, dy)
 	}
 	afterX, afterY := x, y
 	for range nearby {

@@ -12,6 +12,14 @@ func RegionOf(matches []Node) Region {
 		if n.kind == inTree && n.isElement() {
 			r[n.node] = true
 		}
+		if n.kind != inTree {
+			continue
+		}
+		if of, ok := n.tree.standIns[n.node]; ok {
+			for _, e := range of.nodes() {
+				r[e] = true
+			}
+		}
 	}
 	return r
 }

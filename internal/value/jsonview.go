@@ -85,6 +85,26 @@ func (j JSON) Member(name string) (member JSON, ok bool) {
 	return member, ok
 }
 
+// Name gives the name that the value stands under, if it is an object's member.
+func (j JSON) Name() (name string, ok bool) {
+	if j.at == 0 {
+		return "", false
+	}
+	// The token before a member is its name, which is the only string that a colon follows.
+	key, r := JSON{j.text, j.at - 1}, jsonReader{jsonText: *j.text}
+	if !key.IsString() {
+		return "", false
+	}
+	end := int(key.token().end)
+	if quote := r.at(end); quote == '"' || quote == '\'' {
+		end++
+	}
+	if r.at(r.space(end)) != ':' {
+		return "", false
+	}
+	return key.string(), true
+}
+
 // Index finds a list's element. A negative i counts from the end.
 func (j JSON) Index(i int) (JSON, bool) {
 	size := int(j.token().start)
