@@ -15,7 +15,7 @@ parsers:
         fields:
           sku: $.sku
           name: $.name
-          brand: $.brand.name
+          brand: {select: $.brand.name, else: $.brand}
           # These paths read one offer, or the first of a list.
           price: {select: $.offers.price, type: decimal}
           currency: $.offers.priceCurrency

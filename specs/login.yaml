@@ -8,9 +8,8 @@ vars:
 login:
   steps:
     - url: ${{ vars.base }}/login
-    - url: ${{ vars.base }}/login
+    - submit: form
       form:
-        csrf: ${{ form_of("form").csrf }}
         user: ${{ vars.user }}
         password: ${{ env.PORTAL_PASSWORD }}
   ok: exists("a.logout")

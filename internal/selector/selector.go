@@ -19,6 +19,10 @@
 // page's depth for descendant combinators. BenchmarkQuadratic shows each beside
 // ours. Ordinary paths use the same steps, since cascadia would be about as fast
 // and antchfx/xpath two to five times slower: see BenchmarkLinear.
+// For the same reason, formula.go works out the positions and the paths that
+// leave the row in any expression, before the library gets it.
+//
+// No selector changes a tree. `until` and `remove` give copies: see standin.go.
 package selector
 
 import (
