@@ -81,6 +81,7 @@ func (c *cursor) first(q *query) (selector.Node, bool, error) {
 
 func (c *cursor) all(q *query) ([]selector.Node, error) {
 	nodes, err := q.chain.All(c.from(q.chain[0]))
+	nodes = selector.SpreadLinkedLists(nodes)
 	return nodes, c.note(q, len(nodes) > 1 || len(nodes) == 1 && nodes[0].Exists(), true, err)
 }
 
@@ -148,6 +149,9 @@ func (c *cursor) Texts(source string) ([]any, error) { return c.texts(source, tr
 
 func (c *cursor) texts(source string, all bool) ([]any, error) {
 	nodes, err := c.lookUp(source, all)
+	if all {
+		nodes = selector.SpreadLinkedLists(nodes)
+	}
 	texts := make([]any, len(nodes))
 	for i, n := range nodes {
 		if texts[i], err = n.Value(); err != nil {

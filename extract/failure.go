@@ -79,7 +79,11 @@ func nothingFound(ps *parser, queries []*query, c *cursor) error {
 	fix := "if such a page may be empty, say when with `empty`"
 	if q := c.wholeList; q != nil {
 		last := q.src[len(q.src)-1]
-		fix = fmt.Sprintf("`each` (%s) took a whole list as one row, so write %q", line(last.Pos), last.Value+"[*]")
+		mended := fmt.Sprintf("write %q", last.Value+"[*]")
+		if !strings.HasPrefix(strings.TrimPrefix(last.Value, "json="), "$") {
+			mended = fmt.Sprintf(`add a step, as in [%s, "$[*]"]`, last.Value)
+		}
+		fix = fmt.Sprintf("`each` (%s) took a whole list as one row, so %s", line(last.Pos), mended)
 	}
 	return &failure{reason: "nothing found", err: fmt.Errorf("parser %s found nothing: %s; %s", ps.name, cause, fix)}
 }

@@ -16,6 +16,7 @@ const (
 	offSite       = "off site"
 	tooDeep       = "deeper than max_depth"
 	notHTTP       = "not an http link"
+	postbackLink  = "postback link, which needs `submit`"
 	badLink       = "bad link"
 	outsideFolder = "outside the saved pages' folder"
 )

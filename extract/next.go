@@ -159,6 +159,8 @@ func (p *pager) nextLink(n *next) (_ link, leftOut string, err error) {
 	switch {
 	case written == "" || written[0] == '#' || p.scope.PageNo > 1 && idleScript.MatchString(written):
 		return link{}, "", err
+	case strings.Contains(written, "__doPostBack(") || strings.Contains(written, "WebForm_DoPostBack"):
+		return link{url: written}, postbackLink, nil
 	case strings.HasPrefix(strings.ToLower(written), "javascript:"):
 		return link{url: written}, notHTTP, nil
 	}

@@ -21,6 +21,11 @@ func (d Durations) amount(c *cursor, last decimal.Decimal) (count, unit decimal.
 		return count, decimal.New(1, -3), nil
 	}
 	length, found := c.unit()
+	// Pages often give the unit twice, once for screen readers: "20 minutes mins".
+	next := *c
+	if again, ok := next.unit(); found && ok && again == length {
+		*c = next
+	}
 	switch seconds := length.days*86400 + length.seconds; {
 	case length.months > 0:
 		return count, unit, errCalendarUnit

@@ -40,6 +40,7 @@ func (d *Durations) AddFormat(name string) error {
 var (
 	errNoDuration   = errors.New("it is not a length of time such as PT1H30M, 1 h 30 min or 1:30:00")
 	errTwoDurations = errors.New("it holds more than one length of time, or words that may change it; pick one with regex")
+	errNegative     = errors.New("it is negative")
 	errCalendarUnit = errors.New("months and years have no fixed number of seconds; take the number with regex, and multiply in expr")
 )
 
@@ -131,6 +132,9 @@ func (d Durations) read(text string) (total decimal.Decimal, err error) {
 			break
 		}
 		c.rest = next.ahead()
+	}
+	if strings.Trim(text[:start], "pt") == "-" && start > 1 {
+		return total, errNegative
 	}
 	if prefix := text[:start]; strings.HasSuffix(prefix, "-") && !endsInWord(prefix[:start-1]) || changesDuration(prefix) || changesDuration(c.rest) {
 		return total, errTwoDurations

@@ -13,6 +13,8 @@ func TestDurations(t *testing.T) {
 			PT1H30M ; PT90M ; pt1.5h ; PT1,5H ; P0Y0M0DT1H30M0.000S ; PT5400S ; 1:30:00 ; 01:30:00 ; 1:30 h ; 90:00 min ; 1h30m0s ; 1h30 ; 1 h 30 min => 5400
 			1 hr, 30 mins ; 1 hour and 30 minutes ; 1 Hour 30 Minutes ; 1.5 hours ; 1½ hours ; 1 1/2 hrs ; 90-minute ; Total time: 90 min ; about 90 mins. ; 90 min read ; 90' => 5400
 			1 Std. 30 Min. ; 1,5 Stunden ; 1 heure et 30 minutes ; 1 hora y 30 minutos ; 1 ч 30 мин ; 1小时30分钟 ; 1時間30分 ; 1시간 30분 ; an hour and a half => 5400
+			90 minutes mins ; 1 hour hr 30 minutes mins => 5400
+			PT-5M ; -PT5M ; PT-496636H14M2S => !negative
 			P1DT2H ; 1 day 2 hours ; 1d 2h ; 1 day, 2:00:00 ; 26:00:00 => 93600
 			P2W ; 2 weeks => 1209600
 			1:23.45 ; 83.45 s ; PT1M23.45S ; 1 min 23 s 450 ms ; 0:01:23,45 => 83.45

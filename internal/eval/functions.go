@@ -59,6 +59,7 @@ var functions = map[string]function{
 	"sort":    {`sort(list) or sort(list, "desc")`, 1, 2, kindOther, sortList},
 	"uniq":    {"uniq(list)", 1, 1, kindOther, uniq},
 	"join":    {"join(list) or join(list, separator)", 1, 2, kindText, join},
+	"merge":   {"merge(a, b)", 1, many, kindOther, merge},
 	"keys":    {"keys(object)", 1, 1, kindOther, eachField(func(f value.Field) any { return f.Name })},
 	"values":  {"values(object)", 1, 1, kindOther, eachField(func(f value.Field) any { return f.Value })},
 	"toPairs": {"toPairs(object)", 1, 1, kindOther, eachField(func(f value.Field) any { return []any{f.Name, f.Value} })},

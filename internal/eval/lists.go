@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -102,4 +103,17 @@ func eachField(pick func(value.Field) any) func([]any) (any, error) {
 		}
 		return list, nil
 	}
+}
+
+// merge passes over null, which a missing field or a regex_groups with no match gives.
+func merge(args []any) (any, error) {
+	merged := map[string]any{}
+	for _, arg := range args {
+		m, ok := asMap(arg)
+		if !ok && arg != nil {
+			return nil, needs("objects", arg)
+		}
+		maps.Copy(merged, m)
+	}
+	return merged, nil
 }

@@ -40,6 +40,7 @@ func TestTextFunctions(t *testing.T) {
 		{`urlencode("a b/é+~")`, `"a%20b%2F%C3%A9%2B~"`},
 		{`urlencode({q: "a b", id: [1, 2], no: nil}) == "id=1&id=2&q=a%20b"`, `true`},
 		{`urlencode(nil)`, `!not null`},
+		{`merge({a: 1}, regex_groups("x", "(?P<b>y)"), nil)`, `{"a":1}`},
 		{`merge(item.seller, {city: "Lima"})`, `{"city":"Lima","name":"Ink"}`},
 	})
 }

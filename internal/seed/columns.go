@@ -16,25 +16,15 @@ import (
 	"crawlrun/schema"
 )
 
-// fold makes "Product ID", "product-id" and "productId" match product_id.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if tabular.IsBlank(r) || r == '_' || r == '-' {
-			return -1
-		}
-		return r
-	}, strings.ToLower(name))
-}
-
 // candidates lists the names that may stand for column: those spelled the
 // same, or else those that fold the same.
 func candidates(names []string, column string) []int {
 	var exact, alike []int
-	folded := fold(column)
+	folded := tabular.FoldName(column)
 	for i, name := range names {
 		if name == column {
 			exact = append(exact, i)
-		} else if fold(name) == folded {
+		} else if tabular.FoldName(name) == folded {
 			alike = append(alike, i)
 		}
 	}

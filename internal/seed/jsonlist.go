@@ -54,7 +54,12 @@ func (l *jsonList) end() error {
 	if _, err := l.decoder.Token(); err != nil {
 		return fmt.Errorf("%s: the JSON array is not closed after element %d", l.file.name, l.count)
 	}
-	if _, err := l.decoder.Token(); !errors.Is(err, io.EOF) {
+	l.in.N = tabular.MaxRow
+	rest, err := io.ReadAll(io.MultiReader(l.decoder.Buffered(), &l.in))
+	if err != nil {
+		return fmt.Errorf("%s: %w", l.file.name, err)
+	}
+	if l.in.N == 0 || !tabular.IsFiller(tabular.Trim(string(rest))) {
 		return fmt.Errorf("%s: more text follows the JSON array; a start file is one array, or has one JSON object on each line", l.file.name)
 	}
 	l.decoder = nil

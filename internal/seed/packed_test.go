@@ -38,6 +38,7 @@ func TestWorkbooksArraysAndGzip(t *testing.T) {
 	const array = "\ufeff [\n{\"item_id\": \"007\", \"city\": \"Zürich\"},\n{\"Item_ID\": 8, \"City\": \"a, b\"}\n]\n"
 	for name, text := range map[string]string{
 		"rows.json":    array,
+		"fenced.json":  "```json\n" + array[3:] + "```\n",
 		"rows.json.gz": gzipOf(array),
 		"rows.csv.gz":  gzipOf("item_id;city\n007;Zürich\n8;a, b\n"),
 		"rows.xlsx":    workbookOf("Shops\n\nItem ID|City\n007|Zürich\n\n8|a, b"),
@@ -68,5 +69,13 @@ func TestBrokenArraysAndGzipAreRefused(t *testing.T) {
 		c := newCrawl(t, "file: rows", "url")
 		c.write("rows", text)
 		wantError(t, c.check(), want)
+	}
+}
+
+func TestACommentInAJSONFileIsNamed(t *testing.T) {
+	for _, text := range []string{"// shops\n[{\"url\": \"a\"}]", "[ /* shops */\n{\"url\": \"a\"}]"} {
+		c := newCrawl(t, "file: rows.json", "url")
+		c.write("rows.json", text)
+		wantError(t, c.check(), "no comments")
 	}
 }

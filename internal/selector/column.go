@@ -9,7 +9,6 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"crawlrun/internal/html5"
 	"crawlrun/internal/suggest"
 )
 
@@ -35,62 +34,7 @@ func compileColumn(source string) (*Selector, *Error) {
 	return &Selector{finder: c}, nil
 }
 
-// headedTable is a grid that knows which of its rows are headers.
-type headedTable struct {
-	*grid
-	numbers  map[*html.Node]int
-	isHeader []bool
-	// plainHeader says that the top row is not marked as a header, so that the row with the wanted name is taken for it.
-	plainHeader bool
-	// plans has, for each column that was asked for, where each row has it.
-	plans map[string]*lazy[[][]gridCell]
-}
-
-// maxHeaderRows is how many levels a header may have, and how far down a header of plain cells may be.
-const maxHeaderRows = 8
-
-func (t *tree) headed(element *html.Node) (*headedTable, error) {
-	if t.tables[element] == nil {
-		put(&t.tables, element, &lazy[*headedTable]{})
-	}
-	return t.tables[element].get(func() (*headedTable, error) {
-		g, err := layOut(rowsOf(element), html5.MaxNodes)
-		if err != nil {
-			return nil, err
-		}
-		h := &headedTable{grid: g, numbers: make(map[*html.Node]int, len(g.rows)), isHeader: make([]bool, len(g.rows))}
-		for y, row := range g.rows {
-			h.numbers[row.node], h.isHeader[y] = y, isHeaderRow(row)
-		}
-		// A title across the whole table names no column.
-		top := slices.IndexFunc(g.rows, func(r gridRow) bool { return len(r.cells) >= min(2, g.width) })
-		h.plainHeader = top < 0 || !h.isHeader[top]
-		return h, nil
-	})
-}
-
-// isHeaderRow reports whether a row is in a thead, or has only th. The corner may be an empty td.
-func isHeaderRow(row gridRow) bool {
-	if tagOf(row.node.Parent) == atom.Thead {
-		return true
-	}
-	headers, blanks := 0, 0
-	for i, c := range row.cells {
-		scope := attribute(c.node, "scope")
-		switch {
-		case tagOf(c.node) == atom.Th && scope != "row":
-			headers++
-		case hasText(c.node):
-			return false
-		case i > 0:
-			blanks++
-		}
-	}
-	// One th and then empty cells is a row's name, with no data.
-	return headers > 1 || headers == 1 && blanks == 0 && (len(row.cells) == 1 || tagOf(row.cells[0].node) != atom.Th)
-}
-
-// plan gives, for each row, the header cells that name the column. A header row has none.
+// plan gives, for each row, the header cells that name the column. A header row has none, nor has a banner.
 // The nearest header above that has the name applies, since a table may begin again with other columns.
 func (c *column) plan(h *headedTable) ([][]gridCell, error) {
 	if h.plans[c.written] == nil {
@@ -103,10 +47,13 @@ func (c *column) plan(h *headedTable) ([][]gridCell, error) {
 		}
 		plan := make([][]gridCell, len(h.rows))
 		var current []gridCell
+		var header gridRow
 		var names []string
 		for y := 0; y < len(h.rows); y++ {
 			if !isHeader[y] {
-				plan[y] = current
+				if !h.rows[y].isBannerUnder(header) {
+					plan[y] = current
+				}
 				continue
 			}
 			start := y
@@ -118,7 +65,7 @@ func (c *column) plan(h *headedTable) ([][]gridCell, error) {
 				return nil, err
 			}
 			if names = append(names, all...); len(found) > 0 {
-				current = found
+				current, header = found, slices.MaxFunc(h.rows[start:y+1], func(a, b gridRow) int { return len(a.cells) - len(b.cells) })
 			}
 		}
 		if current == nil {
@@ -196,19 +143,6 @@ func (c *column) names(path []string) bool {
 		slices.EqualFunc(path[len(path)-len(c.levels):], c.levels, func(text, level string) bool { return foldCaption(text) == level })
 }
 
-// headerText is the cell's text or, for an icon, its description.
-func headerText(cell *html.Node) string {
-	text := shortText(cell)
-	for n := cell; n != nil && text == ""; n = nextUnder(n, cell) {
-		for _, name := range [...]string{"aria-label", "alt", "title"} {
-			if description := attribute(n, name); text == "" {
-				text = strings.TrimSpace(description[:min(len(description), maxCaption)])
-			}
-		}
-	}
-	return text
-}
-
 func closest(n *html.Node, tag atom.Atom) *html.Node {
 	for n != nil && tagOf(n) != tag {
 		n = n.Parent
@@ -217,6 +151,9 @@ func closest(n *html.Node, tag atom.Atom) *html.Node {
 }
 
 func (c *column) find(from Node, first bool) ([]Node, error) {
+	if from.kind == inJSON && from.json.IsTableRow() {
+		return c.inRecord(from)
+	}
 	t, at, err := from.treeStart(true)
 	if t == nil {
 		return nil, err
@@ -239,6 +176,18 @@ func (c *column) find(from Node, first bool) ([]Node, error) {
 		cells, err = c.inRows(t, []*html.Node{closest(at.node, atom.Tr)})
 	}
 	return from.matches(t, atMostOne(cells, first)), err
+}
+
+// inRecord reads a row of as=csv or as=xlsx.
+func (c *column) inRecord(row Node) ([]Node, error) {
+	if cell, ok := row.json.Member(c.written); ok {
+		return []Node{{doc: row.doc, kind: inJSON, json: cell}}, nil
+	}
+	var names []string
+	for name := range row.json.Properties() {
+		names = append(names, name)
+	}
+	return nil, c.missing(names)
 }
 
 // inTables passes over the tables that lack the header, unless all do.
@@ -290,10 +239,16 @@ func (c *column) headersOf(t *tree, row *html.Node) (gridRow, []gridCell, error)
 	if y, ok := h.numbers[row]; ok && err == nil {
 		return h.rows[y], plan[y], nil
 	}
+	// A table in a header or a banner, such as ASP.NET's pager, is a part of that row.
+	if around := closest(element, atom.Tr); around != nil && errors.Is(err, ErrNoColumn) {
+		if outer, headers, _ := c.headersOf(t, around); outer.node != nil && headers == nil {
+			return outer, nil, nil
+		}
+	}
 	return gridRow{}, nil, err
 }
 
-// IsHeaderRow reports whether the chain begins with column=, and the row is a header of its table, or above one.
+// IsHeaderRow reports whether the chain begins with column=, and the row is a header of its table, above one, or a banner.
 func (c Chain) IsHeaderRow(row Node) bool {
 	col, ok := c[0].finder.(*column)
 	if !ok || row.kind != inTree || tagOf(row.node) != atom.Tr {

@@ -29,3 +29,21 @@ func (w *jsonWalk) applyLinked(s jsonSelector, rest []jsonSegment, at value.JSON
 	}
 	return at.IsNull() || s.passes != nil && !s.passes(w, at) || w.walk(rest, at)
 }
+
+// SpreadLinkedLists puts the elements of each list from schema= in its place, so that one value and many give the same shape.
+func SpreadLinkedLists(found []Node) []Node {
+	if len(found) == 0 || found[0].kind != inJSON || !found[0].json.IsLinkedData() {
+		return found
+	}
+	spread := make([]Node, 0, len(found))
+	for _, n := range found {
+		if n.kind != inJSON || !n.json.IsList() {
+			spread = append(spread, n)
+			continue
+		}
+		for element := range n.json.Members() {
+			spread = append(spread, Node{doc: n.doc, kind: inJSON, json: element})
+		}
+	}
+	return spread
+}

@@ -1,9 +1,7 @@
 package selector
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -15,6 +13,8 @@ import (
 type label struct {
 	folded  string
 	initial rune
+	// anyNumber says that the singular and the plural both match.
+	anyNumber bool
 }
 
 const colons = ":："
@@ -29,32 +29,62 @@ func compileLabel(source string) (*Selector, *Error) {
 
 // find prefers a label that is marked as one, by a colon or as a dt or a cell. The same
 // words elsewhere may be a heading or a menu's entry, so they count only if there is none.
+// Last comes a marked label in the other number, since sites write "Authors:" where there are two.
 func (l *label) find(from Node, first bool) ([]Node, error) {
 	t, at, err := from.treeStart(true)
 	if t == nil {
 		return nil, err
 	}
 	row := Node{doc: from.doc, tree: t, ref: at, kind: inTree}
+	values, marked := l.search(row, first)
+	if !marked && len(values) == 0 {
+		other := label{folded: singular(l.folded), initial: l.initial, anyNumber: true}
+		if values, marked = other.search(row, first); !marked {
+			return nil, nil
+		}
+	}
+	return atMostOne(values, first), nil
+}
+
+// search gives the values of the marked labels in a row or, if it has none, of the others.
+func (l *label) search(row Node, first bool) (_ []Node, anyMarked bool) {
 	var marked, unmarked []Node
-	anyMarked := false
-	for n := at.node; n != nil && (!first || len(marked) == 0); {
-		if tag := n.DataAtom; n != at.node && (isInvisible(tag) || tag == atom.Select || tag == atom.Svg) {
-			n = nextAfter(n, at.node)
+	for n := row.node; n != nil && (!first || len(marked) == 0); {
+		if tag := n.DataAtom; n != row.node && (isInvisible(tag) || tag == atom.Select || tag == atom.Svg) {
+			n = nextAfter(n, row.node)
 			continue
 		}
-		if n.Type == html.TextNode && l.mayBegin(n.Data) {
+		if n.Type == html.TextNode {
 			if values, isMarked := l.valuesAt(row, n); isMarked {
 				marked, anyMarked = append(marked, values...), true
 			} else {
 				unmarked = append(unmarked, values...)
 			}
 		}
-		n = nextUnder(n, at.node)
+		n = nextUnder(n, row.node)
 	}
 	if anyMarked {
-		return atMostOne(marked, first), nil
+		return marked, true
 	}
-	return atMostOne(unmarked, first), nil
+	return unmarked, false
+}
+
+func (l *label) is(words string) bool {
+	if words = foldCaption(words); l.anyNumber {
+		words = singular(words)
+	}
+	return words == l.folded
+}
+
+// singular drops the ending of an English plural, and the dot of an abbreviation.
+func singular(words string) string {
+	words = strings.TrimSuffix(words, ".")
+	for _, ending := range [...][2]string{{"(s)", ""}, {"(es)", ""}, {"ies", "y"}, {"sses", "ss"}, {"ches", "ch"}, {"xes", "x"}, {"ss", "ss"}, {"s", ""}} {
+		if stem, ok := strings.CutSuffix(words, ending[0]); ok && len(stem) > 2 {
+			return strings.TrimSpace(stem) + ending[1]
+		}
+	}
+	return words
 }
 
 func (l *label) mayBegin(text string) bool {
@@ -66,12 +96,28 @@ func (l *label) mayBegin(text string) bool {
 	return false
 }
 
-// valuesAt gives the values of the label that begins with a text node, if one does.
+// valuesAt gives the values of the labels that begin in a text node.
 func (l *label) valuesAt(row Node, text *html.Node) (values []Node, marked bool) {
-	if i := strings.IndexAny(text.Data, colons); i >= 0 && i < 4*maxCaption && !continuesText(text) {
-		if rest := strings.TrimLeft(text.Data[i:], colons); strings.TrimSpace(rest) != "" && foldCaption(text.Data[:i]) == l.folded {
-			return l.valueAfter(row, text, rest, true), true
+	hasColon := strings.Contains(text.Data, ":") || strings.Contains(text.Data, "：")
+	for part, after, isFirst := "", text.Data, true; hasColon && after != ""; isFirst = false {
+		if part, after = cutAtLabel(after); !l.mayBegin(part) {
+			continue
 		}
+		i := strings.IndexAny(part, colons)
+		if i < 0 || i >= 4*maxCaption || !l.is(part[:i]) || isFirst && continuesText(text) {
+			continue
+		}
+		switch rest := strings.TrimLeft(part[i:], colons); {
+		case strings.TrimSpace(rest) == "" && after != "":
+			marked = true
+		case after != "":
+			values, marked = append(values, row.textExcerpt(rest)), true
+		case strings.TrimSpace(rest) != "" || !isFirst:
+			values, marked = append(values, l.valueAfter(row, text, rest, true)...), true
+		}
+	}
+	if marked || !l.mayBegin(text.Data) {
+		return values, marked
 	}
 	e, words := l.extent(text, row.node)
 	if e == nil {
@@ -117,7 +163,7 @@ func (l *label) extent(n, top *html.Node) (found *html.Node, words string) {
 	limit := len(l.folded) + 32
 	text := appendShort(make([]byte, 0, 64), n, limit)
 	for ; n != top && len(text) <= limit; n = n.Parent {
-		if foldCaption(string(text)) == l.folded {
+		if l.is(string(text)) {
 			found, words = n, string(text)
 		} else if found != nil {
 			break
@@ -163,7 +209,7 @@ func cellFor(t *tree, cell *html.Node) []ref {
 	if next != nil && foldCaption(shortText(next)) == "" && hasText(next) {
 		next = firstElementFrom(next.NextSibling)
 	}
-	if next == nil {
+	if next == nil || endsInColon(shortText(cell)) && isLabelAlone(shortText(next)) {
 		return nil
 	}
 	return []ref{{node: next}}
@@ -179,73 +225,4 @@ func (h *headedTable) cellBelow(header *html.Node) []ref {
 		}
 	}
 	return nil
-}
-
-// labelledText matches text that begins with a label of its own, but not a URL or a time.
-var labelledText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\pL[\pL '/()-]{0,30}(?::(?: |$)|：)`) })
-
-// valueAfter gives the rest of the line after a label, up to the next label. If the line
-// has no more, it gives the next line or block, unless that has a label of its own.
-func (l *label) valueAfter(row Node, label *html.Node, rest string, marked bool) []Node {
-	value := row.newExcerpt()
-	value.node.AppendChild(&html.Node{Type: html.TextNode, Data: rest})
-	shows, onNextLine := strings.TrimSpace(rest) != "", isBlock(label.DataAtom)
-	for n := label.NextSibling; n != nil; n = n.NextSibling {
-		words, tag := shortText(n), tagOf(n)
-		endsValue := isBlock(tag) || n.Type == html.ElementNode && isNextLabel(label, n, words, shows)
-		switch {
-		case shows && (endsValue || l.beginsAnother(n, words)):
-			return []Node{value}
-		case tag == atom.Br:
-			onNextLine = true
-			continue
-		case shows:
-		case (isBlock(tag) || onNextLine) && labelledText().MatchString(words) && (marked || endsInColon(words)):
-			return nil
-		case isBlock(tag) && areAlike(label, n) && tag != atom.Div && tag != atom.P:
-			return nil
-		case isBlock(tag):
-			return row.matches(row.tree, []ref{{node: n}})
-		case endsValue:
-			return nil
-		case n.Type == html.TextNode:
-			// The colon may be outside the label's element.
-			data := strings.TrimLeftFunc(n.Data, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(colons, r) })
-			if label.Type == html.TextNode && !marked && data != "" {
-				return nil
-			}
-			value.node.AppendChild(&html.Node{Type: html.TextNode, Data: data})
-			shows = data != ""
-			continue
-		case foldCaption(words) == "" && words != "":
-			continue
-		}
-		appendTree(value.node, n, nil)
-		shows = shows || words != "" || tag == atom.Img
-	}
-	if !shows {
-		return nil
-	}
-	return []Node{value}
-}
-
-// beginsAnother reports whether a node after a value is a label in plain text, or begins with this label again.
-func (l *label) beginsAnother(n *html.Node, words string) bool {
-	return n.Type == html.TextNode && labelledText().MatchString(strings.TrimLeft(words, " ,;|·•")) ||
-		l.mayBegin(words) && strings.HasPrefix(foldCaption(words), l.folded)
-}
-
-// isNextLabel reports whether an element is another label: it has a colon, or comes after the value and looks like this one.
-func isNextLabel(label, n *html.Node, words string, afterValue bool) bool {
-	if foldCaption(words) == "" {
-		return false
-	}
-	return endsInColon(words) || n.NextSibling != nil && n.NextSibling.Type == html.TextNode && beginsWithColon(n.NextSibling.Data) ||
-		afterValue && areAlike(label, n) && !endsInColon(shortText(label))
-}
-
-func areAlike(a, b *html.Node) bool {
-	classA := attribute(a, "class")
-	classB := attribute(b, "class")
-	return a.Type == html.ElementNode && a.Data == b.Data && classA == classB
 }

@@ -54,6 +54,16 @@ func FindHeader(l *Lines, wanted int, count func(cells []string) int) (best Head
 	return best, nil
 }
 
+// FoldName makes "Product ID", "product-id" and "productId" match product_id.
+func FoldName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if IsBlank(r) || r == '_' || r == '-' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
 // statedSeparator reads Excel's "sep=;".
 func statedSeparator(line string) (string, bool) {
 	rest, ok := strings.CutPrefix(strings.ToLower(strings.Trim(line, `" `)), "sep=")

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 // MaxExpanded bounds what a workbook unpacks to, and the text that a table is turned into.
@@ -21,12 +22,13 @@ func TableAsJSON(l *Lines) (value.JSON, error) {
 	if err != nil {
 		return value.JSON{}, err
 	}
-	keys, t, out := memberNames(h.Cells), NewTable(l, h), []byte{'['}
+	names, t, out := memberNames(h.Cells), NewTable(l, h), []byte{'['}
+	keys := xslices.Map(names, func(name string) []byte { return append(value.AppendJSON(nil, name), ':') })
 	for len(out) <= MaxExpanded {
 		row, err := t.Next()
 		switch {
 		case errors.Is(err, io.EOF):
-			return value.ReadJSON(append(out, ']'))
+			return value.ReadTable(append(out, ']'), headerFinder(names))
 		case err != nil:
 			return value.JSON{}, err
 		case row.Err != nil:
@@ -45,8 +47,21 @@ func TableAsJSON(l *Lines) (value.JSON, error) {
 	return value.JSON{}, fmt.Errorf("%s: %w", l.name, ErrTooLarge)
 }
 
-// memberNames writes each column's name as JSON does. One that is empty or taken gets the column's number.
-func memberNames(cells []string) (keys [][]byte) {
+// headerFinder gives a function that finds the header that folds as a name does. It gives "" unless there is just one.
+func headerFinder(headers []string) func(name string) string {
+	byFold := map[string]string{}
+	for _, header := range headers {
+		folded := FoldName(header)
+		if _, taken := byFold[folded]; taken {
+			header = ""
+		}
+		byFold[folded] = header
+	}
+	return func(name string) string { return byFold[FoldName(name)] }
+}
+
+// memberNames gives each column's name. One that is empty or taken gets the column's number.
+func memberNames(cells []string) (names []string) {
 	taken := map[string]bool{}
 	for i, name := range cells {
 		number := "_" + strconv.Itoa(i+1)
@@ -56,9 +71,9 @@ func memberNames(cells []string) (keys [][]byte) {
 		for taken[name] {
 			name += number
 		}
-		taken[name], keys = true, append(keys, append(value.AppendJSON(nil, name), ':'))
+		taken[name], names = true, append(names, name)
 	}
-	return keys
+	return names
 }
 
 // LinesAsJSON gives JSON Lines as a list.

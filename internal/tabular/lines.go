@@ -47,7 +47,7 @@ func (l *Lines) Where() string { return Place(l.name, l.number) }
 func (l *Lines) PeekNonBlank() (string, error) {
 	for {
 		line, err := l.peek(0)
-		if line = Trim(line); !isFiller(line) || err != nil {
+		if line = Trim(line); !IsFiller(line) || err != nil {
 			return line, err
 		}
 		l.skip(1)
@@ -87,19 +87,25 @@ func (l *Lines) peek(i int) (string, error) {
 	return l.ahead[i], nil
 }
 
-// ListOrNil gives the text itself if it is a JSON array, which need not be split into lines. Nothing may have been read yet.
+// ListOrNil gives the text itself if it is a JSON array, which need not be split into lines. It passes over
+// a Markdown fence above the array. Nothing may have been read yet.
 func (l *Lines) ListOrNil() io.Reader {
-	opened := false
+	opened, inFence, start := false, false, 0
 	for size := 1; ; size++ {
 		head, err := l.in.Peek(size)
 		if err != nil {
 			return nil
 		}
 		switch c := head[size-1]; {
+		case inFence:
+			inFence = c != '\n' && c != '\r'
 		case c <= ' ':
+		case c == '`' && !opened:
+			inFence = true
 		case c == '[' && !opened:
-			opened = true
-		case opened && (c == '{' || c == '"' || c == ']'):
+			opened, start = true, size-1
+		case opened && (c == '{' || c == '"' || c == ']') && IsFiller(Trim(string(head[:start]))):
+			_, _ = l.in.Discard(start)
 			return l.in
 		default:
 			return nil
@@ -156,9 +162,9 @@ func IsBlank(r rune) bool {
 	return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' || r == '\x1a'
 }
 
-// isFiller reports whether a trimmed line is empty, or is the fence that is copied along with a block of Markdown.
-func isFiller(line string) bool {
-	return line == "" || strings.HasPrefix(line, "```") && !strings.ContainsAny(line[3:], "` ,;\t")
+// IsFiller reports whether a trimmed line is empty, or is the fence that is copied along with a block of Markdown.
+func IsFiller(line string) bool {
+	return line == "" || strings.HasPrefix(line, "```") && !strings.ContainsAny(line[3:], "` ,;\t\r\n")
 }
 
 // Trim drops what IsBlank is true of from both ends.

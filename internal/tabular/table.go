@@ -51,7 +51,7 @@ func (t *Table) Next() (Row, error) {
 		}
 		t.lines.skip(span)
 		row.Cells, row.Alone = trimEmpty(cells), len(cells) == 1
-		if len(row.Cells) == 0 || row.Alone && isFiller(cells[0]) || len(row.Cells) > 1 && slices.Equal(row.Cells, t.header.Cells) {
+		if len(row.Cells) == 0 || row.Alone && IsFiller(cells[0]) || len(row.Cells) > 1 && slices.Equal(row.Cells, t.header.Cells) {
 			continue
 		}
 		if len(row.Cells) > len(t.header.Cells) {

@@ -19,6 +19,9 @@ import (
 const ZipMagic = "PK\x03\x04"
 
 // workbook reads the parts of an .xlsx file. It keeps the first error, and reads nothing after it.
+//
+// excelize is not used, because its row reader gives a cell either as it is shown (05/03/26, or 1,235 for 1234.56)
+// or as a bare number, with nothing to say that it is a date.
 type workbook struct {
 	parts map[string]*zip.File
 	// left is how many more bytes may be unpacked.

@@ -23,6 +23,8 @@ type jsonText struct {
 	tokens []jsonToken
 	// linked is set by ReadLinkedData.
 	linked bool
+	// headerFor is set by ReadTable.
+	headerFor func(name string) string
 }
 
 // jsonToken has the offsets of a number, or of the inside of a string. For a list or
@@ -80,6 +82,11 @@ func (j JSON) Member(name string) (member JSON, ok bool) {
 		t := key.token()
 		if t.kind == jsonString && string(j.text.data[t.start:t.end]) == name || t.kind == jsonEscaped && key.string() == name {
 			member, ok = key.inner(), true
+		}
+	}
+	if !ok && j.text.headerFor != nil {
+		if header := j.text.headerFor(name); header != "" && header != name {
+			return j.Member(header)
 		}
 	}
 	return member, ok
