@@ -8,6 +8,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"hash/maphash"
 	"net/http"
 	"net/url"
 	"os"
@@ -141,8 +142,18 @@ func newCollector(base string, broad bool, parallelism int) (*colly.Collector, e
 	return c, c.Limit(&colly.LimitRule{DomainGlob: "*", Parallelism: parallelism})
 }
 
+// visiting keeps two pages from following one link at once. Colly looks a URL up and marks it in two steps, so it would fetch both.
+var (
+	visiting     [1024]sync.Mutex
+	visitingSeed = maphash.MakeSeed()
+)
+
 func follow(c *colly.Collector, from *colly.Request, link string) {
 	// Colly would fetch a page again for each fragment.
 	link, _, _ = strings.Cut(link, "#")
-	_ = c.Visit(from.AbsoluteURL(link)) // it refuses a link that was seen or leaves the site
+	link = from.AbsoluteURL(link)
+	lock := &visiting[maphash.String(visitingSeed, link)%uint64(len(visiting))]
+	lock.Lock()
+	defer lock.Unlock()
+	_ = c.Visit(link) // it refuses a link that was seen or leaves the site
 }
