@@ -78,37 +78,34 @@ func endsComplete(p *project, site *linkedSite, rows []string, args ...string) {
 }
 
 func TestPageIsRememberedOnlyOnceAllItLedToIsStored(t *testing.T) {
-	for name, upset := range map[string]func(*project, *linkedSite) (args []string){
-		"a failure that outlasts a run": func(p *project, site *linkedSite) []string {
+	for name, upset := range map[string]func(*project, *linkedSite){
+		"a failure that outlasts a run": func(p *project, site *linkedSite) {
 			site.set("/n2", "403")
 			p.run(3, "run", "spec.yaml")
 			p.run(3, "run", "spec.yaml")
 			equal(p.t, "requests for the finished product", site.hits("/p3"), 1)
 			site.set("/n2", "/n2")
-			return nil
 		},
-		"a failure that retry mends": func(p *project, site *linkedSite) []string {
+		"a failure that retry mends": func(p *project, site *linkedSite) {
 			site.set("/r1", "403")
 			p.run(3, "run", "spec.yaml")
 			site.set("/r1", "/r1")
 			p.run(0, "retry", "spec.yaml")
 			p.run(0, "run", "spec.yaml")
 			equal(p.t, "requests for products", site.hits("/p"), 3)
-			return nil
 		},
-		"a failure that reset deletes": func(p *project, site *linkedSite) []string {
+		"a failure that reset deletes": func(p *project, site *linkedSite) {
 			site.set("/r1", "403")
 			p.run(3, "run", "spec.yaml")
 			site.set("/r1", "/r1")
 			p.run(0, "reset", "spec.yaml", "--queue", "--failed", "--yes")
-			return nil
 		},
-		"limit then fresh": func(p *project, _ *linkedSite) []string {
+		"limit then fresh": func(p *project, _ *linkedSite) {
 			p.run(0, "run", "spec.yaml", "--limit", "3")
 			p.run(0, "run", "spec.yaml", "--fresh", "--limit", "6")
-			return []string{"--fresh"}
+			p.run(0, "run", "spec.yaml", "--fresh")
 		},
-		"a kill, and a failure after it": func(p *project, site *linkedSite) []string {
+		"a kill, and a failure after it": func(p *project, site *linkedSite) {
 			killed := make(chan struct{})
 			site.set("/n1", func() { <-killed })
 			crawl := p.start("run", "spec.yaml")
@@ -118,14 +115,14 @@ func TestPageIsRememberedOnlyOnceAllItLedToIsStored(t *testing.T) {
 			close(killed)
 			p.run(3, "run", "spec.yaml")
 			site.set("/n1", "/n1 /n2")
-			return nil
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBothStores(t, func(t *testing.T, use func(*project) *project) {
 				site, rows := reviewsSite(t)
 				p := use(newProject(t, site.base, reviewsSpec))
-				endsComplete(p, site, rows, upset(p, site)...)
+				upset(p, site)
+				endsComplete(p, site, rows)
 			})
 		})
 	}

@@ -4,11 +4,13 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"crawlrun/internal/value"
 )
 
 // plain writes full-width forms as ASCII, and all white space as single spaces.
 func plain(text string) string {
-	if isPlain(text) {
+	if value.IsCollapsed(text) {
 		return text
 	}
 	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
@@ -24,18 +26,6 @@ func plain(text string) string {
 		}
 		return r
 	}, text)), " ")
-}
-
-func isPlain(text string) bool {
-	last := byte(' ')
-	for i := range len(text) {
-		c := text[i]
-		if c < ' ' || c >= utf8.RuneSelf || c == ' ' && last == ' ' {
-			return false
-		}
-		last = c
-	}
-	return last != ' '
 }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }

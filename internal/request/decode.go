@@ -68,7 +68,7 @@ func (in *reader) request() *Request {
 		r.MovedTo = in.Text()
 	}
 	if has&hasEarlier != 0 {
-		r.Repeats, r.Earlier = in.Int(), string(in.Take(in.Count()))
+		r.Repeats, r.Earlier = in.Int(), in.Take(in.Count())
 	}
 	if has&hasReferer != 0 {
 		r.referer = in.Text()

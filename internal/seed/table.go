@@ -49,7 +49,7 @@ func (t *table) row() (Row, error) {
 		case err != nil:
 			return Row{}, err
 		case row.Err != nil:
-			return Row{Where: where, Err: row.Err}, nil
+			return Row{Where: where, Err: row.Err}, nil //nolint:nilerr // one bad row does not end the file
 		case row.Alone && t.readsLaterColumn:
 			return Row{Where: where, Err: fmt.Errorf("the row has no %q, so it may be a note and not a row: %s", t.header.Separator, excerpt(row.Cells[0]))}, nil
 		// A lone cell that equals its column's name may well be a value, unless it should be a URL.

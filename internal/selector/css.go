@@ -184,7 +184,7 @@ func (c *css) find(from Node, first bool) ([]Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		found[i] = from.with(computed, text)
+		found[i] = from.computed(text)
 	}
 	return found, nil
 }

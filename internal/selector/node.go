@@ -29,7 +29,7 @@ const (
 	computed
 )
 
-func (n Node) with(kind nodeKind, value any) Node { return Node{doc: n.doc, kind: kind, value: value} }
+func (n Node) computed(value any) Node { return Node{doc: n.doc, kind: computed, value: value} }
 
 // Value is what a field gets: a JSON value as it is, else text as a reader sees it.
 func (n Node) Value() (any, error) {

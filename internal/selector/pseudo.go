@@ -82,7 +82,7 @@ func containsTest(argument string, own bool) (test, error) {
 	if !own {
 		return holds, nil
 	}
-	return func(t *tree, r ref) bool {
+	return func(_ *tree, r ref) bool {
 		var text []byte
 		for n := range r.node.ChildNodes() {
 			if (ref{node: n}).isText() {

@@ -119,7 +119,7 @@ func (p *Pattern) find(from Node, first bool) ([]Node, error) {
 	var found []Node
 	for _, match := range p.FindAllStringSubmatchIndex(text, limit) {
 		if part, ok := p.picked(text, match); ok {
-			found = append(found, from.with(computed, part))
+			found = append(found, from.computed(part))
 		}
 	}
 	return found, nil

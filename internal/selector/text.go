@@ -9,6 +9,8 @@ import (
 	"github.com/PuerkitoBio/goquery"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"crawlrun/internal/value"
 )
 
 // text is what a reader sees. An attribute keeps its value exactly, and a
@@ -25,7 +27,7 @@ func (t *tree) text(r ref) string {
 	switch {
 	case n.Type != html.TextNode && !hasOnlyText(n):
 		text = t.appendText(text, n)
-	case isCollapsed(r.stringValue()):
+	case value.IsCollapsed(r.stringValue()):
 		return strings.Clone(r.stringValue())
 	default:
 		text = appendWords(text, r.stringValue())
@@ -64,19 +66,6 @@ func appendWords(text []byte, words string) []byte {
 		}
 	}
 	return append(text, words[start:]...)
-}
-
-// isCollapsed reports whether text is plain ASCII with no white space to collapse.
-func isCollapsed(text string) bool {
-	last := byte(' ')
-	for i := range len(text) {
-		c := text[i]
-		if c < ' ' || c >= utf8.RuneSelf || c == ' ' && last == ' ' {
-			return false
-		}
-		last = c
-	}
-	return last != ' '
 }
 
 // isBlank reports whether r is a text node that shows nothing.

@@ -124,7 +124,7 @@ func (x *xpathFinder) find(from Node, first bool) ([]Node, error) {
 	case x.expr == nil:
 		return from.matches(t, x.paths.find(t, at, first)), nil
 	case x.counts:
-		return []Node{from.with(computed, len(x.paths.find(t, at, false)))}, nil
+		return []Node{from.computed(len(x.paths.find(t, at, false)))}, nil
 	case x.expr.result == nodesResult:
 		return from.matches(t, truncate(x.expr.nodes(t, at), first)), nil
 	case x.paths != nil:
@@ -135,7 +135,7 @@ func (x *xpathFinder) find(from Node, first bool) ([]Node, error) {
 		at = found[0]
 	}
 	if value := scalarValue(x.formula.value(t, focus{ref: at})); value != nil {
-		return []Node{from.with(computed, value)}, nil
+		return []Node{from.computed(value)}, nil
 	}
 	return nil, nil
 }

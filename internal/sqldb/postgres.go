@@ -156,9 +156,10 @@ func (postgresDialect) encodeDecimal(digits string) any { return numeral(digits)
 func (postgresDialect) decode(db *DB, scanned any, columnType string) (any, error) {
 	switch v := scanned.(type) {
 	case time.Time:
-		if columnType == "TIMESTAMP" {
+		switch columnType {
+		case "TIMESTAMP":
 			return db.Zone.At(v), nil
-		} else if columnType == "TIMESTAMPTZ" {
+		case "TIMESTAMPTZ":
 			return db.Zone.In(v), nil
 		}
 	case float64:

@@ -114,7 +114,7 @@ func (p *Plan) Peek(ctx context.Context, db *sqldb.DB, run value.Run, id string,
 	}
 	rows, err := r.first(ctx, "*", which, r.id, n)
 	if id != "" && sqldb.Refused(err) != nil {
-		return nil, nil // the column cannot hold such an id
+		return nil, nil //nolint:nilerr // the column cannot hold such an id
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the task table %s: %w", p.tasks.Table.Value, err)

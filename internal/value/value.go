@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unicode/utf8"
 )
 
 // MaxDepth is how deeply lists and objects may nest in JSON that is read.
@@ -107,6 +108,19 @@ func Text(v any) string {
 		return string(AppendJSON(nil, v))
 	}
 	return fmt.Sprint(v)
+}
+
+// IsCollapsed reports whether text is plain ASCII with no white space to collapse.
+func IsCollapsed(text string) bool {
+	last := byte(' ')
+	for i := range len(text) {
+		c := text[i]
+		if c < ' ' || c >= utf8.RuneSelf || c == ' ' && last == ' ' {
+			return false
+		}
+		last = c
+	}
+	return last != ' '
 }
 
 // Describe names a value's kind for a message, with the start of the value.
