@@ -131,6 +131,7 @@ type TaskEnd struct {
 
 // Ack is the result of writing a group of entries to the sinks.
 type Ack struct {
+	// Seqs are those of consecutive entries from one Peek, in order.
 	Seqs []string
 	// The lasting marks in Forget are deleted, then Marks are stored in order as marks of this run,
 	// and then Changes are made.

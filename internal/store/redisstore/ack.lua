@@ -1,12 +1,12 @@
 -- Removes entries from the outbox, and records the results of writing them to the sinks.
 --
--- Arguments  counts, handles, rejections, each {task, failure, the item as a part of a page},
+-- Arguments  counts, entries (see removeEntries), rejections, each {task, failure, the item as a part of a page},
 --            keys to forget, lasting marks {key, ttl, state, value...}, changes {key, state...}, trail
 
-local counts, handles, rejections, forget, marks, changes, trail = unpacked(ARGV[4])
+local counts, entries, rejections, forget, marks, changes, trail = unpacked(ARGV[4])
 
-local removed, ended = removeEntries(handles)
-if #handles > 0 and not removed then return {} end
+local removed, ended = removeEntries(entries)
+if #entries > 0 and not removed then return {} end
 
 count('c', counts)
 for _, key in ipairs(forget) do

@@ -58,7 +58,7 @@ func (s *redisStore) Exchange(ctx context.Context, turn store.Turn) (store.Reply
 	if err != nil {
 		return store.Reply{}, err
 	}
-	return readReply(a), nil
+	return readReply(a)
 }
 
 func (p *packer) hostChange(c store.HostChange) {
@@ -175,16 +175,21 @@ func (p *packer) page(page *store.Output) *packer {
 	return p
 }
 
-func readReply(a *answer) store.Reply {
+func readReply(a *answer) (store.Reply, error) {
 	reply := store.Reply{Now: a.time(), Revision: a.text(), Hosts: map[string]store.Host{}}
 	if waits, wait := a.bool(), a.duration(); waits {
 		reply.Wait = max(wait, store.MinWait)
 	}
 	reply.Round, reply.Follows = a.int64(), a.bool()
-	for l := a.list(); l.more(); {
+	for tokenStart, granted, records := a.text(), a.list(), a.list(); granted.more(); {
+		r, err := readRecord(records.text())
+		if err != nil {
+			return store.Reply{}, err
+		}
+		id := granted.text()
 		reply.Leases = append(reply.Leases, store.Lease{
-			Ticket: store.Ticket{ID: l.text(), Token: l.text()}, Delay: l.duration(),
-			Host: l.text(), Task: l.text(), Scope: l.text(), Retries: l.int(), Lapses: l.int(), LastError: l.text(), Payload: l.bytes(),
+			Ticket: store.Ticket{ID: id, Token: tokenStart + id}, Delay: granted.duration(), Host: r.text(),
+			Task: r.skip(2).text(), Retries: r.int(), Lapses: r.int(), LastError: r.text(), Payload: r.bytes(), Scope: r.text(),
 		})
 	}
 	for l := a.list(); l.more(); {
@@ -197,5 +202,5 @@ func readReply(a *answer) store.Reply {
 	for l := a.list(); l.more(); {
 		reply.Repeats = append(reply.Repeats, store.Repeat{Link: store.Link{Scope: l.text(), Run: l.key(), Lasting: l.key()}, Expires: l.time()})
 	}
-	return reply
+	return reply, nil
 }

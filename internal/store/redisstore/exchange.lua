@@ -6,7 +6,7 @@
 --            host changes, each {host, pause} and perhaps version, slots, gap, memo,
 --            outcomes' ids, outcomes (see commitAll)
 -- Answer     now, revision, whether there is something to wait for, how long, round, whether the turn follows the last,
---            leases {id, token, delay, host, task, task id, retries, lapses, error, payload...},
+--            what the leases' tokens have before their ids, leases {id, delay...}, their requests' records,
 --            hosts (see pushHost), lost {id, token...}, repeats (see admit)
 
 local worker, seq, runID, spec, stop, want, free, duration, outboxLimit, turnPerHost, turnGap, turnJitter, seed,
@@ -16,15 +16,13 @@ perHost, leastGap, maxJitter = turnPerHost, turnGap, turnJitter
 -- Bounds a turn's work: the most expired leases and delays, and the most waiting hosts, that it handles.
 local wakeLimit = 256 + max(want, 0)
 local run = call('HMGET', K.h_meta, 'run', 'open', 'spec', 'stop', 'revision')
-local leases, lost, named, workLeft = {}, {}, {}, false
+local tokenStart, granted, records, lost, named, workLeft = nonce, {}, {}, {}, {}, false
 
-local function addLease(id, token, delay, record)
-  local hostName, priority, parser, taskName, retries, lapses, message, payload, taskID = unpacked(record)
-  local n = #leases
+local function addLease(id, record)
+  local _, hostName, priority, parser, taskName = cmsgpack.unpack_limit(record, 4)
   named[hostName] = true
-  leases[n + 1], leases[n + 2], leases[n + 3], leases[n + 4], leases[n + 5] = id, token, delay, hostName, taskName
-  leases[n + 6], leases[n + 7], leases[n + 8], leases[n + 9], leases[n + 10] = taskID or '', retries, lapses, message, payload
-  return hostName, priority, parser, taskName
+  write('HSET', K.h_leases, id, header[#nonce + #id] .. nonce .. id ..
+    packed[hostName] .. packed[priority] .. packed[parser] .. header[#taskName] .. taskName .. packed[0])
 end
 
 local function changeHost(c)
@@ -51,7 +49,7 @@ local function applyTurn()
     host(name) -- loading a host is enough: saveHosts moves it to the right line
   end
 
-  local granted, heldBack = {}, backlogLeft or outboxLimit > 0 and outboxBytes >= outboxLimit
+  local heldBack = backlogLeft or outboxLimit > 0 and outboxBytes >= outboxLimit
   if ours and run[2] == '1' and run[3] == spec and run[4] == '' and not heldBack then
     math.randomseed(seed)
     local ends, ids = millisecond(now + duration), {}
@@ -60,12 +58,8 @@ local function applyTurn()
       ids[n], granted[2 * n - 1], granted[2 * n] = id, id, delay
       write('ZADD', K.z_requests, ends, id)
     end) or workLeft
-    local records = readAll(K.h_requests, ids)
-    for n = 1, #ids do
-      local id, token = ids[n], nonce .. ids[n]
-      local hostName, priority, parser, taskName = addLease(id, token, granted[2 * n], records[n])
-      write('HSET', K.h_leases, id, pack(token, hostName, priority, parser, taskName, 0))
-    end
+    records = readAll(K.h_requests, ids)
+    for n = 1, #ids do addLease(ids[n], records[n]) end
   end
   call('HSET', K.h_workers, worker, pack(now, seq, nonce, granted, lost))
   local limits = pack(perHost, leastGap, maxJitter)
@@ -74,12 +68,17 @@ local function applyTurn()
 end
 
 -- replayTurn answers a resent turn. It renews the leases, because the first answer may have been lost long ago.
-local function replayTurn(firstNonce, granted, firstLost)
-  lost, workLeft = firstLost, call('EXISTS', K.l_backlog) == 1
+local function replayTurn(firstNonce, firstGranted, firstLost)
+  tokenStart, lost, workLeft = firstNonce, firstLost, call('EXISTS', K.l_backlog) == 1
   for i = 1, #renewals, 2 do renew(renewals[i], renewals[i + 1], duration) end
-  for i = 1, #granted, 2 do
-    local id = granted[i]
-    if renew(id, firstNonce .. id, duration) then addLease(id, firstNonce .. id, granted[i + 1], call('HGET', K.h_requests, id)) end
+  for i = 1, #firstGranted, 2 do
+    local id = firstGranted[i]
+    if renew(id, firstNonce .. id, duration) then
+      local record = call('HGET', K.h_requests, id)
+      named[unpacked(record)] = true
+      push(granted, id, firstGranted[i + 1])
+      push(records, record)
+    end
   end
 end
 
@@ -99,4 +98,4 @@ for name in pairs(named) do pushHost(states, host(name)) end
 local function firstScore(key) return tonumber(call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]) or math.huge end
 local wake = workLeft and now or math.min(firstScore(K.z_delayed) * 1000, firstScore(K.z_waiting))
 local waits = wake ~= math.huge
-return {now, run[5], waits, waits and wake - now, tonumber(runNumber), follows, leases, states, lost, repeats}
+return {now, run[5], waits, waits and wake - now, tonumber(runNumber), follows, tokenStart, granted, records, states, lost, repeats}

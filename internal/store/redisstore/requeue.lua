@@ -21,7 +21,7 @@ end
 
 -- reopen requeues a task's failures. Its end is taken out of the outbox, to be added again after their results.
 local function reopen(k)
-  removeEntries({k.ending})
+  removeEntries({k.ending, #k.name, k.name})
   k.ending, k.reopened = '', true
   local firstLeft
   eachFailure(k, function(f)

@@ -3,6 +3,7 @@
 // Invariants:
 //   - Each change is one Lua script, which makes all its checks before its first
 //     write, and is idempotent.
+//   - Only Peek reads without a script.
 //   - A store is a fixed set of keys (see layout), none with a time to live. So
 //     a run of any size is dropped by UNLINK, and no volatile-* policy evicts it.
 //   - Lua never looks inside a payload.

@@ -3,9 +3,12 @@ package redisstore
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/tinylib/msgp/msgp"
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/store"
@@ -125,6 +128,22 @@ func (p *packer) failure(f *store.Failure) *packer {
 // comes as the zero value.
 type answer struct{ values []any }
 
+// readRecord gives the texts and numbers of a record that a script has stored. Unpacking costs Go far less than Lua.
+func readRecord(record string) (*answer, error) {
+	a := &answer{make([]any, 0, 10)}
+	for rest := []byte(record); len(rest) > 0; {
+		v, after, err := msgp.ReadIntfBytes(rest)
+		if err != nil {
+			return nil, fmt.Errorf("a record in Redis is damaged: %w", err)
+		}
+		if n, ok := v.(uint64); ok {
+			v = int64(n)
+		}
+		a.values, rest = append(a.values, v), after
+	}
+	return a, nil
+}
+
 func next[T any](a *answer) (v T) {
 	if a.more() {
 		v, _ = a.values[0].(T)
@@ -141,10 +160,10 @@ func (a *answer) bool() bool              { return a.int64() != 0 }
 func (a *answer) text() string            { return next[string](a) }
 func (a *answer) duration() time.Duration { return time.Duration(a.int64()) * time.Microsecond }
 
-// atList reports whether the next value is a list.
-func (a *answer) atList() bool {
-	_, is := a.values[0].([]any)
-	return is
+// skip passes over n values.
+func (a *answer) skip(n int) *answer {
+	a.values = a.values[min(n, len(a.values)):]
+	return a
 }
 
 // key reads the first key in a text.

@@ -89,6 +89,23 @@ local tallies = {}
 -- digits writes a whole number exactly, which tostring does not.
 local function digits(n) return format('%d', n) end
 
+-- memo gives a table that computes each entry when it is first read.
+local function memo(compute)
+  return setmetatable({}, {__index = function(known, key)
+    known[key] = compute(key)
+    return known[key]
+  end})
+end
+
+-- pack makes a string of each argument, which is slow. So the records that every page needs are joined
+-- from parts: packed[value] for a value that repeats, and header[#text] .. text for any other text.
+local packed = memo(pack)
+local header = memo(function(length)
+  if length < 32 then return string.char(0xa0 + length) end
+  return length < 256 and string.char(0xd9, length) or struct.pack('>BI4', 0xdb, length)
+end)
+local digitsOf = memo(digits)
+
 -- Ids have one width, so that they sort by age.
 local function newID()
   serial = serial + 1

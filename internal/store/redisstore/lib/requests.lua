@@ -78,7 +78,7 @@ end
 
 local function makeReady(h, priority, id)
   if priority < h.head then h.head = priority end
-  write('ZADD', K.z_requests, digits(readyScore(h, priority)), id)
+  write('ZADD', K.z_requests, digitsOf[readyScore(h, priority)], id)
 end
 
 local function enqueue(hostName, priority, parser, payload, k)
@@ -90,7 +90,9 @@ local function enqueue(hostName, priority, parser, payload, k)
   h.pending = h.pending + 1
   if k then k.open = k.open + 1 end
   tally('p' .. parser, 1)
-  write('HSET', K.h_requests, id, pack(hostName, priority, parser, k and k.name or '', 0, 0, '', payload, k and k.id or ''))
+  local taskName, taskID = k and k.name or '', k and k.id or ''
+  write('HSET', K.h_requests, id, packed[hostName] .. packed[priority] .. packed[parser] .. header[#taskName] .. taskName ..
+    packed[0] .. packed[0] .. packed[''] .. header[#payload] .. payload .. header[#taskID] .. taskID)
   makeReady(h, priority, id)
 end
 

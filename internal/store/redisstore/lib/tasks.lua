@@ -1,41 +1,32 @@
 -- The outbox, tasks and failures. A script keeps the tasks that it touches in
 -- memory, and saveTasks writes each once.
 
+-- Handles begin with their serial, so those of one script can share a score.
+local entryScore
+
 -- addEntry appends a stored output to the outbox or, if page is nil, the end of the task. The handle
--- that it returns says all that is needed to remove the entry.
+-- that it returns says all that is needed to remove the entry: see readHandle in peek.go.
 local function addEntry(taskName, page)
   local size = #taskName + (page and #page or 0)
-  serial = serial + 1
-  local handle = format(page and '%012x%s:%dp' or '%012x%s:%de', serial, nonce, size) .. taskName
-  write('ZADD', K.z_outbox, digits(serial), handle)
+  local handle = newID() .. nonce .. ':' .. digitsOf[size] .. (page and 'p' or 'e') .. taskName
+  entryScore = entryScore or digits(serial)
+  write('ZADD', K.z_outbox, entryScore, handle)
   if page then write('HSET', K.h_outbox, handle, page) end
   outboxBytes = outboxBytes + size
   return handle
 end
 
--- readHandle gives an entry's size, whether it ends its task, and the task.
-local function readHandle(handle)
-  local size, kind, taskName = string.match(handle, '(%d+)(.)(.*)', 14 + #nonce)
-  return size + 0, kind == 'e', taskName
-end
-
-local function areOldest(handles)
-  local oldest = call('ZRANGE', K.z_outbox, '0', digits(#handles - 1))
-  for i = 1, #handles do
-    if oldest[i] ~= handles[i] then return false end
-  end
-  return true
-end
-
--- removeEntries says whether any of the entries was still there, and gives the tasks that those end.
-local function removeEntries(handles)
-  local removed, ended = false, {}
-  local atOnce = #handles > 0 and areOldest(handles) and call('ZREMRANGEBYRANK', K.z_outbox, '0', digits(#handles - 1))
-  for i = 1, #handles do
-    if atOnce or call('ZREM', K.z_outbox, handles[i]) == 1 then
-      local size, isEnd, taskName = readHandle(handles[i])
-      removed, outboxBytes = true, outboxBytes - size
-      if isEnd then ended[#ended + 1] = taskName else write('HDEL', K.h_outbox, handles[i]) end
+-- removeEntries takes consecutive entries, as {handle, size, the task that it ends or false...}.
+-- It says whether any was still there, and gives the tasks that those end.
+local function removeEntries(entries)
+  local removed, ended, last = false, {}, #entries / 3 - 1
+  local areOldest = last >= 0 and call('ZRANK', K.z_outbox, entries[1]) == 0 and call('ZRANK', K.z_outbox, entries[#entries - 2]) == last
+  if areOldest then call('ZREMRANGEBYRANK', K.z_outbox, '0', digits(last)) end
+  for i = 1, #entries, 3 do
+    local handle, taskName = entries[i], entries[i + 2]
+    if areOldest or call('ZREM', K.z_outbox, handle) == 1 then
+      removed, outboxBytes = true, outboxBytes - entries[i + 1]
+      if taskName then ended[#ended + 1] = taskName else write('HDEL', K.h_outbox, handle) end
     end
   end
   return removed, ended
@@ -49,7 +40,7 @@ local tasks = {[''] = false}
 local function newTask(name, id, open, ending, updates, failures, permanent, firstError, row, mark, spilled)
   local k = {
     name = name, id = id, open = open, ending = ending, updates = updates, failures = failures, permanent = permanent,
-    firstError = firstError, row = row, mark = id > seenReset and mark, spilled = spilled ~= false,
+    firstError = firstError, row = row, mark = (seenReset == '' or id > seenReset) and mark, spilled = spilled ~= false,
   }
   tasks[name] = k
   return k
@@ -80,8 +71,10 @@ end
 local function saveTasks()
   for name, k in pairs(tasks) do
     if k then
-      write('HSET', K.h_tasks, name,
-        pack(k.id, k.open, k.ending, k.updates, k.failures, k.permanent, k.firstError, k.row, k.mark or false, k.spilled))
+      local id, ending, row, mark = k.id, k.ending, k.row, k.mark
+      write('HSET', K.h_tasks, name, header[#id] .. id .. packed[k.open] .. header[#ending] .. ending ..
+        packed[k.updates] .. packed[k.failures] .. packed[k.permanent] .. packed[k.firstError] .. header[#row] .. row ..
+        (mark and header[#mark] or packed[false]) .. (mark or '') .. packed[k.spilled])
     end
   end
 end
