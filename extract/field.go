@@ -63,7 +63,7 @@ func (r *fieldReader) read(f *field) (value any, err error) {
 	if value, err = f.defaultValue(r.scope); err != nil {
 		return nil, f.failure("invalid value", err)
 	}
-	return value, nil
+	return value, r.spend(value)
 }
 
 // isMissing reports whether `required` and `default` take a value for none.
@@ -194,7 +194,7 @@ func (r *fieldReader) evalAndConvert(f *field, value any, n selector.Node) (_ an
 		err = bad
 	}
 	if err == nil {
-		return converted, nil
+		return converted, r.spend(converted)
 	}
 	err = fmt.Errorf("cannot read %s as %s: %w", r.redact.quote(value), cmp.Or(kind, "text"), err)
 	if f.src.Invalid == "missing" {
@@ -203,6 +203,8 @@ func (r *fieldReader) evalAndConvert(f *field, value any, n selector.Node) (_ an
 	}
 	return nil, f.failure("invalid value", err)
 }
+
+func (r *fieldReader) spend(val any) error { return r.response.allowance.spend(value.Size(val)) }
 
 // perRequest is the names that differ even when a site serves the same page again.
 const perRequest = eval.NameURL | eval.NamePageNo | eval.NameNow | eval.NameAttempt | eval.NameError | eval.NameHeaders

@@ -227,5 +227,5 @@ func (r *follower) followLink(f *follow, l link, with []value.Field) error {
 		r.made[web.WithoutFragment(made.Target())+"\n"+made.Body()] = true
 	}
 	r.out.result.Follow = append(r.out.result.Follow, made)
-	return nil
+	return r.response.allowance.spend(made.Size())
 }

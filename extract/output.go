@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"crawlrun/internal/dedup"
 	"crawlrun/internal/selector"
 	"crawlrun/internal/value"
 )
@@ -58,7 +59,12 @@ type fingerprint struct {
 }
 
 func (f *fingerprint) add(v any) {
-	if f.enabled {
-		f.data = value.AppendValue(f.data, v)
+	const mostData = 4 << 20
+	if !f.enabled {
+		return
+	}
+	if f.data = value.AppendValue(f.data, v); len(f.data) > mostData {
+		digest := dedup.Of(f.data)
+		f.data = append(f.data[:0], digest[:]...)
 	}
 }

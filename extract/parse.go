@@ -40,6 +40,8 @@ func (p *Program) Parse(in Input) (result Result) {
 	if err == nil {
 		err = x.extract(p.spec, p.queries)
 	}
+	// A link that was refused for this may have been passed over as a bad one.
+	err = cmp.Or(x.response.allowance.spend(0), err)
 	if in.Trace {
 		err = cmp.Or(x.trace.firstErr, err)
 	}
@@ -90,7 +92,7 @@ func (p *Program) newExtraction(in Input, ps *parser) *extraction {
 		x.scope.URL = r.URL()
 	}
 	x.out.trace = x.trace
-	x.response = response{request: r, raw: in.Response, url: x.scope.URL, isDownload: ps.save != nil, doc: doc}
+	x.response = response{request: r, raw: in.Response, url: x.scope.URL, isDownload: ps.save != nil, doc: doc, allowance: newAllowance(p.spec.HTTP.MaxBody)}
 	x.cursor = cursor{position: position{row: doc.Root()}, literals: p.literals, fingerprint: &x.out.fingerprint, trace: x.trace, outcomes: make([]outcome, len(p.queries))}
 	x.fields = fieldReader{scope: &x.scope, cursor: &x.cursor, response: &x.response, fingerprint: &x.out.fingerprint, redact: p.redact, trace: x.trace}
 	x.pageFields = pageFields{reader: &x.fields, fields: ps.page, values: make([]pageValue, len(ps.page))}

@@ -24,6 +24,8 @@ type response struct {
 	// maxBody bounds a .gz body when it is unpacked.
 	maxBody int64
 	doc     *selector.Document
+	// allowance is spent on all that is made from the page.
+	allowance allowance
 	// text is set once the body is decoded.
 	text web.Text
 	// newSite is what movedTo has worked out.
@@ -72,8 +74,16 @@ func (r *response) base(n selector.Node) string {
 }
 
 func (r *response) resolve(link string, n selector.Node) (string, error) {
+	if err := r.allowance.spend(0); err != nil {
+		return "", err
+	}
 	// Finding the base decodes the page, which sets the encoding.
 	base := r.base(n)
+	// A base of usual length is left out, so that a million links fit.
+	const usualLength = 256
+	if err := r.allowance.spend(max(0, len(base)-usualLength)); err != nil {
+		return "", err
+	}
 	return web.Resolve(base, link, r.text.Encoding)
 }
 

@@ -22,9 +22,9 @@ func newElement(tag atom.Atom) *html.Node {
 	return &html.Node{Type: html.ElementNode, DataAtom: tag, Data: tag.String()}
 }
 
-// appendCopy adds a copy of n, without its children, to parent.
+// appendCopy adds a copy of n, without its children, to parent. The two share their attributes.
 func appendCopy(parent, n *html.Node) *html.Node {
-	c := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: slices.Clone(n.Attr)}
+	c := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: n.Attr}
 	parent.AppendChild(c)
 	return c
 }
@@ -40,7 +40,8 @@ func appendTree(parent, n *html.Node, omit func(*html.Node) bool) {
 			return
 		}
 		if n.Type != html.DocumentNode {
-			if c := appendCopy(parent, n); depth < maxCopyDepth || hasOnlyText(n) {
+			c := appendCopy(parent, n)
+			if c.Attr = slices.Clone(n.Attr); depth < maxCopyDepth || hasOnlyText(n) {
 				parent = c
 			}
 		}
