@@ -114,6 +114,13 @@ func (s *Share) Await(n int64) error {
 	return err
 }
 
+// ReleaseAtEnd gives back what the share holds when its context ends. The share must not be used again.
+func (s *Share) ReleaseAtEnd() {
+	if s.held > 0 {
+		context.AfterFunc(s.ctx, s.Release)
+	}
+}
+
 // Release gives back what the share holds.
 func (s *Share) Release() {
 	if s != nil && s.held > 0 {

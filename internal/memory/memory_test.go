@@ -55,3 +55,20 @@ func TestLargePagesAreParsedInTurn(t *testing.T) {
 		}
 	})
 }
+
+func TestAShareCanBeHeldUntilItsContextEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBudget(10 * mb * bodiesPart)
+		ctx, end := context.WithCancel(t.Context())
+		first, second := b.NewShare(ctx), b.NewShare(t.Context())
+		first.Grow(8 * mb)
+		first.ReleaseAtEnd()
+		if synctest.Wait(); second.Grow(3 * mb) {
+			t.Error("the room was given back early")
+		}
+		end()
+		if synctest.Wait(); !second.Grow(10 * mb) {
+			t.Error("the room was not given back")
+		}
+	})
+}

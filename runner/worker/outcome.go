@@ -30,8 +30,9 @@ type outcome struct {
 	// stopRun stops the run for all workers, and fatal ends this process.
 	stopRun string
 	fatal   error
-	// size is that of the Outcome, once the loop has it.
-	size int
+	// The loop sets these. size is that of the Outcome, and committed ends the attempt's context.
+	size      int
+	committed func()
 	// tooLarge, which only an outcome that fills a turn has, gives the failure to commit if the store cannot take it.
 	tooLarge func(refusal error) outcome
 }

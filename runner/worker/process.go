@@ -93,7 +93,7 @@ func (a *attempt) secrets() []string {
 	return a.Sent.Secrets
 }
 
-// process takes one page from its lease to its outcome.
+// process takes one page from its lease to its outcome. ctx must end once that is committed.
 func (p *processor) process(ctx context.Context, claim claim, lease store.Lease) outcome {
 	a := &attempt{claim: claim, run: claim.record.Values(), lease: lease}
 	var err error
@@ -138,7 +138,8 @@ func (p *processor) process(ctx context.Context, claim claim, lease store.Lease)
 	}
 	defer a.visit.end()
 	a.memory = p.memory.NewShare(ctx)
-	defer a.memory.Release()
+	// The outcome may be as large as the body, so it keeps the body's room until it is committed.
+	defer a.memory.ReleaseAtEnd()
 	err = p.fetch(ctx, a)
 	switch _, unset := errors.AsType[*secret.UnsetError](err); {
 	case a.Sent == nil && unset:

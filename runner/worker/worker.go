@@ -160,6 +160,9 @@ func (w *worker) exchange(ctx context.Context, queue store.Queue, turn store.Tur
 		turn.Outcomes[0] = w.outcomes[0].tooLarge(err).Outcome
 		reply, err = loop.RetryValue(ctx, w.opts.Log, send)
 	}
+	for i := range turn.Outcomes {
+		w.outcomes[i].committed()
+	}
 	w.outcomes = slices.Delete(w.outcomes, 0, len(turn.Outcomes))
 	return reply, err
 }
@@ -227,7 +230,7 @@ func (w *worker) enoughHaveEnded() bool {
 
 // collect keeps an attempt's outcome for the next turn to commit.
 func (w *worker) collect(out outcome) {
-	w.pool.leases[out.Ticket]()
+	out.committed = w.pool.leases[out.Ticket]
 	delete(w.pool.leases, out.Ticket)
 	out.size = out.Size()
 	w.outcomes = append(w.outcomes, out)
