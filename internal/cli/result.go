@@ -26,6 +26,12 @@ type runResult struct {
 }
 
 func (c runResult) report(ctx context.Context, st *crawl.Store) error {
+	if c.end == runner.Interrupted {
+		// Stopping may have taken 7 seconds, and Docker kills a process 10 seconds after SIGTERM.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Second)
+		defer cancel()
+	}
 	summary, err := report.Summarize(ctx, st, c.plan.Program.Shapes())
 	if err != nil && c.end == runner.Finished && c.stopped == nil && !c.workerOnly {
 		return fmt.Errorf("the run is over, but whether it passed cannot be read; `crawlrun status` will say: %w", err)
