@@ -3,17 +3,16 @@ package html5
 import (
 	"flag"
 	"sync"
-	"testing"
 
 	"golang.org/x/net/html"
 )
 
 // poisoning reports whether Close spoils the trees, so that a test fails when a
 // node or string was kept without being cloned. Every package's tests have it
-// on. Benchmarks do not, since they measure what users run.
+// on. Benchmarks do not, since they measure what users run. Only a test binary has the flag.
 var poisoning = sync.OnceValue(func() bool {
 	bench := flag.Lookup("test.bench")
-	return testing.Testing() && (bench == nil || bench.Value.String() == "")
+	return bench != nil && bench.Value.String() == ""
 })
 
 const poisonText = "USED-AFTER-CLOSE "
