@@ -2,13 +2,15 @@ package schema
 
 import "time"
 
-// Sink is a file or a table that items are written to.
+// Sink is a file, a table or a program that items are written to.
 type Sink struct {
 	Pos Pos
-	// A file to write, as JSON Lines or CSV by its extension.
+	// A file to write, or an `s3://bucket/key`. Its extension gives the format: `.jsonl`, `.csv` or `.tsv`, which `.gz` or `.zst` may follow, or `.json`, `.parquet` or `.xlsx`.
 	File Template `key:"file" one:"place" required:"true" example:"books.csv"`
 	// A table to write. A missing one is created. In PostgreSQL, it may be `schema.table`.
 	Table Text `key:"table" one:"place" required:"true" example:"book"`
+	// A program and its arguments. It is run for each group of items, reads them as JSON Lines, and exits with 0 once it has stored them.
+	Run []Template `key:"run" is:"argv" one:"place" required:"true" example:"[./load.sh, books]"`
 	// The names of the items to write here. Needed if the spec has several.
 	Items []Text `key:"items" example:"book"`
 	// The database that holds the table.

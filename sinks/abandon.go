@@ -56,7 +56,7 @@ func (w *loggedWrite) add(s span) {
 }
 
 func (c *checkpoint) rows() rowLog {
-	return rowLog{strings.TrimSuffix(c.path, checkpointSuffix) + ".rows"}
+	return rowLog{strings.TrimSuffix(c.path, checkpointSuffix) + rowLogSuffix}
 }
 
 func (l rowLog) append(w loggedWrite) error {
@@ -151,7 +151,7 @@ func (f *fileSink) takeOutRedone(ctx context.Context) error {
 	between = append(between, part{start: at, end: end})
 
 	var header []byte
-	if f.encoder.format != JSONLines {
+	if f.encoder.layout.hasHeader() {
 		if header, err = firstLine(f.out); err != nil {
 			return err
 		}
@@ -171,14 +171,22 @@ func (f *fileSink) takeOutRedone(ctx context.Context) error {
 	return atomicfile.SyncDir(filepath.Dir(f.path))
 }
 
+// createLike creates an empty file that has the mode of the sink's own.
+func (f *fileSink) createLike(path string) (*os.File, error) {
+	mode, inherited := f.oldMode()
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err == nil && inherited {
+		_ = file.Chmod(mode) // to undo the umask; some file systems have no modes
+	}
+	return file, err
+}
+
 // copyParts writes head, and then parts of the open file, to a file that has its mode.
 func (f *fileSink) copyParts(path string, head []byte, parts []part) error {
-	mode, _ := f.oldMode()
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	file, err := f.createLike(path)
 	if err != nil {
 		return err
 	}
-	_ = file.Chmod(mode) // to undo the umask; some file systems have no modes
 	all := []io.Reader{bytes.NewReader(head)}
 	for _, p := range parts {
 		all = append(all, io.NewSectionReader(f.out, p.start, p.end-p.start))

@@ -19,6 +19,7 @@ const (
 	// Format 2 added verdicts, and the rowLog.
 	checkpointFormat = 2
 	checkpointSuffix = ".checkpoint"
+	rowLogSuffix     = ".rows"
 	headBytes        = 256
 )
 
@@ -69,10 +70,15 @@ type checkpoint struct {
 	log     *os.File
 }
 
+// statePath begins the names of a sink's files in the state folder.
+func statePath(sink string, opts Options) string {
+	id := dedup.Of([]byte(opts.Name), []byte(sink))
+	return filepath.Join(opts.StateDir, "sinks", hex.EncodeToString(id[:8]))
+}
+
 // readCheckpoint returns one with no run if the sink has none on this machine.
 func readCheckpoint(sink string, opts Options) (*checkpoint, error) {
-	id := dedup.Of([]byte(opts.Name), []byte(sink))
-	c := &checkpoint{path: filepath.Join(opts.StateDir, "sinks", hex.EncodeToString(id[:8])+checkpointSuffix)}
+	c := &checkpoint{path: statePath(sink, opts) + checkpointSuffix}
 	data, err := os.ReadFile(c.path)
 	if ignoreMissing(err) != nil {
 		return nil, err

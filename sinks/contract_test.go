@@ -197,7 +197,7 @@ func TestContractKill(t *testing.T) {
 		c := k.start(t, false)
 		var files []string
 		for _, s := range k.spec {
-			if s.File.IsSet() && s.File.Value != "-" {
+			if s.File.IsSet() && s.File.Value != "-" && !strings.HasPrefix(s.File.Value, "s3:") {
 				files = append(files, s.File.Value)
 				c.put(s.File.Value, "old\n")
 			}

@@ -1,6 +1,7 @@
 package sinks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,7 @@ import (
 	"crawlrun/internal/atomicfile"
 )
 
-// File is a JSON Lines, CSV or TSV file.
+// File is a file on this machine.
 type File struct {
 	Route
 	Path   string
@@ -36,11 +37,10 @@ type fileSink struct {
 	buf    []byte
 }
 
+func (d File) appends(opts Options) bool { return *cmp.Or(d.Append, new(opts.Append && !opts.Trial)) }
+
 func (d File) newSink(opts Options) (*fileSink, error) {
-	f := &fileSink{path: d.Path, appends: opts.Append && !opts.Trial, opts: opts, encoder: newEncoder(d.Route, d.Format)}
-	if d.Append != nil {
-		f.appends = *d.Append
-	}
+	f := &fileSink{path: d.Path, appends: d.appends(opts), opts: opts, encoder: newEncoder(d.Route, d.Format.layout)}
 	// The lock and NAME.prev belong beside the file, not beside a link to it.
 	if target, err := filepath.EvalSymlinks(d.Path); err == nil {
 		f.path = target
@@ -64,20 +64,21 @@ func (f *fileSink) wrap(err error) error {
 
 // Open locks the file, and repairs what a crash left in it.
 func (d File) Open(ctx context.Context, opts Options) (Sink, error) {
+	if !d.Format.CanAppend() {
+		return d.openConverted(ctx, opts)
+	}
+	return d.openPlain(ctx, opts)
+}
+
+func (d File) openPlain(ctx context.Context, opts Options) (*fileSink, error) {
 	f, err := d.newSink(opts)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(filepath.Dir(f.path), 0o777); err != nil {
+	if err := f.acquire(); err != nil {
 		return nil, f.wrap(err)
 	}
-	if f.lock, err = lockFile(f.path); err != nil {
-		return nil, f.wrap(err)
-	}
-	if err = checkOwner(f.path, opts); err == nil {
-		err = f.load(ctx)
-	}
-	if err != nil {
+	if err := f.load(ctx); err != nil {
 		return nil, errors.Join(f.wrap(err), f.Close())
 	}
 	return f, nil
@@ -110,7 +111,7 @@ func (f *fileSink) Finish(ctx context.Context, isGood bool) error {
 		err = f.state.finish(v)
 	}
 	if f.failed = err != nil; !f.failed {
-		f.owned, err = false, f.lock.setOwner("")
+		err = f.disown()
 	}
 	return f.wrap(err)
 }
@@ -136,11 +137,8 @@ func (f *fileSink) reloadIfFailed(ctx context.Context) error {
 
 // store appends entries: it logs the write, makes it, syncs, and commits the log.
 func (f *fileSink) store(entries []Entry) (err error) {
-	if !f.owned && !f.opts.Trial {
-		if err := f.lock.setOwner(f.opts.Name); err != nil {
-			return err
-		}
-		f.owned = true
+	if err := f.own(); err != nil {
+		return err
 	}
 	if f.out == nil {
 		if err := f.begin(); err != nil {

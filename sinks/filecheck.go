@@ -20,6 +20,9 @@ func (d File) Check(_ context.Context, opts Options) error {
 	if err := checkWritable(filepath.Dir(f.path)); err != nil {
 		return f.wrap(err)
 	}
+	if !d.Format.CanAppend() {
+		return nil
+	}
 	return f.wrap(f.checkAppend())
 }
 
@@ -52,5 +55,5 @@ func (f *fileSink) checkAppend() error {
 	if last, err := readCheckpoint(f.encoder.route.Name, f.opts); err != nil || last.pending != nil && last.at.End == 0 {
 		return err
 	}
-	return newEncoder(f.encoder.route, f.encoder.format).readHeader(old, appendRemedy)
+	return newEncoder(f.encoder.route, f.encoder.layout).readHeader(old, appendRemedy)
 }

@@ -81,6 +81,34 @@ func (l *fileLock) release() error {
 	return errors.Join(err, l.flock.Close())
 }
 
+// acquire locks the file, unless it holds another crawl's unfinished run.
+func (f *fileSink) acquire() (err error) {
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o777); err != nil {
+		return err
+	}
+	if f.lock, err = lockFile(f.path); err != nil {
+		return err
+	}
+	if err := checkOwner(f.path, f.opts); err != nil {
+		return errors.Join(err, f.lock.release())
+	}
+	return nil
+}
+
+// own says in the lock that the file holds this crawl's unfinished run, and disown that it holds none.
+func (f *fileSink) own() (err error) {
+	if !f.owned && !f.opts.Trial {
+		err = f.lock.setOwner(f.opts.Name)
+		f.owned = err == nil
+	}
+	return err
+}
+
+func (f *fileSink) disown() error {
+	f.owned = false
+	return f.lock.setOwner("")
+}
+
 // checkOwner refuses an output that holds another crawl's unfinished run or, for a trial, any.
 func checkOwner(output string, opts Options) error {
 	file, err := os.Open(lockPath(output))

@@ -69,11 +69,11 @@ func (o *output) isAt(path string) (bool, error) {
 // moveAside frees the file's name for a new run. Of the file and NAME.prev, one ends as NAME.prev:
 // the file, unless the run that last wrote it was not good. The other is deleted if the record leaves
 // no doubt, and is otherwise kept. It can be repeated after a crash, as an empty file is never moved.
-func (f *fileSink) moveAside() error {
+func (f *fileSink) moveAside(last *output) error {
 	if info, err := os.Stat(f.path); err != nil || info.Size() == 0 {
 		return ignoreMissing(err)
 	}
-	prev, last := f.path+prevSuffix, f.state.before
+	prev := f.path + prevSuffix
 	if _, err := os.Lstat(prev); errors.Is(err, fs.ErrNotExist) {
 		return os.Rename(f.path, prev)
 	}
@@ -112,7 +112,7 @@ func (f *fileSink) oldMode() (mode fs.FileMode, ok bool) {
 // replace moves the old file aside, and leaves an empty one with its mode.
 func (f *fileSink) replace() error {
 	mode, inherited := f.oldMode()
-	if err := f.moveAside(); err != nil {
+	if err := f.moveAside(f.state.before); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE, mode)

@@ -81,6 +81,16 @@ func (s *Set) Finish(ctx context.Context, isGood bool) error {
 	return nil
 }
 
+// Uploaders lists the sinks whose output has yet to reach its place after Finish.
+func (s *Set) Uploaders() (all []Uploader) {
+	for _, sink := range s.sinks {
+		if u, ok := sink.(Uploader); ok {
+			all = append(all, u)
+		}
+	}
+	return all
+}
+
 // Close closes the sinks and their connections. It may be called twice.
 func (s *Set) Close() (err error) {
 	for _, sink := range s.sinks {

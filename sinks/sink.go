@@ -1,9 +1,9 @@
-// Package sinks writes items to standard output, files and tables.
+// Package sinks writes items to standard output, files, objects in S3, tables and programs.
 //
 // A file or table stores an entry exactly once, however often it is given and
 // wherever the process dies, because the entry's ID is recorded atomically with
 // its rows. Sinks do not depend on each other: after a crash between two of
-// them, the same entries are written again. Standard output is at least once.
+// them, the same entries are written again. Standard output and programs are at least once.
 //
 // This package reads no spec. A kind of sink is a Destination, which sinkspec
 // builds, and a row in kinds_test.go, which puts it through the contract tests.

@@ -111,13 +111,20 @@ type crawl struct {
 	spec   *schema.Spec
 	shapes []value.Shape
 	opts   sinks.Options
+	// last is the sinks that were opened last.
+	last *sinks.Set
 	// These are set for a table. server is nil for SQLite.
 	db     *sqldb.DB
 	server testserver.SQLServer
 }
 
 func newCrawl(t *testing.T, dir string, list ...schema.Sink) *crawl {
-	env := func(name string) (string, bool) { return "eu", name == "REGION" }
+	env := func(name string) (string, bool) {
+		if name == "BUCKET" {
+			return os.LookupEnv(name)
+		}
+		return "eu", name == "REGION"
+	}
 	return &crawl{
 		T:      t,
 		spec:   &schema.Spec{Name: "shop", Dir: dir, Sinks: list, Globals: eval.NewGlobals(map[string]any{"out": "a.csv"}, env)},
@@ -160,6 +167,7 @@ func (c *crawl) open() *sinks.Set {
 		c.Fatal(err)
 	}
 	c.Cleanup(func() { set.Close() })
+	c.last = set
 	return set
 }
 

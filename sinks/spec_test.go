@@ -31,8 +31,13 @@ func TestMistakesInSinks(t *testing.T) {
 		sinks  []schema.Sink
 		want   string
 	}{
-		{one, []schema.Sink{toFile("a.json")}, ".csv, .jsonl, .ndjson or .tsv"},
-		{one, []schema.Sink{toFile("${{ run.id }}.xlsx")}, ".csv, .jsonl, .ndjson or .tsv"},
+		{one, []schema.Sink{toFile("a.xls")}, ".parquet, .tsv or .xlsx"},
+		{one, []schema.Sink{toFile("a.parquet.gz")}, ".gz or .zst may follow"},
+		{one, []schema.Sink{toFile("s3://a.csv")}, "a bucket and a key"},
+		{two, []schema.Sink{toFile("a.parquet", "note", "author")}, "give each a file"},
+		{[]value.Shape{shape(strings.Repeat("a", 32), "id")}, []schema.Sink{toFile("a.xlsx")}, "31 characters"},
+		{[]value.Shape{shape("a", "_id")}, []schema.Sink{toProgram("cat")}, "rename it"},
+		{one, []schema.Sink{toFile("${{ run.id }}.xls")}, ".parquet, .tsv or .xlsx"},
 		{one, []schema.Sink{toFile("a.db")}, "sqlite:a.db"},
 		{one, []schema.Sink{toFile("${{ item.name }}.csv")}, "item"},
 		{one, []schema.Sink{toFile("a.csv"), toFile("./a.csv")}, "an earlier sink"},

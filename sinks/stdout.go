@@ -19,7 +19,7 @@ func (Stdout) Check(context.Context, Options) error { return nil }
 
 // Open implements Destination.
 func (d Stdout) Open(_ context.Context, opts Options) (Sink, error) {
-	return &stdoutSink{encoder: newEncoder(d.Route, JSONLines), out: terminal.GuardJSON(opts.Stdout)}, nil
+	return &stdoutSink{encoder: newEncoder(d.Route, jsonLines), out: terminal.GuardJSON(opts.Stdout)}, nil
 }
 
 type stdoutSink struct {

@@ -24,7 +24,7 @@ type crawlFlags struct {
 }
 
 func (f *crawlFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write items to `FILE` (.jsonl, .csv, .tsv or .db; - is standard output) in place of the spec's sinks")
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write items to `FILE` (.jsonl, .csv, .tsv, .json, .parquet, .xlsx, .csv.gz and the like, or .db; - is standard output) in place of the spec's sinks")
 	cmd.Flags().IntVar(&f.opts.Concurrency, "concurrency", 0, "have at most `N` requests open, in place of http.concurrency")
 	cmd.Flags().StringVar(&f.profile, "cpu-profile", "", "write a CPU profile, for go tool pprof, to `FILE`")
 	f.addStore(cmd)

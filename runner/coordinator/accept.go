@@ -38,7 +38,7 @@ func (l *leader) publishAccepted(ctx context.Context, hooks *hooks) error {
 		switch {
 		case err == nil:
 			defer p.sinks.Close()
-		case loop.Transient(err):
+		case loop.Transient(err), d.Plan.Sinks.Uploads(record.Values()):
 			return err
 		default:
 			// The user may have moved or edited a file since, which is no reason to hold back the hooks.

@@ -142,7 +142,8 @@ func (p publisher) publish(ctx context.Context, record runstate.Record, snap sto
 			return record, err
 		}
 	}
-	due, record, err := dueSteps(p.hooks.endSteps(record, run), record, run.Passed())
+	// The uploads come first, since a hook may load what they deliver.
+	due, record, err := dueSteps(append(uploadSteps(p.sinks), p.hooks.endSteps(record, run)...), record, run.Passed())
 	for i := 0; err == nil && i < len(due); i++ {
 		err = due[i].do(ctx, run.Passed())
 	}

@@ -1,16 +1,15 @@
 package coordinator
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
-	"os/exec"
-	"strings"
 	"time"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/program"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/tasktable"
 	"crawlrun/internal/xslices"
@@ -124,7 +123,6 @@ func (h *hooks) runStatement(ctx context.Context, hook crawl.Hook, scope *eval.S
 	})
 }
 
-// runProgram uses no shell, so a value is always one argument.
 func (h *hooks) runProgram(ctx context.Context, hook crawl.Hook, scope *eval.Scope) (err error) {
 	argv := make([]string, len(hook.Argv))
 	for i, arg := range hook.Argv {
@@ -132,26 +130,10 @@ func (h *hooks) runProgram(ctx context.Context, hook crawl.Hook, scope *eval.Sco
 			return err
 		}
 	}
-	output := &tail{}
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = h.plan.Spec.DirOf(hook.Pos), output, output, time.Second
-	err = cmd.Run()
-	said := strings.TrimSpace(h.plan.Redact(string(output.kept)))
+	said, err := program.Command{Argv: argv, Dir: h.plan.Spec.DirOf(hook.Pos)}.Run(ctx, nil)
 	if err != nil {
-		return fmt.Errorf("%s: %s", argv[0], strings.TrimSuffix(err.Error()+": "+said, ": "))
+		return errors.New(h.plan.Redact(err.Error()))
 	}
-	h.log.Info("ran a hook", "program", argv[0], "output", said)
+	h.log.Info("ran a hook", "program", argv[0], "output", h.plan.Redact(said))
 	return nil
-}
-
-// A tail keeps up to the last 2,000 bytes of what is written to it.
-type tail struct{ kept []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept, p...)
-	if extra := len(t.kept) - 2000; extra > 0 {
-		// Whole lines go, so that no secret is left in part.
-		_, t.kept, _ = bytes.Cut(t.kept[extra:], []byte("\n"))
-	}
-	return len(p), nil
 }

@@ -119,7 +119,12 @@ func (l *leader) nextRun(ctx context.Context) error {
 		return r.finisher.markBroken(ctx, broken, "")
 	}
 	l.connected()
-	return l.notePause(ctx, r.run(ctx))
+	err = l.notePause(ctx, r.run(ctx))
+	if errors.Is(err, loop.ErrLimit) {
+		// Some files get their rows only now, and a pause that could not write them is no success.
+		return cmp.Or(out.Close(), err)
+	}
+	return err
 }
 
 func (l *leader) newRunLoop(record runstate.Record, hooks *hooks, out *sinks.Set) *runLoop {

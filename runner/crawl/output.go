@@ -17,10 +17,28 @@ func (p *Plan) SetOutput(path string) (err error) {
 	if p.Sinks, err = p.Sinks.WithOutput(path); err != nil {
 		return err
 	}
+	p.Sinks.CheckAppend(p.BuildsOn() && !p.Trial, func(_ schema.Pos, what string) {
+		err = fmt.Errorf("-o %s: each run of this spec adds to the rows of the last, and %s cannot be added to; "+
+			"use a .jsonl, .csv or .db file, or a sink with ${{ run.id }} in its path", path, what)
+	})
+	if err != nil {
+		return err
+	}
 	if p.Output = path; path != "-" {
 		p.Output, err = filepath.Abs(path)
 	}
 	return err
+}
+
+// checkAppend refuses a sink in which each run would replace rows that it does not fetch again.
+func (p *Plan) checkAppend(diags *schema.Diagnostics) {
+	own := "run.id"
+	if p.Spec.Tasks != nil && p.Spec.Tasks.Batch != nil {
+		own = `batch.date.Format("2006-01-02")`
+	}
+	p.Sinks.CheckAppend(p.BuildsOn(), func(pos schema.Pos, what string) {
+		diags.Errorf(pos, "each run would have to add to the rows of the last, and %s cannot be added to; put ${{ %s }} in the path", what, own)
+	})
 }
 
 // SetTrial is SetOutput for a run that changes nothing but that output. It has a store of its own,

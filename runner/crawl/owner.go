@@ -9,6 +9,7 @@ import (
 
 	"crawlrun/internal/owner"
 	"crawlrun/internal/runstate"
+	"crawlrun/internal/s3"
 	"crawlrun/internal/sqldb"
 	"crawlrun/schema"
 )
@@ -40,7 +41,7 @@ func (p *Plan) isLocal() bool {
 		}) ||
 		slices.ContainsFunc(spec.Sinks, func(s schema.Sink) bool {
 			// A path that begins with a placeholder may well be absolute.
-			return s.File.IsSet() && !filepath.IsAbs(s.File.Value) && !strings.HasPrefix(s.File.Value, "${{ env.") || relativeDatabase(s.Database)
+			return s.File.IsSet() && !filepath.IsAbs(s.File.Value) && !s3.IsURL(s.File.Value) && !strings.HasPrefix(s.File.Value, "${{ env.") || relativeDatabase(s.Database)
 		})
 }
 

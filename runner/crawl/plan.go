@@ -116,6 +116,9 @@ func Load(path string, opts schema.Options, conns Connections) (*Plan, *schema.D
 	p.Sources = seed.Compile(spec, diags)
 	p.Tasks = tasktable.Compile(spec, diags)
 	p.Sinks = sinkspec.Compile(spec, p.Program.Shapes(), diags)
+	if !diags.Failed() {
+		p.checkAppend(diags)
+	}
 	p.BeginHooks = compileHooks(spec.Hooks.Begin, spec.Names(eval.Crawl), diags)
 	p.EndHooks = compileHooks(spec.Hooks.End, endNames(spec, p.Program.Shapes()), diags)
 	p.checks = compileChecks(spec, p.Program.Shapes(), diags)
@@ -201,7 +204,7 @@ func (p *Plan) ReadDatabase(ctx context.Context) (*sqldb.DB, error) { return p.o
 func (p *Plan) openDatabase(ctx context.Context, onlyReads bool) (*sqldb.DB, error) {
 	setting := p.Spec.Database
 	if !setting.IsSet() {
-		return nil, errors.New("this spec needs a database: set `database` in it, pass --database, or set CRAWLRUN_DATABASE (mysql://user:password@host/db or sqlite:FILE)")
+		return nil, errors.New("this spec needs a database: set `database` in it, pass --database, or set CRAWLRUN_DATABASE (postgres://user:password@host/db, mysql://user:password@host/db or sqlite:FILE)")
 	}
 	url, err := setting.Get()
 	if err != nil {

@@ -26,6 +26,8 @@ func Compile(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics)
 			c.table(src, items)
 		case src.File.IsSet():
 			c.file(src, items)
+		case len(src.Run) > 0:
+			c.program(src, items)
 		}
 	}
 	if routed && len(c.outputs) > 0 {

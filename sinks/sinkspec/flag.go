@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"crawlrun/internal/s3"
 	"crawlrun/internal/suggest"
 	"crawlrun/schema"
 	"crawlrun/sinks"
@@ -19,6 +20,9 @@ func (p *Plan) WithOutput(path string) (*Plan, error) {
 	out := &Plan{shapes: p.shapes, spec: p.spec}
 	if path == stdoutPath {
 		return out, out.addStdout(p.itemNames())
+	}
+	if s3.IsURL(path) {
+		return nil, fmt.Errorf("-o takes a path on this machine; for S3, write sinks: [{file: %s}] in the spec", path)
 	}
 	if err := schema.CheckLocal(path); err != nil {
 		return nil, fmt.Errorf("-o: %w", err)
@@ -47,10 +51,10 @@ func (p *Plan) addFile(abs, name string) error {
 	format, ok := sinks.FormatOf(abs)
 	switch {
 	case !ok:
-		return fmt.Errorf("the name must end in %s", suggest.Either(slices.Concat(sinks.FileExtensions(), databaseExtensions)))
-	case format != sinks.JSONLines && len(route.Items) > 1:
+		return fmt.Errorf("the name must end in %s%s", suggest.Either(slices.Concat(sinks.FileExtensions(), databaseExtensions)), compressible)
+	case !format.HoldsSeveral() && len(route.Items) > 1:
 		return fmt.Errorf("the spec has the items %s, and this file can hold one kind; "+
-			"use a .jsonl or .db file, or give each item a file under sinks", strings.Join(route.Items, ", "))
+			"use an .xlsx, .jsonl or .db file, or give each item a file under sinks", strings.Join(route.Items, ", "))
 	}
 	p.add(route, sinks.File{Route: route, Path: abs, Format: format})
 	return checkFormat(route, format)

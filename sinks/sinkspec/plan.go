@@ -113,6 +113,15 @@ func (p *Plan) Tables() (tables []sinks.Table) {
 	return tables
 }
 
+// Uploads reports whether a sink of the run is an object in S3.
+func (p *Plan) Uploads(run value.Run) bool {
+	return slices.ContainsFunc(p.outputs, func(o output) bool {
+		d, _ := o.resolve(run) // Check and Open report a sink that has no destination
+		_, ok := d.(sinks.Object)
+		return ok
+	})
+}
+
 // StdoutOnly reports whether every sink is standard output.
 func (p *Plan) StdoutOnly() bool {
 	return !slices.ContainsFunc(p.outputs, func(o output) bool { return o.Name != stdoutName })
