@@ -2,6 +2,7 @@ package selector
 
 import (
 	"errors"
+	"strings"
 	"testing"
 )
 
@@ -56,4 +57,29 @@ func TestHeadersOfCSVMatchInAnySpelling(t *testing.T) {
 	if err := fails(t, text, "as=csv >> $[*] >> column=Zip Cod", `"Zip Code"`); !errors.Is(err, ErrNoColumn) {
 		t.Error(err)
 	}
+}
+
+func TestAnEndingIsAStepOfItsOwn(t *testing.T) {
+	for _, source := range []string{"label=Site::attr(href)", "column=Name ::html", "as=article::markdown"} {
+		if _, err := Compile(source); err == nil || !strings.Contains(err.Error(), "next step of a chain") {
+			t.Errorf("%s: %v", source, err)
+		}
+	}
+	check(t, `<table><tr><th>std::text<tr><td id=a>1</table>`, map[string]string{"column=std::text: >> ::attr(id)": "a"})
+}
+
+func TestMarkdownJoinsNoValues(t *testing.T) {
+	for markup, want := range map[string]string{
+		`10<sup>3</sup> H<sub>2</sub>O`:                            "10<sup>3</sup> H<sub>2</sub>O",
+		`<details><summary>1</summary>2</details>`:                 "1\n\n2",
+		`<table><tr><td>1<td>2<tr><td><h2>3</h2></table>`:          "1\n\n2\n\n## 3",
+		`<table><tr><th>A<th>B<tr><td>1<td><ul><li>2</ul></table>`: "| A | B |\n|---|---|\n| 1 | 2 |",
+	} {
+		t.Run(markup, func(t *testing.T) { check(t, markup, map[string]string{"body::markdown": want}) })
+	}
+}
+
+func TestALinkedPropertyThatHoldsWordsGivesThem(t *testing.T) {
+	check(t, `<p itemscope itemtype=https://schema.org/Place><a itemprop=addressRegion href=/ny>NY</a><a itemprop=hasMap href=/map>Map</a>`,
+		map[string]string{"schema=Place >> $.addressRegion": "NY", "schema=Place >> $.hasMap": "/map"})
 }

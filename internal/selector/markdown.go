@@ -16,7 +16,7 @@ import (
 
 // markdownConverters is a pool because a converter takes a lock for each node.
 var markdownConverters = sync.Pool{New: func() any {
-	return converter.NewConverter(converter.WithPlugins(
+	c := converter.NewConverter(converter.WithPlugins(
 		base.NewBasePlugin(),
 		commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false), commonmark.WithHorizontalRule("---"),
 			commonmark.WithLinkEmptyHrefBehavior(commonmark.LinkBehaviorSkip), commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip)),
@@ -24,7 +24,26 @@ var markdownConverters = sync.Pool{New: func() any {
 		table.NewTablePlugin(table.WithHeaderPromotion(true), table.WithNewlineBehavior(table.NewlineBehaviorPreserve),
 			table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
 	))
+	// The library would join these to the text that follows.
+	for _, tag := range [...]string{"caption", "center", "legend", "menu", "summary"} {
+		c.Register.TagType(tag, converter.TagTypeBlock, converter.PriorityStandard)
+	}
+	c.Register.Renderer(renderRaised, converter.PriorityEarly)
+	c.Register.Renderer(renderUndrawn, converter.PriorityLate)
+	return c
 }}
+
+// renderRaised keeps the tags of sup and sub, which Markdown has no marks for, so that 10³ does not become 103.
+func renderRaised(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
+	if n.DataAtom != atom.Sup && n.DataAtom != atom.Sub || !hasText(n) {
+		return converter.RenderTryNext
+	}
+	// The writer is a buffer, and cannot fail.
+	_, _ = w.WriteString("<" + n.Data + ">")
+	ctx.RenderChildNodes(ctx, w, n)
+	_, _ = w.WriteString("</" + n.Data + ">")
+	return converter.RenderSuccess
+}
 
 // markdown is an element as CommonMark, with GitHub's tables, for ::markdown.
 func (n Node) markdown() (string, error) {
@@ -97,35 +116,4 @@ func (n Node) resolvePicture(img *html.Node) {
 
 func setAttribute(n *html.Node, name, text string) {
 	n.Attr = append(slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return a.Key == name }), html.Attribute{Key: name, Val: text})
-}
-
-// prepareTable gives each row a cell for each column, so that the library meets no spans, which it does not
-// bound. A table whose grid would be mostly padding becomes plain blocks.
-func prepareTable(element *html.Node) {
-	const mostPadding = 8
-	rows, cells := rowsOf(element), 0
-	for _, row := range rows {
-		for range row.ChildNodes() {
-			cells++
-		}
-	}
-	limit := mostPadding * (cells + mostPadding)
-	g, err := layOut(rows, limit)
-	if err != nil || g.width*len(rows) > limit {
-		element.DataAtom, element.Data = atom.Div, "div"
-		return
-	}
-	for _, row := range g.rows {
-		column := 0
-		for _, c := range row.cells {
-			if c.node.Parent != row.node {
-				continue
-			}
-			for ; column < c.from; column++ {
-				row.node.InsertBefore(newElement(atom.Td), c.node)
-			}
-			c.node.Attr = nil
-			column++
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -112,7 +113,15 @@ func (m *microdata) readProperties(item *linkeddata.Thing, n *html.Node) {
 	}
 }
 
-// text is a property's value. Like search engines, it reads content on any element, and a link's words as a name.
+// wordedProperties hold words, which sites often link to a page about them.
+var wordedProperties = []string{
+	"name", "headline", "alternateName", "givenName", "familyName", "jobTitle", "articleSection", "keywords",
+	"streetAddress", "addressLocality", "addressRegion", "addressCountry", "postalCode",
+	"recipeIngredient", "ingredients", "recipeCategory", "recipeCuisine", "servesCuisine",
+	"sku", "isbn", "ratingValue", "ratingCount", "reviewCount", "datePublished",
+}
+
+// text is a property's value. Like search engines, it reads content on any element, and a link's words for a property that holds words.
 func (m *microdata) text(n *html.Node, name string) string {
 	if content, ok := lookUpAttribute(n, "content"); ok {
 		return strings.TrimSpace(content)
@@ -120,7 +129,7 @@ func (m *microdata) text(n *html.Node, name string) string {
 	holder := ""
 	switch n.DataAtom {
 	case atom.A:
-		if name != "name" && name != "headline" {
+		if !slices.Contains(wordedProperties, name) {
 			holder = "href"
 		}
 	case atom.Area, atom.Link:

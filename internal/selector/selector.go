@@ -29,6 +29,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Error is a mistake in the source of a selector or a pattern.
@@ -90,6 +91,11 @@ var kinds = []struct {
 	{"css=", nil, compileCSS},
 }
 
+// endingOnKind matches a CSS ending where it would be taken for a part of a name.
+var endingOnKind = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((?:label|column|as)=.*?) ?(::(?:text|html|markdown|lines|attr\(.*\)))$`)
+})
+
 // Compile reads a selector. Its error is an *Error.
 func Compile(source string) (*Selector, error) {
 	if strings.TrimSpace(source) == "." {
@@ -98,6 +104,9 @@ func Compile(source string) (*Selector, error) {
 	compile, text := kindOf(strings.TrimLeft(source, " \t\r\n"))
 	if strings.TrimSpace(text) == "" {
 		return nil, &Error{Message: `the selector is empty; write one, or "." for the current row`}
+	}
+	if m := endingOnKind().FindStringSubmatch(strings.TrimSpace(source)); m != nil {
+		return nil, &Error{Offset: strings.LastIndex(source, m[2]), Message: fmt.Sprintf("only CSS takes an ending; make it the next step of a chain, as in [%q, %q]", m[1], m[2])}
 	}
 	s, err := compile(text)
 	if err != nil {
