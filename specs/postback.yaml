@@ -15,7 +15,7 @@ parsers:
   results:
     items:
       permit:
-        each: "#grid tr:not(.pager, .pager tr)"
+        each: "#grid tr"
         key: number
         fields:
           number: column=Number

@@ -54,7 +54,8 @@ func TestHeadersOfCSVMatchInAnySpelling(t *testing.T) {
 		"as=csv >> $[*].Id":                 "",
 		"as=csv >> $[*] >> column=Zip code": "007",
 	})
-	if err := fails(t, text, "as=csv >> $[*] >> column=Zip Cod", `"Zip Code"`); !errors.Is(err, ErrNoColumn) {
+	fails(t, text, "as=csv >> $[*] >> column=Zip Cod", `"Zip Code"`)
+	if _, err := chain(t, "as=csv >> $[*] >> column=Zip Cod").All(page(text)); !errors.Is(err, ErrNoColumn) {
 		t.Error(err)
 	}
 }

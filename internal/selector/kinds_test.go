@@ -9,13 +9,12 @@ import (
 	"crawlrun/internal/linkeddata"
 )
 
-func fails(t *testing.T, source, selector, want string) error {
+func fails(t *testing.T, source, selector, want string) {
 	t.Helper()
 	_, err := chain(t, selector).All(page(source))
 	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("%s: error %v; want one with %q", selector, err, want)
 	}
-	return err
 }
 
 func linked(blocks ...string) (markup string) {
@@ -69,7 +68,8 @@ func TestSchemaInMicrodata(t *testing.T) {
 func TestSchemaBoundsReferences(t *testing.T) {
 	all := strings.TrimSuffix(repeat(60, `"p%[1]d": {"@id": "%[1]d"},`), ",")
 	dense := linked("[" + repeat(60, `{"@type": "A", "@id": "%d", `+all+`},`) + "]")
-	if err := fails(t, dense, "schema=A", "expands too far"); !errors.Is(err, linkeddata.ErrTooLarge) {
+	fails(t, dense, "schema=A", "expands too far")
+	if _, err := chain(t, "schema=A").All(page(dense)); !errors.Is(err, linkeddata.ErrTooLarge) {
 		t.Error(err)
 	}
 	variants := linked(`{"@type": "ProductGroup", "@id": "g", "name": "G", "hasVariant": [` + repeat(3000, `{"@type": "Product", "sku": %d, "isVariantOf": {"@id": "g"}},`) + `]}`)
