@@ -14,6 +14,7 @@ type Leader interface {
 	Seeder
 	Outbox
 	Memory
+	Sightings
 
 	// Renew extends the leader's lease. It also does a bounded amount of cleanup: it deletes
 	// expired marks and notes, idle hosts, and the last turns of workers that are long gone.
@@ -22,8 +23,8 @@ type Leader interface {
 	Resign(ctx context.Context) error
 
 	// Begin replaces the last run with a new one. It deletes the requests, tasks, outbox,
-	// failures, run marks, trail, counters and seeding position, and keeps lasting marks, notes
-	// and host state. Called again with the current run's ID, it does nothing.
+	// failures, run marks, trail, counters and seeding position, and keeps lasting marks, sightings,
+	// notes and host state. Called again with the current run's ID, it does nothing.
 	Begin(ctx context.Context, run Run) error
 	// SetRun rewrites the record of the current run, and nothing else.
 	SetRun(ctx context.Context, run Run) error
@@ -55,7 +56,7 @@ const WorkerMemory = time.Hour
 type Parts struct {
 	// Queue is the Run and everything that Begin deletes, except the failures.
 	Queue bool
-	// Seen is the run marks, the lasting marks and the trail.
+	// Seen is the run marks, the lasting marks, the trail and the sightings.
 	Seen bool
 	// Failed is the failed set. A task whose failure is deleted this way still ends as failed.
 	Failed bool
@@ -140,6 +141,8 @@ type Ack struct {
 	Changes []MarkChange
 	// Trail, if not empty, is added to the run's trail. It is opaque to the store.
 	Trail []byte
+	// Sightings are stored in order.
+	Sightings []Sighting
 	// Rejected items are added to the failed set, and fail their tasks, before this Ack ends any task.
 	Rejected []Rejection
 	Counts   map[string]int64

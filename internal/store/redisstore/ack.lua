@@ -1,9 +1,10 @@
 -- Removes entries from the outbox, and records the results of writing them to the sinks.
 --
 -- Arguments  counts, entries (see removeEntries), rejections, each {task, failure, the item as a part of a page},
---            keys to forget, lasting marks {key, ttl, state, value...}, changes {key, state...}, trail
+--            keys to forget, lasting marks {key, ttl, state, value...}, changes {key, state...}, trail,
+--            sightings {key, value...}
 
-local counts, entries, rejections, forget, marks, changes, trail = unpacked(ARGV[4])
+local counts, entries, rejections, forget, marks, changes, trail, sightings = unpacked(ARGV[4])
 
 local removed, ended = removeEntries(entries)
 if #entries > 0 and not removed then return {} end
@@ -23,6 +24,16 @@ for i = 1, #changes, 2 do
   if run then call('HSET', K.h_lasting, changes[i], lastingRecord(run, changes[i + 1], value)) end
 end
 if trail ~= '' then call('RPUSH', K.l_trail, trail) end
+for i = 1, #sightings, 2 do
+  local key, value = sightings[i], sightings[i + 1]
+  if value == '' then
+    write('HDEL', K.h_sightings, key)
+    write('ZREM', K.z_sightings, key)
+  else
+    write('HSET', K.h_sightings, key, value)
+    write('ZADD', K.z_sightings, '0', key)
+  end
+end
 for _, r in ipairs(rejections) do addFailure('item', r[1], r[2], r[3]) end
 loadTasks(ended)
 for _, name in ipairs(ended) do

@@ -44,6 +44,9 @@ var layout = []string{
 	"z_lasting",    // those that expire, by when
 	"l_trail",      // the pieces of the run's trail
 
+	"h_sightings", // key -> what `changes` remembers of it
+	"z_sightings", // those keys, in order
+
 	"h_tasks",         // name -> id, counts, ending, first error, row, first mark
 	"h_updates",       // task id and n -> update
 	"z_task_failures", // task id and failure id

@@ -47,7 +47,7 @@ func (p *packer) keys(keys []dedup.Key) *packer {
 	return p
 }
 
-// memory writes an Ack's changes to the store's Memory, as the last four arguments of ack.lua.
+// memory writes an Ack's changes to the store's Memory, as four arguments of ack.lua.
 func (p *packer) memory(ack *store.Ack) *packer {
 	p.keys(ack.Forget).list(4 * len(ack.Marks))
 	for _, mark := range ack.Marks {

@@ -23,6 +23,6 @@ func (l *leader) Ack(ctx context.Context, ack store.Ack) error {
 		r := &ack.Rejected[i]
 		p.list(3).text(r.Failure.Task).failure(&r.Failure).bytes(store.AppendPart(nil, r.Payload))
 	}
-	_, err := l.run(ctx, ackScript, p.memory(&ack))
+	_, err := l.run(ctx, ackScript, p.memory(&ack).sightings(ack.Sightings))
 	return err
 }

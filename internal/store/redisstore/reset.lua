@@ -6,7 +6,7 @@ local queue, seen, failed, notes = unpacked(ARGV[4])
 if queue then resetQueue() end
 if seen then
   resetRunMarks()
-  call('UNLINK', K.h_lasting, K.z_lasting)
+  call('UNLINK', K.h_lasting, K.z_lasting, K.h_sightings, K.z_sightings)
   call('HINCRBY', K.h_meta, 'runs', '1')
   call('HSET', K.h_meta, 'seen_reset', format('%012x', serial)) -- voids the mark in the record of each task so far
 end

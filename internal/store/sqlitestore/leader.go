@@ -165,7 +165,7 @@ func (t *tx) reset(parts store.Parts) {
 		t.totals = totals{serial: t.serial}
 	}
 	if parts.Seen {
-		t.exec(`DELETE FROM seen; DELETE FROM kept; DELETE FROM lasting; DELETE FROM trail; UPDATE run SET number = number + 1`)
+		t.exec(`DELETE FROM seen; DELETE FROM kept; DELETE FROM lasting; DELETE FROM trail; DELETE FROM sightings; UPDATE run SET number = number + 1`)
 	}
 	if parts.Failed {
 		t.exec(`DELETE FROM failures`)

@@ -84,6 +84,7 @@ func (l *leader) Ack(ctx context.Context, ack store.Ack) error {
 		}
 		t.count(ack.Counts)
 		t.remember(&ack)
+		t.saveSightings(ack.Sightings)
 		for _, rejection := range ack.Rejected {
 			f := failure{Failure: rejection.Failure, request: store.Request{Payload: rejection.Payload}}
 			f.Kind = store.FailedItem

@@ -22,7 +22,7 @@ type Backend struct {
 
 // Run runs the whole suite.
 func Run(t *testing.T, backend Backend) {
-	for _, group := range []map[string]func(*Crawl){queueTests, hostTests, markTests, repeatTests, lastingTests, taskTests, leaderTests, noteTests, modelTests, lastingModelTests} {
+	for _, group := range []map[string]func(*Crawl){queueTests, hostTests, markTests, repeatTests, lastingTests, sightingTests, taskTests, leaderTests, noteTests, modelTests, lastingModelTests} {
 		for name, test := range group {
 			t.Run(name, func(t *testing.T) { test(NewCrawl(t, backend)) })
 		}
