@@ -36,7 +36,6 @@ type parser struct {
 type compiler struct {
 	*Program
 	diags *schema.Diagnostics
-	graph *graph
 	// uses gathers the names read by what is being compiled. A selector counts as NameSelectors.
 	uses    eval.Name
 	secrets secrets
@@ -61,9 +60,9 @@ func (s keyContext) child(name string) keyContext {
 // Compile reports every mistake in the spec's parsers, rules and login. The
 // Program is of use only if there was none.
 func Compile(spec *schema.Spec, requests *request.Builder, diags *schema.Diagnostics) *Program {
-	p := &Program{spec: spec, requests: requests, parsers: map[string]*parser{}, literals: map[string]*selector.Selector{}}
+	p := &Program{spec: spec, graph: newGraph(spec), requests: requests, parsers: map[string]*parser{}, literals: map[string]*selector.Selector{}}
 	p.redact, p.taskColumns = spec.Secrets().Redact, make([][]schema.Text, len(spec.Start))
-	c := &compiler{Program: p, diags: diags, graph: newGraph(spec), secrets: secrets{tainted: map[eval.Read]bool{}}}
+	c := &compiler{Program: p, diags: diags, secrets: secrets{tainted: map[eval.Read]bool{}}}
 	shared := diags.TaskColumns(func() { p.rules = c.compileRules(spec.Rules, c.sharedNames()) })
 	sharedUses, sharedParent := c.uses, c.parent
 	parentByParser := map[string][]string{}

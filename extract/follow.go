@@ -216,7 +216,7 @@ func (r *follower) followLink(f *follow, l link, with []value.Field) error {
 	}
 	r.out.found = r.out.found || f.readsContent || !r.parser.readsContent
 	if limit := r.filter.http.MaxDepth; reason == "" && limit != nil && made.Depth > *limit {
-		reason = tooDeep
+		reason = TooDeep
 	}
 	if reason != "" {
 		r.out.leaveOut(cmp.Or(link, f.src.URL.Value), reason)

@@ -14,7 +14,7 @@ import (
 // Why a link is left out.
 const (
 	offSite       = "off site"
-	tooDeep       = "deeper than max_depth"
+	TooDeep       = "deeper than max_depth"
 	notHTTP       = "not an http link"
 	postbackLink  = "postback link, which needs `submit`"
 	badLink       = "bad link"

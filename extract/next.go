@@ -22,6 +22,11 @@ const (
 	pageReturns = "page repeats an earlier one"
 )
 
+// MaxPagesCounter counts the chains of pages that `max` cut short.
+const MaxPagesCounter = pagingCounters + maxReached
+
+const pagingCounters = "paging:"
+
 type next struct {
 	route
 	while *eval.Expr
@@ -76,7 +81,7 @@ func (p *pager) followNext() error {
 	}
 	stop, err := p.nextPage(p.parser.next)
 	if stop != "" {
-		p.out.count("paging:"+stop, 1)
+		p.out.count(pagingCounters+stop, 1)
 		p.trace.paging(stop)
 	}
 	return err

@@ -29,6 +29,7 @@ type Program struct {
 	parsers  map[string]*parser
 	rules    []*rule
 	login    *login
+	graph    *graph
 	// literals holds the selectors that are written out in expressions.
 	literals map[string]*selector.Selector
 	// queries holds the selectors of the spec's keys, by their id.

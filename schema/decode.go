@@ -60,6 +60,8 @@ func (l *loader) decode(n *node, v reflect.Value, at keyContext) bool {
 		return l.decodeObject(n, v, at)
 	case t == reflect.TypeFor[Span]():
 		return l.decodeSpan(n, v.Addr().Interface().(*Span), at)
+	case t == reflect.TypeFor[Changes]():
+		return l.decodeChanges(n, v.Addr().Interface().(*Changes), at)
 	case n.kind != yaml.ScalarNode:
 		return l.mismatch(n, at, "one value")
 	}

@@ -156,6 +156,9 @@ func valueRule(t reflect.Type, k *key) rule {
 		return listRule(t, k)
 	case t == reflect.TypeFor[Render]():
 		return anyOf(ref(t.Name()), valueRule(reflect.TypeFor[bool](), k))
+	case t == reflect.TypeFor[Changes]():
+		field := valueRule(reflect.TypeFor[Text](), k)
+		return anyOf(rule{"type": "boolean"}, rule{"type": "array", "items": field, "minItems": 1}, field)
 	case o != nil && o.shortKey() != nil:
 		return anyOf(ref(t.Name()), valueRule(o.shortKey().field.Type, o.shortKey()))
 	case o != nil:

@@ -128,6 +128,7 @@ var typeNames = map[reflect.Type]string{
 	reflect.TypeFor[Chain]():    "selector chain",
 	reflect.TypeFor[Node]():     "value",
 	reflect.TypeFor[Span]():     "duration, or a list of two",
+	reflect.TypeFor[Changes]():  "boolean, or list of text",
 }
 
 func typeName(t reflect.Type, k *key) string {

@@ -61,7 +61,7 @@ type Spec struct {
 	Parsers Map[Parser] `key:"parsers" required:"true" example:"{book: {items: {book: {fields: {title: h1}}}}}"`
 	// The files and tables that items are written to.
 	Sinks []Sink `key:"sinks" implied:"JSON Lines on standard output" example:"[{file: books.csv}]"`
-	// Conditions on the finished run. They read `items`, `fill`, `pages` and `failed`, and the same figures of an earlier run under `previous`.
+	// Conditions on the finished run. They read `items`, `fill`, `changes`, `pages` and `failed`, and the same figures of an earlier run under `previous`.
 	// If one is false, the run has not passed, and exits with 3. Built-in checks run beside them. One that reads `failed` sets how many failures a run may have and still pass.
 	Checks []Expr `key:"checks" example:"[items.book >= 500, fill.book.price > 0.9]"`
 	// Statements and programs that the coordinator runs once for each run or batch.

@@ -19,6 +19,8 @@ type Sink struct {
 	Overwrite *[]Text `key:"overwrite" default:"all" needs:"table" example:"[price, stock]"` // nil for all
 	// Add a column to the table for each field that has none, instead of refusing to start.
 	AddColumns bool `key:"add_columns" needs:"table" example:"true"`
+	// Write only the items that are new, changed or gone, by their `key`, with `_change` and `_before`. A list names the fields to compare; `true` compares them all.
+	Changes Changes `key:"changes" implied:"false" example:"[price, stock]"`
 	// Add to the file of the last run, instead of moving it to `NAME.prev`.
 	Append *bool `key:"append" implied:"true with a task table or lasting dedup" needs:"file" example:"true"`
 }

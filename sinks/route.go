@@ -13,6 +13,8 @@ type Route struct {
 	// Items are the items' names, and Shapes has their fields, once for each parser.
 	Items  []string
 	Shapes []value.Shape
+	// Changes says that the sink gets rows that are made of its items, by Set.WriteChanges. Shapes are then theirs.
+	Changes bool
 }
 
 // Takes reports whether an entry's item goes to this sink.

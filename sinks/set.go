@@ -41,8 +41,8 @@ func Open(ctx context.Context, destinations []Destination, opts Options) (*Set, 
 	return set, nil
 }
 
-// Write stores entries in every sink. It refuses an item that no sink takes,
-// which happens when the spec was edited while the item was in the outbox.
+// Write stores entries in every sink but those for changes. It refuses an item that no
+// sink takes, which happens when the spec was edited while the item was in the outbox.
 func (s *Set) Write(ctx context.Context, entries []Entry) (all []Rejection, _ error) {
 	for _, e := range entries {
 		for _, item := range e.Items {
@@ -54,7 +54,10 @@ func (s *Set) Write(ctx context.Context, entries []Entry) (all []Rejection, _ er
 			}
 		}
 	}
-	for _, sink := range s.sinks {
+	for i, sink := range s.sinks {
+		if s.destinations[i].Routing().Changes {
+			continue
+		}
 		rejected, err := sink.Write(ctx, entries)
 		if err != nil {
 			return nil, err

@@ -48,6 +48,8 @@ type Sink interface {
 type Destination interface {
 	// Takes reports whether an entry's item goes here. Embedding a Route provides it.
 	Takes(Entry, value.Item) bool
+	// Routing gives the Route that is embedded.
+	Routing() Route
 	// Check reports what would stop Open or the first Write, and changes nothing stored.
 	Check(ctx context.Context, opts Options) error
 	// Open begins or resumes a run, and shuts out any earlier coordinator.

@@ -37,7 +37,7 @@ of its state. Output files, tables and task rows are never touched.`,
 	flags.addStore(cmd)
 	f := cmd.Flags()
 	f.BoolVar(&parts.Queue, "queue", false, "delete the unfinished run: its pending requests, and items not yet stored")
-	f.BoolVar(&parts.Seen, "seen", false, "delete what dedup remembers")
+	f.BoolVar(&parts.Seen, "seen", false, "delete what dedup and changes remember")
 	f.BoolVar(&parts.Failed, "failed", false, "delete the failures")
 	f.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return cmd

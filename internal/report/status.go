@@ -59,6 +59,7 @@ type Status struct {
 	// Waiting explains, in sentences, why queued requests are not being fetched.
 	Waiting      []string               `json:"waiting"`
 	FailedChecks []string               `json:"failed_checks,omitempty"`
+	Changes      []runstate.Changes     `json:"changes,omitempty"`
 	Failures     []FailureGroup         `json:"failures"`
 	Counts       map[string]int64       `json:"counts"`
 	Processes    []runstate.Process     `json:"processes"`
@@ -100,7 +101,7 @@ func ReadStatus(ctx context.Context, st store.Store, spec *schema.Spec, shapes [
 	}
 	snap.Counts = record.Counts(snap)
 	s := &Status{
-		Owed: record.Owed, broken: len(record.Broken) > 0,
+		Owed: record.Owed, Changes: record.Changes, broken: len(record.Broken) > 0,
 		Name: spec.Name, Now: snap.Now, RunID: record.ID, Started: record.Started, Ended: record.Ended, Batch: record.Batch,
 		Pages: snap.Counts[runstate.Pages], Items: Items(shapes, snap.Counts), Failed: runstate.Failed(snap),
 		Pending: snap.Pending, Leased: snap.Leased, Delayed: snap.Delayed, Outbox: snap.Outbox, OutboxBytes: snap.OutboxBytes,

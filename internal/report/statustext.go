@@ -60,6 +60,7 @@ func (s *Status) writeRun(r rows) {
 		r.add("time left", left)
 	}
 	writeItems(r, s.Items)
+	r.addAll("changes", ChangeLines(s.Changes))
 	writeCounts(r, s.Counts)
 	r.addAll("failed", xslices.Map(s.Failures[:min(len(s.Failures), maxReasons)], FailureGroup.String))
 	if more := len(s.Failures) - maxReasons; more > 0 {

@@ -61,6 +61,7 @@ func (s *Summary) Write(w io.Writer) {
 	defer r.flush()
 	r.add("pages", Number(s.Snapshot.Counts[runstate.Pages]))
 	writeItems(r, s.Items)
+	r.addAll("changes", ChangeLines(s.Record.Changes))
 	writeCounts(r, s.Snapshot.Counts)
 	for i, group := range s.failures {
 		if i == maxReasons {
@@ -86,8 +87,11 @@ func OwedLines(owed []string) []string {
 	})
 }
 
-// LogVerdict logs the checks that a run failed, and what it is owed.
+// LogVerdict logs a run's changes, the checks that it failed, and what it is owed.
 func LogVerdict(log *slog.Logger, record runstate.Record) {
+	for _, line := range ChangeLines(record.Changes) {
+		log.Info("changes: " + line)
+	}
 	for _, check := range record.FailedChecks {
 		log.Error("a check failed: " + check)
 	}

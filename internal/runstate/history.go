@@ -25,6 +25,7 @@ type FinishedRun struct {
 	Batch        *Batch           `json:"batch,omitempty"`
 	Counts       map[string]int64 `json:"counts"`
 	Failed       int64            `json:"failed"`
+	Changes      []Changes        `json:"changes,omitempty"`
 	FailedChecks []string         `json:"failed_checks,omitempty"`
 	Verdict      Verdict          `json:"verdict,omitempty"`
 	// Accepted says that an operator passed the run as it is, whatever its Verdict.

@@ -51,6 +51,9 @@ type Record struct {
 	// Recount, if not nil, replaces the counters of a finished batch in which tasks were redone.
 	Recount map[string]int64 `json:"recount,omitempty"`
 
+	// Changes is empty while the run is open.
+	Changes []Changes `json:"changes,omitempty"`
+
 	// Deleted counts the failures that `reset` deleted before the run had passed.
 	Deleted int64 `json:"deleted,omitempty"`
 

@@ -45,6 +45,7 @@ func (l *leader) publishAccepted(ctx context.Context, hooks *hooks) error {
 			d.Log.Warn("the outputs of the accepted run are left as they are", "because", err)
 		}
 	}
+	p.changes = l.newChangeReporter(record, p.sinks)
 	if record, err = p.publish(ctx, record, snap, history[0], history); err != nil {
 		return err
 	}

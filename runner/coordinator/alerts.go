@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -107,12 +108,13 @@ func (a *alerter) finished(snap store.Snapshot, record runstate.Record) {
 	counts := record.Counts(snap)
 	figures := fmt.Sprintf("%s, %s and %s in %s.", report.Plural(counts[runstate.Pages], "page"), report.Plural(runstate.Items.Total(counts), "item"),
 		report.Plural(runstate.Failed(snap), "failure"), report.Duration(record.Ended.Sub(record.Started)))
-	figures = strings.Join(append([]string{figures}, report.OwedLines(record.Owed)...), "\n")
-	if len(record.FailedChecks) > 0 {
+	figures = strings.Join(slices.Concat([]string{figures}, report.ChangeLines(record.Changes), report.OwedLines(record.Owed)), "\n")
+	switch {
+	case len(record.FailedChecks) > 0:
 		a.raise("check", record.ID, "a check failed", strings.Join(record.FailedChecks, "\n")+"\n"+figures)
-	} else if len(record.Owed) > 0 {
+	case len(record.Owed) > 0:
 		a.raise("check", record.ID, "the run has not passed", figures)
-	} else if a.spec.Alerts.OnFinish {
+	case a.spec.Alerts.OnFinish:
 		a.raise("finished", record.ID, "the run has finished", figures)
 	}
 }

@@ -36,6 +36,7 @@ type drainer struct {
 	log      *slog.Logger
 	failures *loop.FailureLog
 	sinks    *sinks.Set
+	changes  *changeReporter
 	tasks    *tasks
 	tally    *tally
 	guard    *guard
@@ -117,7 +118,7 @@ func (d *drainer) nextGroup(ctx context.Context, snap store.Snapshot, next outlo
 	return entries[:n], v, err
 }
 
-// writeItems gives an ack that remembers, for lasting dedup, only what was stored.
+// writeItems gives an ack that remembers, for lasting dedup and changes, only what was stored.
 func (d *drainer) writeItems(ctx context.Context, entries []store.Entry, v *delivery) (store.Ack, error) {
 	ack := store.Ack{Seqs: make([]string, len(entries))}
 	for i, entry := range entries {
@@ -130,7 +131,11 @@ func (d *drainer) writeItems(ctx context.Context, entries []store.Entry, v *deli
 	if err != nil {
 		return ack, err
 	}
-	for _, r := range rejections {
+	refusedChanges, err := d.changes.Write(ctx, v.pages, &ack)
+	if err != nil {
+		return ack, err
+	}
+	for _, r := range append(rejections, refusedChanges...) {
 		ack.Rejected = append(ack.Rejected, d.reject(v, r))
 	}
 	log := tasktable.Tally{First: v.pages[0].ID}

@@ -25,6 +25,7 @@ type endFacts struct {
 	emptyEntries []int
 	// forgivable sorts the failures of the run.
 	forgivable forgivable
+	changes    []runstate.Changes
 	// batchChecks are the checks that the run's batch failed when it was last judged.
 	batchChecks []string
 }
@@ -58,6 +59,7 @@ func decideEnd(plan *crawl.Plan, f endFacts) runstate.FinishedRun {
 	record, history := f.record, f.history
 	run := runstate.FinishedRun{
 		ID: record.ID, Started: record.Started, Batch: record.Batch, Counts: record.Counts(f.snap), Failed: runstate.Failed(f.snap), Verdict: runstate.NotPassed,
+		Changes: f.changes,
 	}
 	if i := slices.IndexFunc(history, func(p runstate.FinishedRun) bool { return p.ID == run.ID }); i >= 0 {
 		// The run was reopened. One that is carried over has new rows, which nobody has accepted.

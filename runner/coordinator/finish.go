@@ -84,6 +84,9 @@ func (f *finisher) gather(ctx context.Context, snap store.Snapshot) (facts endFa
 			break // one such failure decides it
 		}
 	}
+	if facts.changes, err = f.publisher.changes.survey(ctx, f.record, snap); err != nil {
+		return facts, err
+	}
 	if f.record.Batch == nil || f.tasks.table == nil {
 		return facts, nil
 	}
@@ -129,15 +132,20 @@ func (f *finisher) describe(b brokenField) string {
 // A publisher acts on a run's verdict. All that it does may be repeated.
 type publisher struct {
 	// sinks is nil if they cannot be opened for the run, and table if the spec has none.
-	sinks *sinks.Set
-	table *tasktable.Table
-	hooks *hooks
+	sinks   *sinks.Set
+	table   *tasktable.Table
+	hooks   *hooks
+	changes *changeReporter
 }
 
 // publish completes the outputs, carries out the steps that are due, and tells the
 // crawls that wait for the batch. It gives the record with the verdict in it.
 func (p publisher) publish(ctx context.Context, record runstate.Record, snap store.Snapshot, run runstate.FinishedRun, history []runstate.FinishedRun) (runstate.Record, error) {
-	if p.sinks != nil && finishesOutputs(record, snap, run) {
+	finishes := p.sinks != nil && finishesOutputs(record, snap, run)
+	if finishes {
+		if err := p.changes.report(ctx, run); err != nil {
+			return record, err
+		}
 		if err := p.sinks.Finish(ctx, isGoodOutput(run, history)); err != nil {
 			return record, err
 		}
@@ -147,6 +155,10 @@ func (p publisher) publish(ctx context.Context, record runstate.Record, snap sto
 	for i := 0; err == nil && i < len(due); i++ {
 		err = due[i].do(ctx, run.Passed())
 	}
+	if err == nil && finishes && run.Passed() {
+		err = p.changes.published(ctx)
+	}
+	record.Changes, record.Owed = run.Changes, append(record.Owed, owedChanges(run)...)
 	stage := tasktable.Passed
 	if record.Verdict, record.FailedChecks = runstate.Passed, nil; !run.Passed() {
 		stage, record.Verdict, record.FailedChecks = tasktable.NotPassed, runstate.NotPassed, run.FailedChecks

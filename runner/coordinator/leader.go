@@ -111,6 +111,9 @@ func (l *leader) nextRun(ctx context.Context) error {
 	if r.tasks.reader, err = l.trialTasks(ctx, record); err != nil {
 		return err
 	}
+	if err := r.drainer.changes.withdrawAbandoned(ctx); err != nil {
+		return err
+	}
 	if err := r.catchUp(ctx, snap); err != nil {
 		return err
 	}
@@ -131,11 +134,12 @@ func (l *leader) newRunLoop(record runstate.Record, hooks *hooks, out *sinks.Set
 	d, run := l.deps, record.Values()
 	seeder := &seeder{plan: d.Plan, lease: l.lease, log: d.Log, presence: d.Presence, failures: d.Failures, wakeWorker: d.WakeWorker, sources: l.sources}
 	tasks := &tasks{plan: d.Plan, run: run, table: l.table, seeder: seeder, presence: d.Presence}
+	changes := l.newChangeReporter(record, out)
 	return &runLoop{
 		runID: record.ID, store: d.Store, lease: l.lease, log: d.Log, state: l.state, waiter: l.waiter, seeder: seeder, tasks: tasks,
 		feeder:   &feeder{plan: d.Plan, run: run, opts: d.Options, wake: d.WakeCoordinator, sources: l.sources, seeder: seeder, tasks: tasks},
-		drainer:  &drainer{plan: d.Plan, lease: l.lease, log: d.Log, failures: d.Failures, sinks: out, tasks: tasks, drained: time.Now()},
-		finisher: &finisher{plan: d.Plan, store: d.Store, lease: l.lease, log: d.Log, state: l.state, record: record, publisher: publisher{out, l.table, hooks}, tasks: tasks, alerts: l.alerts},
+		drainer:  &drainer{plan: d.Plan, lease: l.lease, log: d.Log, failures: d.Failures, sinks: out, changes: changes, tasks: tasks, drained: time.Now()},
+		finisher: &finisher{plan: d.Plan, store: d.Store, lease: l.lease, log: d.Log, state: l.state, record: record, publisher: publisher{out, l.table, hooks, changes}, tasks: tasks, alerts: l.alerts},
 	}
 }
 

@@ -238,7 +238,7 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 // opened gives the record of a run as it is once this process has opened it.
 func (s *starter) opened(r runstate.Record, f startFacts) runstate.Record {
 	r.Opened, r.Ended, r.FailedChecks = f.snap.Now, time.Time{}, nil
-	r.Verdict, r.Recount, r.Broken = "", nil, nil
+	r.Verdict, r.Recount, r.Broken, r.Changes = "", nil, nil, nil
 	r.Fields, r.Limited = f.spec.Fields, false
 	r.Sinks, r.Output, r.NoResume = f.sinks, s.plan.Output, s.store.Embedded && s.plan.Sinks.StdoutOnly()
 	return r

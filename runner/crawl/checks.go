@@ -19,31 +19,36 @@ import (
 const previousName, failedName = "previous", "failed"
 
 // compileChecks gives a condition for each of the spec's checks, in order.
-func compileChecks(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics) (checks []*eval.Expr) {
+func (p *Plan) compileChecks(diags *schema.Diagnostics) (checks []*eval.Expr) {
+	spec := p.Spec
 	names := spec.Names(eval.Crawl)
-	names.Locals = figureNames(shapes)
-	names.Locals[previousName] = figureNames(shapes)
+	names.Locals = p.figureNames()
+	names.Locals[previousName] = p.figureNames()
 	for _, src := range spec.Checks {
 		checks = append(checks, diags.Cond(src, names))
 	}
 	return checks
 }
 
-func figureNames(shapes []value.Shape) eval.Members {
-	return membersOf(figuresOf(shapes, runstate.FinishedRun{}))
+func (p *Plan) figureNames() eval.Members {
+	return membersOf(p.figuresOf(runstate.FinishedRun{}))
 }
 
 // figuresOf is what checks read of a run.
-func figuresOf(shapes []value.Shape, run runstate.FinishedRun) map[string]any {
+func (p *Plan) figuresOf(run runstate.FinishedRun) map[string]any {
 	items, fill := map[string]any{}, map[string]any{}
-	for _, item := range report.Items(shapes, run.Counts) {
+	for _, item := range report.Items(p.Program.Shapes(), run.Counts) {
 		rates := map[string]any{}
 		for _, f := range item.Fields {
 			rates[f.Field] = f.Rate
 		}
 		items[item.Name], fill[item.Name] = int(item.Count), rates
 	}
-	return map[string]any{"items": items, "fill": fill, "pages": int(run.Counts[runstate.Pages]), failedName: int(run.Failed)}
+	figures := map[string]any{"items": items, "fill": fill, "pages": int(run.Counts[runstate.Pages]), failedName: int(run.Failed)}
+	if len(p.Followed) > 0 {
+		figures["changes"] = changeFigures(p.Followed, run.Changes)
+	}
+	return figures
 }
 
 func membersOf(figures map[string]any) eval.Members {
@@ -60,7 +65,7 @@ func membersOf(figures map[string]any) eval.Members {
 // EndScope is what checks and end hooks read of a run.
 func (p *Plan) EndScope(values value.Run, run runstate.FinishedRun, now time.Time) *eval.Scope {
 	scope := &eval.Scope{Run: values, Now: now}
-	for name, val := range figuresOf(p.Program.Shapes(), run) {
+	for name, val := range p.figuresOf(run) {
 		scope.Locals = append(scope.Locals, value.Field{Name: name, Value: val})
 	}
 	return scope
@@ -79,9 +84,9 @@ func (p *Plan) AllowsFailures(previous *runstate.FinishedRun) bool {
 // FailedChecks describes the spec's checks that a run fails. With no previous
 // run, those that read one are passed over.
 func (p *Plan) FailedChecks(values value.Run, run runstate.FinishedRun, previous *runstate.FinishedRun, now time.Time) (failed []string) {
-	scope, figures := p.EndScope(values, run, now), figuresOf(p.Program.Shapes(), run)
+	scope, figures := p.EndScope(values, run, now), p.figuresOf(run)
 	if previous != nil {
-		figures[previousName] = figuresOf(p.Program.Shapes(), *previous)
+		figures[previousName] = p.figuresOf(*previous)
 		scope.Locals = append(scope.Locals, value.Field{Name: previousName, Value: figures[previousName]})
 	}
 	for i, src := range p.Spec.Checks {

@@ -5,7 +5,6 @@ import (
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
-	"crawlrun/internal/value"
 	"crawlrun/schema"
 )
 
@@ -34,8 +33,8 @@ func compileHooks(declared []schema.Hook, names eval.Names, diags *schema.Diagno
 }
 
 // endNames is what an end hook can read: the verdict, and the figures that Plan.EndScope gives.
-func endNames(spec *schema.Spec, shapes []value.Shape) eval.Names {
-	names := spec.Names(eval.Crawl)
-	names.Ended, names.Locals = true, figureNames(shapes)
+func (p *Plan) endNames() eval.Names {
+	names := p.Spec.Names(eval.Crawl)
+	names.Ended, names.Locals = true, p.figureNames()
 	return names
 }

@@ -81,6 +81,8 @@ type Plan struct {
 	// Tasks is nil without a task table.
 	Tasks *tasktable.Plan
 	Sinks *sinkspec.Plan
+	// Followed names the items of the spec's sinks that have `changes`. Checks can read those even under -o.
+	Followed []string
 	// Output is the -o that has replaced the spec's sinks, if any.
 	Output string
 	// Trial says that the run changes nothing but Output: see SetTrial.
@@ -119,9 +121,10 @@ func Load(path string, opts schema.Options, conns Connections) (*Plan, *schema.D
 	if !diags.Failed() {
 		p.checkAppend(diags)
 	}
+	p.Followed = p.followedItems()
 	p.BeginHooks = compileHooks(spec.Hooks.Begin, spec.Names(eval.Crawl), diags)
-	p.EndHooks = compileHooks(spec.Hooks.End, endNames(spec, p.Program.Shapes()), diags)
-	p.checks = compileChecks(spec, p.Program.Shapes(), diags)
+	p.EndHooks = compileHooks(spec.Hooks.End, p.endNames(), diags)
+	p.checks = p.compileChecks(diags)
 	fetch.Check(spec, diags)
 	alert.Check(spec, diags)
 	if !diags.Failed() {

@@ -20,14 +20,10 @@ func Compile(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics)
 	for _, src := range spec.Sinks {
 		items, ok := c.itemsOf(src)
 		routed = routed && ok
-		// Each kind of sink has a case here.
-		switch {
-		case src.Table.IsSet():
-			c.table(src, items)
-		case src.File.IsSet():
-			c.file(src, items)
-		case len(src.Run) > 0:
-			c.program(src, items)
+		if src.Changes.On {
+			c.withChanges(src, items)
+		} else {
+			c.sink(src, items)
 		}
 	}
 	if routed && len(c.outputs) > 0 {
@@ -41,6 +37,18 @@ type compiler struct {
 	diags *schema.Diagnostics
 	// tables has the databases of the sinks so far, by table name.
 	tables map[string][]schema.Setting
+}
+
+// sink has a case for each kind of sink.
+func (c *compiler) sink(src schema.Sink, items []string) {
+	switch {
+	case src.Table.IsSet():
+		c.table(src, items)
+	case src.File.IsSet():
+		c.file(src, items)
+	case len(src.Run) > 0:
+		c.program(src, items)
+	}
 }
 
 func (c *compiler) report(pos schema.Pos, err error) {

@@ -20,6 +20,9 @@ type Plan struct {
 	spec    *schema.Spec
 	// shapes are all of the spec's.
 	shapes []value.Shape
+	feeds  []feed
+	// changeShapes takes the place of shapes while a sink with `changes` is being compiled.
+	changeShapes []value.Shape
 }
 
 // output is a sink whose destination may depend on the run and the environment.
@@ -35,6 +38,9 @@ func (p *Plan) add(route sinks.Route, d sinks.Destination) {
 }
 
 func (p *Plan) route(name string, items []string) sinks.Route {
+	if p.changeShapes != nil {
+		return sinks.Route{Name: name, Items: items, Shapes: p.changeShapes, Changes: true}
+	}
 	others := func(s value.Shape) bool { return !slices.Contains(items, s.Name) }
 	return sinks.Route{Name: name, Items: items, Shapes: slices.DeleteFunc(slices.Clone(p.shapes), others)}
 }
@@ -102,11 +108,11 @@ func (p *Plan) Files(run value.Run) (paths []string) {
 	return paths
 }
 
-// Tables lists the sinks that are tables.
+// Tables lists the sinks that are tables of items, and not of their changes.
 func (p *Plan) Tables() (tables []sinks.Table) {
 	for _, o := range p.outputs {
 		d, _ := o.resolve(value.Run{}) // Check and Open report a sink that has no destination
-		if table, ok := d.(sinks.Table); ok {
+		if table, ok := d.(sinks.Table); ok && !table.Changes {
 			tables = append(tables, table)
 		}
 	}
