@@ -15,6 +15,7 @@ func TestAPageCannotRepeatALargePartWithoutBound(t *testing.T) {
 		{"page: {h: h1}, items: {i: {each: a, fields: {a: '::text', h: {expr: page.h}}}}", heading + links, refused},
 		{"page: {h: h1}, follow: [{select: a, parse: q, with: {h: {expr: page.h}}}]", heading + links, refused},
 		{"follow: [{select: a, parse: q}]", longBase, refused},
+		{"items: {i: {fields: {m: 'body::markdown'}}}", strings.ReplaceAll(longBase, "https://shop.example/", ""), "fail [page expands too far] ...adds over 32 MB..."},
 	})
 
 	c := begin(t, "parsers: {p: {follow: [{select: a}]}}")

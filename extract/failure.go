@@ -51,7 +51,7 @@ func (x *extraction) failed(err error) Result {
 		r.Reason = selector.ErrNotJSON.Error()
 	case errors.Is(err, selector.ErrNoColumn):
 		r.Reason = selector.ErrNoColumn.Error()
-	case errors.Is(err, tabular.ErrTooLarge), errors.Is(err, linkeddata.ErrTooLarge):
+	case errors.Is(err, tabular.ErrTooLarge), errors.Is(err, linkeddata.ErrTooLarge), errors.Is(err, selector.ErrLinksExpand):
 		r.Action, r.Reason = schema.ThenFail, "page expands too far"
 	case unset:
 		// Every other page would fail in the same way.

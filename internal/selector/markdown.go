@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -45,6 +46,12 @@ func renderRaised(ctx converter.Context, w converter.Writer, n *html.Node) conve
 	return converter.RenderSuccess
 }
 
+// maxAddedToLinks bounds what a long base URL adds to an element's links, since the library copies its text several times.
+const maxAddedToLinks = 32 << 20
+
+// ErrLinksExpand is the error for Markdown whose links grow too much when they are made absolute.
+var ErrLinksExpand = fmt.Errorf("the page's base URL adds over %d MB to its links", maxAddedToLinks>>20)
+
 // markdown is an element as CommonMark, with GitHub's tables, for ::markdown.
 func (n Node) markdown() (string, error) {
 	t, at, err := n.treeStart(true)
@@ -54,17 +61,21 @@ func (n Node) markdown() (string, error) {
 	root := &html.Node{Type: html.DocumentNode}
 	appendTree(root, at.node, func(e *html.Node) bool { return e != at.node && isLeftOutOfMarkdown(e) })
 	var tables []*html.Node
+	added := 0
 	for e := range root.Descendants() {
 		if t.xml {
 			e.DataAtom, e.Namespace = tagOf(e), ""
 		}
 		switch e.DataAtom {
 		case atom.A:
-			n.resolveAnchor(e)
+			added += n.resolveAnchor(e)
 		case atom.Img:
-			n.resolvePicture(e)
+			added += n.resolvePicture(e)
 		case atom.Table:
 			tables = append(tables, e)
+		}
+		if added > maxAddedToLinks {
+			return "", ErrLinksExpand
 		}
 	}
 	for _, e := range tables {
@@ -94,24 +105,30 @@ func hasScheme(link, scheme string) bool {
 	return len(link) >= len(scheme) && strings.EqualFold(link[:len(scheme)], scheme)
 }
 
-func (n Node) resolveAnchor(a *html.Node) {
-	href, ok := lookUpAttribute(a, "href")
+// resolveAnchor gives the bytes that it adds to the address.
+func (n Node) resolveAnchor(a *html.Node) int {
+	written, ok := lookUpAttribute(a, "href")
+	href := written
 	if ok {
-		href = n.absolute(href)
+		href = n.absolute(written)
 	}
 	if !ok || hasScheme(href, "javascript:") || hasScheme(href, "data:") {
 		a.DataAtom, a.Data = atom.Span, "span"
 	}
 	setAttribute(a, "href", href)
+	return len(href) - len(written)
 }
 
-// resolvePicture takes the address that a script would load in place of a placeholder. The library drops a picture with none.
-func (n Node) resolvePicture(img *html.Node) {
-	if src := sourceOf(img); !isFetched(src) {
+// resolvePicture is resolveAnchor for the address that a script would load in place of a placeholder. The library drops a picture with none.
+func (n Node) resolvePicture(img *html.Node) int {
+	written := sourceOf(img)
+	if !isFetched(written) {
 		setAttribute(img, "src", "")
-	} else {
-		setAttribute(img, "src", n.absolute(src))
+		return 0
 	}
+	src := n.absolute(written)
+	setAttribute(img, "src", src)
+	return len(src) - len(written)
 }
 
 func setAttribute(n *html.Node, name, text string) {
