@@ -212,6 +212,25 @@ func TestGoneWaitsForARunThatPassedAndSawEverything(t *testing.T) {
 	}
 }
 
+func TestStoppedOrAbandonedRunLosesNoChanges(t *testing.T) {
+	onBothStores(t, func(t *testing.T, use func(*project) *project) {
+		shop := newChangingShop(t, 20)
+		p := use(newProject(t, shop.base, changesSpec+"rules: [{when: status == 418, then: stop}]\n"))
+		p.run(0, "run", "spec.yaml")
+		shop.set(1, 20, 11)
+		p.run(0, "run", "spec.yaml", "--limit", "6")
+		shop.set(15, 15, -http.StatusTeapot)
+		p.run(1, "run", "spec.yaml", "--fresh")
+		if rows := len(lines(p.read("log.csv"))); rows < 30 {
+			t.Errorf("the appended file has only %d lines", rows)
+		}
+		shop.set(15, 15, 11)
+		p.run(0, "run", "spec.yaml", "--fresh")
+		dearer := changed{"changed", 1, 20, 11, 10}
+		p.hasChanges([]changed{dearer}, []changed{{"new", 1, 20, 10, 0}, dearer})
+	})
+}
+
 func TestMistakesInChanges(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][3]string{

@@ -23,7 +23,8 @@ type changeReporter struct {
 
 func (l *leader) newChangeReporter(record runstate.Record, out *sinks.Set) *changeReporter {
 	plan := l.deps.Plan
-	tracker := changes.Tracker{Feeds: plan.Feeds(), Run: record.ID, Definition: record.Definition, Store: l.lease, Sinks: out}
+	feeds := plan.Sinks.Feeds(record.Values(), plan.BuildsOn())
+	tracker := changes.Tracker{Feeds: feeds, Run: record.ID, Definition: record.Definition, Store: l.lease, Sinks: out}
 	return &changeReporter{Tracker: tracker, plan: plan, store: l.deps.Store}
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"crawlrun/extract"
-	"crawlrun/internal/changes"
 	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
@@ -13,9 +12,6 @@ import (
 )
 
 // This file says when a run has looked at everything, so that a key which it did not see is gone.
-
-// Feeds lists the sinks that have `changes`.
-func (p *Plan) Feeds() []changes.Feed { return p.Sinks.Feeds(p.BuildsOn()) }
 
 // WhyPartial says why a finished run has not looked at everything, its failures aside, or gives "".
 func (p *Plan) WhyPartial(record runstate.Record, counts map[string]int64) string {
@@ -53,16 +49,6 @@ func (p *Plan) MayHide(f report.Failure, item string) bool {
 	}
 	_, has := parser.Items.Get(item)
 	return has && (f.Status != http.StatusNotFound && f.Status != http.StatusGone || !f.Followed && !f.Permanent)
-}
-
-// followedItems names the items that some sink follows with `changes`.
-func (p *Plan) followedItems() []string {
-	var items []string
-	for _, feed := range p.Feeds() {
-		items = append(items, feed.Items...)
-	}
-	slices.Sort(items)
-	return slices.Compact(items)
 }
 
 // changeFigures is what checks read as changes. A run that has no counts of an item has zeros.

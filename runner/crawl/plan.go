@@ -121,7 +121,7 @@ func Load(path string, opts schema.Options, conns Connections) (*Plan, *schema.D
 	if !diags.Failed() {
 		p.checkAppend(diags)
 	}
-	p.Followed = p.followedItems()
+	p.Followed = p.Sinks.Followed()
 	p.BeginHooks = compileHooks(spec.Hooks.Begin, spec.Names(eval.Crawl), diags)
 	p.EndHooks = compileHooks(spec.Hooks.End, p.endNames(), diags)
 	p.checks = p.compileChecks(diags)

@@ -1,7 +1,7 @@
 package sinkspec
 
 import (
-	"path/filepath"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,29 +15,38 @@ import (
 
 // A feed is a sink that has `changes`.
 type feed struct {
-	changes.Feed
-	src schema.Sink
+	output
+	kinds []changes.Kind
 }
 
-// Feeds lists the sinks that have `changes`. appends is the default of their files.
-func (p *Plan) Feeds(appends bool) []changes.Feed {
+// Feeds lists the sinks that have `changes`. buildsOn is sinks.Options.Append.
+func (p *Plan) Feeds(run value.Run, buildsOn bool) []changes.Feed {
 	return xslices.Map(p.feeds, func(f feed) changes.Feed {
-		f.Deferred = !keepsEveryRow(f.src, appends)
-		return f.Feed
+		d, _ := f.resolve(run) // Check and Open report a sink that has no destination
+		return changes.Feed{Route: f.Route, Kinds: f.kinds, Deferred: !keepsEveryRow(d, buildsOn)}
 	})
+}
+
+// Followed names the items of the sinks that have `changes`.
+func (p *Plan) Followed() []string {
+	var items []string
+	for _, f := range p.feeds {
+		items = append(items, f.Items...)
+	}
+	slices.Sort(items)
+	return slices.Compact(items)
 }
 
 // keepsEveryRow reports whether a sink has for good what it is given, whatever becomes of the run.
 // A file that is replaced, converted or uploaded does not.
-func keepsEveryRow(src schema.Sink, appends bool) bool {
-	path := src.File.Value
-	if !src.File.IsSet() || path == stdoutPath {
-		return true
+func keepsEveryRow(d sinks.Destination, buildsOn bool) bool {
+	switch d := d.(type) {
+	case sinks.File:
+		return *cmp.Or(d.Append, &buildsOn) && d.Format.CanAppend()
+	case sinks.Object:
+		return false
 	}
-	if src.Append != nil {
-		appends = *src.Append
-	}
-	return appends && !strings.Contains(path, "://") && slices.Contains([]string{".jsonl", ".ndjson", ".csv", ".tsv"}, strings.ToLower(filepath.Ext(path)))
+	return true
 }
 
 // withChanges compiles a sink that has `changes`. Its destination gets the shapes of the rows that are made of its items.
@@ -55,12 +64,12 @@ func (c *compiler) withChanges(src schema.Sink, items []string) {
 	if c.changeShapes = nil; len(c.outputs) == earlier {
 		return
 	}
-	f := feed{changes.Feed{Route: c.outputs[earlier].Route}, src}
+	f := feed{output: c.outputs[earlier]}
 	for _, r := range plain {
 		compared := slices.DeleteFunc(r.ColumnNames(), func(name string) bool {
 			return len(src.Changes.Fields) > 0 && !slices.ContainsFunc(src.Changes.Fields, func(t schema.Text) bool { return t.Value == name })
 		})
-		f.Kinds = append(f.Kinds, changes.NewKind(f.Name, r.Items[0], r.Key(), r.ColumnNames(), compared))
+		f.kinds = append(f.kinds, changes.NewKind(f.Name, r.Items[0], r.Key(), r.ColumnNames(), compared))
 	}
 	c.feeds = append(c.feeds, f)
 }
