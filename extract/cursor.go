@@ -57,12 +57,12 @@ func (c *cursor) RowKey() any {
 }
 
 // from gives the node that a selector, or a chain that begins with it, starts from.
-func (c *cursor) from(s *selector.Selector) selector.Node {
+func (c *cursor) from(s *selector.Selector) *selector.Node {
 	if c.link != nil && s.IsRow() {
 		c.linkReads++
-		return *c.link
+		return c.link
 	}
-	return c.row
+	return &c.row
 }
 
 // outcome is what has come of a query on one page.
@@ -74,13 +74,15 @@ const (
 	matched
 )
 
-func (c *cursor) first(q *query) (selector.Node, bool, error) {
-	n, ok, err := q.chain.First(c.from(q.chain[0]))
-	return n, ok, c.note(q, ok && n.Exists(), false, err)
+// first sets n to the query's first match, and reports whether there is one.
+func (c *cursor) first(q *query, n *selector.Node) (bool, error) {
+	*n = *c.from(q.chain[0])
+	ok, err := q.chain.Seek(n)
+	return ok, c.note(q, ok && n.Exists(), false, err)
 }
 
 func (c *cursor) all(q *query) ([]selector.Node, error) {
-	nodes, err := q.chain.All(c.from(q.chain[0]))
+	nodes, err := q.chain.All(*c.from(q.chain[0]))
 	nodes = selector.SpreadLinkedLists(nodes)
 	return nodes, c.note(q, len(nodes) > 1 || len(nodes) == 1 && nodes[0].Exists(), true, err)
 }
@@ -95,7 +97,7 @@ func (c *cursor) note(q *query, found, all bool, err error) error {
 	}
 	// This runs for each field of each row, and a Node is too large to copy for nothing.
 	if c.trace != nil {
-		c.trace.selector(q, c.from(q.chain[0]), found)
+		c.trace.selector(q, *c.from(q.chain[0]), found)
 	}
 	if err != nil {
 		return &failure{reason: "unreadable page", err: fmt.Errorf("%s (%s): %s: %w", q.owner, line(q.src[0].Pos), q, err)}
@@ -184,7 +186,7 @@ func (c *cursor) lookUp(source string, all bool) (nodes []selector.Node, err err
 			return nil, err
 		}
 	}
-	nodes, err = s.Find(c.from(s), !all)
+	nodes, err = s.Find(*c.from(s), !all)
 	if len(nodes) > 0 && nodes[0].Exists() {
 		c.hits++
 	}

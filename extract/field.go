@@ -13,6 +13,7 @@ import (
 	"crawlrun/internal/eval"
 	"crawlrun/internal/selector"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -27,7 +28,8 @@ type fieldReader struct {
 	// whyMissing has the cause for each required field that was missing when last read.
 	whyMissing map[*field]string
 	// shared is set while the combinations of an item's `for` are read.
-	shared map[*field]sharedValue
+	shared    map[*field]sharedValue
+	fieldRoom xslices.Slab[value.Field]
 }
 
 // read reads a field from the current row. A missing value with no default is
@@ -40,15 +42,15 @@ func (r *fieldReader) read(f *field) (value any, err error) {
 	case f.query != nil:
 		var n selector.Node
 		var ok bool
-		if n, ok, err = r.cursor.first(f.query); ok && err == nil {
-			value, err = r.readMatch(f, n)
+		if ok, err = r.cursor.first(f.query, &n); ok && err == nil {
+			value, err = r.readMatch(f, &n)
 		} else if err == nil {
 			r.explain(f, "%v", noMatch{f.query, r.cursor.row})
 		}
 	case len(f.fields) > 0:
-		value, err = r.readMatch(f, r.cursor.row)
+		value, err = r.readMatch(f, new(r.cursor.row))
 	case f.expr != nil:
-		value, err = r.evalAndConvert(f, nil, r.cursor.row)
+		value, err = r.evalAndConvert(f, nil, new(r.cursor.row))
 	}
 	if f.otherwise != nil {
 		value, err = r.readElse(f, value, err)
@@ -98,8 +100,9 @@ func (r *fieldReader) readList(f *field) (any, error) {
 	}
 	counted := r.cursor.counted
 	defer func() { r.cursor.counted = counted }()
-	for i, n := range nodes {
-		r.cursor.counted = countedRow{&nodes[i], i + 1}
+	for i := range nodes {
+		n := &nodes[i]
+		r.cursor.counted = countedRow{n, i + 1}
 		value, err := r.readMatch(f, n)
 		if err != nil {
 			return nil, err
@@ -112,13 +115,13 @@ func (r *fieldReader) readList(f *field) (any, error) {
 }
 
 // readMatch applies the field's regex, expr and type to one match.
-func (r *fieldReader) readMatch(f *field, n selector.Node) (val any, err error) {
+func (r *fieldReader) readMatch(f *field, n *selector.Node) (val any, err error) {
 	switch {
 	case n.IsJSON() && !n.Exists():
 		r.explain(f, "the JSON value is null")
 		return nil, nil
 	case len(f.fields) > 0:
-		return r.readObject(f, n)
+		return r.readObject(f, *n)
 	case n.IsJSON():
 		val, err = n.Value()
 	case f.src.Type == schema.URL && (f.pattern != nil || f.expr != nil):
@@ -156,7 +159,7 @@ func (r *fieldReader) pick(f *field, val any) any {
 }
 
 // evalAndConvert applies expr and type to a value that came from n.
-func (r *fieldReader) evalAndConvert(f *field, value any, n selector.Node) (_ any, err error) {
+func (r *fieldReader) evalAndConvert(f *field, value any, n *selector.Node) (_ any, err error) {
 	if f.expr != nil {
 		r.scope.Value = value
 		if value, err = f.expr.Eval(r.scope); err != nil {
@@ -186,7 +189,7 @@ func (r *fieldReader) evalAndConvert(f *field, value any, n selector.Node) (_ an
 	case kind != schema.URL:
 		converted, err = f.convert(value, r.scope.Now)
 	case isText:
-		converted, err = r.response.resolve(text, n)
+		converted, err = r.response.resolve(text, *n)
 	default:
 		err = errors.New("it is not text")
 	}

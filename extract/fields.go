@@ -46,7 +46,7 @@ func (r *fieldReader) matchesNothing(fields []*field) bool {
 		if f.query == nil {
 			return anySelects(f.fields) && !r.matchesNothing(f.fields)
 		}
-		n, ok, err := f.query.chain.First(r.cursor.from(f.query.chain[0]))
+		n, ok, err := f.query.chain.First(*r.cursor.from(f.query.chain[0]))
 		return ok && n.Exists() || err != nil
 	})
 }
@@ -56,7 +56,9 @@ func (r *fieldReader) matchesNothing(fields []*field) bool {
 func (r *fieldReader) readUpTo(fields []*field, values []value.Field, n int) ([]value.Field, error) {
 	outer, hits := r.scope.Item, r.cursor.hits
 	defer func() { r.scope.Item = outer }()
-	values = slices.Grow(values, len(fields)-len(values))
+	if cap(values) < len(fields) {
+		values = append(r.fieldRoom.Make(len(fields)), values...)
+	}
 	for _, f := range fields[len(values):n] {
 		if r.scope.Item = values; len(outer) > 0 && f.uses&eval.NameItem != 0 {
 			r.scope.Item = slices.Concat(values, outer)

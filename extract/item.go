@@ -129,6 +129,10 @@ func (r *itemReader) read(it *item) error {
 		return err
 	}
 	r.out.found = r.out.found || it.readsContent() || !r.parser.readsContent
+	if rows := r.cursor.rows; r.kept == 1 && rows != nil && it.when == nil && it.src.Max == 0 {
+		// Each row is likely to give an item. Without this, append would copy a long list five times over.
+		r.out.result.Items = slices.Grow(r.out.result.Items, len(rows.rows))
+	}
 	r.out.result.Items = append(r.out.result.Items, r.marked(it, values))
 	r.kept++
 	r.scope.Item = values

@@ -177,7 +177,8 @@ func (p *pager) nextLink(n *next) (_ link, leftOut string, err error) {
 
 // firstLink passes over matches that have no link, such as a label beside the button.
 func (p *pager) firstLink(q *query) (selector.Node, string, error) {
-	node, ok, err := p.cursor.first(q)
+	var node selector.Node
+	ok, err := p.cursor.first(q, &node)
 	if !ok {
 		return node, "", err
 	}

@@ -10,11 +10,25 @@ type Chain []*Selector
 
 // First returns the first match, and stops looking there.
 func (c Chain) First(from Node) (Node, bool, error) {
-	if len(c) == 1 && c[0].shortcut != nil {
-		if n, found, applies := c[0].shortcut(from); applies {
-			return n, found, nil
+	if found, err := c.Seek(&from); !found {
+		return Node{}, false, err
+	}
+	return from, true, nil
+}
+
+// Seek is First for each field of each row, where copying a Node would cost more than
+// finding it. It moves at to the match. If there is none, at is of no further use.
+func (c Chain) Seek(at *Node) (found bool, err error) {
+	if len(c) == 1 {
+		if found, applies := c[0].shortcut(at); applies {
+			return found, nil
 		}
 	}
+	*at, found, err = c.search(*at)
+	return found, err
+}
+
+func (c Chain) search(from Node) (Node, bool, error) {
 	// The first match of each step nearly always leads to the answer.
 	at := from
 	for i, s := range c {

@@ -39,7 +39,7 @@ func compileCSS(source string) (*Selector, *Error) {
 	}
 	c, err := parseCSS(source)
 	if err == nil {
-		return &Selector{finder: c, shortcut: c.inOneStep, searchesSubtree: c.searchesSubtree}, nil
+		return &Selector{finder: c, searchesSubtree: c.searchesSubtree}, nil
 	}
 	if len(splitOutside(source, '/', true)) > 1 || strings.Contains(source, "[@") {
 		err = errors.New(`it looks like XPath, which must start with "/", "./" or ".//"`)
@@ -152,16 +152,16 @@ func (parts compounds) namesTemplate(t *tree, r ref) bool {
 }
 
 // inOneStep is the shortcut for a selector that is one walk over the row.
-func (c *css) inOneStep(from Node) (first Node, found, applies bool) {
+func (c *css) inOneStep(at *Node) (found, applies bool) {
 	steps := c.paths[0].steps
-	if len(c.paths) > 1 || len(steps) != 1 || !steps[0].axis.descends() || c.ending != "" || from.kind != inTree || from.holdsMarkup() {
-		return Node{}, false, false
+	if len(c.paths) > 1 || len(steps) != 1 || !steps[0].axis.descends() || c.ending != "" || at.kind != inTree || at.holdsMarkup() {
+		return false, false
 	}
-	steps[0].visit(from.tree, from.ref, func(r ref) bool {
-		first, found = Node{doc: from.doc, tree: from.tree, ref: r, kind: inTree}, true
+	steps[0].visit(at.tree, at.ref, func(r ref) bool {
+		at.ref, found = r, true
 		return false
 	})
-	return first, found, true
+	return found, true
 }
 
 func (c *css) find(from Node, first bool) ([]Node, error) {

@@ -66,7 +66,7 @@ func (c Chain) Edited(until *Boundary, remove []*Selector) (Chain, error) {
 		if e.remove, removes = remove, true; e.until != nil || len(remove) > 0 {
 			e.intoMarkup = e.intoMarkup || i+1 < len(c) && c[i+1].readsMarkup()
 			edited := *s
-			edited.finder, edited.edit, edited.shortcut, edited.searchesSubtree = elements.finder, e, nil, false
+			edited.finder, edited.edit, edited.searchesSubtree = elements.finder, e, false
 			c[i] = &edited
 		}
 	}

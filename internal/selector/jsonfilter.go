@@ -175,7 +175,8 @@ func planSingle(source string) operand {
 		if source[0] == '$' {
 			at = w.root
 		}
-		if n, found, applies := p.byNames(Node{kind: inJSON, json: at}); found {
+		n := Node{kind: inJSON, json: at}
+		if found, applies := p.byNames(&n); found {
 			return n.json.Value()
 		} else if applies {
 			return nothing{}

@@ -49,7 +49,7 @@ func compileJSONPath(source string) (*Selector, *Error) {
 	}
 	p, err := planJSONPath(source)
 	if err == nil {
-		return &Selector{finder: p, shortcut: p.byNames, JSON: true}, nil
+		return &Selector{finder: p, JSON: true}, nil
 	}
 	mistake := &Error{Message: strings.TrimPrefix(err.Error(), "jsonpath: ")}
 	if m := jsonPathPosition.FindStringSubmatch(mistake.Message); m != nil {
@@ -140,23 +140,25 @@ func (p *jsonPath) find(from Node, first bool) ([]Node, error) {
 	w.walk(p.segments, root)
 	found := make([]Node, len(w.found))
 	for i, match := range w.found {
-		found[i] = Node{doc: from.doc, kind: inJSON, json: match}
+		n := &found[i]
+		n.doc, n.kind, n.json = from.doc, inJSON, match
 	}
 	return found, nil
 }
 
 // byNames is the shortcut for a path that has names.
-func (p *jsonPath) byNames(from Node) (first Node, found, applies bool) {
-	if p.names == nil || from.kind != inJSON || !from.json.IsObject() {
-		return Node{}, false, false
+func (p *jsonPath) byNames(at *Node) (found, applies bool) {
+	if p.names == nil || at.kind != inJSON || !at.json.IsObject() {
+		return false, false
 	}
-	linked := from.json.IsLinkedData()
+	member := at.json
 	for _, name := range p.names {
-		if from.json, found = from.json.Member(name); !found {
-			return Node{}, false, !linked
+		if member, found = member.Member(name); !found {
+			return false, !at.json.IsLinkedData()
 		}
 	}
-	return from, true, true
+	at.json = member
+	return true, true
 }
 
 type jsonWalk struct {

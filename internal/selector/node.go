@@ -32,7 +32,7 @@ const (
 func (n Node) computed(value any) Node { return Node{doc: n.doc, kind: computed, value: value} }
 
 // Value is what a field gets: a JSON value as it is, else text as a reader sees it.
-func (n Node) Value() (any, error) {
+func (n *Node) Value() (any, error) {
 	switch n.kind {
 	case inJSON:
 		return n.json.Value(), nil
@@ -71,12 +71,12 @@ func (n Node) Source() (string, error) {
 }
 
 // IsJSON reports whether the match is a JSON value.
-func (n Node) IsJSON() bool { return n.kind == inJSON }
+func (n *Node) IsJSON() bool { return n.kind == inJSON }
 
 // Exists reports whether the match shows that the page holds something. A
 // JSON null does not, nor does an XPath function's false or zero, which any
 // page can give.
-func (n Node) Exists() bool {
+func (n *Node) Exists() bool {
 	switch n.kind {
 	case inJSON:
 		return !n.json.IsNull()
@@ -113,7 +113,7 @@ func (n Node) treeStart(descends bool) (*tree, ref, error) {
 	return t, ref{node: t.root}, nil
 }
 
-func (n Node) holdsMarkup() bool {
+func (n *Node) holdsMarkup() bool {
 	if n.isElement() && (!hasOnlyText(n.node) || !n.tree.xml && n.node.DataAtom != atom.Script && n.node.DataAtom != atom.Textarea) {
 		return false
 	}

@@ -47,9 +47,6 @@ type Selector struct {
 	source string
 	// edit, if set, changes what the finder finds.
 	edit *edit
-	// shortcut, if set, finds the first match from a row without allocating, where it applies.
-	// Only the plainest selectors have one, and most fields are those.
-	shortcut func(from Node) (first Node, found, applies bool)
 	// searchesSubtree says that its matches from a node include those from the node's descendants.
 	searchesSubtree bool
 	// JSON says that matches are JSON values, with types of their own.
@@ -132,6 +129,20 @@ func (currentRow) find(from Node, _ bool) ([]Node, error) { return []Node{from},
 
 // IsRow reports whether the selector is ".", which finds whatever it is given.
 func (s *Selector) IsRow() bool { return s.finder == currentRow{} }
+
+// shortcut moves at to the first match without allocating, where it applies. Only the plainest
+// selectors have one, and most fields are those. A call through an interface would put at on the heap.
+func (s *Selector) shortcut(at *Node) (found, applies bool) {
+	if s.edit == nil {
+		switch f := s.finder.(type) {
+		case *css:
+			return f.inOneStep(at)
+		case *jsonPath:
+			return f.byNames(at)
+		}
+	}
+	return false, false
+}
 
 // Find returns the matches from a node: all of them, or with first set, at most one.
 func (s *Selector) Find(from Node, first bool) (found []Node, err error) {

@@ -51,11 +51,13 @@ const (
 func (j JSON) token() jsonToken { return j.text.tokens[j.at] }
 
 // next is the value after j and all that it holds.
-func (j JSON) next() JSON {
-	if t := j.token(); t.kind >= jsonList {
-		return JSON{j.text, t.end}
+func (j JSON) next() JSON { return JSON{j.text, after(j.text.tokens, j.at)} }
+
+func after(tokens []jsonToken, at uint32) uint32 {
+	if t := &tokens[at]; t.kind >= jsonList {
+		return t.end
 	}
-	return j.inner()
+	return at + 1
 }
 
 // inner is the token right after j's own.
@@ -78,10 +80,11 @@ func (j JSON) Member(name string) (member JSON, ok bool) {
 	if !j.IsObject() {
 		return JSON{}, false
 	}
-	for key, end := j.inner(), j.token().end; key.at < end; key = key.inner().next() {
-		t := key.token()
-		if t.kind == jsonString && string(j.text.data[t.start:t.end]) == name || t.kind == jsonEscaped && key.string() == name {
-			member, ok = key.inner(), true
+	data, tokens := j.text.data, j.text.tokens
+	for at, end := j.at+1, j.token().end; at < end; at = after(tokens, at+1) {
+		t := &tokens[at]
+		if t.kind == jsonString && string(data[t.start:t.end]) == name || t.kind == jsonEscaped && (JSON{j.text, at}).string() == name {
+			member, ok = JSON{j.text, at + 1}, true
 		}
 	}
 	if !ok && j.text.headerFor != nil {

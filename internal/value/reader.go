@@ -4,7 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"strings"
 	"time"
+
+	"crawlrun/internal/xslices"
 )
 
 // maxStoredDepth leaves room for what a spec wraps around the deepest JSON.
@@ -23,8 +26,24 @@ func ReadValue(b []byte) (v any, rest []byte, err error) {
 }
 
 // ReadItem reads what AppendItem wrote, and returns the bytes after it.
-func ReadItem(b []byte) (Item, []byte, error) {
-	r := Reader{Rest: b, copied: string(b)}
+func ReadItem(b []byte) (Item, []byte, error) { return new(ItemReader).Read(b) }
+
+// An ItemReader reads items that will be dropped together. They share blocks of memory, which saves allocations.
+type ItemReader struct {
+	reader Reader
+	text   strings.Builder
+}
+
+// Read is ReadItem.
+func (ir *ItemReader) Read(b []byte) (Item, []byte, error) {
+	const longestBlock = 8 << 10
+	if size := ir.text.Cap(); len(b) > size-ir.text.Len() {
+		ir.text.Reset()
+		ir.text.Grow(max(len(b), min(2*size, longestBlock)))
+	}
+	ir.text.Write(b)
+	r := &ir.reader
+	r.Rest, r.Err, r.copied = b, nil, ir.text.String()
 	it := Item{Name: r.bytes(), Fields: r.fields(0)}
 	if r.Err != nil {
 		return Item{}, nil, r.Err
@@ -40,7 +59,9 @@ type Reader struct {
 	// Reveal gives back the text that a Mask took out for a Reference.
 	Reveal func(name string, form int) (string, error)
 	// copied, if set, ends with Rest. Strings are then parts of it, and cost no allocation each.
-	copied string
+	copied    string
+	listRoom  xslices.Slab[any]
+	fieldRoom xslices.Slab[Field]
 }
 
 // Fail ends the reading. The first fault is the one that is kept.
@@ -172,7 +193,7 @@ const maxPrealloc = 64
 
 func (r *Reader) list(depth int) []any {
 	n := r.Count()
-	list := make([]any, 0, min(n, maxPrealloc))
+	list := r.listRoom.Make(min(n, maxPrealloc))
 	for ; n > 0 && r.Err == nil; n-- {
 		list = append(list, r.value(depth+1))
 	}
@@ -181,7 +202,7 @@ func (r *Reader) list(depth int) []any {
 
 func (r *Reader) fields(depth int) []Field {
 	n := r.Count()
-	fields := make([]Field, 0, min(n, maxPrealloc))
+	fields := r.fieldRoom.Make(min(n, maxPrealloc))
 	for ; n > 0 && r.Err == nil; n-- {
 		fields = append(fields, Field{r.Text(), r.value(depth + 1)})
 	}

@@ -40,6 +40,7 @@ func (d *drainer) unpack(ctx context.Context, entries []store.Entry) (*delivery,
 	if err := loop.Retry(ctx, d.log, func() error { return v.marks.Sift(ctx, d.lease) }); err != nil {
 		return nil, err
 	}
+	var reader value.ItemReader
 	for i := range v.pages {
 		page, r, items := &v.pages[i], &v.receipts[i], v.marks[i].Items
 		page.Items, r.marks = make([]value.Item, 0, len(items)), make([]*lasting.Item, 0, len(items))
@@ -47,7 +48,7 @@ func (d *drainer) unpack(ctx context.Context, entries []store.Entry) (*delivery,
 			if items[j].Repeat {
 				continue
 			}
-			item, _, err := value.ReadItem(items[j].Content)
+			item, _, err := reader.Read(items[j].Content)
 			if err != nil {
 				return nil, err
 			}
