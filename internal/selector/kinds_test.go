@@ -229,6 +229,8 @@ func TestFormats(t *testing.T) {
 	check(t, `<p><!-- <tr><td>x</td></tr> -->`, map[string]string{"//comment() >> as=html >> td": "x"})
 	fails(t, "a,b\n1,2\n3,4,5\n", "as=csv", "line:3: the row has 3 cells")
 	fails(t, "a,b\n1,\"2\n", "as=csv", "never closed")
+	fails(t, "\"d\"d\tj\tj", "as=csv", "text follows the closing quote")
+	fails(t, "\"d,j", "as=csv", "never closed")
 	fails(t, "<!doctype html><p>Blocked", "as=csv", "not CSV")
 	fails(t, "{}\n{\"n\":", "as=jsonl", "line:2")
 }

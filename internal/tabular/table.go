@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,6 +28,8 @@ type Row struct {
 
 // NewTable consumes the header, and all above it.
 func NewTable(l *Lines, h Header) *Table {
+	// A header that could not be split has no separator, and cutting at "" would never end.
+	h.Separator = cmp.Or(h.Separator, noSeparator)
 	t := &Table{lines: l, header: h, Where: Place(l.name, l.number+h.From+1)}
 	l.skip(h.From + h.span)
 	return t
