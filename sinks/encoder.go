@@ -30,6 +30,11 @@ func (e *encoder) appendEntries(b []byte, entries []Entry, log *loggedWrite) []b
 	for _, entry := range entries {
 		for n, item := range entry.Items {
 			start := len(b)
+			if cap(b)-start < start/8 {
+				// append alone grows a large buffer by a quarter, and so copies it five times over.
+				const mostSpare = 8 << 20
+				b = slices.Grow(b, min(start, mostSpare))
+			}
 			switch {
 			case !e.route.Takes(entry, item):
 				continue

@@ -45,6 +45,8 @@ func (s *slab[T]) keep(list []T) []T {
 func (s *slab[T]) openChunk() {
 	if s.opened == len(s.chunks) {
 		s.chunks = append(s.chunks, make([]T, chunkSize))
+		// Memory fresh from the kernel takes two page faults if it is read before it is written, as a node's links are.
+		clear(s.chunks[s.opened])
 	}
 	s.chunk, s.used = s.chunks[s.opened], 0
 	s.opened++
