@@ -100,8 +100,10 @@ func (p *pager) nextPage(n *next) (stop string, err error) {
 		return "", err
 	}
 	link := found.url
-	history, stop := p.compare(n, link)
+	history, stop, err := p.compare(n, link)
 	switch {
+	case err != nil:
+		return "", err
 	case stop != "":
 		p.out.result.Items, p.out.result.Follow, p.out.result.SavePath = nil, nil, ""
 		return stop, nil

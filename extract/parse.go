@@ -55,6 +55,7 @@ func (p *Program) Parse(in Input) (result Result) {
 		x.out.count("text:broken JSON blocks passed over", broken)
 	}
 	p.cleanURLs(ps, &x.out.result, in.Secrets)
+	p.requests.NoteEchoes(x.out.result.Follow, in.Secrets)
 	x.out.explainNoItems(ps)
 	x.out.result.Action, x.out.result.ByRule = schema.ThenAccept, verdict.ByRule
 	return x.out.result

@@ -77,6 +77,8 @@ type Result struct {
 	Items  []Item
 	Follow []*request.Request
 	Update []value.Field
+	// PageMark is set for a page so far into its chain that only the store can tell whether it repeats an earlier one.
+	PageMark dedup.Mark
 	// SavePath is absolute.
 	SavePath string
 	Counts   map[string]int64

@@ -3,6 +3,7 @@ package extract
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"crawlrun/internal/eval"
@@ -21,6 +22,9 @@ type query struct {
 
 const forValue = "for its value, write `expr: %s` in a field, or `url: ${{ %[1]s }}` in a follow"
 
+// rowName finds a row's number or key, alone or in a sum, where a selector is expected.
+var rowName = regexp.MustCompile(`^row(?:no|key)(?:$| *[+*] *\S| [-/] | \?\? )`)
+
 // compileQuery gives nil for a key that is left out.
 func (c *compiler) compileQuery(src schema.Chain, at keyContext) *query {
 	if len(src) == 0 {
@@ -31,7 +35,7 @@ func (c *compiler) compileQuery(src schema.Chain, at keyContext) *query {
 	c.uses |= eval.NameSelectors
 	for i, step := range src {
 		s, err := selector.Compile(step.Value)
-		switch isValue := i == 0 && at.names.Resembles(step.Value); {
+		switch isValue := i == 0 && (at.names.Resembles(step.Value) || rowName.MatchString(step.Value)); {
 		case isValue && err == nil:
 			c.diags.Errorf(step.Pos, "this is taken as a CSS selector; "+forValue+", or begin it with css= to keep the selector", step.Value)
 		case isValue:

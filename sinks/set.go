@@ -58,7 +58,7 @@ func (s *Set) Write(ctx context.Context, entries []Entry) (all []Rejection, _ er
 		if s.destinations[i].Routing().Changes {
 			continue
 		}
-		rejected, err := sink.Write(ctx, entries)
+		rejected, err := sink.Write(ctx, withoutStored(entries, s.destinations[i].Routing().Name))
 		if err != nil {
 			return nil, err
 		}

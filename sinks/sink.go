@@ -111,6 +111,8 @@ type Entry struct {
 	// says for each item whether lasting dedup will keep later runs from storing it again.
 	Task       string
 	Remembered []bool
+	// storedIn has what NoteStored was told.
+	storedIn map[int][]string
 }
 
 // Rejection is an item that a sink refused because of its data.

@@ -18,10 +18,14 @@ type Entry struct {
 	// Mark is that of a request which format 1 queued, and which therefore has no Page.
 	Mark    store.LastingMark
 	Retried bool
-	Items   []Item
+	// Sink is the one sink that a Retried item goes to.
+	Sink  string
+	Items []Item
 
 	// again and linksOnly are as the flags of a step say.
 	again, linksOnly bool
+	// ownerAge is the Age of the Owner's mark.
+	ownerAge int64
 	// partial has the itemKey marks that an earlier run left for the page.
 	partial []dedup.Key
 }
@@ -35,8 +39,14 @@ type Item struct {
 	Content []byte
 	// Repeat is set by Sift, and says that the sinks must not get the item.
 	Repeat bool
-	// Refusals is the number of sinks that rejected the item. The caller sets it before Record.
-	Refusals int
+	// StoredIn is set by Sift, and names the sinks that must not get it, since they took it when another did not.
+	StoredIn []string
+	// RefusedBy names the sinks that rejected the item. The caller sets it before Record.
+	RefusedBy []string
+
+	share *share
+	// settled says that every sink has it.
+	settled bool
 }
 
 // Remembered says, for each item that is no Repeat, whether later runs will know that it was stored. It is nil if none is.
@@ -53,13 +63,16 @@ func (e *Entry) Remembered() (all []bool) {
 	return all
 }
 
-// Sift finds the items that are stored already. What it finds does not depend on
+// Sift finds the items that are stored already, in all the sinks or in some. What it finds does not depend on
 // how the outbox is cut into groups, so a group that a crash repeats comes out the same.
-func (g Group) Sift(ctx context.Context, memory store.Memory) error {
+func (g Group) Sift(ctx context.Context, memory store.Memory, sinks []string) error {
 	if err := g.siftPages(ctx, memory); err != nil {
 		return err
 	}
-	return g.siftKeyed(ctx, memory)
+	if err := g.siftKeyed(ctx, memory); err != nil {
+		return err
+	}
+	return g.siftShares(ctx, memory, sinks)
 }
 
 func readMarks(ctx context.Context, memory store.Memory, keys []dedup.Key) (map[dedup.Key]store.StoredMark, error) {
@@ -85,6 +98,7 @@ func (g Group) siftPages(ctx context.Context, memory store.Memory) error {
 	for i := range g {
 		e, owner := &g[i], owners[g[i].Page.Owner]
 		if e.again = !e.Retried && owner.State == store.Unfinished && owner.Age > 0; e.again {
+			e.ownerAge = owner.Age
 			keys = append(keys, e.Page.statusKeys()...)
 			for _, item := range e.Items {
 				keys = append(keys, itemKey(e.Page, item.Content))
@@ -96,7 +110,7 @@ func (g Group) siftPages(ctx context.Context, memory store.Memory) error {
 		if e := &g[i]; e.again {
 			e.siftAgain(func(key dedup.Key) bool {
 				mark, found := marks[key]
-				return found && mark.Age > 0 && mark.Age <= owners[e.Page.Owner].Age
+				return found && mark.Age > 0 && mark.Age <= e.ownerAge
 			})
 		}
 	}
@@ -184,6 +198,7 @@ func (g Group) Record(ack *store.Ack) {
 			e.recordPage(ack, rejected)
 		}
 	}
+	g.recordShares(ack)
 }
 
 func count(ack *store.Ack, counter string) {
@@ -194,14 +209,16 @@ func count(ack *store.Ack, counter string) {
 }
 
 func (e *Entry) recordItems(ack *store.Ack) (rejected int) {
-	for _, item := range e.Items {
-		switch rejected += item.Refusals; {
-		case item.Refusals > 0 && item.isKeyed():
+	for i := range e.Items {
+		item := &e.Items[i]
+		item.settled = e.isSettled(item)
+		switch rejected += len(item.RefusedBy); {
+		case !item.settled && item.isKeyed():
 			// Another sink may have taken it, so the next item under this key differs from what some sink has.
 			ack.Marks = append(ack.Marks, store.LastingMark{Key: item.Mark.Key, TTL: item.Mark.TTL})
 		case item.Repeat:
 			count(ack, store.DuplicateItems)
-		case item.Refusals == 0 && !item.Mark.Key.IsZero():
+		case item.settled && !item.Mark.Key.IsZero():
 			ack.Marks = append(ack.Marks, item.Mark)
 		}
 	}
@@ -229,7 +246,7 @@ func (e *Entry) recordPage(ack *store.Ack, rejected int) {
 		ack.Forget = append(ack.Forget, e.partial...)
 	}
 	for _, item := range e.Items {
-		if (rejected > 0 || e.Retried) && !p.Owner.IsZero() && item.Refusals == 0 && !item.Repeat {
+		if (rejected > 0 || e.Retried) && !p.Owner.IsZero() && item.settled && !item.Repeat {
 			ack.Marks = append(ack.Marks, store.LastingMark{Key: itemKey(p, item.Content), TTL: p.TTL})
 		}
 	}

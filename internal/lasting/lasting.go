@@ -3,7 +3,7 @@
 // A page is finished when its items are stored, and so are those of every page that it leads to.
 // Later runs skip a finished page. They visit an unfinished one again for its links, and leave out
 // the items that are stored already. An item with a key is left out if it equals the last one stored
-// under that key.
+// under that key. An item that some sinks have rejected goes again only to those that lack it.
 //
 // The coordinator passes each Group of outbox entries through Sift before the sinks, and through
 // Record after them. Record marks each page as finished, and adds it and its links to the run's trail.

@@ -31,7 +31,7 @@ func lead(t testing.TB) store.Leader {
 
 // deliver stores a group, and returns the content of the items that were not repeats.
 func deliver(t testing.TB, l store.Leader, g ...Entry) (stored string) {
-	must(t, Group(g).Sift(t.Context(), l))
+	must(t, Group(g).Sift(t.Context(), l, []string{"a", "b"}))
 	var ack store.Ack
 	Group(g).Record(&ack)
 	must(t, l.Ack(t.Context(), ack))

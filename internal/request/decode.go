@@ -44,6 +44,7 @@ func (in *reader) request() *Request {
 		Parser: in.Text(), Start: in.Text(), target: in.Text(), secrets: in.builder.secrets,
 	}
 	r.address, r.noDedup, r.formerKeys = r.target, has&noDedup != 0, has&currentKeys == 0
+	r.turnsPage = has&turnsPage != 0
 	if has&hasTask != 0 {
 		r.Task, _ = in.Value().(map[string]any)
 	}
@@ -75,6 +76,11 @@ func (in *reader) request() *Request {
 	}
 	if has&hasStyle != 0 {
 		r.style = formStyle{in.Text(), in.Text()}
+	}
+	if has&hasEchoes != 0 {
+		for n := in.Count(); n > 0 && in.Err == nil; n-- {
+			r.echoes = append(r.echoes, in.Text())
+		}
 	}
 	if has&hasJar != 0 {
 		r.Jar = in.jar()

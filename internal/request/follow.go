@@ -3,6 +3,7 @@ package request
 import (
 	"cmp"
 	"maps"
+	"net/http"
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
@@ -20,7 +21,7 @@ type From struct {
 	Link string
 	// Form is what `submit` found, and Link is then its action.
 	Form *web.Form
-	// Values is a digest of the page's values, for the next page of a form.
+	// Values is a digest of the page's values, for a next page that is a POST.
 	Values dedup.Key
 	Jar    web.Jar
 	// MovedTo is the new request's.
@@ -81,12 +82,28 @@ func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 	if byHeader := from.Link == "" && t.url == nil && t.query == nil && t.bodyKind == noBody; r.formerKeys && !byHeader {
 		id.fingerprint = id.former
 	}
-	if from.Form != nil && from.Form.IsPost && !from.Values.IsZero() {
-		// A site that keeps the page's number in its session gets the same form from every page.
+	if r.turnsPage = !from.Values.IsZero() && t.postsAlike(r, id, from); r.turnsPage {
+		// A site that keeps the page's number in its session gets the same request from every page.
 		id.fingerprint = fingerprint(id.with(from.Values))
 	}
 	t.builder.markNext(r, id.fingerprint, t.src.Dedup)
 	return r, nil
+}
+
+// postsAlike reports whether a next page is a POST that may be the same for all the pages of its chain.
+// One that has differed from page to page, and now does not, has come to its end like any link.
+func (t *Template) postsAlike(r *Request, id identity, from From) bool {
+	const sameForChain = eval.Crawl | eval.Late | eval.NameTask | eval.NameParent
+	switch current := from.Request; {
+	case r.Method() != http.MethodPost:
+		return false
+	case from.Form != nil, from.Link == "" && t.uses&^sameForChain == 0:
+		return true
+	case current.PageNo > 2 && !current.turnsPage:
+		return false
+	}
+	own, _, err := t.builder.queuedIdentity(from.Request)
+	return err == nil && own.fingerprint == id.fingerprint
 }
 
 // complete gives r its URL and the template's other parts, and returns its identity.

@@ -42,6 +42,17 @@ func (b *Builder) identityOf(r *Request, c composed, res *stableResolver, scope 
 	return id, err
 }
 
+// queuedIdentity identifies a request that is complete, and so needs no scope.
+func (b *Builder) queuedIdentity(r *Request) (identity, composed, error) {
+	res, blank := newStableResolver(r.secrets), new(eval.Scope)
+	c, err := r.compose(blank, res)
+	if err != nil {
+		return identity{}, c, err
+	}
+	id, err := b.identityOf(r, c, res, blank)
+	return id, c, err
+}
+
 // headersVary reports whether a spec may use headers to ask one URL for different pages of a parser. It does not
 // if only the parser's start entries set any, and all the same ones. A plain link back to a start page is then a duplicate.
 func headersVary(spec *schema.Spec, name string, parser schema.Parser) bool {

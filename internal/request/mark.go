@@ -77,6 +77,11 @@ func (b *Builder) markNext(r *Request, id fingerprint, own *schema.Scope) {
 	}
 }
 
+// PageMark gives the mark by which the store knows a page of r's chain that has this digest.
+func (r *Request) PageMark(digest dedup.Key) dedup.Mark {
+	return dedup.Mark{Run: dedup.Of([]byte("page"), r.chain.firstKey[:], digest[:])}
+}
+
 // Landed gives a copy of r with the Mark, Dropped and ID that a link to the URL would have, after r
 // was redirected there. scope is how long r itself is remembered.
 //
@@ -86,18 +91,16 @@ func (b *Builder) Landed(r *Request, url string, scope schema.Scope) *Request {
 	if r.Method() != http.MethodGet || r.noDedup && r.PageNo == 1 {
 		return nil
 	}
-	res, blank := newStableResolver(r.secrets), new(eval.Scope)
-	c, err := r.compose(blank, res)
+	own, c, err := b.queuedIdentity(r)
 	if err != nil {
 		return nil
 	}
-	own, err := b.identityOf(r, c, res, blank)
 	if _, fragment, found := strings.Cut(c.url, "#"); found {
 		url += "#" + fragment // as a browser keeps it
 	}
 	c.url = url
-	id, _ := b.identityOf(r, c, newStableResolver(r.secrets), blank) // it fails only as the last call did
-	if err != nil || id.fingerprint == own.fingerprint {
+	id, _ := b.identityOf(r, c, newStableResolver(r.secrets), new(eval.Scope)) // it fails only as the last call would
+	if id.fingerprint == own.fingerprint {
 		return nil
 	}
 	landed := new(*r)

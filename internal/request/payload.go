@@ -28,6 +28,8 @@ const (
 	hasReferer
 	hasJar
 	hasStyle
+	hasEchoes
+	turnsPage
 )
 
 type writer struct {
@@ -67,7 +69,7 @@ func (r *Request) sections() int {
 		bit(r.chain != chain{} || !r.Previous.IsZero(), hasChain) | bit(r.chain.noDedup, chainNoDedup) |
 		bit(detail, hasDetail) | bit(r.render != nil, hasRender) | bit(r.noDedup, noDedup) |
 		bit(r.MovedTo != "", hasMoved) | bit(r.Earlier != "", hasEarlier) | bit(r.referer != "", hasReferer) | bit(!r.formerKeys, currentKeys) |
-		bit(r.style != formStyle{}, hasStyle)
+		bit(r.style != formStyle{}, hasStyle) | bit(len(r.echoes) > 0, hasEchoes) | bit(r.turnsPage, turnsPage)
 }
 
 // encode gives a payload up to its cookies.
@@ -112,6 +114,10 @@ func (b *Builder) encode(r *Request) []byte {
 	}
 	if has&hasStyle != 0 {
 		w.texts(r.style.kind, r.style.charset)
+	}
+	if has&hasEchoes != 0 {
+		w.count(len(r.echoes))
+		w.texts(r.echoes...)
 	}
 	return w.b
 }

@@ -2,10 +2,13 @@ package request
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
+	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
@@ -15,6 +18,9 @@ import (
 func (b *Builder) Prepare(r *Request, now time.Time, run value.Run, session map[string]any) (*web.Request, error) {
 	out, err := b.prepare(r, &eval.Scope{Now: now, Run: run, Session: session, Task: r.Task, Secrets: new([]string)})
 	if err != nil {
+		if len(r.echoes) > 0 {
+			err = errors.New(r.redact(err.Error()))
+		}
 		return nil, b.secrets.RedactError(err)
 	}
 	return out, nil
@@ -45,7 +51,7 @@ func (b *Builder) prepare(r *Request, scope *eval.Scope) (*web.Request, error) {
 			out.Header.Del("Content-Type")
 		}
 	}
-	out.Secrets = *scope.Secrets
+	out.Secrets = append(*scope.Secrets, r.echoes...)
 	b.shareReferer(r, out)
 	if b.spec.HTTP.Cache.IsSet() {
 		out.CacheKey, err = r.cacheKey(scope)
@@ -91,6 +97,10 @@ func (r *Request) cacheKey(scope *eval.Scope) (string, error) {
 	anonymous := *r
 	anonymous.Parser = ""
 	id, err := r.withHeaders(anonymous.identify(c, res), r.headers, scope)
+	if r.turnsPage {
+		// Only its place in its chain says which page it asks for. Its values would change with the selectors.
+		id = fingerprint(dedup.Of(id[:], r.chain.first[:], r.chain.dataKey[:], []byte(strconv.Itoa(r.PageNo))))
+	}
 	return hex.EncodeToString(id[:]), err
 }
 

@@ -2,7 +2,8 @@
 //
 // Most values are evaluated when a request is queued. A late value, one that reads env, now(), session
 // or request, is queued as its expression and the other values that this reads, and is evaluated at
-// each attempt. Only those count in the dedup key. No payload holds a value from env.
+// each attempt. Only those count in the dedup key. No payload holds a value from env,
+// though one may hold a signature that the site repeated in a link: see NoteEchoes.
 package request
 
 import (
@@ -33,6 +34,10 @@ type Request struct {
 	Encoding string
 	// referer is the page that led to the request. It holds no secret.
 	referer string
+	// echoes are the secrets of an earlier attempt, such as its signature, that the site put into this request.
+	echoes []string
+	// turnsPage says that it is a next page which the site may know only by its session, as others are asked for alike.
+	turnsPage bool
 	// StandsForLink says that `try` or `test` was given a URL that no start entry has. It is not in the payload.
 	StandsForLink bool
 	// isSitemap is not in the payload, since a sitemap is never queued.
@@ -102,8 +107,12 @@ func (r *Request) Method() string {
 // Target is the absolute URL, with a ~ for each late value. It may hold values from env, so show URL instead.
 func (r *Request) Target() string { return r.target }
 
-// URL is Target for logs and failures, with no value from env.
-func (r *Request) URL() string { return r.secrets.Redact(r.target) }
+// URL is Target for logs and failures, with no secret.
+func (r *Request) URL() string { return r.redact(r.target) }
+
+func (r *Request) redact(text string) string {
+	return secret.RedactAny(r.secrets.Redact(text), r.echoes)
+}
 
 // Host is host[:port], or "file" for a saved page. It holds no value from env.
 func (r *Request) Host() string { return r.secrets.Redact(web.Host(r.target)) }
@@ -116,7 +125,7 @@ func (r *Request) Referer(resp *web.Response, policy string) string {
 		read := uses(p) &^ eval.NameVars
 		return read&(eval.NameEnv|eval.NameSession) != 0 && (read != eval.NameEnv || len(p.captured) > 0)
 	})
-	if page != "" && signed {
+	if page != "" && (signed || secret.HoldsAny(page, r.echoes)) {
 		return web.Origin(page) + "/"
 	}
 	return r.secrets.Referer(page)
@@ -128,7 +137,7 @@ func (r *Request) Body() string {
 	if err != nil {
 		return lateMarker
 	}
-	return r.secrets.Redact(c.body)
+	return r.redact(c.body)
 }
 
 // startOf gives the Start of a chain that begins at abs: its origin, or the whole URL of a saved page.

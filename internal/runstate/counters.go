@@ -27,6 +27,8 @@ const (
 	LongestGap Group = "longest gap"
 	// Read counts items by name before lasting dedup drops any, and only under it.
 	Read Group = "read"
+	// Kept counts, by name, the Items that a redo of the run would not store again. It has only those of tables with no key.
+	Kept Group = "kept"
 	// Figure has the counters below.
 	Figure Group = "figure"
 
@@ -45,7 +47,7 @@ const (
 )
 
 // figures are the groups that checks read. The others count events, by reason.
-var figures = []Group{Items, Filled, Blank, Absent, Gap, LongestGap, Read, Figure}
+var figures = []Group{Items, Filled, Blank, Absent, Gap, LongestGap, Read, Kept, Figure}
 
 // Counter names the group's counter for one reason.
 func (g Group) Counter(reason string) string { return string(g) + ":" + reason }

@@ -64,5 +64,22 @@ func RedactAny(text string, secrets []string) string {
 	return text
 }
 
+// Finder gives a function that lists those of the secrets which RedactAny would hide in a text.
+func Finder(secrets []string) func(text string) []string {
+	spellings := map[string][]value.Reference{}
+	for _, secret := range secrets {
+		spellings[secret] = spell("", secret)
+	}
+	distinct := slices.Sorted(maps.Keys(spellings))
+	return func(text string) (found []string) {
+		for _, secret := range distinct {
+			if holds(text, spellings[secret]) {
+				found = append(found, secret)
+			}
+		}
+		return found
+	}
+}
+
 // HoldsAny reports whether RedactAny would change the text.
 func HoldsAny(text string, secrets []string) bool { return RedactAny(text, secrets) != text }

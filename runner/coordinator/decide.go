@@ -84,9 +84,9 @@ func decideStart(f startFacts) startDecision {
 	case f.mustRedo() && !f.self.fresh && (retry || f.consumesRows):
 		return decided(refuse, "the last run is stopped: %s", strings.Join(f.last.FailedChecks, "\n"))
 	case f.mustRedo() && !f.self.fresh && f.rowsToRepeat() > 0:
-		return decided(refuse, "the last run is stopped for %s, and must start over, which would repeat the %s that it wrote to a table with no `key`: "+
-			"delete those rows, or let them be doubled, and pass --fresh; if the rows that it holds back are right, `crawlrun accept` lets it go on",
-			strings.Join(f.last.Broken, ", "), report.Plural(f.rowsToRepeat(), "row"))
+		return decided(refuse, "the last run is stopped for %s, and must start over, which would repeat %s: "+
+			"delete those rows, unless a `begin` hook does or they may be doubled, and pass --fresh; if the rows that it holds back are right, `crawlrun accept` lets it go on",
+			strings.Join(f.last.Broken, ", "), f.describeRepeats())
 	case !retry && (!resumable || f.mustRedo()):
 	case f.spec.Tasks != nil && f.batchIsLatest == nil:
 		return startDecision{action: askBatch}
@@ -149,12 +149,20 @@ func (f startFacts) mustRedo() bool {
 	return f.snap.Run.Open && len(f.last.Broken) > 0 && !f.stopAccepted
 }
 
-// rowsToRepeat counts the rows of the last run that a new one would store a second time.
+// rowsToRepeat counts the rows of the last run that a new one may store a second time. A begin hook may empty the table, but need not.
 func (f startFacts) rowsToRepeat() (rows int64) {
 	for _, item := range f.repeatedByRedo {
-		rows += f.snap.Counts[runstate.Items.Counter(item)]
+		rows += f.snap.Counts[runstate.Items.Counter(item)] - f.snap.Counts[runstate.Kept.Counter(item)]
 	}
 	return rows
+}
+
+func (f startFacts) describeRepeats() string {
+	rows := report.Plural(f.rowsToRepeat(), "row") + " that it wrote to a table with no `key`"
+	if f.spec.Tasks != nil {
+		return "up to " + rows + ", for tasks that are not in state 1"
+	}
+	return "the " + rows
 }
 
 // lacksVerdict reports whether the last batch is owed something by a run that the

@@ -39,6 +39,7 @@ type drainer struct {
 	changes  *changeReporter
 	tasks    *tasks
 	tally    *tally
+	kept     *keptTally
 	guard    *guard
 	drained  time.Time
 	// held is how many entries the guard last held back, and wide that they outgrew a group.
@@ -65,6 +66,7 @@ func (d *drainer) drain(ctx context.Context, snap store.Snapshot, next outlook) 
 	if err != nil {
 		return 0, err
 	}
+	d.kept.add(&ack, entries, v)
 	if err := d.tasks.end(ctx, entries, ack.Rejected); err != nil {
 		return 0, err
 	}
@@ -143,7 +145,7 @@ func (d *drainer) writeItems(ctx context.Context, entries []store.Entry, v *deli
 	for i, page := range v.pages {
 		stored = stored[:0]
 		for j, item := range page.Items {
-			if v.receipts[i].marks[j].Refusals == 0 {
+			if len(v.receipts[i].marks[j].RefusedBy) == 0 {
 				stored = append(stored, item)
 			}
 		}
@@ -157,7 +159,7 @@ func (d *drainer) writeItems(ctx context.Context, entries []store.Entry, v *deli
 // reject makes a failure of an item, which a retry will send to that sink alone.
 func (d *drainer) reject(v *delivery, r sinks.Rejection) store.Rejection {
 	from, item := v.receipts[r.Entry], v.pages[r.Entry].Items[r.Item]
-	from.marks[r.Item].Refusals++
+	from.marks[r.Item].RefusedBy = append(from.marks[r.Item].RefusedBy, r.Sink)
 	detail := runstate.Detail{Time: time.Now(), URL: from.url, Sink: r.Sink, Item: item.Name, Values: d.plan.Redact(string(item.AppendJSON(nil)))}
 	failure := store.Failure{Task: from.task, Reason: r.Reason, Message: d.plan.Redact(r.Message), Detail: detail.Bytes()}
 	d.failures.Report(failure, "url", detail.URL)

@@ -37,7 +37,7 @@ func (d *drainer) unpack(ctx context.Context, entries []store.Entry) (*delivery,
 			return nil, err
 		}
 	}
-	if err := loop.Retry(ctx, d.log, func() error { return v.marks.Sift(ctx, d.lease) }); err != nil {
+	if err := loop.Retry(ctx, d.log, func() error { return v.marks.Sift(ctx, d.lease, d.plan.Sinks.Names()) }); err != nil {
 		return nil, err
 	}
 	var reader value.ItemReader
@@ -51,6 +51,9 @@ func (d *drainer) unpack(ctx context.Context, entries []store.Entry) (*delivery,
 			item, _, err := reader.Read(items[j].Content)
 			if err != nil {
 				return nil, err
+			}
+			if items[j].StoredIn != nil {
+				page.NoteStored(len(page.Items), items[j].StoredIn)
 			}
 			page.Items, r.marks = append(page.Items, item), append(r.marks, &items[j])
 		}
@@ -72,7 +75,7 @@ func (v *delivery) open(entry store.Entry) (err error) {
 		var e crawl.Envelope
 		e, marks.Items[i].Content, err = crawl.OpenEnvelope(entry.Items[i])
 		if marks.Items[i].Mark, page.Only = e.Mark, e.Label; marks.Retried {
-			marks.Page = e.Page
+			marks.Page, marks.Sink = e.Page, e.Label
 		}
 	}
 	v.pages, v.marks, v.receipts = append(v.pages, page), append(v.marks, marks), append(v.receipts, receipt{task: entry.Task, url: head.Label})

@@ -99,12 +99,8 @@ func (p *Plan) RereadsRows() bool {
 	})
 }
 
-// RepeatedByRedo names the items that a table would have twice if an unfinished run began again. There are none
-// if a new run leaves out what the last has stored, or if a begin hook, which may well empty the table, comes first.
+// RepeatedByRedo names the items that a table would have twice if they were stored again, as it has no key.
 func (p *Plan) RepeatedByRedo() (items []string) {
-	if p.BuildsOn() || len(p.BeginHooks) > 0 {
-		return nil
-	}
 	for _, table := range p.Sinks.Tables() {
 		if len(table.Key()) == 0 {
 			items = append(items, table.Items...)

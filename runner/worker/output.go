@@ -19,6 +19,8 @@ func (o *outcomes) pack(a *attempt, out *outcome, r extract.Result) {
 	if target := o.target(a); target != nil {
 		out.Target = a.landing(target)
 		head.Page = head.Page.Child(target.ID, target.Mark)
+	} else if !r.PageMark.Run.IsZero() {
+		out.Target = &store.Target{Mark: r.PageMark, Dropped: extract.ReturnedCounter}
 	}
 	// The output still lists every link, since the trail of lasting dedup needs them all.
 	links, omitted := a.claim.repeats.omit(&a.lease, r.Follow)

@@ -153,18 +153,18 @@ func (m *siteModel) drain() {
 	for i, e := range entries {
 		g := &group[i]
 		g.Page, g.Visit, _ = lasting.ReadPage(e.Meta)
-		g.Retried, g.Items = e.Meta == nil, make([]lasting.Item, len(e.Items))
+		g.Retried, g.Sink, g.Items = e.Meta == nil, "sink", make([]lasting.Item, len(e.Items))
 		for j, payload := range e.Items {
 			g.Page, g.Items[j].Content, _ = lasting.ReadPage(payload)
 		}
 	}
-	m.ok(group.Sift(m.Context(), m.Leader))
+	m.ok(group.Sift(m.Context(), m.Leader, []string{"sink"}))
 	for i, g := range group {
 		for j := range g.Items {
 			switch item := &g.Items[j]; {
 			case item.Repeat:
 			case m.chance(10):
-				item.Refusals++
+				item.RefusedBy = []string{"sink"}
 				ack.Rejected = append(ack.Rejected, store.Rejection{Failure: store.Failure{Reason: "refused"}, Payload: entries[i].Items[j]})
 			default:
 				m.stored[string(item.Content)]++
