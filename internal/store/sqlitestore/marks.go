@@ -96,7 +96,8 @@ func (t *tx) admit(scope int64, m dedup.Mark, dropped string) bool {
 
 // markIfNew reports whether a request or item is not a duplicate, and if so records its mark.
 func (t *tx) markIfNew(scope int64, m dedup.Mark) bool {
-	return !t.storedByEarlierRun(m) && t.markForRun(scope, m)
+	// Most items have no mark, and the look-ups put their keys on the heap even to find that out.
+	return m == dedup.Mark{} || !t.storedByEarlierRun(m) && t.markForRun(scope, m)
 }
 
 func (t *tx) markForRun(scope int64, m dedup.Mark) bool {
