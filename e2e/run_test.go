@@ -158,7 +158,7 @@ func TestUsageMistakes(t *testing.T) {
 		"rnu spec.yaml":                 "run",
 		"run missing.yaml":              "missing.yaml",
 		"run spec.yaml --var nope=1":    "nope",
-		"run spec.yaml -o out.xlsx":     ".csv",
+		"run spec.yaml -o out.xls":      ".csv",
 		"run spec.yaml --role worker":   "--redis",
 		"run spec.yaml --log-format xm": "text or json",
 	} {

@@ -6,5 +6,5 @@ parsers:
         fields:
           title: h1
 sinks:
-  - file: products.xlsx
-  - file: products.json
+  - file: products.xls
+  - file: products.xml
