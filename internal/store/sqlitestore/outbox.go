@@ -1,10 +1,8 @@
 package sqlitestore
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
-	"slices"
 
 	"crawlrun/internal/store"
 )
@@ -12,7 +10,7 @@ import (
 // addEntry appends a stored output to the outbox or, if page is nil, the end of the task.
 func (t *tx) addEntry(taskName string, page []byte) (seq int64) {
 	seq, size := t.newID(), int64(len(taskName)+len(page))
-	t.newEntries.add(t.conn, seq, size, taskName, t.packPage(page))
+	t.newEntries.add(t.conn, seq, size, taskName, page)
 	t.outbox++
 	t.outboxBytes += size
 	return seq
@@ -23,8 +21,7 @@ func (t *tx) addOutput(p *store.Output, taskName string) {
 	for _, item := range p.Items {
 		size += binary.MaxVarintLen32 + len(item.Payload)
 	}
-	t.page = slices.Grow(t.page[:0], size)
-	page := store.AppendOutputHead(t.page, p.ID, p.Meta)
+	page := store.AppendOutputHead(make([]byte, 0, size), p.ID, p.Meta)
 	for _, item := range p.Items {
 		if t.markIfNew(runScope, item.Mark) {
 			page = store.AppendPart(page, item.Payload)
@@ -56,12 +53,10 @@ func (l *leader) Peek(ctx context.Context, limit int, maxBytes int64) ([]store.E
 				return
 			}
 			e := store.Entry{Seq: formatID(r.int64())}
-			size := r.int64()
-			bytes += size
+			bytes += r.int64()
 			e.Task = r.text()
-			if stored := r.blob(); len(stored) > 0 {
-				page, err := unpackPage(stored, int(size)-len(e.Task))
-				t.fail(cmp.Or(err, e.ReadOutput(page)))
+			if page := r.blob(); len(page) > 0 {
+				t.fail(e.ReadOutput(page))
 			} else {
 				e.End = t.taskEnd(e.Task)
 			}

@@ -27,8 +27,6 @@ type tx struct {
 	reported map[store.Link]bool
 
 	newRequests, newReady, newLeases, newEntries bulk
-	// page and packed are room for the output that is being added.
-	page, packed []byte
 }
 
 type totals struct {
