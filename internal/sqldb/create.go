@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -86,4 +87,12 @@ func (db *DB) AddColumn(ctx context.Context, table string, c value.Column) error
 		}
 	}
 	return fmt.Errorf("%s failed in %s: %w", statement, db, err)
+}
+
+// SkipSerial makes a Serial column go on from a number that an INSERT has given it, if the user has the right.
+func (db *DB) SkipSerial(ctx context.Context, tx *sql.Tx, table, column string, used int) (err error) {
+	if statement := db.Dialect.syntax().skipSerial; statement != "" {
+		_, err = tx.ExecContext(ctx, statement, used, db.catalogName(table), column)
+	}
+	return err
 }

@@ -60,6 +60,8 @@ type syntax struct {
 	savepoint string
 	// release, if set, goes after such a statement to release the savepoint, which saves a round trip.
 	release string
+	// skipSerial takes a number, a table and a column. It is empty if a Serial column moves past a given number by itself.
+	skipSerial string
 	// questionMark is how to write a ? that is no placeholder, where that is an operator.
 	questionMark string
 	// safeTable describes a table that keeps its commits, and sizeAdvice says how to raise MaxBytes.

@@ -30,6 +30,7 @@ var postgresSyntax = syntax{
 	// A deferred constraint would fail the commit, and not the row at fault.
 	savepoint:  "SAVEPOINT try; SET CONSTRAINTS ALL IMMEDIATE",
 	release:    "\n; RELEASE try",
+	skipSerial: "SELECT setval(s, ?) FROM pg_get_serial_sequence(?, ?) s WHERE has_sequence_privilege(s, 'UPDATE')",
 	safeTable:  "a plain table that is not UNLOGGED",
 	now:        "SELECT (extract(epoch FROM clock_timestamp()) * 1e6)::bigint",
 	tableNames: "SELECT tablename FROM pg_tables WHERE schemaname = ANY (current_schemas(false))",
@@ -147,7 +148,11 @@ func (postgresDialect) classify(err error) errorClass {
 	if reason == "" {
 		return errorClass{}
 	}
-	return errorClass{refusal: &Refusal{reason, e.Message}, otherKey: e.Code == "22012"}
+	message := e.Message
+	if reason == reasonValue && e.Detail != "" {
+		message += ": " + strings.TrimSuffix(e.Detail, ".")
+	}
+	return errorClass{refusal: &Refusal{reason, message}, otherKey: e.Code == "22012"}
 }
 
 func (postgresDialect) encodeDecimal(digits string) any { return numeral(digits) }

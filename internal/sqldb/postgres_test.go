@@ -114,8 +114,12 @@ func TestPostgresTLSAndOutage(t *testing.T) {
 // inBerlin gives a database whose settings are all awkward.
 func inBerlin(t *testing.T) *DB {
 	url := testserver.Postgres(t).NewDatabase(t)
-	for _, setting := range []string{"timezone = 'Europe/Berlin'", "DateStyle = 'German'", "standard_conforming_strings = off", "extra_float_digits = -9"} {
-		run(t, open(t, url, Options{}), "ALTER DATABASE "+filepath.Base(url)+" SET "+setting)
+	root := open(t, url, Options{})
+	for _, setting := range []string{
+		"timezone = 'Europe/Berlin'", "DateStyle = 'German'", "standard_conforming_strings = off", "extra_float_digits = -9",
+		"array_nulls = off", "bytea_output = escape", "quote_all_identifiers = on", "client_encoding = SJIS",
+	} {
+		run(t, root, "ALTER DATABASE "+filepath.Base(url)+" SET "+setting)
 	}
 	return open(t, url, Options{})
 }
@@ -186,6 +190,25 @@ func TestPostgresValuesStayValues(t *testing.T) {
 	}
 	if _, err := db.Exec("SELECT $$ ? $$", "x"); !errors.Is(err, errPlaceholders) {
 		t.Errorf("a placeholder in quotes gave %v", err)
+	}
+}
+
+func TestPostgresArraysKeepNullsAndExplainRefusals(t *testing.T) {
+	db := inBerlin(t)
+	run(t, db, "CREATE TABLE t (note TEXT, tags JSONB)")
+	table := must(db.Table(t.Context(), "t"))
+	if got := table.Columns[0].Type; got != "text" {
+		t.Errorf("the type is %s", got)
+	}
+	var refusals []string
+	upsert, rows := db.Upsert("t", []string{"note", "tags"}, nil, nil).Tune(table.Columns), [][]any{{nil, nil}, {"NULL", nil}, {"x", `["\u0000"]`}}
+	if err := db.Transact(t.Context(), func(tx *sql.Tx) error {
+		return upsert.Write(t.Context(), tx, rows, func(_ int, why *Refusal) { refusals = append(refusals, why.Error()) })
+	}); err != nil || len(refusals) != 1 || !strings.Contains(refusals[0], `\u0000 cannot be`) {
+		t.Errorf("got %q, %v", refusals, err)
+	}
+	if got := query(t, db, "SELECT note FROM t ORDER BY 1"); len(got) != 2 || got[0]["note"] != "NULL" || got[1]["note"] != nil {
+		t.Errorf("the table holds %v", got)
 	}
 }
 

@@ -24,9 +24,10 @@ const (
 	postgresWrongPassword = "28P01"
 	// The moment at which a server started tells it from its replicas, which share all else.
 	postgresPrimaryQuery = `SELECT extract(epoch FROM pg_postmaster_start_time())::text, current_setting('transaction_read_only')::bool`
-	// postgresSession makes values read back exactly, a commit last through a crash, a
+	// postgresSession makes values and types be written and read back exactly, a commit last through a crash, a
 	// lock show the row as it is now, and a wait for a lock end, as it does in MySQL.
 	postgresSession = `SET standard_conforming_strings = on; SET DateStyle = ISO; SET extra_float_digits = 3;
+		SET array_nulls = on; SET bytea_output = hex; SET quote_all_identifiers = off;
 		SET default_transaction_isolation = 'read committed';
 		SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off';
 		SELECT set_config('lock_timeout', '50s', false) WHERE current_setting('lock_timeout') = '0';`

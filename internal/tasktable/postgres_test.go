@@ -17,7 +17,7 @@ batch: {every: 1d, table: crm.record}`
 	s := newSite(t, testserver.Postgres(t).NewDatabase(t))
 	s.exec("create schema crm", "create table crm.job (id uuid primary key, state smallint default 0, meta jsonb, remark text, sold bool, tags jsonb, day date)",
 		`insert into crm.job (id, meta) values ('`+a+`', '{"region": "north"}'), ('`+b+`', '{"region": "north", "urgent": 1}'),
-			('`+c+`', '{"region": "north"}'), (gen_random_uuid(), '{}')`)
+			('`+c+`', '{"region": "north"}'), (md5('')::uuid, '{}')`)
 	s.start(tasks).open().finish(b+" "+a+" "+c, outcomes{
 		a: updating("sold", true, "tags", []any{1}, "day", value.DateOf(s.now)),
 		b: updating("sold", false, "tags", nil, "day", nil),
@@ -25,6 +25,8 @@ batch: {every: 1d, table: crm.record}`
 	})
 	s.want("select state, sold, tags, day::text, remark from crm.job where state <> 0 order by id", "1,true,[1],2026-03-04,NULL 1,false,NULL,NULL,NULL -1,NULL,NULL,NULL,a?b")
 	s.want("select total_count, is_done from crm.record", "3,1")
+	s.exec("insert into crm.record (batch_date) values ('2026-03-05')")
+	s.want("select id from crm.record order by id", "1 2")
 
 	plan, _ := compileTasks(t, tasks)
 	if rows, err := plan.Peek(t.Context(), s.db, value.Run{}, "7x", 1); len(rows) > 0 || err != nil {

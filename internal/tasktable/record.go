@@ -155,6 +155,9 @@ func (r *records) begin(ctx context.Context, tx *sql.Tx, b record, now time.Time
 	if err := r.log(ctx, tx, b.id, batchBegun, Tally{Tasks: []uint64{TaskKey("")}}); err != nil {
 		return err
 	}
+	if err := r.db.SkipSerial(ctx, tx, r.name, "id", b.id); err != nil {
+		return err
+	}
 	return sqlf("INSERT INTO %s (id, batch_date, total_count, done_count, fail_count, %s, interval_unit, create_time, update_time, is_done) VALUES (%s)",
 		r.quoted, r.db.Quote("interval"), bound(b.id, date, resetting, 0, 0, interval, unit, now.Format(time.DateTime), now.Format(time.DateTime), 0)).exec(ctx, tx)
 }

@@ -131,5 +131,5 @@ func installPostgres(t testing.TB, program string) (*PostgresServer, []string) {
 	s.WriteFile(t, "pg_hba.conf", []byte("local all all trust\nhost all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"))
 	// Without fsync, a commit still outlasts the server, if not the machine.
 	return s, []string{"-D", data, "--listen-addresses=127.0.0.1", "--port=" + strconv.Itoa(s.Port), "--unix-socket-directories=" + dir,
-		"--shared-buffers=64MB", "--fsync=off", "--log-min-error-statement=panic"}
+		"--shared-buffers=64MB", "--fsync=off", "--password-encryption=scram-sha-256", "--log-min-error-statement=panic"}
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -73,6 +74,8 @@ type launch struct {
 	kill syscall.Signal
 	// unprivileged runs it as another user if the tests run as root.
 	unprivileged bool
+	// litter has patterns, with no spaces, for the files that it leaves outside its folder.
+	litter []string
 }
 
 var plainLaunch = launch{kill: syscall.SIGKILL}
@@ -84,16 +87,16 @@ var lifelines sync.Map
 // ends, however that happens. So no package needs a TestMain. It returns once ready gives nil.
 func (l launch) untilExit(t testing.TB, ready func() error, dir, program string, args []string) {
 	t.Helper()
-	const script = `dir=$1 signal=$2; shift 2; trap '' INT HUP TERM
+	const script = `dir=$1 signal=$2 litter=$3; shift 3; trap '' INT HUP TERM
 "$@" >"$dir/output" 2>&1 </dev/null &
-read -r _; kill -"$signal" $!; wait; rm -rf "$dir"`
+read -r _; kill -"$signal" $!; wait; rm -rf "$dir"; rm -f $litter`
 	r, w, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer r.Close()
 	lifelines.Store(w, nil)
-	cmd := exec.Command("sh", append([]string{"-c", script, "sh", dir, strconv.Itoa(int(l.kill)), program}, args...)...)
+	cmd := exec.Command("sh", append([]string{"-c", script, "sh", dir, strconv.Itoa(int(l.kill)), strings.Join(l.litter, " "), program}, args...)...)
 	cmd.Stdin = r
 	launch{unprivileged: l.unprivileged}.prepare(cmd) // the shell has to outlive this process
 	if err = cmd.Start(); err == nil {

@@ -55,8 +55,11 @@ func S3(t testing.TB) *S3Server {
 		"-filer.localSocket=" + filepath.Join(dir, "filer.sock"), "-s3.localSocket=" + filepath.Join(dir, "s3.sock"),
 		"-s3", "-s3.config=" + config, "-s3.port=" + port, "-s3.port.iceberg=0",
 	}
+	weed := plainLaunch
 	for _, name := range strings.Fields("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc") {
-		args = append(args, "-"+name+"="+strconv.Itoa(FreePort(t)))
+		own := strconv.Itoa(FreePort(t))
+		// No flag moves the socket that it opens beside each gRPC port.
+		args, weed.litter = append(args, "-"+name+"="+own), append(weed.litter, "/tmp/seaweedfs-*-grpc-"+own+".sock")
 	}
 	s := &S3Server{Addr: "127.0.0.1:" + port}
 	s.client, err = minio.New(s.Addr, &minio.Options{
@@ -65,7 +68,7 @@ func S3(t testing.TB) *S3Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	plainLaunch.untilExit(t, func() error {
+	weed.untilExit(t, func() error {
 		_ = s.client.MakeBucket(t.Context(), "ready", minio.MakeBucketOptions{}) // an earlier try may have made it
 		_, err := s.client.PutObject(t.Context(), "ready", "ready", strings.NewReader("x"), 1, minio.PutObjectOptions{})
 		return err
