@@ -131,6 +131,17 @@ func TestUploadIsOwedUntilTheRunPasses(t *testing.T) {
 	wantObject("heading /1 /3 /2")
 }
 
+func TestOutputFlagTakesAnObject(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, pathSite(t).base, headingSpec+oneAtATime+"sinks: [{file: a.json}]\n")
+	server, bucket := p.withBucket()
+	url := "s3://" + bucket + "/a.csv"
+	p.run(2, "run", "spec.yaml", "-o", url, "--limit", "1").says("a trial uploads nothing")
+	p.run(0, "run", "spec.yaml", "-o", url)
+	got, _ := server.Read(t, bucket, "a.csv")
+	equal(t, "the object", got, "heading\n/1\n/2\n/3\n")
+}
+
 func TestPauseAndTrialWriteConvertedFiles(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, pathSite(t).base, headingSpec+oneAtATime+"sinks: [{file: a.json}]\n")

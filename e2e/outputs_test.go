@@ -92,7 +92,7 @@ func TestInputsAndURLsAreNoOutputs(t *testing.T) {
 	must(t, os.Symlink("spec.yaml", p.path("link.jsonl")))
 	p.run(2, "run", "spec.yaml", "-o", "./rows.csv").says("a start file", "choose another file")
 	p.run(2, "run", "spec.yaml", "-o", "link.jsonl").says("the spec", "choose another file")
-	p.run(2, "run", "spec.yaml", "-o", "s3://bucket/a.csv").says("sinks: [{file: s3://bucket/a.csv}]")
+	p.run(2, "run", "spec.yaml", "-o", "gs://bucket/a.csv").says("gs:// begins a URL")
 	p.run(1, "run", "spec.yaml", "--state-dir", "s3://bucket/state").says("s3:// begins a URL")
 	spec := p.read("spec.yaml")
 	for keys, want := range map[string]string{

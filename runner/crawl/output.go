@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"crawlrun/internal/s3"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
 	"crawlrun/schema"
@@ -24,7 +25,7 @@ func (p *Plan) SetOutput(path string) (err error) {
 	if err != nil {
 		return err
 	}
-	if p.Output = path; path != "-" {
+	if p.Output = path; path != "-" && !s3.IsURL(path) {
 		p.Output, err = filepath.Abs(path)
 	}
 	return err
@@ -45,6 +46,9 @@ func (p *Plan) checkAppend(diags *schema.Diagnostics) {
 // which is deleted afterwards. It only reads task rows and Redis lists, saves no file, and runs no
 // hook or alert.
 func (p *Plan) SetTrial(output string) error {
+	if s3.IsURL(output) {
+		return fmt.Errorf("-o %s: a trial uploads nothing; choose a file on this machine", output)
+	}
 	if what := p.FileAt(output, p.TrialRun("trial", time.Now())); what != "" {
 		return fmt.Errorf("-o %s: that is %s, which a trial must leave as it is; choose another file", output, what)
 	}

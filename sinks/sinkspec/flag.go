@@ -22,7 +22,10 @@ func (p *Plan) WithOutput(path string) (*Plan, error) {
 		return out, out.addStdout(p.itemNames())
 	}
 	if s3.IsURL(path) {
-		return nil, fmt.Errorf("-o takes a path on this machine; for S3, write sinks: [{file: %s}] in the spec", path)
+		if err := out.addObject(path); err != nil {
+			return nil, fmt.Errorf("-o %s: %w", path, err)
+		}
+		return out, nil
 	}
 	if err := schema.CheckLocal(path); err != nil {
 		return nil, fmt.Errorf("-o: %w", err)
@@ -58,6 +61,19 @@ func (p *Plan) addFile(abs, name string) error {
 	}
 	p.add(route, sinks.File{Route: route, Path: abs, Format: format})
 	return checkFormat(route, format)
+}
+
+func (p *Plan) addObject(url string) error {
+	route := p.route("file:"+url, p.itemNames())
+	object, err := s3.Parse(url)
+	if err != nil {
+		return err
+	} else if isDatabaseFile(url) {
+		return errors.New("a SQLite database must be on this machine")
+	}
+	format, err := formatFor(route, url)
+	p.add(route, sinks.Object{Route: route, Object: object, Format: format})
+	return err
 }
 
 func (p *Plan) addTables(abs, name string) error {
