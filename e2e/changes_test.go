@@ -282,6 +282,7 @@ func TestChangesInEveryFormat(t *testing.T) {
 		sameRows(t, p.linesOf(duckdb, "-list", "-noheader", "-c",
 			"select _change, id, price, coalesce(regexp_extract(_before::text, '[0-9]+'), '-') from "+from), want)
 	}
+	sameRows(t, p.linesOf(duckdb, "-list", "-noheader", "-c", "select _before from 'c.parquet' where id = '1'"), []string{`{"price":10}`})
 	sameRows(t, p.linesOf(python, "-c", "import openpyxl\nfor r in openpyxl.load_workbook('c.xlsx')['product'].values: print(*r)"),
 		[]string{"_change id price _before", `changed 1 9 {"price":10}`, "gone 2 10 None"})
 }

@@ -5,6 +5,12 @@ import (
 	"slices"
 )
 
+// The fields that an item gains in a sink with `changes`.
+const (
+	ChangeField = "_change"
+	BeforeField = "_before"
+)
+
 // Routing gives the Route itself.
 func (r Route) Routing() Route { return r }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/export"
+	"crawlrun/internal/value"
 )
 
 // Format is how a file holds items. The zero Format is JSON Lines.
@@ -72,6 +73,16 @@ func (f Format) HoldsSeveral() bool { return f.IsJSON() || f.conversion == toWor
 
 // CanAppend reports whether rows can be added to a finished file.
 func (f Format) CanAppend() bool { return f.conversion == 0 }
+
+// Reject gives the Rejection of an item that the file cannot hold, less its indexes, or nil.
+func (f Format) Reject(route Route, item value.Item) *Rejection {
+	if f.conversion == toWorkbook {
+		if err := export.CheckCells(item); err != nil {
+			return &Rejection{Sink: route.Name, Reason: "value does not fit", Message: err.Error()}
+		}
+	}
+	return nil
+}
 
 // CheckItems reports an item name that the file cannot hold.
 func (f Format) CheckItems(names []string) error {

@@ -30,8 +30,9 @@ func (l *sheetLimits) admit(ctx context.Context, spool *fileSink, entries []Entr
 			if !l.route.Takes(e, item) {
 				continue
 			}
-			if err := export.CheckCells(item); err != nil {
-				rejected = append(rejected, Rejection{Entry: i, Item: j, Sink: l.route.Name, Reason: "value does not fit", Message: err.Error()})
+			if r := (Format{conversion: toWorkbook}).Reject(l.route, item); r != nil {
+				r.Entry, r.Item = i, j
+				rejected = append(rejected, *r)
 				continue
 			}
 			if kept.Items = append(kept.Items, item); len(e.Remembered) > 0 {

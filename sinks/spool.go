@@ -123,7 +123,11 @@ func (s spooled) writeArray(out *bufio.Writer) error {
 func tablesOf(route Route) (tables []export.Table) {
 	for _, name := range route.Items {
 		shapes := slices.DeleteFunc(slices.Clone(route.Shapes), func(s value.Shape) bool { return s.Name != name })
-		tables = append(tables, export.Table{Name: name, Columns: Route{Shapes: shapes}.Columns()})
+		table := export.Table{Name: name, Columns: Route{Shapes: shapes}.Columns()}
+		if route.Changes {
+			table.AsJSON = BeforeField
+		}
+		tables = append(tables, table)
 	}
 	return tables
 }

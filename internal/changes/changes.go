@@ -25,17 +25,13 @@ import (
 	"crawlrun/sinks"
 )
 
-// The fields that a row gains.
-const (
-	ChangeField = "_change"
-	BeforeField = "_before"
-)
-
 // A Feed is a sink that has `changes`.
 type Feed struct {
 	sinks.Route
 	// Deferred says that the sink could lose the rows of a run that does not pass.
 	Deferred bool
+	// Format is that of a Deferred sink. What it cannot hold is rejected as the pages come, while that can still be a failure.
+	Format sinks.Format
 	// Kinds has one element for each of Items.
 	Kinds []Kind
 }
@@ -57,8 +53,8 @@ func NewKind(sink, item string, key, columns, compared []string) Kind {
 // ShapeOf gives the shape of the rows that are made of an item with these columns.
 // It has no key, since one key may change many times.
 func ShapeOf(item string, columns []value.Column) value.Shape {
-	all := append([]value.Column{{Name: ChangeField, Type: "string"}}, columns...)
-	return value.Shape{Name: item, Columns: append(all, value.Column{Name: BeforeField, Type: "json"})}
+	all := append([]value.Column{{Name: sinks.ChangeField, Type: "string"}}, columns...)
+	return value.Shape{Name: item, Columns: append(all, value.Column{Name: sinks.BeforeField, Type: "json"})}
 }
 
 // Store is the part of a store.Leader that a Tracker uses.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crawlrun/internal/value"
+	"crawlrun/sinks"
 )
 
 // keyOf gives the store's key for an item. Keys sort as the text of their fields does.
@@ -83,5 +84,5 @@ func (k *Kind) compare(told, now row) (what change, item value.Item, err error) 
 // itemOf makes an item of the shape that ShapeOf gives.
 func (k *Kind) itemOf(what change, fields value.Object, before any) value.Item {
 	return value.Item{Name: k.item, Fields: slices.Concat(
-		value.Object{{Name: ChangeField, Value: changeNames[what]}}, pick(fields, k.columns), value.Object{{Name: BeforeField, Value: before}})}
+		value.Object{{Name: sinks.ChangeField, Value: changeNames[what]}}, pick(fields, k.columns), value.Object{{Name: sinks.BeforeField, Value: before}})}
 }

@@ -11,6 +11,7 @@ import (
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 	"crawlrun/sinks"
 )
 
@@ -167,6 +168,9 @@ func (t *Tracker) report(ctx context.Context, f *Feed, k *Kind, records []stored
 		return nil
 	}
 	rejections, err := t.Sinks.WriteChanges(ctx, f.Name, entries)
+	if err == nil && len(rejections) > 0 {
+		rejections, err = t.reportBare(ctx, f, k, entries, rejections)
+	}
 	if err != nil {
 		return err
 	}
@@ -181,6 +185,18 @@ func (t *Tracker) report(ctx context.Context, f *Feed, k *Kind, records []stored
 		return fmt.Errorf("a %s that is gone could not be reported: %s; mend that, and give the same command again", k.item, rejections[0].Message)
 	}
 	return nil
+}
+
+// reportBare writes rejected gone rows again, with only their keys and compared fields. The sink has taken
+// those values before, but may never have had the others, and a key that is gone gets no better ones.
+func (t *Tracker) reportBare(ctx context.Context, f *Feed, k *Kind, entries []sinks.Entry, rejections []sinks.Rejection) ([]sinks.Rejection, error) {
+	bare := xslices.Map(rejections, func(r sinks.Rejection) sinks.Entry {
+		e := entries[r.Entry]
+		fields := pick(e.Items[r.Item].Fields, slices.Concat(k.key, k.compared))
+		return sinks.Entry{ID: dedup.Of(e.ID[:]), Items: []value.Item{k.itemOf(isGone, fields, nil)}}
+	})
+	again, err := t.Sinks.WriteChanges(ctx, f.Name, bare)
+	return xslices.Map(again, func(r sinks.Rejection) sinks.Rejection { return rejections[r.Entry] }), err
 }
 
 // Withdraw takes back what a run told its Deferred sinks, so that a later one tells it again.

@@ -1,11 +1,13 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	"crawlrun/internal/store"
+	"crawlrun/internal/value"
 	"crawlrun/sinks"
 )
 
@@ -24,7 +26,7 @@ func (t *Tracker) Write(ctx context.Context, pages []sinks.Entry, ack *store.Ack
 		if err != nil {
 			return nil, err
 		}
-		rejections = append(rejections, rejected...)
+		rejections = slices.Concat(rejections, g.unfit, rejected)
 		for _, key := range slices.Sorted(maps.Keys(g.records)) {
 			ack.Sightings = append(ack.Sightings, store.Sighting{Key: key, Value: g.records[key].bytes()})
 		}
@@ -43,6 +45,8 @@ type group struct {
 	// entries has the rows for the sink, under the IDs of their pages, and sources the item of each.
 	entries []sinks.Entry
 	sources [][]*sighted
+	// unfit has the items that the Feed's Format cannot hold.
+	unfit []sinks.Rejection
 }
 
 // sighted is an item that the Feed takes.
@@ -81,6 +85,7 @@ func (g *group) see() error {
 	for i := range g.items {
 		s := &g.items[i]
 		r, page := g.records[s.key], g.pages[s.page]
+		last := *r
 		if err := r.see(s.kind, page.Items[s.item], g.Run, g.Definition); err != nil {
 			return err
 		}
@@ -88,13 +93,22 @@ func (g *group) see() error {
 		if !isQueued {
 			told = r.told
 		}
-		if g.feed.Deferred && told == "" {
-			continue
+		var what change
+		var item value.Item
+		if told != "" || !g.feed.Deferred {
+			var err error
+			if what, item, err = s.kind.compare(told, r.seen); err != nil {
+				return err
+			}
 		}
-		what, item, err := s.kind.compare(told, r.seen)
+		// The page's item is checked even if it is no change, since it may become a gone row.
+		unfit := cmp.Or(g.feed.Format.Reject(g.feed.Route, page.Items[s.item]), g.feed.Format.Reject(g.feed.Route, item))
 		switch {
-		case err != nil:
-			return err
+		case unfit != nil:
+			// The key has been seen, but keeps its last row.
+			unfit.Entry, unfit.Item, r.seen, r.gone = s.page, s.item, last.seen, last.gone
+			g.unfit = append(g.unfit, *unfit)
+		case g.feed.Deferred && told == "":
 		case what == 0 && !isQueued:
 			r.told = r.seen
 		case what != 0 && !g.feed.Deferred:

@@ -20,6 +20,8 @@ type Table struct {
 	Name string
 	// Columns come first, in their order. Any other field that an item has follows them.
 	Columns []value.Column
+	// AsJSON names a column whose objects are not to be a struct, in which a missing field would read as null.
+	AsJSON string
 }
 
 // position finds a name, which is most often at guess, or gives -1.

@@ -58,10 +58,13 @@ type dataType struct {
 }
 
 // inferRow gives the type of the items, as an object.
-func inferRow(columns []value.Column, items Items) (*dataType, error) {
+func inferRow(table Table, items Items) (*dataType, error) {
 	row := &dataType{kind: objectKind}
-	for _, c := range columns {
-		row.field(len(row.names), c.Name).seen = declaredKinds[c.Type]
+	for _, c := range table.Columns {
+		column := row.field(len(row.names), c.Name)
+		if column.seen = declaredKinds[c.Type]; c.Name == table.AsJSON {
+			column.seen = jsonKind
+		}
 	}
 	nested := map[*dataType]*int{}
 	err := items(func(item value.Item, _ int) error {

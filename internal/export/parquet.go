@@ -24,7 +24,7 @@ const (
 
 // Parquet writes items as one Parquet file. It reads them twice: first to find the columns' types.
 func Parquet(out io.Writer, table Table, items Items) error {
-	row, err := inferRow(table.Columns, items)
+	row, err := inferRow(table, items)
 	if err != nil {
 		return err
 	}

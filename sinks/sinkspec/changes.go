@@ -23,7 +23,15 @@ type feed struct {
 func (p *Plan) Feeds(run value.Run, buildsOn bool) []changes.Feed {
 	return xslices.Map(p.feeds, func(f feed) changes.Feed {
 		d, _ := f.resolve(run) // Check and Open report a sink that has no destination
-		return changes.Feed{Route: f.Route, Kinds: f.kinds, Deferred: !keepsEveryRow(d, buildsOn)}
+		// A file that is replaced, converted or uploaded does not have for good what it is given.
+		feed := changes.Feed{Route: f.Route, Kinds: f.kinds}
+		switch d := d.(type) {
+		case sinks.File:
+			feed.Format, feed.Deferred = d.Format, !*cmp.Or(d.Append, &buildsOn) || !d.Format.CanAppend()
+		case sinks.Object:
+			feed.Format, feed.Deferred = d.Format, true
+		}
+		return feed
 	})
 }
 
@@ -35,18 +43,6 @@ func (p *Plan) Followed() []string {
 	}
 	slices.Sort(items)
 	return slices.Compact(items)
-}
-
-// keepsEveryRow reports whether a sink has for good what it is given, whatever becomes of the run.
-// A file that is replaced, converted or uploaded does not.
-func keepsEveryRow(d sinks.Destination, buildsOn bool) bool {
-	switch d := d.(type) {
-	case sinks.File:
-		return *cmp.Or(d.Append, &buildsOn) && d.Format.CanAppend()
-	case sinks.Object:
-		return false
-	}
-	return true
 }
 
 // withChanges compiles a sink that has `changes`. Its destination gets the shapes of the rows that are made of its items.
@@ -83,7 +79,7 @@ func (c *compiler) checkChanges(src schema.Changes, routes []sinks.Route) {
 			c.diags.Errorf(src.Pos, "changes compares each item with the last of the same key, but the item %q has no key; give it one, or remove changes", item)
 		}
 		for _, name := range r.ColumnNames() {
-			if name == changes.ChangeField || name == changes.BeforeField {
+			if name == sinks.ChangeField || name == sinks.BeforeField {
 				c.diags.Errorf(src.Pos, "changes adds the field %q, which the item %q has already; rename that field", name, item)
 			}
 			if !slices.Contains(fields, name) {
