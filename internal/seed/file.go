@@ -108,7 +108,7 @@ func (f *fileReader) chooseFormat() (func() (Row, error), error) {
 	switch {
 	case first == "{" || first == "[":
 		return nil, fmt.Errorf("%s is no JSON array of objects, nor has it one JSON object on each line; take the rows out of it, as with jq -c '.rows[]'", f.name)
-	case ext == ".json" && strings.Contains("/#[", first[:1]):
+	case ext == ".json" && strings.ContainsAny(first[:1], "/#["):
 		return nil, fmt.Errorf("%s is no JSON array of objects or URLs, for it begins with %q; a start file is standard JSON, with no comments", f.name, excerpt(first))
 	case first[0] == '{' || ext == ".jsonl" || ext == ".ndjson":
 		return f.jsonLine, nil

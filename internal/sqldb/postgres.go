@@ -73,7 +73,8 @@ func (postgresDialect) describe(ctx context.Context, db *DB, t *Table) error {
 			c.kind, c.scale, c.length, c.HoldsIntegers = known.kind, known.scale, -1, known.kind == kindExact && known.scale == 0
 			// It has no length or scale, since a cast to those would cut a value.
 			if c.arrayType = ""; base == "bool" || known.kind != kindOther && base != "bytea" && base != "citext" {
-				c.arrayType = base + "[]"
+				// Text would become money by the rules of lc_monetary, under which 12.5 can be 125.
+				c.arrayType = strings.Replace(base, "money", "numeric", 1) + "[]"
 			}
 			if m := lastModifier.FindStringSubmatch(c.Type); m != nil {
 				if n, _ := strconv.Atoi(m[1]); c.kind == kindText {

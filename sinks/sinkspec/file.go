@@ -30,14 +30,15 @@ func (c *compiler) file(src schema.Sink, items []string) {
 	if src.Database.IsSet() {
 		c.diags.Errorf(src.Database.Pos, "database is for a table, not a file; remove it")
 	}
-	if path == stdoutPath {
+	switch {
+	case path == stdoutPath:
 		if src.Append != nil {
 			c.diags.Errorf(pos, "standard output has no append; remove it, and use the shell's >>")
 		}
 		c.report(pos, c.addStdout(items))
-	} else if s3.IsURL(path) {
+	case s3.IsURL(path):
 		c.fileAtTemplate(src, c.route("file:"+path, items))
-	} else {
+	default:
 		c.fileAtTemplate(src, c.route("file:"+filepath.Clean(path), items))
 	}
 	if slices.Contains(earlier, c.outputs[len(earlier)].Name) {
