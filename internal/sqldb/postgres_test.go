@@ -142,6 +142,8 @@ func TestPostgresRoundsNothingAway(t *testing.T) {
 		{"NUMERIC(6)", 0.5, ""},
 		{"NUMERIC(6,2)", number("1.500"), "1.50"},
 		{"price", number("1.005"), ""},
+		{"MONEY", number("12.5"), "$12.50"},
+		{"MONEY", number("12.505"), ""},
 		{"mood", 1, "1"},
 		{"FLOAT8", 9007199254740993, ""},
 		{"FLOAT8", math.Pi, "3.141592653589793"},
