@@ -31,7 +31,10 @@ type Store struct {
 	// StateDir holds what stays on this machine: the embedded store, and the
 	// checkpoints of files.
 	StateDir string
+	Shared   *Shared
 
+	// alone says that no other store uses Shared, so Close ends it.
+	alone bool
 	// scratch is the folder of a trial's store.
 	scratch string
 	url     string
@@ -39,14 +42,26 @@ type Store struct {
 	redis   redis.UniversalClient
 }
 
-// OpenStore opens the spec's store. An empty stateDir is the default one. An
+// OpenStore is Shared.OpenStore for a process that has only this spec.
+func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (*Store, error) {
+	shared := NewShared()
+	s, err := shared.OpenStore(ctx, p, stateDir, create)
+	if err != nil {
+		shared.Close()
+		return nil, err
+	}
+	s.alone = true
+	return s, nil
+}
+
+// OpenStore opens a spec's store. An empty stateDir is the default one. An
 // embedded store that is missing is made only with create.
-func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (_ *Store, err error) {
+func (sh *Shared) OpenStore(ctx context.Context, p *Plan, stateDir string, create bool) (_ *Store, err error) {
 	if err := schema.CheckLocal(stateDir); err != nil {
 		return nil, fmt.Errorf("--state-dir: %w", err)
 	}
 	spec := p.Spec
-	s := &Store{StateDir: cmp.Or(stateDir, filepath.Join(spec.Dir, ".crawlrun")), Embedded: !spec.Queue.Redis.IsSet()}
+	s := &Store{Shared: sh, StateDir: cmp.Or(stateDir, filepath.Join(spec.Dir, ".crawlrun")), Embedded: !spec.Queue.Redis.IsSet()}
 	if p.Trial {
 		return s, s.openScratch(ctx, spec, stateDir == "")
 	}
@@ -126,6 +141,9 @@ func (s *Store) Close() error {
 	err := s.Store.Close()
 	if s.scratch != "" {
 		err = errors.Join(err, os.RemoveAll(s.scratch))
+	}
+	if s.alone {
+		s.Shared.Close()
 	}
 	return err
 }

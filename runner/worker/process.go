@@ -52,7 +52,7 @@ func newProcessor(d *loop.Deps, c *Client) *processor {
 	spec := d.Plan.Spec.HTTP
 	o := &outcomes{plan: d.Plan, client: c.http.Client, log: d.Log, failures: d.Failures, keepAlive: d.Options.KeepAlive}
 	p := &processor{
-		plan: d.Plan, client: c.http, login: c.login, outcomes: o, wake: d.WakeWorker, memory: d.Options.Memory,
+		plan: d.Plan, client: c.http, login: c.login, outcomes: o, wake: d.WakeWorker, memory: d.Store.Shared.Memory,
 		hosts:      &hosts{plan: d.Plan, client: c.http.Client, log: d.Log, outcomes: o, limits: d.Plan.Limits(), pace: pace.New(spec.MaxOutage, time.Now)},
 		fetchSlots: make(chan struct{}, d.Options.Concurrency), parseSlots: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"crawlrun/internal/memory"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/runner/crawl"
@@ -33,10 +32,9 @@ type Deps struct {
 	StartWorker, WakeWorker, WakeCoordinator Wakeup
 }
 
-// NewDeps fills in Options.Concurrency and Options.Memory, if they are not set.
+// NewDeps fills in Options.Concurrency, if it is not set.
 func NewDeps(plan *crawl.Plan, st *crawl.Store, opts crawl.Options) *Deps {
 	opts.Concurrency = cmp.Or(opts.Concurrency, plan.Spec.HTTP.Concurrency)
-	opts.Memory = cmp.Or(opts.Memory, memory.NewBudget(memory.Limit()))
 	host, _ := os.Hostname() // it is only shown
 	self := runstate.Process{ID: rand.Text(), Host: host, PID: os.Getpid(), Started: time.Now()}
 	return &Deps{
