@@ -20,19 +20,33 @@ type Process struct {
 	Worker *Worker `json:"worker,omitempty"`
 	// Coordinator is nil in a process that only works.
 	Coordinator *Coordinator `json:"coordinator,omitempty"`
+	// Rest is nil unless the process runs several specs, and does nothing for this one now.
+	Rest *Rest `json:"rest,omitempty"`
+}
+
+// Rest is the time between two runs of a spec, in which its process holds neither the lead nor a request.
+type Rest struct {
+	// Why says what the spec waits for. Error is set instead if its last try failed.
+	Why   string `json:"why,omitempty"`
+	Error string `json:"error,omitempty"`
+	// Until is when the spec is next due or tried again, if that is known.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // Role says what the process is, in words.
 func (p Process) Role() string {
-	if p.Coordinator == nil {
-		return "worker"
+	role := "worker"
+	switch {
+	case p.Coordinator != nil && p.Worker != nil:
+		role = "coordinator and worker"
+	case p.Coordinator != nil:
+		role = "coordinator"
 	}
-	role := "coordinator"
-	if !p.Coordinator.Leads {
-		role = "standby coordinator"
-	}
-	if p.Worker != nil {
-		role += " and worker"
+	switch {
+	case p.Rest != nil:
+		return "idle " + role
+	case p.Coordinator != nil && !p.Coordinator.Leads:
+		return "standby " + role
 	}
 	return role
 }

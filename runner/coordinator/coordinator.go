@@ -66,6 +66,8 @@ type state struct {
 	// led. Before that, a server that is down is an error; after it, an outage.
 	connected bool
 	watch     loop.EndWatch
+	// due is when the next run is, as of the last decision to wait. It is zero if no time will bring one.
+	due time.Time
 	// unacked has the first entries in the outbox of the run that this process last abandoned.
 	unacked map[dedup.Key]bool
 }
