@@ -99,7 +99,7 @@ func isUnset(err error) bool {
 
 func (l *loader) decodeSetting(n *node, s *Setting, at keyContext) bool {
 	t := l.uncut(n, false, openPlaceholder)
-	*s = Setting{Pos: t.Pos, value: t.Value}
+	*s = Setting{Pos: t.Pos, value: t.Value, written: t.Value}
 	if t.Value == "" {
 		return l.blank(t, at)
 	}

@@ -25,6 +25,8 @@ type Setting struct {
 	Pos   Pos
 	value string
 	err   error
+	// written is the text in the spec, before its placeholders were filled.
+	written string
 }
 
 // Fixed makes a Setting from a flag or in a test.
@@ -35,6 +37,9 @@ func (s Setting) IsSet() bool { return s.value != "" || s.err != nil }
 
 // Get returns the value, or an error that names the unset variable and its place.
 func (s Setting) Get() (string, error) { return s.value, s.err }
+
+// Written returns the setting as the spec has it, which is all that is known of one whose variable is unset.
+func (s Setting) Written() string { return s.written }
 
 // Map is a YAML map in the order that it was written.
 type Map[T any] []Entry[T]

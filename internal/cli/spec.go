@@ -31,10 +31,14 @@ func (f *specFlags) addVars(cmd *cobra.Command) {
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt)
 }
 
-func (f *specFlags) addStore(cmd *cobra.Command) {
+func (f *specFlags) addPlaces(cmd *cobra.Command) {
 	f.addVars(cmd)
 	cmd.Flags().StringVar(&f.redis, "redis", "", "keep the queue in the Redis at `URL` (or CRAWLRUN_REDIS)")
 	cmd.Flags().StringVar(&f.stateDir, "state-dir", "", "keep local state in `DIR` (default .crawlrun beside the spec)")
+}
+
+func (f *specFlags) addStore(cmd *cobra.Command) {
+	f.addPlaces(cmd)
 	cmd.Flags().BoolVar(&f.adopt, "adopt", false, "take the state as this spec's, though it is on record as another's")
 }
 
@@ -42,16 +46,30 @@ func (f *specFlags) addDatabase(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.database, "database", "", "use the database at `URL`: postgres://user:password@host/db, mysql://… or sqlite:FILE (or CRAWLRUN_DATABASE)")
 }
 
-// compile loads a spec. With offline, a variable that is unset is no mistake.
-func (f *specFlags) compile(path string, offline bool) (*crawl.Plan, *schema.Diagnostics, error) {
-	opts := schema.Options{Vars: map[string]string{}, Offline: offline, LookupEnv: f.lookupEnv}
+func (f *specFlags) parseVars() (map[string]string, error) {
+	vars := map[string]string{}
 	for _, pair := range f.vars {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
-			return nil, nil, usagef("--var takes NAME=VALUE")
+			return nil, usagef("--var takes NAME=VALUE")
 		}
-		opts.Vars[name] = value
+		vars[name] = value
 	}
+	return vars, nil
+}
+
+// compile loads a spec. With offline, a variable that is unset is no mistake.
+func (f *specFlags) compile(path string, offline bool) (*crawl.Plan, *schema.Diagnostics, error) {
+	vars, err := f.parseVars()
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, diags := f.compileWith(vars, path, offline)
+	return plan, diags, nil
+}
+
+func (f *specFlags) compileWith(vars map[string]string, path string, offline bool) (*crawl.Plan, *schema.Diagnostics) {
+	opts := schema.Options{Vars: vars, Offline: offline, LookupEnv: f.lookupEnv}
 	plan, diags := crawl.Load(path, opts, crawl.Connections{
 		Redis:    cmp.Or(f.redis, os.Getenv("CRAWLRUN_REDIS")),
 		Database: cmp.Or(f.database, os.Getenv("CRAWLRUN_DATABASE")),
@@ -59,7 +77,7 @@ func (f *specFlags) compile(path string, offline bool) (*crawl.Plan, *schema.Dia
 	if plan != nil {
 		spectest.Check(plan.Spec, diags)
 	}
-	return plan, diags, nil
+	return plan, diags
 }
 
 // load compiles a spec for a command to use, and prints what is wrong with it.
@@ -103,7 +121,7 @@ func takes(most int, what, example string) cobra.PositionalArgs {
 
 var (
 	oneSpec   = takes(1, "one spec", "books.yaml")
-	someSpecs = takes(math.MaxInt, "one or more specs", "books.yaml")
+	someSpecs = takes(math.MaxInt, "one or more specs, or a folder of them", "books.yaml")
 )
 
 // withStore is the RunE of a command that works on a spec's store, and so needs

@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
+	"crawlrun/internal/specset"
 	"crawlrun/internal/terminal"
 	"crawlrun/schema"
 )
@@ -13,42 +12,59 @@ func (a *app) validateCommand() *cobra.Command {
 	var flags specFlags
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "validate SPEC...",
+		Use:   "validate SPEC|FOLDER...",
 		Short: "Report every mistake in specs",
-		Long:  "Report every mistake in specs, each with its place and its fix.\nIt needs no network, database or secrets.",
+		Long: `Report every mistake in specs, each with its place and its fix. It needs no
+network, database or secrets.
+
+Two specs that would share state or an output are a mistake too. For that, pass
+the --redis, --database or --state-dir that they will run with.`,
 		Example: `  crawlrun validate books.yaml
-  crawlrun validate --json specs/*.yaml`,
+  crawlrun validate --json specs/`,
 		Args: someSpecs,
-		RunE: func(_ *cobra.Command, paths []string) error { return a.validate(&flags, paths, asJSON) },
+		RunE: func(_ *cobra.Command, args []string) error { return a.validate(&flags, args, asJSON) },
 	}
-	flags.addVars(cmd)
+	flags.addPlaces(cmd)
+	flags.addDatabase(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings to standard output as JSON")
 	return cmd
 }
 
-func (a *app) validate(flags *specFlags, paths []string, asJSON bool) error {
-	all := &schema.Diagnostics{}
-	for _, path := range paths {
-		_, diags, err := flags.compile(path, true)
-		if err != nil {
-			return err
-		}
-		all.List = append(all.List, diags.List...)
-		if asJSON {
-			continue
-		}
-		diags.WriteText(a.stderr, terminal.WantsColor(a.stderr))
-		if !diags.Failed() {
-			fmt.Fprintf(a.stderr, "%s: ok\n", terminal.Safe(path))
-		}
+func (a *app) validate(flags *specFlags, args []string, asJSON bool) error {
+	set, err := flags.findSpecs(args)
+	if err != nil {
+		return err
 	}
-	if asJSON {
-		if err := all.WriteJSON(a.stdout); err != nil {
-			return err
-		}
+	specs, _ := flags.compileAll(set, true)
+	all := &schema.Diagnostics{}
+	for _, spec := range specs {
+		all.List = append(all.List, spec.diags.List...)
+	}
+	if !asJSON {
+		a.showValidated(set, specs)
+	} else if err := all.WriteJSON(a.stdout); err != nil {
+		return err
 	}
 	if all.Failed() {
 		return exit(exitUsage)
 	}
 	return nil
+}
+
+func (a *app) showValidated(set *specset.Set, specs []compiled) {
+	for _, text := range set.PassedOver {
+		a.say("%s", text)
+	}
+	wrong := 0
+	for _, spec := range specs {
+		spec.diags.WriteText(a.stderr, terminal.WantsColor(a.stderr))
+		if spec.diags.Failed() {
+			wrong++
+		} else {
+			a.say("%s: ok", spec.path)
+		}
+	}
+	if len(specs) > 1 {
+		a.say("%d specs: %d ok, %d with mistakes", len(specs), len(specs)-wrong, wrong)
+	}
 }
