@@ -1,0 +1,34 @@
+package induce
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	cssIdentifier = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
+	jsonName      = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+	cssEscapes    = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\a `, "\r", `\d `, "\f", `\c `)
+	jsonEscapes   = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
+)
+
+// cssString is a text as a string of CSS.
+func cssString(text string) string { return `"` + cssEscapes.Replace(text) + `"` }
+
+// cssAttribute tests an attribute, with an operator such as = or *=.
+func cssAttribute(name, operator, value string) string {
+	if !cssIdentifier.MatchString(value) {
+		value = cssString(value)
+	}
+	return "[" + name + operator + value + "]"
+}
+
+// jsonMember is the step of a JSONPath that takes a member of an object.
+func jsonMember(name string) string {
+	if jsonName.MatchString(name) {
+		return "." + name
+	}
+	return "[" + jsonString(name) + "]"
+}
+
+func jsonString(text string) string { return "'" + jsonEscapes.Replace(text) + "'" }
