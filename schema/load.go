@@ -73,6 +73,7 @@ func Parse(path string, src []byte, opts Options) (*Spec, *Diagnostics) {
 	setDefaults(spec)
 	l.decodeObject(root, spec, keyContext{pos: root.text.Pos})
 	l.spec.fillImplied()
+	l.loadSchedule()
 	l.spec.Hash = digest(root, l.spec.Globals.Vars, func(string) bool { return true })
 	l.spec.Definition = digest(root, l.spec.Globals.Vars, func(key string) bool { return key == "start" || key == "tasks" })
 	l.spec.Outline = outline(root)

@@ -44,6 +44,8 @@ type Spec struct {
 	Database Setting `key:"database" example:"${{ env.BOOKS_DB }}"`
 	// Where pending work is kept, and how it is handed out.
 	Queue Queue `key:"queue" example:"{redis: '${{ env.BOOKS_REDIS }}'}"`
+	// When to crawl. A run is due if there has been none, or if a scheduled time has come since the last began. With `tasks.batch`, it stands in place of `every`.
+	Schedule *Schedule `key:"schedule" example:"{cron: '0 3 * * 1-5', zone: Europe/Berlin}"`
 	// A table of your own whose rows are the work to do.
 	Tasks *Tasks `key:"tasks" example:"{table: book_task}"`
 	// The first requests. An entry with a source of rows, such as `file` or `sql`, makes one request for each row.
@@ -88,7 +90,7 @@ type Queue struct {
 	Refill int `key:"refill" default:"10000" min:"1" example:"5000"`
 	// How many requests a worker claims beyond those that it is fetching.
 	Prefetch int `key:"prefetch" default:"0" example:"16"`
-	// The least time from the end of one run to the start of the next. A run that is too early says so and exits with 0. It has no effect with `tasks`.
+	// The least time from the end of one run to the start of the next. A run that is too early says so and exits with 0. With `schedule`, a run waits for both. It has no effect with `tasks`.
 	MinInterval time.Duration `key:"min_interval" example:"1d"`
 	// Queue the failed requests again when a run starts.
 	RetryFailed bool `key:"retry_failed" default:"false" example:"true"`

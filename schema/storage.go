@@ -44,21 +44,21 @@ type Tasks struct {
 	OnDone Map[Node] `key:"on_done" example:"{seen_at: '${{ now() }}'}"`
 	// Columns to write when a task has failed.
 	OnFailed Map[Node] `key:"on_failed" example:"{note: '${{ error }}'}"`
-	// Crawl all the rows again at intervals. Without it, a run crawls the rows in states 0 and 2, once.
+	// Crawl all the rows again at intervals, or by the `schedule`. Without it, a run crawls the rows in states 0 and 2, once.
 	Batch *Batch `key:"batch" example:"{every: 1d}"`
 }
 
 // Batch repeats the crawl of the task table at intervals.
 type Batch struct {
 	Pos Pos
-	// The time from the date of one batch until the next is due.
-	Every time.Duration `key:"every" required:"true" min:"1m" example:"7d"`
+	// The time from the date of one batch until the next is due. Needed unless the spec has a `schedule`.
+	Every time.Duration `key:"every" min:"1m" example:"7d"`
 	// The table of batch records, which is created if it is missing.
 	Table string `key:"table" implied:"<name>_batch_record" example:"book_batches"`
 	// Set done rows back to 0 when a batch opens. If false, done rows stay done.
 	Reset bool `key:"reset" default:"true" example:"false"`
 	// The IANA zone of batch dates.
-	Zone Text `key:"zone" implied:"the database's zone" example:"Asia/Shanghai"`
+	Zone Text `key:"zone" implied:"the schedule's zone, else the database's" example:"Asia/Shanghai"`
 	// Other crawls that add rows to this task table. The batch stays open while any of them is unfinished, has not passed, or has a new batch due.
 	FinishAfter []Upstream `key:"finish_after" example:"[{batch_table: catalog_batch_record}]"`
 }

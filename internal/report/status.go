@@ -42,6 +42,8 @@ type Status struct {
 	Started time.Time       `json:"started,omitzero"`
 	Ended   time.Time       `json:"ended,omitzero"`
 	Batch   *runstate.Batch `json:"batch,omitempty"`
+	// NextRun is Record.NextRun: zero if the spec sets no time, and not after Now if a run is due.
+	NextRun time.Time `json:"next_run,omitzero"`
 
 	Pages       int64           `json:"pages"`
 	Items       []ItemFigures   `json:"items"`
@@ -107,6 +109,7 @@ func ReadStatus(ctx context.Context, st store.Store, spec *schema.Spec, shapes [
 		Pending: snap.Pending, Leased: snap.Leased, Delayed: snap.Delayed, Outbox: snap.Outbox, OutboxBytes: snap.OutboxBytes,
 		FailedChecks: record.FailedChecks, Counts: snap.Counts, Failures: failureGroups(snap), Waiting: []string{}, Hosts: []Host{},
 	}
+	s.NextRun = record.NextRun(spec, snap.Now)
 	if s.Processes, err = runstate.Processes(ctx, st); err != nil {
 		return nil, err
 	}

@@ -23,6 +23,9 @@ func (s *Status) Write(w io.Writer) {
 	if s.State != NeverRun {
 		s.writeRun(r)
 	}
+	if !s.NextRun.IsZero() {
+		r.add("next run", s.DescribeNextRun())
+	}
 	r.addAll("waiting", s.Waiting)
 	r.addAll("processes", xslices.Map(s.Processes, describeProcess))
 	r.addAll("last runs", xslices.Map(s.History[:min(len(s.History), shownRuns)], describeRun))
@@ -34,6 +37,21 @@ func (s *Status) Headline() string {
 		return "not run since a reset"
 	}
 	return string(s.State)
+}
+
+// DescribeNextRun says when the next run is due. It is empty if the spec sets no time.
+func (s *Status) DescribeNextRun() string {
+	switch {
+	case s.NextRun.IsZero():
+		return ""
+	case s.NextRun.After(s.Now):
+		return Time(s.NextRun) + ", in " + Duration(s.NextRun.Sub(s.Now).Round(time.Second))
+	case s.State == NeverRun || s.NextRun.Equal(s.Now):
+		return "due now"
+	case s.State != Finished:
+		return "due since " + Time(s.NextRun) + "; it begins when this one is over"
+	}
+	return "due since " + Time(s.NextRun)
 }
 
 func (s *Status) writeRun(r rows) {

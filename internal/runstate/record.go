@@ -28,6 +28,9 @@ type Record struct {
 	Opened time.Time `json:"opened"`
 	Ended  time.Time `json:"ended,omitzero"`
 	Batch  *Batch    `json:"batch,omitempty"`
+	// Served is when a scheduled time was last dealt with by other means than a new run:
+	// this run was carried over, or the task table had no row to crawl.
+	Served time.Time `json:"served,omitzero"`
 
 	// TookOver says that an earlier run began the work on the task table that this one goes on with.
 	TookOver bool `json:"took_over,omitempty"`
@@ -76,6 +79,8 @@ type Batch struct {
 	ID       int       `json:"id"`
 	Date     time.Time `json:"date"`
 	Deadline time.Time `json:"deadline"`
+	// Began is when the batch opened, which may be well after its Date. It is kept only under a schedule.
+	Began time.Time `json:"began,omitzero"`
 }
 
 // RecordOf reads the record of a run. Where there is no run, its ID is empty.

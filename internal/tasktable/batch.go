@@ -15,6 +15,8 @@ type Batch struct {
 	ID int
 	// Deadline is when the next batch is due.
 	Date, Deadline time.Time
+	// Began is when it opened. It is given only under a schedule, where the next batch counts from it.
+	Began time.Time
 }
 
 // Due says whether there is work.
@@ -49,6 +51,7 @@ type Batches struct {
 
 	// loaded says that progress has the last record, and added that tasks.add has run.
 	loaded, added bool
+	period        time.Time
 }
 
 // Next says whether there is work: an open batch, one that is due, or rows that
@@ -59,7 +62,7 @@ func (b *Batches) Next(ctx context.Context) (Due, error) {
 	if err != nil {
 		return Due{}, err
 	}
-	due := Due{Batch: b.current(), New: b.isDue(now)}
+	due := Due{Batch: b.Current(), New: b.isDue(now)}
 	if due.Batch.ID != 0 && !b.progress.batch.resetting {
 		standing, err := b.Standing(ctx, value.Run{BatchID: due.Batch.ID})
 		if due.Stage = standing.Stage; err != nil {
@@ -93,7 +96,7 @@ func (b *Batches) Open(ctx context.Context) (Batch, error) {
 	}
 	err = b.begin(ctx, now)
 	b.loaded = err == nil
-	return b.current(), err
+	return b.Current(), err
 }
 
 // Reopen is Open for the batch that Next saw, even if another has since fallen due.
@@ -102,7 +105,7 @@ func (b *Batches) Reopen(ctx context.Context) (Batch, error) {
 	if err == nil {
 		err = b.rows.wrap("recording the batch of", b.progress.save(ctx, b.progress.batch.done && b.cursor.ahead == nil))
 	}
-	return b.current(), err
+	return b.Current(), err
 }
 
 // TakeOver is Reopen for a run that does not know what the one before it did. The
@@ -172,15 +175,19 @@ func (b *Batches) isCurrent(run value.Run) bool {
 
 func (b *Batches) isDue(now time.Time) bool {
 	last := b.progress.batch
-	return b.progress.records != nil && (last.id == 0 || last.resetting || last.done && !now.Before(last.date.Add(b.plan.tasks.Batch.Every)))
+	return b.progress.records != nil && (last.id == 0 || last.resetting || last.done && !now.Before(b.plan.dueAfter(last)))
 }
 
-func (b *Batches) current() Batch {
+// Current gives the last batch, as it was last read.
+func (b *Batches) Current() Batch {
 	last, zone := b.progress.batch, b.progress.zone
 	if last.id == 0 {
 		return Batch{}
 	}
-	return Batch{ID: last.id, Date: zone.At(last.date), Deadline: zone.At(last.date.Add(b.plan.tasks.Batch.Every))}
+	if times := b.plan.times; times != nil {
+		return Batch{ID: last.id, Date: times.At(last.date), Deadline: times.At(b.plan.dueAfter(last)), Began: times.At(last.began())}
+	}
+	return Batch{ID: last.id, Date: zone.At(last.date), Deadline: zone.At(b.plan.dueAfter(last))}
 }
 
 func (b *Batches) adopt(ctx context.Context) error {
@@ -196,6 +203,9 @@ func (b *Batches) load(ctx context.Context) (time.Time, error) {
 	now, err := b.now(ctx)
 	if err == nil && b.progress.records != nil {
 		last, err = b.progress.records.last(ctx)
+	}
+	if err == nil && b.progress.records != nil && b.progress.records.daysOnly {
+		last = b.plan.withTimeOfDay(last)
 	}
 	if err == nil {
 		err = b.setBatch(last)
@@ -218,7 +228,7 @@ func (b *Batches) bindWhere() (err error) {
 }
 
 func (b *Batches) bind(q *eval.SQL) (statement, error) {
-	return bind(b.rows.db, q, value.Run{BatchID: b.progress.batch.id, BatchDate: b.current().Date, HasBatch: b.plan.tasks.Batch != nil})
+	return bind(b.rows.db, q, value.Run{BatchID: b.progress.batch.id, BatchDate: b.Current().Date, HasBatch: b.plan.tasks.Batch != nil})
 }
 
 // begin writes the record before it resets a row, marked as resetting until the
@@ -226,7 +236,8 @@ func (b *Batches) bind(q *eval.SQL) (statement, error) {
 // and no batch open with rows that were not reset.
 func (b *Batches) begin(ctx context.Context, now time.Time) error {
 	p, spec := b.progress, b.plan.tasks.Batch
-	next := record{id: p.batch.id + 1, date: batchDate(now, spec.Every), every: spec.Every, resetting: true}
+	next := b.plan.opensAt(now)
+	next.id, next.resetting = p.batch.id+1, true
 	if p.batch.resetting {
 		next.id = p.batch.id
 	}
@@ -262,6 +273,14 @@ func (b *Batches) reset(ctx context.Context, test string) error {
 	return r.eachWindow(ctx, func(w window) error {
 		return b.progress.exec(ctx, r.setState(stateTodo, sqlf("%s %s AND %s", r.state, test, r.filtered(r.within(w)))))
 	})
+}
+
+// AddAgain has Next run tasks.add and read the whole table once more, unless it has done so for this
+// period. It is for a table without batches, whose periods are named by the scheduled times that end them.
+func (b *Batches) AddAgain(period time.Time) {
+	if !period.Equal(b.period) {
+		b.period, b.added, b.progress.counted = period, false, false
+	}
 }
 
 func (b *Batches) addOnce(ctx context.Context) error {

@@ -9,6 +9,7 @@ import (
 	_ "time/tzdata" // zones must not depend on the machine
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/schedule"
 	"crawlrun/internal/secret"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
@@ -27,6 +28,8 @@ type Plan struct {
 	read []schema.Text
 	// zone is nil for the database's own.
 	zone sqldb.Zone
+	// times is nil without a schedule.
+	times *schedule.Times
 }
 
 // setting is one column of on_done or on_failed.
@@ -46,7 +49,7 @@ func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Plan {
 	// Rows are added and chosen before there is a run, so the SQL cannot read one.
 	const inSQL = eval.NameVars | eval.NameEnv | eval.NameNow | eval.NameBatch
 	const atEnd = inSQL | eval.NameRun | eval.NameTask
-	p := &Plan{tasks: tasks, secrets: spec.Secrets(), refill: spec.Queue.Refill}
+	p := &Plan{tasks: tasks, secrets: spec.Secrets(), refill: spec.Queue.Refill, times: spec.Times()}
 	p.where, p.add = diags.SQL(tasks.Where, spec.Names(inSQL)), diags.SQL(tasks.Add, spec.Names(inSQL))
 	p.read = diags.TaskColumns(func() {
 		p.onDone = p.compileSettings(tasks.OnDone, spec.Names(atEnd), diags)
@@ -79,7 +82,12 @@ func (p *Plan) compileSettings(columns schema.Map[schema.Node], names eval.Names
 
 func (p *Plan) compileBatch(spec *schema.Spec, diags *schema.Diagnostics) {
 	batch := p.tasks.Batch
-	if zone := batch.Zone; zone.IsSet() {
+	if batch.Every == 0 && spec.Schedule == nil && !diags.Failed() {
+		diags.Errorf(batch.Pos, `"batch" needs "every", or the spec a "schedule"; add one, as in every: 7d`)
+	}
+	if p.times != nil {
+		p.zone = sqldb.ZoneOf(p.times.Zone())
+	} else if zone := batch.Zone; zone.IsSet() {
 		loc, err := time.LoadLocation(zone.Value)
 		if p.zone = sqldb.ZoneOf(loc); err != nil || zone.Value == "" || zone.Value == "Local" {
 			diags.Errorf(zone.Pos, "%q is not an IANA zone; use a name such as Asia/Shanghai or UTC", zone.Value)

@@ -33,7 +33,9 @@ type record struct {
 	id int
 	// date is a wall time, kept as if it were UTC. Batches are timed by the
 	// wall, so that summer time neither shifts a batch nor repeats a date.
-	date      time.Time
+	date time.Time
+	// opened is the wall time at which the batch began. It is zero if the table does not say.
+	opened    time.Time
 	every     time.Duration
 	done      bool
 	resetting bool
@@ -43,17 +45,6 @@ type record struct {
 func wallOf(t time.Time, zone sqldb.Zone) time.Time {
 	_, offset := zone.In(t).Zone()
 	return time.Unix(t.Unix()+int64(offset), 0).UTC()
-}
-
-// batchDate gives the date of a batch that opens at a wall time.
-func batchDate(wall time.Time, every time.Duration) time.Time {
-	switch {
-	case every >= day:
-		return wall.Truncate(day)
-	case every >= time.Hour:
-		return wall.Truncate(time.Hour)
-	}
-	return wall.Truncate(time.Minute)
 }
 
 // records is a batch record table.
@@ -124,8 +115,8 @@ func (r *records) last(ctx context.Context) (record, error) {
 		return record{}, fmt.Errorf("batch %d in %s has the batch_date %q; set it to when the batch began, as in 2026-01-31 00:00:00", b.id, r.name, date.String)
 	}
 	// A DATE has lost the hour, which create_time still has.
-	if opened, ok := parseWall(created.String); ok && r.daysOnly && length == time.Hour && opened.Truncate(day).Equal(b.date.Truncate(day)) {
-		b.date = batchDate(opened, b.every)
+	if b.opened, ok = parseWall(created.String); ok && r.daysOnly && length == time.Hour && b.opened.Truncate(day).Equal(b.date.Truncate(day)) {
+		b.date = batchDate(b.opened, b.every)
 	}
 	return b, nil
 }

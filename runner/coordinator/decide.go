@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
@@ -65,6 +66,10 @@ type startDecision struct {
 	why string
 	// retryFailed says that queue.retry_failed applies to the run that is resumed.
 	retryFailed bool
+	// due is when a wait ends, if a time says so.
+	due time.Time
+	// served says that the wait has used up a scheduled time: see Record.Served.
+	served bool
 }
 
 // decideStart says which run a leader works on next, if any.
@@ -98,28 +103,29 @@ func decideStart(f startFacts) startDecision {
 	if f.spec.Tasks != nil {
 		return f.nextOfTable()
 	}
-	interval := f.spec.Queue.MinInterval
-	due := f.last.FirstEnded.Add(interval)
-	switch early := !f.self.fresh && f.snap.Now.Before(due); {
+	switch early := f.early(); {
 	case f.mustRedo():
 	case early && f.retriesFailed():
 		return f.unlessRefused(resume)
 	case f.consumesRows && f.retriesFailed():
 		return f.unlessRefused(carryOver)
 	case early:
-		return decided(wait, "the last run ended at %s, so by queue.min_interval the next is due at %s", report.Time(f.last.FirstEnded), report.Time(due))
-	case interval == 0 && f.last.ID != "" && f.last.ID == f.self.lastRunID:
-		return decided(wait, "the run is over; with no queue.min_interval, no other will begin")
+		return f.untilNextRun()
+	case f.nextRun().IsZero() && f.last.ID != "" && f.last.ID == f.self.lastRunID:
+		return decided(wait, "the run is over; with no `schedule` or queue.min_interval, no other will begin")
 	}
 	return startDecision{action: newRun}
 }
 
 // nextOfTable decides for a spec that has a task table, and no unfinished run to resume.
 func (f startFacts) nextOfTable() startDecision {
+	batched := f.spec.Tasks.Batch != nil
+	if !batched && f.early() && !f.retriesFailed() {
+		return f.untilNextRun()
+	}
 	if f.due == nil {
 		return startDecision{action: askDue}
 	}
-	batched := f.spec.Tasks.Batch != nil
 	sameBatch := !f.due.New && !f.self.fresh && !f.snap.Run.Open && (!batched || f.last.Batch != nil && f.last.Batch.ID == f.due.Batch.ID)
 	switch retries := sameBatch && f.retriesFailed(); {
 	case f.lacksVerdict():
@@ -129,7 +135,7 @@ func (f startFacts) nextOfTable() startDecision {
 		return f.unlessRefused(reopenBatch)
 	case retries && f.batchIsLatest == nil:
 		return startDecision{action: askBatch} // asking also takes the batch up
-	case retries && f.due.Work && !batched:
+	case retries && f.due.Work && !batched && !f.early():
 		return f.unlessRefused(carryOver)
 	case retries:
 		return f.unlessRefused(resume)
@@ -138,9 +144,32 @@ func (f startFacts) nextOfTable() startDecision {
 	case f.due.Work:
 		return startDecision{action: takeOver}
 	case batched:
-		return decided(wait, "the batch of %s is done; the next is due at %s", report.Time(f.due.Batch.Date), report.Time(f.due.Batch.Deadline))
+		return waitUntil(f.due.Batch.Deadline, "the batch of %s is done; the next is due", report.Time(f.due.Batch.Date))
 	}
-	return decided(wait, "no row of %s is in state 0 or 2", f.spec.Tasks.Table.Value)
+	noRows := fmt.Sprintf("no row of %s is in state 0 or 2", f.spec.Tasks.Table.Value)
+	if times := f.spec.Times(); times != nil && f.last.ID != "" {
+		// Otherwise rows that are added in the afternoon would be crawled at once, on the strength of last night's time.
+		d := waitUntil(times.Next(f.snap.Now), "%s; by the schedule, the next run is due", noRows)
+		d.served = true
+		return d
+	}
+	return decided(wait, "%s", noRows)
+}
+
+func (f startFacts) nextRun() time.Time { return f.last.NextRun(f.spec, f.snap.Now) }
+
+// early reports whether the schedule or queue.min_interval holds a new run back.
+// A run that never ended, and cannot be resumed, has not used up its time.
+func (f startFacts) early() bool {
+	return !f.self.fresh && !f.mustRedo() && !(f.snap.Run.Open && f.last.FirstEnded.IsZero()) && f.snap.Now.Before(f.nextRun())
+}
+
+func (f startFacts) untilNextRun() startDecision {
+	due := f.nextRun()
+	if due.Equal(f.last.FirstEnded.Add(f.spec.Queue.MinInterval)) {
+		return waitUntil(due, "the last run ended at %s, so by queue.min_interval the next is due", report.Time(f.last.FirstEnded))
+	}
+	return waitUntil(due, "the last run began at %s; by the schedule, the next is due", report.Time(f.last.Started))
 }
 
 // mustRedo reports whether a broken field has stopped the last run. The rows that it holds
@@ -205,6 +234,10 @@ func (f startFacts) unlessRefused(action startAction) startDecision {
 		return decided(refuse, "the last run was paused by --limit, and the spec's fields have changed since, so its rows would be of two kinds: %s", remedy)
 	}
 	return startDecision{action: action, retryFailed: f.retriesFailed()}
+}
+
+func waitUntil(due time.Time, why string, args ...any) startDecision {
+	return startDecision{action: wait, why: fmt.Sprintf(why, args...) + " at " + report.Time(due), due: due}
 }
 
 func decided(action startAction, why string, args ...any) startDecision {

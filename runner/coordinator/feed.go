@@ -70,7 +70,7 @@ func (f *feeder) takeRows(ctx context.Context, limit int, idle bool) (fed, caugh
 		if err != nil {
 			return false, false, err
 		}
-		if !r.isDue(idle, f.sources.queueChanges, f.opts.KeepAlive) {
+		if !r.isDue(idle, f.sources.queueChanges, f.opts.KeepAlive && f.plan.Spec.Schedule == nil) {
 			continue
 		}
 		batch, ok, err := r.poll(limit, f.wake)

@@ -60,8 +60,12 @@ func (s *starter) start(ctx context.Context) (record runstate.Record, err error)
 	case resume, reopenBatch, carryOver:
 		return s.resume(ctx, f, d)
 	case wait:
+		if s.state.due = d.due; d.served {
+			f.last.Served = f.snap.Now
+			f.snap.Run.Data = f.last.Run(f.snap.Run.Spec).Data
+		}
 		s.waiter.explain(strings.Join(append([]string{"nothing to do: " + d.why}, unsettled(f.last)...), "; "))
-		return record, cmp.Or(s.releaseWorkers(ctx, f.snap.Run), loop.ErrIdle)
+		return record, cmp.Or(s.releaseWorkers(ctx, f.snap.Run, d.served), loop.ErrIdle)
 	case noFailures:
 		s.log.Info("nothing to retry: no failures are on record")
 		return record, loop.ErrIdle
@@ -119,6 +123,7 @@ func (s *starter) decide(ctx context.Context, f startFacts) (d startDecision, er
 				// Its outbox goes too: no batch is done before the items of all its tasks are stored.
 				s.log.Warn("a later batch has opened, so the unfinished run of the earlier one is dropped")
 			}
+			s.addIfScheduled(f)
 			f.due = new(tasktable.Due)
 			*f.due, err = s.table.Batches.Next(ctx)
 		default:
@@ -126,6 +131,14 @@ func (s *starter) decide(ctx context.Context, f startFacts) (d startDecision, er
 		}
 	}
 	return d, err
+}
+
+// addIfScheduled has tasks.add run at each scheduled time of a table without batches, as it would if
+// a process were started then. Batches see to that themselves.
+func (s *starter) addIfScheduled(f startFacts) {
+	if times := f.spec.Times(); times != nil && f.spec.Tasks.Batch == nil {
+		s.table.Batches.AddAgain(times.Next(f.snap.Now))
+	}
 }
 
 // begin replaces the last run with a new one.
@@ -156,11 +169,11 @@ func (s *starter) begin(ctx context.Context, f startFacts, action startAction) (
 				return s.table.Batches.TakeOver(ctx, f.spec.Tasks.Batch != nil || f.snap.Run.Open && len(f.snap.Failed) > 0)
 			}
 		}
-		if b, err := openBatch(ctx); err != nil {
+		b, err := openBatch(ctx)
+		if err != nil {
 			return record, err
-		} else if b.ID != 0 {
-			record.Batch = &runstate.Batch{ID: b.ID, Date: b.Date, Deadline: b.Deadline}
 		}
+		record.Batch = batchOf(b)
 	}
 	if err := loop.Retry(ctx, s.log, func() error { return s.lease.Begin(ctx, record.Run(f.spec.Hash)) }); err != nil {
 		return record, err
@@ -176,6 +189,13 @@ func (s *starter) begin(ctx context.Context, f startFacts, action startAction) (
 		s.log.Info("working on a batch", "date", report.Time(record.Batch.Date), "id", record.Batch.ID)
 	}
 	return record, nil
+}
+
+func batchOf(b tasktable.Batch) *runstate.Batch {
+	if b.ID == 0 {
+		return nil
+	}
+	return &runstate.Batch{ID: b.ID, Date: b.Date, Deadline: b.Deadline, Began: b.Began}
 }
 
 // preflight finds what is wrong with the sources and sinks before the last run
@@ -211,13 +231,17 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 	if record = s.opened(f.last, f); f.stopAccepted {
 		record.Waived = slices.Concat(record.Waived, f.last.Broken)
 	}
+	if b := record.Batch; b != nil && s.table != nil {
+		// The schedule may have changed. The date stays, since rows have been stored under it.
+		record.Batch = &runstate.Batch{ID: b.ID, Date: b.Date, Deadline: s.table.Batches.Current().Deadline, Began: b.Began}
+	}
 	switch d.action {
 	case reopenBatch:
 		if _, err = s.table.Batches.Reopen(ctx); len(s.plan.EndHooks) > 0 && len(record.Owed) == 0 {
 			s.log.Warn("the batch's end hooks have run already, and will not see the rows that it stores now; to run them again, set a task row to 0 and pass --fresh")
 		}
 	case carryOver:
-		record.FirstEnded, record.Owed, record.Done, record.Deleted = time.Time{}, nil, nil, 0
+		record.FirstEnded, record.Owed, record.Done, record.Deleted, record.Served = time.Time{}, nil, nil, 0, f.snap.Now
 		if err = loop.Retry(ctx, s.log, func() error { return s.lease.NewRound(ctx) }); err == nil {
 			err = s.hooks.oweBegin(ctx, "")
 		}
@@ -245,9 +269,9 @@ func (s *starter) opened(r runstate.Record, f startFacts) runstate.Record {
 }
 
 // releaseWorkers rewrites the run as closed, so that workers which were started
-// for a run that will not come see a change, and exit.
-func (s *starter) releaseWorkers(ctx context.Context, run store.Run) error {
-	if s.state.unfinished = false; !run.Open && (s.state.keepAlive || s.store.Embedded) {
+// for a run that will not come see a change, and exit. changed says that its record must be stored in any case.
+func (s *starter) releaseWorkers(ctx context.Context, run store.Run, changed bool) error {
+	if s.state.unfinished = false; !changed && !run.Open && (s.state.keepAlive || s.store.Embedded) {
 		return nil
 	}
 	run.Open, run.ID = false, cmp.Or(run.ID, rand.Text())

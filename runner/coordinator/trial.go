@@ -17,7 +17,11 @@ func trialBatch(plan *crawl.Plan, record runstate.Record) *runstate.Batch {
 	if !run.HasBatch {
 		return nil
 	}
-	return &runstate.Batch{ID: run.BatchID, Date: run.BatchDate, Deadline: run.BatchDate.Add(plan.Spec.Tasks.Batch.Every)}
+	batch := &runstate.Batch{ID: run.BatchID, Date: run.BatchDate, Deadline: run.BatchDate.Add(plan.Spec.Tasks.Batch.Every)}
+	if times := plan.Spec.Times(); times != nil {
+		batch.Deadline = times.Next(record.Started)
+	}
+	return batch
 }
 
 // trialTasks gives the reader of a trial's task rows, or nil if this is no trial or has none.
