@@ -83,7 +83,7 @@ func coordinateAndWork(ctx context.Context, deps *loop.Deps, client *worker.Clie
 		case <-ctx.Done():
 		}
 		if deps.Options.Role == crawl.RoleAll && ctx.Err() == nil {
-			stopCoordinator(worker.Run(ctx, deps, client))
+			stopCoordinator(loop.Guard(func() error { return worker.Run(ctx, deps, client) }))
 		}
 		<-ctx.Done()
 		stopCoordinator(nil)

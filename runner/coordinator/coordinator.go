@@ -52,7 +52,8 @@ type coordinator struct {
 
 // state is what this process has been asked to do, and what it has done.
 type state struct {
-	keepAlive bool
+	// rests says that the caller does the waiting between runs: see crawl.Rest.
+	keepAlive, rests bool
 	// --fresh, `retry` and queue.retry_failed act once, and are then cleared.
 	fresh, retryFailed bool
 	retry              *crawl.Retry
@@ -74,7 +75,9 @@ type state struct {
 
 // mustExit reports whether the run has ended in a way that ends this process
 // too. A stop does so even under --keep-alive, or a standby would resume the run.
-func (s *state) mustExit(run store.Run) bool { return s.watch.Ended(run) && (run.Open || !s.keepAlive) }
+func (s *state) mustExit(run store.Run) bool {
+	return s.watch.Ended(run) && (run.Open || !s.keepAlive || s.rests)
+}
 
 // Run leads or stands by until there is a reason to exit, which is its error. When
 // stop ends, it stores what is in the outbox and returns stop's cause. When ctx
@@ -93,6 +96,10 @@ func Run(ctx, stop context.Context, d *loop.Deps, fetchSitemap FetchSitemap) err
 		sources: &sourceSet{plan: d.Plan, store: d.Store, stdin: d.Options.Stdin, fetchSitemap: fetchSitemap, readers: map[int]*reader{}},
 	}
 	defer c.sources.close()
+	if rest := d.Options.Rest; rest != nil {
+		c.state.rests, c.state.lastRunID, c.state.connected = true, rest.LastRun, rest.Connected
+		defer func() { rest.Connected = c.state.connected }()
+	}
 	if err := c.owner.claimStore(ctx); err != nil {
 		return err
 	}
@@ -107,7 +114,7 @@ func Run(ctx, stop context.Context, d *loop.Deps, fetchSitemap FetchSitemap) err
 			}
 			err, standing = c.afterLead(ctx, c.lead(ctx, lease)), false
 		}
-		if errors.Is(err, loop.ErrFinished) && c.state.lastRunID == "" {
+		if errors.Is(err, loop.ErrFinished) && c.state.lastRunID == "" && !c.state.rests {
 			return c.owner.afterStandingBy(ctx)
 		}
 		if err != nil {
@@ -123,12 +130,12 @@ func (c *coordinator) standBy(ctx context.Context, first bool) error {
 		return awaitPublishing(ctx, st, c.waiter)
 	case c.state.retry != nil:
 		return askLeaderToRetry(ctx, st, c.waiter, *c.state.retry)
+	case st.Embedded && c.state.rests:
+		return c.restBehindLeader()
 	case st.Embedded:
 		return fmt.Errorf("another crawlrun is already running this spec (it holds %s); to share one crawl between processes, use --redis", st.Name)
 	case c.state.fresh:
 		return errors.New("--fresh would pull the run from under a live coordinator: stop that one first, or, if it has died, wait for its lease to run out")
-	case first:
-		c.deps.Log.Info("another coordinator leads; standing by")
 	}
 	c.state.connected, c.state.unfinished = true, false
 	snap, err := loop.Snapshot(ctx, c.deps.Log, c.deps.Store)
@@ -137,6 +144,12 @@ func (c *coordinator) standBy(ctx context.Context, first bool) error {
 	}
 	if c.state.mustExit(snap.Run) {
 		return loop.EndOf(snap.Run)
+	}
+	if c.state.rests && !snap.Run.Open {
+		return c.restBehindLeader()
+	}
+	if first {
+		c.deps.Log.Info("another coordinator leads; standing by")
 	}
 	c.deps.StartWorker.Send()
 	return c.waiter.pause(ctx, standbyEvery)
@@ -147,8 +160,9 @@ func (c *coordinator) lead(parent context.Context, lease store.Leader) error {
 	d := c.deps
 	ctx, depose := context.WithCancelCause(parent)
 	var beside sync.WaitGroup
-	beside.Go(func() { depose(renew(ctx, lease, d.Plan.Spec.Queue.Lease)) })
-	beside.Go(func() { (&monitor{spec: d.Plan.Spec, store: d.Store, presence: d.Presence, alerts: c.alerts}).run(ctx) })
+	watcher := &monitor{spec: d.Plan.Spec, store: d.Store, presence: d.Presence, alerts: c.alerts}
+	beside.Go(func() { depose(loop.Guard(func() error { return renew(ctx, lease, d.Plan.Spec.Queue.Lease) })) })
+	beside.Go(func() { depose(loop.Guard(func() error { watcher.run(ctx); return nil })) })
 	d.Presence.Coordinator(func(s *runstate.Coordinator) { s.Leads = true })
 	defer func() {
 		depose(nil)
@@ -163,7 +177,7 @@ func (c *coordinator) lead(parent context.Context, lease store.Leader) error {
 		deps: d, lease: lease, state: c.state, waiter: c.waiter, sources: c.sources, alerts: c.alerts, owner: c.owner,
 		outage: loop.Outage{Log: c.deps.Log}, db: &database{plan: d.Plan, lease: lease, log: c.deps.Log, owner: c.owner},
 	}
-	return l.run(ctx)
+	return loop.Guard(func() error { return l.run(ctx) })
 }
 
 func renew(ctx context.Context, lease store.Leader, length time.Duration) error {

@@ -47,7 +47,11 @@ func (l *leader) run(ctx context.Context) error {
 		err := l.nextRun(ctx)
 		// A coordinator that was deposed while paused still holds its files.
 		locked := errors.Is(err, sinks.ErrLocked) && !l.deps.Store.Embedded
-		switch finished := errors.Is(err, loop.ErrFinished); {
+		switch finished, rest := errors.Is(err, loop.ErrFinished), l.deps.Options.Rest; {
+		case rest != nil && (finished || errors.Is(err, loop.ErrIdle)):
+			l.state.connected = true
+			l.noteWait(rest)
+			return err
 		case l.state.keepAlive && (finished || errors.Is(err, loop.ErrIdle)):
 			l.connected()
 			err = l.waiter.pause(ctx, idleEvery)

@@ -40,6 +40,8 @@ const (
 type Options struct {
 	Role      Role
 	KeepAlive bool
+	// Rest, if not nil, leaves the waits of KeepAlive between runs to the caller.
+	Rest *Rest
 	// Fresh abandons an unfinished run.
 	Fresh bool
 	// Adopt takes state that is on record as another spec's.

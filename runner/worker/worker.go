@@ -266,6 +266,9 @@ func (w *worker) readRun(ctx context.Context, st store.Inspector, presence *loop
 		w.opts.Log.Info(waiting)
 	}
 	presence.Worker(func(s *runstate.Worker) { s.Waiting = waiting })
+	if rest := w.opts.Rest; rest != nil && onlyWorks && waiting != "" {
+		rest.Wait, w.exit = crawl.Wait{Why: waiting}, cmp.Or(w.exit, loop.ErrIdle)
+	}
 	return nil
 }
 
@@ -279,7 +282,13 @@ type pool struct {
 
 func (p *pool) start(ctx context.Context, ticket store.Ticket, attempt func(context.Context) outcome) {
 	ctx, p.leases[ticket] = context.WithCancel(ctx)
-	job := func() { p.ended <- attempt(ctx) }
+	job := func() {
+		var out outcome
+		if err := loop.Guard(func() error { out = attempt(ctx); return nil }); err != nil {
+			out = outcome{Outcome: store.Outcome{Ticket: ticket, Ending: store.Release}, fatal: err}
+		}
+		p.ended <- out
+	}
 	select {
 	case p.idle <- job:
 	default:

@@ -1,0 +1,200 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"crawlrun/internal/store"
+	"crawlrun/runner"
+	"crawlrun/runner/coordinator"
+	"crawlrun/runner/crawl"
+	"crawlrun/runner/internal/loop"
+)
+
+// A member runs one version of a spec: it tries it, rests, and tries again.
+type member struct {
+	config Config
+	spec   Spec
+	// stop returns once the member has stopped. tryNow ends the rest that follows a failure.
+	stop   func()
+	tryNow loop.Wakeup
+
+	// Only the member's goroutine uses these.
+	//
+	// previous is the version that this one replaced, for as long as that has a run to finish.
+	previous *crawl.Plan
+	store    storeHandle
+	rest     crawl.Rest
+	// failures counts the tries in a row that have failed.
+	failures int
+
+	mu      sync.Mutex
+	current State
+	// loadErr says why the spec's file no longer loads.
+	loadErr error
+}
+
+func newMember(config Config, spec Spec) *member {
+	open := func(ctx context.Context) (*crawl.Store, error) { return config.Open(ctx, spec.Plan) }
+	return &member{config: config, spec: spec, current: State{Spec: spec}, tryNow: make(loop.Wakeup, 1), store: storeHandle{open: open}}
+}
+
+func (m *member) start(ctx context.Context, running *sync.WaitGroup) {
+	running.Add(1)
+	m.stop = loop.Start(ctx, func(ctx context.Context) {
+		defer running.Done()
+		defer m.store.close()
+		for ctx.Err() == nil || !m.config.Options.KeepAlive {
+			watch := m.try(ctx)
+			if !m.config.Options.KeepAlive {
+				return
+			}
+			if watch != nil {
+				watch.wait(ctx)
+			}
+		}
+	})
+}
+
+func (m *member) state() State {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	state := m.current
+	state.Err = cmp.Or(state.Err, m.loadErr)
+	return state
+}
+
+func (m *member) show(state State) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.current = state
+}
+
+// reloaded takes in that the spec's file is the same as before or, with an error, no longer loads.
+func (m *member) reloaded(err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.loadErr = err; m.current.Err != nil {
+		m.tryNow.Send()
+	}
+}
+
+// try does the run that is open or due, if any. It gives what to wait for then, or nil to try again at once.
+func (m *member) try(ctx context.Context) *watch {
+	began, result := time.Now(), Result{Spec: m.spec}
+	var seen store.Snapshot
+	result.Err = loop.Guard(func() (err error) {
+		if result.Store, err = m.store.get(ctx); err != nil {
+			return err
+		}
+		if seen, err = loop.Snapshot(ctx, m.config.Log(m.spec), result.Store); err != nil {
+			return err
+		}
+		result.Plan = m.version(seen)
+		m.show(State{Spec: result.Spec, Store: result.Store})
+		result.End, err = runner.Run(ctx, result.Plan, result.Store, m.options(result.Spec, seen))
+		if ctx.Err() != nil || !m.config.Options.KeepAlive || result.End == runner.Idle {
+			return err
+		}
+		// What this try did to the run is no news to wake up for.
+		if after, unread := result.Store.Snapshot(ctx); unread == nil {
+			seen = after
+		}
+		return err
+	})
+	result.Took = time.Since(began)
+	if ctx.Err() != nil && (errors.Is(result.Err, context.Canceled) || loop.Transient(result.Err)) {
+		result.End, result.Err = runner.Interrupted, nil
+	}
+	return m.conclude(ctx, result, seen)
+}
+
+// conclude reports a try, and decides what follows it.
+func (m *member) conclude(ctx context.Context, result Result, seen store.Snapshot) (next *watch) {
+	defer m.store.release()
+	select {
+	case <-m.tryNow:
+	default:
+	}
+	m.show(State{Spec: result.Spec})
+	switch {
+	case !m.config.Options.KeepAlive:
+	case result.Err != nil:
+		m.failures++
+		result.Again = tryAgainAt(time.Now(), m.failures, result.Err, nextScheduled(result.Plan))
+		next = m.newWatch(result, seen)
+	case result.End == runner.Finished:
+		m.failures, m.rest.LastRun = 0, seen.Run.ID
+	case result.End == runner.Interrupted:
+		return nil
+	default:
+		m.failures = 0
+		return m.newWatch(result, seen)
+	}
+	if err := loop.Guard(func() error { m.config.Ended(ctx, result); return nil }); err != nil {
+		m.config.Log(result.Spec).Error(err.Error())
+	}
+	return next
+}
+
+// version picks the plan for the next try. A worker keeps the old one for as long as its coordinator does.
+func (m *member) version(snap store.Snapshot) *crawl.Plan {
+	old, worker := m.previous, m.config.Options.Role == crawl.RoleWorker
+	if old != nil && snap.Run.Open && snap.Run.Spec == old.Spec.Hash && (worker || coordinator.Refuses(m.spec.Plan, snap)) {
+		level, text := slog.LevelWarn, "the new version cannot resume the unfinished run, so the old one finishes that first"
+		if worker {
+			level, text = slog.LevelInfo, "keeping the old version for as long as the coordinator does"
+		}
+		m.config.Log(m.spec).Log(context.Background(), level, text)
+		return old
+	}
+	m.previous = nil
+	return m.spec.Plan
+}
+
+func (m *member) options(spec Spec, snap store.Snapshot) crawl.Options {
+	opts := m.config.Options
+	opts.Log, m.config.Options.Fresh = m.config.Log(spec), false
+	if opts.KeepAlive {
+		if m.rest.LastRun != "" && !snap.Run.Open {
+			m.rest.LastRun = snap.Run.ID // a run by another process is no reason for one more
+		}
+		m.rest.Wait, opts.Rest = crawl.Wait{}, &m.rest
+	}
+	return opts
+}
+
+// A storeHandle opens a spec's store when it is needed.
+type storeHandle struct {
+	open  func(context.Context) (*crawl.Store, error)
+	store *crawl.Store
+}
+
+func (h *storeHandle) get(ctx context.Context) (*crawl.Store, error) {
+	if h.store == nil {
+		st, err := h.open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		h.store = st
+	}
+	return h.store, nil
+}
+
+// release closes an embedded store, which has files and a cache of pages. One on Redis has only a part in a shared pool.
+func (h *storeHandle) release() {
+	if h.store != nil && h.store.Embedded {
+		h.close()
+	}
+}
+
+func (h *storeHandle) close() {
+	if h.store != nil {
+		_ = h.store.Close() // all that was written is committed
+		h.store = nil
+	}
+}
