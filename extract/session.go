@@ -14,6 +14,15 @@ type Session struct {
 	Jar    web.Jar
 }
 
+// StandInSession is for parsing without a login. Each value that the spec reads shows as [session.NAME].
+func (p *Program) StandInSession() Session {
+	values := map[string]any{}
+	for _, name := range p.spec.Names(0).Session {
+		values[name] = "[session." + name + "]"
+	}
+	return Session{Values: values}
+}
+
 const sessionFormat = 1
 
 // Append adds the session's binary form to b.

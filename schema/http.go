@@ -35,8 +35,8 @@ type HTTP struct {
 	Allow []string `key:"allow" example:"[covers.example]"`
 	// The encoding of every response, whatever it declares, and of `query` and `form`.
 	Encoding Text `key:"encoding" implied:"what the page declares, else UTF-8" example:"gbk"`
-	// A folder that responses are saved in and replayed from, for working on selectors offline.
-	Cache Setting `key:"cache" example:".cache"`
+	// Keep responses in a folder, to fetch only what has changed, and to parse them again offline.
+	Cache *Cache `key:"cache" example:"{dir: .cache, max_age: 1h}"`
 	// A PEM file of more certificate authorities to trust.
 	CAFile Setting `key:"ca_file" example:"company-ca.pem"`
 	// Hosts whose certificates are not checked, so that anyone on the way can read and change their pages. Each is named in full.
@@ -44,6 +44,19 @@ type HTTP struct {
 	// The Chromium that `render` uses.
 	Browser Browser `key:"browser" example:"{tabs: 2}"`
 }
+
+// Cache is written as its folder, or a map.
+type Cache struct {
+	// The folder.
+	Dir Setting `key:"dir" short:"true" required:"true" example:".cache"`
+	// How long a kept response is used. After that the site is asked whether it has changed; `0s` always asks.
+	MaxAge *time.Duration `key:"max_age" implied:"for ever" example:"1h"`
+	// Replay, which `run --replay` sets, says that nothing but the cache is read.
+	Replay bool
+}
+
+// IsSet reports whether the spec has a cache.
+func (c *Cache) IsSet() bool { return c != nil }
 
 // Proxy is written as one URL, a list of them, or a map.
 type Proxy struct {

@@ -236,7 +236,7 @@ func TestExtends(t *testing.T) {
 	equal(t, "fields", page.Names(), []string{"title", "price", "isbn"})
 	equal(t, "title", page[0].Value.Select[0].Value, "h2")
 	equal(t, "folder of ca_file", s.DirOf(s.HTTP.CAFile.Pos), filepath.Join(dir, "lib"))
-	equal(t, "folder of cache", s.DirOf(s.HTTP.Cache.Pos), dir)
+	equal(t, "folder of cache", s.DirOf(s.HTTP.Cache.Dir.Pos), dir)
 	equal(t, "folder of a flag", s.DirOf(Pos{}), dir)
 }
 

@@ -107,6 +107,9 @@ func (d *Downloader) prepare(req *request.Request, opts Options) (*web.Request, 
 // Login runs the spec's login steps. A temporary status, such as 503, is a
 // *fetch.Error, so that it is not taken for refused credentials.
 func (d *Downloader) Login(ctx context.Context, run value.Run) (extract.Session, error) {
+	if d.Replaying() {
+		return d.Program.StandInSession(), nil
+	}
 	return d.Program.Login(ctx, run, func(ctx context.Context, req *web.Request) (*web.Response, error) {
 		req.CacheKey = "" // a cached response would set no cookies
 		resp, err := d.Do(ctx, req)

@@ -63,12 +63,9 @@ func robotsRequest(req *web.Request, origin string) *web.Request {
 
 // robotsFile returns the file's content, which is empty if the site has none.
 func (c *Client) robotsFile(ctx context.Context, robotsReq *web.Request) ([]byte, error) {
-	if resp := c.cache.load(robotsReq); resp != nil {
-		return resp.Body, nil
-	}
-	resp, err := c.fetchRobots(ctx, robotsReq)
-	if e, ok := errors.AsType[*Error](err); ok && (e.Reason == reasonLoop || e.Reason == reasonBadRedirect) {
-		resp, err = &web.Response{URL: robotsReq.URL, Status: http.StatusNotFound}, nil
+	resp, err := c.throughCache(robotsReq, func(req *web.Request) (*web.Response, error) { return c.fetchRobots(ctx, req) })
+	if e, ok := errors.AsType[*Error](err); ok && e.Reason == reasonNotCached {
+		return nil, nil // it would only tell a forbidden page from a missing one
 	}
 	if err != nil {
 		return nil, err
@@ -78,13 +75,19 @@ func (c *Client) robotsFile(ctx context.Context, robotsReq *web.Request) ([]byte
 		e.Wait, _ = RetryAfter(resp.Header, time.Now())
 		return nil, e
 	}
-	return resp.Body, c.cache.store(robotsReq, resp)
+	return resp.Body, nil
 }
 
 func (c *Client) fetchRobots(ctx context.Context, robotsReq *web.Request) (*web.Response, error) {
+	if c.replay {
+		return nil, errNotCached()
+	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	resp, raw, err := c.newTrip(robotsReq, false).follow(ctx)
+	if e, ok := errors.AsType[*Error](err); ok && (e.Reason == reasonLoop || e.Reason == reasonBadRedirect) {
+		return &web.Response{URL: robotsReq.URL, Status: http.StatusNotFound}, nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,18 @@
 package fetch
 
 import (
+	"bytes"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/web"
@@ -14,8 +20,11 @@ import (
 )
 
 func cacheIn(dir string) func(*schema.Spec) {
-	return func(s *schema.Spec) { s.Dir, s.HTTP.Cache = dir, schema.Fixed("cache") }
+	return func(s *schema.Spec) { s.Dir, s.HTTP.Cache = dir, &schema.Cache{Dir: schema.Fixed("cache")} }
 }
+
+// alwaysAsking follows cacheIn.
+func alwaysAsking(s *schema.Spec) { s.HTTP.Cache.MaxAge = new(time.Duration) }
 
 func entries(t *testing.T, dir string) []string {
 	paths, err := filepath.Glob(filepath.Join(dir, "cache", "*", "*"))
@@ -70,7 +79,7 @@ func TestFreshReplacesABlockPageAndDamageIsFetchedAgain(t *testing.T) {
 	if c.Cached(retry) {
 		t.Error("a fresh request counts as cached")
 	}
-	must(t, os.Truncate(entries(t, dir)[0], int64(len(cacheVersion))+12))
+	must(t, os.Truncate(entries(t, dir)[0], 60))
 	wantBody(t, c, req, "page again")
 }
 
@@ -105,15 +114,92 @@ func TestCacheHoldsNoSecrets(t *testing.T) {
 	req := get(s.URL + "/?key=hunter2")
 	req.Header = http.Header{"X-Token": {"token9"}}
 	mustDo(t, c, req)
-	entry, err := os.ReadFile(entries(t, dir)[0])
+	file, err := os.ReadFile(entries(t, dir)[0])
+	must(t, err)
+	const zstdMagic = "\x28\xb5\x2f\xfd"
+	entry, err := zstd.DecodeTo(nil, file[bytes.Index(file, []byte(zstdMagic)):len(file)-4])
 	must(t, err)
 	for _, secret := range []string{"hunter2", "session7", "token9"} {
-		if strings.Contains(string(entry), secret) {
+		if bytes.Contains(append(entry, file...), []byte(secret)) {
 			t.Errorf("the entry holds %s", secret)
 		}
 	}
 	s.Close()
 	if resp := wantBody(t, c, req, body); resp.URL != s.URL+"/in?key=hunter2" {
 		t.Errorf("replayed %s", resp.URL)
+	}
+}
+
+func TestAStaleEntryIsRevalidated(t *testing.T) {
+	edited := time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
+	var edition atomic.Int32
+	content := func(w http.ResponseWriter, r *http.Request) {
+		n := edition.Load()
+		if r.URL.Path == "/tagged" {
+			w.Header().Set("ETag", fmt.Sprintf(`W/"%d"`, n))
+		}
+		w.Header().Set("X-Asked", strconv.FormatBool(r.Header.Get("If-None-Match")+r.Header.Get("If-Modified-Since") != ""))
+		w.Header().Set("Set-Cookie", "sid=1")
+		http.ServeContent(w, r, "page.html", edited.Add(time.Duration(n)*time.Hour), strings.NewReader(fmt.Sprint("edition ", n)))
+	}
+	s := serve(t, routes{"/tagged": content, "/dated": content, "/moved": redirectTo("/tagged")})
+	for _, path := range []string{"/tagged", "/dated", "/moved"} {
+		edition.Store(0)
+		c, req := newClient(t, cacheIn(t.TempDir()), alwaysAsking), get(s.URL+path)
+		if wantBody(t, c, req, "edition 0").Unchanged || c.Cached(req) {
+			t.Errorf("%s: a first answer counts as unchanged, or a stale one as cached", path)
+		}
+		resp := wantBody(t, c, req, "edition 0")
+		if !resp.Unchanged || resp.Status != 200 || !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") || resp.Header.Get("X-Asked") != "true" || len(resp.Jar) != 1 {
+			t.Errorf("%s: after a 304 the response is %+v", path, resp)
+		}
+		req.SpoolDir = t.TempDir()
+		if saved, err := os.ReadFile(mustDo(t, c, req).Spooled); string(saved) != "edition 0" {
+			t.Errorf("%s: spooled %q, %v", path, saved, err)
+		}
+		edition.Store(1)
+		wantBody(t, c, get(s.URL+path), "edition 1")
+		if !wantBody(t, c, get(s.URL+path), "edition 1").Unchanged {
+			t.Errorf("%s: the new edition was not kept", path)
+		}
+	}
+	for _, r := range s.requests("/moved") {
+		if r.Header.Get("If-None-Match") != "" {
+			t.Error("the ETag of one URL was sent to another")
+		}
+	}
+}
+
+func TestAnEntryThatGoesDuringItsRevalidationIsFetchedInFull(t *testing.T) {
+	dir := t.TempDir()
+	s := serve(t, routes{"/": func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("If-None-Match") == "" {
+			reply(200, "page", "ETag", `"1"`)(w, r)
+			return
+		}
+		_ = os.RemoveAll(filepath.Join(dir, "cache"))
+		reply(304, "", "Content-Encoding", "gzip")(w, r)
+	}})
+	c := newClient(t, cacheIn(dir), alwaysAsking)
+	wantBody(t, c, get(s.URL+"/"), "page")
+	if wantBody(t, c, get(s.URL+"/"), "page").Unchanged {
+		t.Error("there was no copy to confirm")
+	}
+}
+
+func TestAReplaySendsNothing(t *testing.T) {
+	s, dir := serve(t, routes{"/robots.txt": reply(200, "User-agent: *\nDisallow: /cart")}), t.TempDir()
+	mustDo(t, newClient(t, obeyRobots, cacheIn(dir), alwaysAsking), get(s.URL+"/kept"))
+	unseen, asked := serve(t, nil), len(s.requests(""))
+
+	c := newClient(t, obeyRobots, cacheIn(dir), alwaysAsking, func(s *schema.Spec) { s.HTTP.Cache.Replay = true })
+	retry := get(s.URL + "/kept")
+	retry.Fresh = true
+	wantBody(t, c, retry, "/kept")
+	wantError(t, c, get(s.URL+"/cart"), Disallowed, "robots.txt")
+	wantError(t, c, get(s.URL+"/new"), Refused, reasonNotCached)
+	wantError(t, c, get(unseen.URL+"/"), Refused, reasonNotCached)
+	if len(s.requests("")) > asked || len(unseen.requests("")) > 0 {
+		t.Error("it sent a request")
 	}
 }

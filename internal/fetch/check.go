@@ -28,7 +28,9 @@ func Check(spec *schema.Spec, diags *schema.Diagnostics) {
 			return err
 		})
 	}
-	checkSetting(spec.HTTP.Cache, diags, schema.CheckLocal)
+	if c := spec.HTTP.Cache; c != nil {
+		checkSetting(c.Dir, diags, schema.CheckLocal)
+	}
 	if p := spec.HTTP.Proxy; p != nil {
 		checkProxy(p, diags)
 	}

@@ -10,11 +10,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"crawlrun/internal/fetch/browser"
+	"crawlrun/internal/fetch/cache"
 	"crawlrun/internal/fetch/robots"
 	"crawlrun/internal/secret"
 	"crawlrun/internal/web"
@@ -39,7 +41,8 @@ type Client struct {
 	agents  agents
 	network *network
 	browser *browser.Browser
-	cache   *cache
+	cache   *cache.Cache
+	replay  bool
 
 	obeyRobots bool
 	rules      *lookupCache[robots.Rules]
@@ -71,6 +74,7 @@ func New(spec *schema.Spec, opts Options) (*Client, error) {
 	c.network, errs[1] = newNetwork(background, spec, cmp.Or(opts.Concurrency, spec.HTTP.Concurrency))
 	if !opts.NoCache {
 		c.cache, errs[2] = newCache(spec)
+		c.replay = spec.HTTP.Cache != nil && spec.HTTP.Cache.Replay
 	}
 	err := errors.Join(errs[:]...)
 	if err == nil {
@@ -93,30 +97,22 @@ func (c *Client) Close() {
 // Do makes the request. Any status counts as a response, and the caller must Release it. The error is
 // an *Error, or ctx.Err() once ctx is done.
 func (c *Client) Do(ctx context.Context, req *web.Request) (*web.Response, error) {
-	resp, err := c.do(ctx, req)
+	resp, err := c.throughCache(req, func(req *web.Request) (*web.Response, error) { return c.fetch(ctx, req) })
 	return resp, c.publicError(ctx, err)
 }
 
-func (c *Client) do(ctx context.Context, req *web.Request) (*web.Response, error) {
-	if resp := c.cache.load(req); resp != nil {
-		return c.spoolFromMemory(req, resp)
-	}
-	if _, err := c.admit(ctx, req, req.URL); err != nil {
+// fetch gets what http.cache does not have.
+func (c *Client) fetch(ctx context.Context, req *web.Request) (*web.Response, error) {
+	_, err := c.admit(ctx, req, req.URL)
+	switch {
+	case err != nil:
 		return nil, err
+	case c.replay && (req.Render != nil || !web.IsSaved(req.URL)):
+		return nil, errNotCached()
+	case req.Render != nil:
+		return c.render(ctx, req)
 	}
-	fetch := c.fetchPlain
-	if req.Render != nil {
-		fetch = c.render
-	}
-	resp, err := fetch(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.cache.store(req, resp); err != nil {
-		c.Release(resp)
-		return nil, err
-	}
-	return resp, nil
+	return c.fetchPlain(ctx, req)
 }
 
 // fetchPlain fetches without the browser.
@@ -129,10 +125,14 @@ func (c *Client) fetchPlain(ctx context.Context, req *web.Request) (*web.Respons
 	t := c.newTrip(req, true)
 	for {
 		resp, raw, err := t.follow(ctx) //nolint:bodyclose // receive closes it
-		if err == nil {
-			err = c.receive(req, resp, raw)
-		}
 		if err != nil {
+			return nil, err
+		}
+		if resp.Status == http.StatusNotModified {
+			discard(raw) // it has no body, whatever encoding it names
+			return resp, nil
+		}
+		if err := c.receive(req, resp, raw); err != nil {
 			return nil, err
 		}
 		target := refreshOf(req, resp)
@@ -147,9 +147,6 @@ func (c *Client) fetchPlain(ctx context.Context, req *web.Request) (*web.Respons
 }
 
 func (c *Client) timeoutOf(req *web.Request) time.Duration { return cmp.Or(req.Timeout, c.timeout) }
-
-// Cached reports whether Do will answer from http.cache, so that the request need not be paced.
-func (c *Client) Cached(req *web.Request) bool { return c.cache.has(req) }
 
 // Release returns a response's Body to the buffer pool, and deletes its spool file unless Keep has
 // moved it. The Body must not be used afterwards. resp may be nil.

@@ -78,6 +78,9 @@ func (h *hop) setHeaders(req *web.Request, jar web.Jar, agent []string) error {
 	if h.header.Get("Referer") == "" {
 		delete(h.header, "Referer")
 	}
+	if v := req.Validator; v != nil && v.URL == h.url && h.method == http.MethodGet {
+		h.header[v.Header] = []string{v.Value}
+	}
 	delete(h.header, "Cookie")
 	if line := jar.Header(h.url, cookies, time.Now()); line != "" {
 		h.header["Cookie"] = []string{line}

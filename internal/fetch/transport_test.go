@@ -126,20 +126,3 @@ func TestMissingIntermediateIsNamed(t *testing.T) {
 		t.Errorf("it fetched %s", asked[0].URL)
 	}
 }
-
-func TestCacheEntryOfFormat1StillAnswers(t *testing.T) {
-	s, c := serve(t, nil), newClient(t, cacheIn(t.TempDir()))
-	old, req := get(s.URL+"/old"), get(s.URL+"/new")
-	old.CacheKey, req.CacheKey, req.FormerCacheKey = "k", "k with headers", "k"
-	wantBody(t, c, old, "/old")
-	if c.Cached(req) {
-		t.Error("an entry that was fetched with no headers answers a request that has them")
-	}
-	entry, err := os.ReadFile(c.cache.path(old))
-	must(t, err)
-	copy(entry, formerCacheVersion)
-	must(t, os.WriteFile(c.cache.path(old), entry, 0o600))
-	wantBody(t, c, req, "/old")
-	old.URL = req.URL
-	wantBody(t, c, old, "/old")
-}

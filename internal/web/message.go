@@ -47,6 +47,10 @@ type Request struct {
 	FormerCacheKey string
 	// Fresh bypasses the cache and replaces its entry. Retries set it, since the cached response is what failed.
 	Fresh bool
+	// Version is the request's `version`. A cached response that had another one is not trusted.
+	Version string
+	// Validator, if set, asks the site whether a cached response still holds.
+	Validator *Validator
 	// SpoolDir, if set, is where a 2xx body is streamed to, in place of memory.
 	SpoolDir string
 	// IsSitemap allows a body of MaxSitemapSize, even if http.max_body is less.
@@ -57,6 +61,9 @@ type Request struct {
 
 // MaxSitemapSize leaves some room above the protocol's 50 MB.
 const MaxSitemapSize = 64 << 20
+
+// A Validator is the header that makes a GET conditional. It goes only to the hop with this URL.
+type Validator struct{ URL, Header, Value string }
 
 // Pair is a name and its value.
 type Pair struct{ Name, Value string }
@@ -87,6 +94,8 @@ type Response struct {
 	Body []byte
 	// Rendered says that Body is UTF-8 from the browser, whatever it declares.
 	Rendered bool
+	// Unchanged says that the site answered 304, so Body is the copy from http.cache.
+	Unchanged bool
 	// Spooled is the temporary file that holds the body, if SpoolDir was set.
 	Spooled string
 	// Redirects counts the redirects that led back to the first host, which count against its rate limit.

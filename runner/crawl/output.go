@@ -1,7 +1,9 @@
 package crawl
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -56,11 +58,30 @@ func (p *Plan) SetTrial(output string) error {
 	return p.SetOutput(output)
 }
 
+// SetReplay is SetTrial for a run that reads only http.cache, however old its entries are.
+func (p *Plan) SetReplay(output string) error {
+	cache := p.Spec.HTTP.Cache
+	if cache == nil {
+		return errors.New("--replay reads http.cache, which this spec does not set")
+	}
+	if dir, err := cache.Dir.Get(); err != nil {
+		return err
+	} else if _, err := os.Stat(p.Spec.PathAt(cache.Dir.Pos, dir)); err != nil {
+		return fmt.Errorf("--replay reads http.cache, which a run must fill first: %w", err)
+	}
+	// A second try would get the same page.
+	cache.Replay, p.Spec.Retry.Retries = true, 0
+	return p.SetTrial(output)
+}
+
 // TrialRun gives the values of `run` and `batch` outside a real run: any batch is the first, and opens now.
 func (p *Plan) TrialRun(id string, now time.Time) value.Run {
 	run := value.Run{ID: id, Started: now}
 	if tasks := p.Spec.Tasks; tasks != nil && tasks.Batch != nil {
 		zone, _ := time.LoadLocation(tasks.Batch.Zone.Value) // it was checked at load, and "" is UTC
+		if times := p.Spec.Times(); times != nil {
+			zone = times.Zone()
+		}
 		run.HasBatch, run.BatchID, run.BatchDate = true, 1, now.In(zone).Truncate(time.Second)
 	}
 	return run
