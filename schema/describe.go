@@ -18,7 +18,7 @@ import (
 
 // The declarations are embedded for their comments, which reflection cannot see.
 //
-//go:embed spec.go http.go request.go parser.go storage.go operation.go
+//go:embed spec.go http.go request.go parser.go storage.go operation.go schedule.go
 var declarations embed.FS
 
 // comments holds the comment of each field, by "Type.Field".

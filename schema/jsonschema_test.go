@@ -162,7 +162,11 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		}
 		src := specAround(o, m)
 		_, diags := Parse("a.yaml", src, offline)
-		if err := validate(src); diags.Failed() != (err != nil) {
+		err := validate(src)
+		if text := report(diags); err == nil && (strings.Contains(text, "cron expression") || strings.Contains(text, "time zone")) {
+			continue // a JSON Schema knows neither
+		}
+		if diags.Failed() != (err != nil) {
 			t.Fatalf("the loader says:\n%s\nthe schema says: %v\nof:\n%s", report(diags), err, src)
 		}
 	}
