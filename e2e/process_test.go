@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"os"
 	"os/exec"
@@ -20,6 +21,8 @@ const asCrawlrun = "E2E_AS_CRAWLRUN"
 
 // patience bounds every wait. It is long, so that a busy machine fails no test.
 var patience = flag.Duration("patience", 2*time.Minute, "how long a test waits for anything")
+
+var binary = flag.String("crawlrun", "", "test the built binary at this absolute `path`")
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asCrawlrun) != "" {
@@ -60,7 +63,7 @@ func (p *project) start(args ...string) *proc {
 	p.t.Helper()
 	self, err := os.Executable()
 	must(p.t, err)
-	argv := append(append(slices.Clone(p.wrapper), self), args...)
+	argv := append(append(slices.Clone(p.wrapper), cmp.Or(*binary, self)), args...)
 	c := &proc{t: p.t, cmd: exec.Command(argv[0], argv[1:]...), done: make(chan struct{})}
 	c.cmd.Dir, c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = p.dir, p.stdin, &c.stdout, &c.stderr
 	c.cmd.Env = append([]string{asCrawlrun + "=1", "PATH=" + os.Getenv("PATH"), "HOME=" + p.dir}, p.env...)

@@ -9,7 +9,13 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// release is set by the linker, in deploy/release and the Dockerfile.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version[1:]
 	}
