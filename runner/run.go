@@ -11,6 +11,7 @@ import (
 	"errors"
 	"time"
 
+	"crawlrun/internal/panics"
 	"crawlrun/runner/coordinator"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
@@ -83,7 +84,7 @@ func coordinateAndWork(ctx context.Context, deps *loop.Deps, client *worker.Clie
 		case <-ctx.Done():
 		}
 		if deps.Options.Role == crawl.RoleAll && ctx.Err() == nil {
-			stopCoordinator(loop.Guard(func() error { return worker.Run(ctx, deps, client) }))
+			stopCoordinator(panics.Catch(func() error { return worker.Run(ctx, deps, client) }))
 		}
 		<-ctx.Done()
 		stopCoordinator(nil)

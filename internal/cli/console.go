@@ -45,31 +45,54 @@ func (f *logFlags) add(cmd *cobra.Command) {
 
 // A console is standard error during a crawl.
 type console struct {
-	line   *terminal.Line
-	log    *slog.Logger
-	json   bool
-	redact func(string) string
+	line *terminal.Line
+	log  *slog.Logger
+	json bool
+	opts terminal.Options
 }
 
 func (a *app) newConsole() *console {
 	line := terminal.NewLine(a.stderr)
-	opts := terminal.Options{Level: a.logFlags.level, Redact: a.redact, Color: terminal.WantsColor(a.stderr), Dated: !line.Live()}
-	handler := terminal.NewHandler
-	if a.logFlags.json {
-		handler = terminal.NewJSONHandler
-	}
-	return &console{line: line, log: slog.New(handler(line, opts)), json: a.logFlags.json, redact: a.redact}
+	opts := terminal.Options{Level: a.logFlags.level, Color: terminal.WantsColor(a.stderr), Dated: !line.Live()}
+	return (&console{line: line, json: a.logFlags.json, opts: opts}).hiding(a.redact)
 }
 
-func (c *console) println(text string) { fmt.Fprintln(c.line, terminal.Safe(c.redact(text))) }
+// hiding gives a console on the same line that hides other secrets.
+func (c *console) hiding(redact func(string) string) *console {
+	handler, other := terminal.NewHandler, *c
+	if c.json {
+		handler = terminal.NewJSONHandler
+	}
+	other.opts.Redact = redact
+	other.log = slog.New(handler(c.line, other.opts))
+	return &other
+}
 
-// showProgress keeps a live line on a terminal, and elsewhere logs a line now and then.
+func (c *console) println(text string) { fmt.Fprintln(c.line, terminal.Safe(c.opts.Redact(text))) }
+
+// showProgress shows the progress of one spec.
 func (c *console) showProgress(ctx context.Context, st store.Inspector) (stop func()) {
+	meter := &report.Meter{Window: rateWindow}
+	return c.show(ctx, func(ctx context.Context) (text string, attrs []any) {
+		snap, err := st.Snapshot(ctx)
+		if err != nil || !snap.Run.Open {
+			return "", nil // the runner reports what is wrong, or what it waits for
+		}
+		p := report.ProgressOf(snap, meter)
+		return p.String(), progressAttrs(p)
+	})
+}
+
+func progressAttrs(p report.Progress) []any {
+	return []any{"pages", p.Pages, "items", p.Items, "rate", math.Round(p.Rate*10) / 10, "queued", p.Queued, "failed", p.Failed}
+}
+
+// show keeps a live line of text on a terminal, and elsewhere logs the attrs now and then, if there are any.
+func (c *console) show(ctx context.Context, read func(context.Context) (text string, attrs []any)) (stop func()) {
 	live := c.line.Live() && !c.json
 	ctx, cancel := context.WithCancel(ctx)
 	var shower sync.WaitGroup
 	shower.Go(func() {
-		meter := &report.Meter{Window: rateWindow}
 		every := time.Second
 		if live {
 			every = liveEvery
@@ -81,17 +104,11 @@ func (c *console) showProgress(ctx context.Context, st store.Inspector) (stop fu
 				return
 			case <-tick:
 			}
-			snap, err := st.Snapshot(ctx)
-			if err != nil || !snap.Run.Open {
-				c.line.Clear()
-				continue // the runner reports what is wrong, or what it waits for
-			}
-			p := report.ProgressOf(snap, meter)
-			if live {
-				c.line.Set(p.String())
-			} else if time.Since(logged) >= loggedEvery {
+			if text, attrs := read(ctx); live {
+				c.line.Set(text)
+			} else if attrs != nil && time.Since(logged) >= loggedEvery {
 				logged = time.Now()
-				c.log.Info("progress", "pages", p.Pages, "items", p.Items, "rate", math.Round(p.Rate*10)/10, "queued", p.Queued, "failed", p.Failed)
+				c.log.Info("progress", attrs...)
 			}
 		}
 	})

@@ -32,22 +32,30 @@ func (f *crawlFlags) add(cmd *cobra.Command) {
 	f.addListen(cmd)
 }
 
-func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *crawl.Plan) error {
-	if flags.opts.Concurrency < 0 {
-		return usagef("--concurrency cannot be negative")
+// prepareProcess sets up what a process that crawls has once, however many specs it runs.
+func (f *crawlFlags) prepareProcess(ctx context.Context, out *console) (_ context.Context, release func(), err error) {
+	if f.opts.Concurrency < 0 {
+		return nil, nil, usagef("--concurrency cannot be negative")
 	}
+	stopProfile, err := profileCPU(f.profile)
+	if err != nil {
+		return nil, nil, err
+	}
+	ctx, stopSignals := interruptible(ctx, out)
+	tuneGC(ctx)
+	return ctx, func() { stopSignals(); stopProfile() }, nil
+}
+
+func (a *app) crawl(ctx context.Context, flags *crawlFlags, plan *crawl.Plan) error {
 	out := a.newConsole()
 	if err := flags.setOutput(plan); err != nil {
 		return err
 	}
-	stopProfile, err := profileCPU(flags.profile)
+	ctx, release, err := flags.prepareProcess(ctx, out)
 	if err != nil {
 		return err
 	}
-	defer stopProfile()
-	ctx, release := interruptible(ctx, out)
 	defer release()
-	go tuneGC(ctx)
 	st, err := plan.OpenStore(ctx, flags.stateDir, flags.opts.Retry == nil)
 	if err != nil {
 		return err

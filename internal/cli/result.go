@@ -32,12 +32,9 @@ func (c runResult) report(ctx context.Context, st *crawl.Store) error {
 		ctx, cancel = context.WithTimeout(ctx, time.Second)
 		defer cancel()
 	}
-	summary, err := report.Summarize(ctx, st, c.plan.Program.Shapes())
-	if err != nil && c.end == runner.Finished && c.stopped == nil && !c.workerOnly {
-		return fmt.Errorf("the run is over, but whether it passed cannot be read; `crawlrun status` will say: %w", err)
-	} else if err != nil {
-		c.log.Warn("the closing figures cannot be read", "error", err)
-		summary = &report.Summary{}
+	summary, read, err := c.summarize(ctx, st)
+	if err != nil {
+		return err
 	}
 	headline, code := c.verdict(summary)
 	if c.plan.Trial {
@@ -45,10 +42,10 @@ func (c runResult) report(ctx context.Context, st *crawl.Store) error {
 	}
 	headline = c.plan.Spec.Name + ": " + headline
 	switch {
-	case c.workerOnly || err != nil:
+	case c.workerOnly || !read:
 		c.log.Info(headline)
 	case c.json:
-		c.logSummary(headline, summary)
+		c.logSummary(slog.LevelInfo, headline, summary)
 	default:
 		c.println(headline)
 		summary.Write(c.line)
@@ -56,15 +53,31 @@ func (c runResult) report(ctx context.Context, st *crawl.Store) error {
 	return exit(code)
 }
 
-func (c runResult) logSummary(headline string, summary *report.Summary) {
+// summarize gives an empty summary if the store cannot be read, and an error only if the exit code depends on it.
+func (c runResult) summarize(ctx context.Context, st *crawl.Store) (summary *report.Summary, read bool, err error) {
+	switch summary, err = report.Summarize(ctx, st, c.plan.Program.Shapes()); {
+	case err == nil:
+		return summary, true, nil
+	case c.end == runner.Finished && c.stopped == nil && !c.workerOnly:
+		return nil, false, fmt.Errorf("the run is over, but whether it passed cannot be read; `crawlrun status` will say: %w", err)
+	}
+	c.log.Warn("the closing figures cannot be read", "error", err)
+	return &report.Summary{}, false, nil
+}
+
+// logSummary logs the figures in one record. In text it has only the chief ones.
+func (c runResult) logSummary(level slog.Level, headline string, summary *report.Summary, more ...any) {
 	report.LogVerdict(c.log, summary.Record)
 	snap := summary.Snapshot
-	var counts []slog.Attr
-	for _, name := range slices.Sorted(maps.Keys(snap.Counts)) {
-		counts = append(counts, slog.Int64(name, snap.Counts[name]))
+	attrs := []any{"pages", snap.Counts[runstate.Pages], "items", runstate.Items.Total(snap.Counts), "failed", runstate.Failed(snap), "passed", summary.Record.Verdict == runstate.Passed}
+	if c.json {
+		var counts []slog.Attr
+		for _, name := range slices.Sorted(maps.Keys(snap.Counts)) {
+			counts = append(counts, slog.Int64(name, snap.Counts[name]))
+		}
+		attrs = append(attrs, "queued", snap.Pending, "failed_checks", len(summary.Record.FailedChecks), slog.GroupAttrs("counts", counts...))
 	}
-	c.log.Info(headline, "pages", snap.Counts[runstate.Pages], "items", runstate.Items.Total(snap.Counts), "queued", snap.Pending,
-		"failed", runstate.Failed(snap), "failed_checks", len(summary.Record.FailedChecks), "passed", summary.Record.Verdict == runstate.Passed, slog.GroupAttrs("counts", counts...))
+	c.log.Log(context.Background(), level, headline, append(attrs, more...)...)
 }
 
 func (c runResult) verdict(summary *report.Summary) (headline string, code int) {

@@ -7,6 +7,13 @@ import (
 	"syscall"
 )
 
+// hangups receives SIGHUP, which then no longer ends the process. Windows never sends one.
+func hangups() (_ <-chan os.Signal, release func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGHUP)
+	return signals, func() { signal.Stop(signals) }
+}
+
 // interruptible returns a context that the first Ctrl-C or SIGTERM ends. The
 // second exits at once, which is as safe as any crash.
 func interruptible(ctx context.Context, out *console) (context.Context, func()) {

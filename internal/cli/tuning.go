@@ -3,10 +3,10 @@ package cli
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"runtime/pprof"
-	"time"
 
 	"crawlrun/internal/memory"
 )
@@ -17,8 +17,7 @@ const (
 	// page, so without it the collector runs every few pages.
 	gcHeadroom = 24 << 20
 	// leastHeap is the runtime's own floor, which it also multiplies by GOGC.
-	leastHeap   = 4 << 20
-	retuneEvery = 50 * time.Millisecond
+	leastHeap = 4 << 20
 )
 
 // tuneGC keeps GOGC at the value that leaves gcHeadroom, until ctx ends.
@@ -29,9 +28,9 @@ const (
 // When the live heap is itself near that, the limit gives way, or the collector would never rest.
 func tuneGC(ctx context.Context) {
 	setsPercent, setsLimit := os.Getenv("GOGC") == "", os.Getenv("GOMEMLIMIT") == ""
-	tick := time.Tick(retuneEvery)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for lastPercent, lastLimit := 0, int64(0); ; {
+	lastPercent, lastLimit := 0, int64(0)
+	afterEachCollection(ctx, func() {
 		metrics.Read(live)
 		heap := live[0].Value.Uint64()
 		if percent := gcPercent(heap); setsPercent && percent != lastPercent {
@@ -42,11 +41,15 @@ func tuneGC(ctx context.Context) {
 			debug.SetMemoryLimit(limit)
 			lastLimit = limit
 		}
-		select {
-		case <-tick:
-		case <-ctx.Done():
-			return
-		}
+	})
+}
+
+// afterEachCollection calls do now, and then whenever the collector has run. Unlike a ticker, it never wakes an idle process.
+func afterEachCollection(ctx context.Context, do func()) {
+	if ctx.Err() == nil {
+		do()
+		// An object with a pointer is freed by itself, and not in a batch with others.
+		runtime.AddCleanup(new(*int), func(do func()) { afterEachCollection(ctx, do) }, do)
 	}
 }
 

@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"crawlrun/internal/dedup"
+	"crawlrun/internal/panics"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/store"
@@ -161,8 +162,8 @@ func (c *coordinator) lead(parent context.Context, lease store.Leader) error {
 	ctx, depose := context.WithCancelCause(parent)
 	var beside sync.WaitGroup
 	watcher := &monitor{spec: d.Plan.Spec, store: d.Store, presence: d.Presence, alerts: c.alerts}
-	beside.Go(func() { depose(loop.Guard(func() error { return renew(ctx, lease, d.Plan.Spec.Queue.Lease) })) })
-	beside.Go(func() { depose(loop.Guard(func() error { watcher.run(ctx); return nil })) })
+	beside.Go(func() { depose(panics.Catch(func() error { return renew(ctx, lease, d.Plan.Spec.Queue.Lease) })) })
+	beside.Go(func() { depose(panics.Catch(func() error { watcher.run(ctx); return nil })) })
 	d.Presence.Coordinator(func(s *runstate.Coordinator) { s.Leads = true })
 	defer func() {
 		depose(nil)
@@ -177,7 +178,7 @@ func (c *coordinator) lead(parent context.Context, lease store.Leader) error {
 		deps: d, lease: lease, state: c.state, waiter: c.waiter, sources: c.sources, alerts: c.alerts, owner: c.owner,
 		outage: loop.Outage{Log: c.deps.Log}, db: &database{plan: d.Plan, lease: lease, log: c.deps.Log, owner: c.owner},
 	}
-	return loop.Guard(func() error { return l.run(ctx) })
+	return panics.Catch(func() error { return l.run(ctx) })
 }
 
 func renew(ctx context.Context, lease store.Leader, length time.Duration) error {

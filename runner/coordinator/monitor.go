@@ -93,7 +93,7 @@ func (m *monitor) watchRun(ctx context.Context, snap store.Snapshot, record runs
 			fmt.Sprintf("No page has ended for %s, with %s pending.\n%s", report.Duration(still), report.Number(snap.Pending), m.whyWaiting(ctx)))
 	}
 	if record.Batch != nil {
-		m.watchDeadline(*record.Batch, m.spec.Tasks.Batch, snap.Now, finish, span)
+		m.watchDeadline(*record.Batch, snap.Now, finish, span)
 	}
 }
 
@@ -114,12 +114,12 @@ func (m *monitor) forecast(snap store.Snapshot, self runstate.Coordinator, done 
 	return finish, span
 }
 
-func (m *monitor) watchDeadline(batch runstate.Batch, spec *schema.Batch, now, finish time.Time, span time.Duration) {
+func (m *monitor) watchDeadline(batch runstate.Batch, now, finish time.Time, span time.Duration) {
 	due := fmt.Sprintf("The batch of %s is to be done by %s", report.Time(batch.Date), report.Time(batch.Deadline))
 	switch {
 	case now.After(batch.Deadline):
 		m.alerts.raise("overdue", "", "the batch is overdue", due+", and is still open.")
-	case finish.After(batch.Deadline) && span >= min(forecastWindow, spec.Every/10):
+	case finish.After(batch.Deadline) && span >= min(forecastWindow, batch.Deadline.Sub(batch.Date)/10):
 		m.alerts.raise("late", "", "the batch will be late", fmt.Sprintf("%s. At its present rate it will take %s longer.", due, report.Duration(finish.Sub(batch.Deadline))))
 	}
 }

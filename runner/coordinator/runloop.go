@@ -134,7 +134,7 @@ func (r *runLoop) whenIdle(ctx context.Context, snap store.Snapshot) (acted bool
 		case closing.Strays != "":
 			r.log.Warn(closing.Strays)
 		}
-	} else if r.state.keepAlive && !r.seeder.allQueued() {
+	} else if r.state.keepAlive && !r.seeder.allQueued() && r.seeder.plan.Spec.Schedule == nil {
 		// This run never ends, so each time that it goes idle it forgets what it has seen.
 		r.waiter.explain("waiting for start rows")
 		if snap.Counts[runstate.Pages] == r.roundPages {

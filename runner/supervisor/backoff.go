@@ -29,4 +29,9 @@ func tryAgainAt(now time.Time, failures int, err error, scheduled time.Time) tim
 	return scheduled
 }
 
-func nextScheduled(plan *crawl.Plan) time.Time { return time.Time{} }
+func nextScheduled(plan *crawl.Plan, now time.Time) (next time.Time) {
+	if times := plan.Spec.Times(); times != nil {
+		next = times.Next(now)
+	}
+	return next
+}

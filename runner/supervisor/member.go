@@ -1,13 +1,13 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
+	"crawlrun/internal/panics"
 	"crawlrun/internal/store"
 	"crawlrun/runner"
 	"crawlrun/runner/coordinator"
@@ -29,17 +29,19 @@ type member struct {
 	previous *crawl.Plan
 	store    storeHandle
 	rest     crawl.Rest
+	// finished says that a run has ended since this version was loaded.
+	finished bool
 	// failures counts the tries in a row that have failed.
 	failures int
 
 	mu      sync.Mutex
 	current State
-	// loadErr says why the spec's file no longer loads.
-	loadErr error
 }
 
 func newMember(config Config, spec Spec) *member {
-	open := func(ctx context.Context) (*crawl.Store, error) { return config.Open(ctx, spec.Plan) }
+	open := func(ctx context.Context) (*crawl.Store, error) {
+		return config.Shared.OpenStore(ctx, spec.Plan, config.StateDir, true)
+	}
 	return &member{config: config, spec: spec, current: State{Spec: spec}, tryNow: make(loop.Wakeup, 1), store: storeHandle{open: open}}
 }
 
@@ -63,22 +65,20 @@ func (m *member) start(ctx context.Context, running *sync.WaitGroup) {
 func (m *member) state() State {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	state := m.current
-	state.Err = cmp.Or(state.Err, m.loadErr)
-	return state
+	return m.current
 }
 
-func (m *member) show(state State) {
+func (m *member) show(plan *crawl.Plan, working *crawl.Store, failure error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.current = state
+	m.current.Plan, m.current.Store, m.current.Failure = plan, working, failure
 }
 
 // reloaded takes in that the spec's file is the same as before or, with an error, no longer loads.
 func (m *member) reloaded(err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.loadErr = err; m.current.Err != nil {
+	if m.current.Err = err; m.current.Failure != nil {
 		m.tryNow.Send()
 	}
 }
@@ -87,7 +87,7 @@ func (m *member) reloaded(err error) {
 func (m *member) try(ctx context.Context) *watch {
 	began, result := time.Now(), Result{Spec: m.spec}
 	var seen store.Snapshot
-	result.Err = loop.Guard(func() (err error) {
+	result.Failure = panics.Catch(func() (err error) {
 		if result.Store, err = m.store.get(ctx); err != nil {
 			return err
 		}
@@ -95,20 +95,20 @@ func (m *member) try(ctx context.Context) *watch {
 			return err
 		}
 		result.Plan = m.version(seen)
-		m.show(State{Spec: result.Spec, Store: result.Store})
+		m.show(result.Plan, result.Store, nil)
 		result.End, err = runner.Run(ctx, result.Plan, result.Store, m.options(result.Spec, seen))
-		if ctx.Err() != nil || !m.config.Options.KeepAlive || result.End == runner.Idle {
+		if ctx.Err() != nil || !m.config.Options.KeepAlive || err == nil {
 			return err
 		}
-		// What this try did to the run is no news to wake up for.
+		// What a try did to the run before it failed is no news to wake up for.
 		if after, unread := result.Store.Snapshot(ctx); unread == nil {
 			seen = after
 		}
 		return err
 	})
 	result.Took = time.Since(began)
-	if ctx.Err() != nil && (errors.Is(result.Err, context.Canceled) || loop.Transient(result.Err)) {
-		result.End, result.Err = runner.Interrupted, nil
+	if ctx.Err() != nil && (errors.Is(result.Failure, context.Canceled) || loop.Transient(result.Failure)) {
+		result.End, result.Failure = runner.Interrupted, nil
 	}
 	return m.conclude(ctx, result, seen)
 }
@@ -120,22 +120,23 @@ func (m *member) conclude(ctx context.Context, result Result, seen store.Snapsho
 	case <-m.tryNow:
 	default:
 	}
-	m.show(State{Spec: result.Spec})
+	m.show(result.Plan, nil, result.Failure)
 	switch {
 	case !m.config.Options.KeepAlive:
-	case result.Err != nil:
+	case result.Failure != nil:
 		m.failures++
-		result.Again = tryAgainAt(time.Now(), m.failures, result.Err, nextScheduled(result.Plan))
+		now := time.Now()
+		result.Again = tryAgainAt(now, m.failures, result.Failure, nextScheduled(result.Plan, now))
 		next = m.newWatch(result, seen)
 	case result.End == runner.Finished:
-		m.failures, m.rest.LastRun = 0, seen.Run.ID
+		m.failures, m.finished = 0, true
 	case result.End == runner.Interrupted:
 		return nil
 	default:
 		m.failures = 0
 		return m.newWatch(result, seen)
 	}
-	if err := loop.Guard(func() error { m.config.Ended(ctx, result); return nil }); err != nil {
+	if err := panics.Catch(func() error { m.config.Ended(ctx, result); return nil }); err != nil {
 		m.config.Log(result.Spec).Error(err.Error())
 	}
 	return next
@@ -160,8 +161,8 @@ func (m *member) options(spec Spec, snap store.Snapshot) crawl.Options {
 	opts := m.config.Options
 	opts.Log, m.config.Options.Fresh = m.config.Log(spec), false
 	if opts.KeepAlive {
-		if m.rest.LastRun != "" && !snap.Run.Open {
-			m.rest.LastRun = snap.Run.ID // a run by another process is no reason for one more
+		if m.finished && !snap.Run.Open {
+			m.rest.LastRun = snap.Run.ID // even if it was another process's, which is no reason for one more
 		}
 		m.rest.Wait, opts.Rest = crawl.Wait{}, &m.rest
 	}

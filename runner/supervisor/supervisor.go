@@ -30,8 +30,9 @@ type Spec struct {
 // Config is what all specs are run with. Its functions are called from many goroutines at once.
 type Config struct {
 	// Options apply to each spec by itself, but for their Log. Fresh applies to the first try of the first Set.
-	Options crawl.Options
-	Open    func(context.Context, *crawl.Plan) (*crawl.Store, error)
+	Options  crawl.Options
+	Shared   *crawl.Shared
+	StateDir string
 	// Log gives a log that names the spec, and hides its secrets.
 	Log func(Spec) *slog.Logger
 	// Ended is told of each run that ends or fails. Under --keep-alive it is not told of an interruption.
@@ -40,10 +41,12 @@ type Config struct {
 
 // A Result is what came of one try at a spec.
 type Result struct {
-	// Spec has the error of the try, if any.
+	// Spec has the version that was tried.
 	Spec
-	End  runner.End
-	Took time.Duration
+	// End says nothing if there is a Failure.
+	End     runner.End
+	Failure error
+	Took    time.Duration
 	// Store is nil if it could not be opened. It is closed once Ended returns.
 	Store *crawl.Store
 	// Again is when a spec that failed is tried again. It is zero without --keep-alive.
@@ -52,8 +55,10 @@ type Result struct {
 
 // A State is where a spec stands.
 type State struct {
-	// Spec has the version in use, and why it has failed or its file no longer loads.
+	// Spec has the version in use. Its error says why the file, as it now is, cannot be run.
 	Spec
+	// Failure is the error of the last try, until the next begins.
+	Failure error
 	// Store is nil unless the spec is at work. It may be closed at any time.
 	Store *crawl.Store
 }

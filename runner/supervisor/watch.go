@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"crawlrun/internal/panics"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/runner/crawl"
@@ -51,11 +52,11 @@ func (m *member) newWatch(result Result, seen store.Snapshot) *watch {
 	rest := &runstate.Rest{Until: result.Again}
 	w := &watch{
 		plan: result.Plan, role: m.config.Options.Role, store: &m.store, log: m.config.Log(result.Spec), tryNow: m.tryNow,
-		revision: seen.Run.Revision, until: result.Again.Round(0), failed: result.Err != nil, embedded: !result.Plan.Spec.Queue.Redis.IsSet(),
+		revision: seen.Run.Revision, until: result.Again.Round(0), failed: result.Failure != nil, embedded: !result.Plan.Spec.Queue.Redis.IsSet(),
 		self: runstate.Process{ID: rand.Text(), Host: host, PID: os.Getpid(), Started: time.Now(), Rest: rest},
 	}
 	if w.failed {
-		rest.Error, _, _ = strings.Cut(w.plan.Redact(result.Err.Error()), "\n")
+		rest.Error, _, _ = strings.Cut(w.plan.Redact(result.Failure.Error()), "\n")
 	} else {
 		w.waitsFor = m.rest.Wait
 		rest.Why, rest.Until = w.plan.Redact(w.waitsFor.Why), w.waitsFor.Due
@@ -78,7 +79,7 @@ func (w *watch) wait(ctx context.Context) {
 	defer w.withdraw(ctx)
 	for {
 		var hasWork bool
-		err := loop.Guard(func() (err error) { hasWork, err = w.glance(ctx); return err })
+		err := panics.Catch(func() (err error) { hasWork, err = w.glance(ctx); return err })
 		if hasWork {
 			return
 		}

@@ -18,6 +18,7 @@ import (
 	"slices"
 	"time"
 
+	"crawlrun/internal/panics"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/runner/crawl"
@@ -284,7 +285,7 @@ func (p *pool) start(ctx context.Context, ticket store.Ticket, attempt func(cont
 	ctx, p.leases[ticket] = context.WithCancel(ctx)
 	job := func() {
 		var out outcome
-		if err := loop.Guard(func() error { out = attempt(ctx); return nil }); err != nil {
+		if err := panics.Catch(func() error { out = attempt(ctx); return nil }); err != nil {
 			out = outcome{Outcome: store.Outcome{Ticket: ticket, Ending: store.Release}, fatal: err}
 		}
 		p.ended <- out
