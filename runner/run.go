@@ -55,6 +55,9 @@ func Run(ctx context.Context, plan *crawl.Plan, st *crawl.Store, opts crawl.Opti
 	}
 	switch {
 	case errors.Is(err, loop.ErrFinished):
+		if opts.Role == crawl.RoleAll && !plan.Trial {
+			worker.SweepCache(ctx, st, client)
+		}
 		return Finished, nil
 	case errors.Is(err, loop.ErrIdle), errors.Is(err, sinks.ErrStdoutClosed):
 		return Idle, nil

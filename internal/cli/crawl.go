@@ -20,6 +20,7 @@ type crawlFlags struct {
 	listenFlag
 	profile string
 	output  string
+	replay  bool
 	opts    crawl.Options
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"crawlrun/internal/report"
 	"crawlrun/internal/specset"
-	"crawlrun/internal/xslices"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/supervisor"
 )
@@ -18,12 +17,14 @@ import (
 func (a *app) runFolder(ctx context.Context, flags *crawlFlags, args []string, set *specset.Set) error {
 	opts := flags.opts
 	switch {
+	case flags.replay:
+		return usagef("--replay is for one spec")
 	case flags.output != "":
 		return usagef("-o takes the items of one spec; with several, each writes to its own sinks")
 	case opts.Limit > 0 && opts.KeepAlive:
 		return usagef("--limit would stop each spec for good, and leave the process with nothing to wait for; leave out one of --limit and --keep-alive")
 	}
-	opts.Adopt, opts.Version = flags.adopt, version()
+	opts.Adopt, opts.Version, opts.Stdout = flags.adopt, version(), a.stdout
 	var reloads <-chan os.Signal
 	if opts.KeepAlive {
 		var release func()
@@ -50,12 +51,6 @@ func (a *app) runFolder(ctx context.Context, flags *crawlFlags, args []string, s
 	defer shared.Close()
 	results := &folderResults{out: out, opts: opts, began: time.Now()}
 	all := supervisor.New(supervisor.Config{Options: opts, Shared: shared, StateDir: flags.stateDir, Log: out.logOf, Ended: results.add})
-	stopServing, err := flags.serveAll(&flags.specFlags, shared, func() []specset.Spec { return xslices.Map(all.States(), shownSpec) }, out.log)
-	if err != nil {
-		return err
-	}
-	defer stopServing()
-
 	out.log.Info("starting " + report.Plural(int64(len(specs)), "spec"))
 	all.Set(ctx, specs)
 	stopProgress := out.show(ctx, (&folderProgress{states: all.States}).read)

@@ -7,17 +7,21 @@ import (
 	"crawlrun/runner/crawl"
 )
 
-// setOutput applies -o. On a spec that has sinks of its own, -o with --limit is a trial.
+// setOutput applies -o. On a spec that has sinks of its own, -o with --limit is a trial. So is --replay, on any.
 func (f *crawlFlags) setOutput(plan *crawl.Plan) error {
-	if f.output == "" {
+	set, trial := plan.SetOutput, ""
+	switch {
+	case f.replay && f.output == "":
+		return usagef("--replay is a trial, and needs -o FILE")
+	case f.output == "":
 		return nil
+	case f.replay:
+		set, trial = plan.SetReplay, "--replay"
+	case len(plan.Spec.Sinks) > 0 && f.opts.Limit > 0:
+		set, trial = plan.SetTrial, "-o with --limit"
 	}
-	set := plan.SetOutput
-	if len(plan.Spec.Sinks) > 0 && f.opts.Limit > 0 {
-		if f.opts.Role != crawl.RoleAll || f.opts.KeepAlive {
-			return usagef("-o with --limit is a trial, which one process runs once; leave out --role and --keep-alive")
-		}
-		set = plan.SetTrial
+	if trial != "" && (f.opts.Role != crawl.RoleAll || f.opts.KeepAlive) {
+		return usagef("%s is a trial, which one process runs once; leave out --role and --keep-alive", trial)
 	}
 	if err := set(f.output); err != nil {
 		return usageError{err}

@@ -38,7 +38,7 @@ func (c runResult) report(ctx context.Context, st *crawl.Store) error {
 	}
 	headline, code := c.verdict(summary)
 	if c.plan.Trial {
-		headline = c.trialHeadline()
+		headline = c.trialHeadline(summary)
 	}
 	headline = c.plan.Spec.Name + ": " + headline
 	switch {
@@ -120,7 +120,7 @@ func (c runResult) verdict(summary *report.Summary) (headline string, code int) 
 }
 
 // trialHeadline gives none of a run's advice, as there is nothing to resume, retry or accept.
-func (c runResult) trialHeadline() string {
+func (c runResult) trialHeadline(summary *report.Summary) string {
 	took := report.Duration(c.took)
 	how := "finished in " + took
 	switch {
@@ -130,6 +130,12 @@ func (c runResult) trialHeadline() string {
 		how = "was interrupted after " + took
 	case c.end == runner.Limited:
 		how = "reached --limit in " + took
+	case runstate.Failed(summary.Snapshot) > 0:
+		how += " with " + report.Plural(runstate.Failed(summary.Snapshot), "failure")
 	}
-	return "the trial " + how + "; the spec's sinks and state are as they were"
+	kind := "trial"
+	if cache := c.plan.Spec.HTTP.Cache; cache != nil && cache.Replay {
+		kind = "replay"
+	}
+	return "the " + kind + " " + how + "; the spec's sinks and state are as they were"
 }

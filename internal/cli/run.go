@@ -41,6 +41,7 @@ that fails stops no other. With --keep-alive, SIGHUP reads them again.`,
 	f.BoolVar(&flags.opts.KeepAlive, "keep-alive", false, "stay, and wait for scheduled times, new rows and batches")
 	f.BoolVar(&flags.opts.Fresh, "fresh", false, "abandon an unfinished run, and start again")
 	f.IntVar(&flags.opts.Limit, "limit", 0, "stop, resumably, after `N` pages; with -o on a spec that has sinks, make a trial")
+	f.BoolVar(&flags.replay, "replay", false, "make a trial, into -o FILE, that reads only http.cache and sends no request")
 	roles := []string{string(crawl.RoleAll), string(crawl.RoleCoordinator), string(crawl.RoleWorker)}
 	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(roles, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
 	return cmd

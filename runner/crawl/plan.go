@@ -101,8 +101,13 @@ type Connections struct{ Redis, Database string }
 // have not Failed.
 func Load(path string, opts schema.Options, conns Connections) (*Plan, *schema.Diagnostics) {
 	spec, diags := schema.Load(path, opts)
+	return Compile(spec, diags, conns), diags
+}
+
+// Compile is Load for a spec that has been read. It adds to diags, and gives nil for a nil spec.
+func Compile(spec *schema.Spec, diags *schema.Diagnostics, conns Connections) *Plan {
 	if spec == nil {
-		return nil, diags
+		return nil
 	}
 	if conns.Redis != "" {
 		spec.Queue.Redis = schema.Fixed(conns.Redis)
@@ -132,7 +137,7 @@ func Load(path string, opts schema.Options, conns Connections) (*Plan, *schema.D
 	if !diags.Failed() {
 		p.hidePasswords()
 	}
-	return p, diags
+	return p
 }
 
 // checkURL passes over a setting that reads a variable which is not set here.

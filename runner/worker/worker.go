@@ -94,8 +94,12 @@ func Run(ctx context.Context, d *loop.Deps, client *Client) error {
 		case w.exit != nil && (w.held() == 0 || storeCtx.Err() != nil):
 			return w.exit
 		case w.seq == 1 || reply.Revision != w.run.Revision:
+			wasOpen := w.run.Open
 			if err := w.readRun(storeCtx, d.Store, d.Presence); err != nil {
 				return err
+			}
+			if wasOpen && !w.run.Open && w.outlivesRun() {
+				SweepCache(ctx, d.Store, client)
 			}
 		case len(w.outcomes) == 0:
 			// Collect the outcomes that the next turn commits.
