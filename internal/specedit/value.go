@@ -113,3 +113,6 @@ func same(a, b *yaml.Node) bool {
 	return a.Kind == b.Kind && a.Value == b.Value && (a.Kind != yaml.ScalarNode || a.Tag == b.Tag) &&
 		slices.EqualFunc(a.Content, b.Content, same)
 }
+
+// Equal reports whether two values mean the same.
+func (v Value) Equal(other Value) bool { return same(v.node, other.node) }

@@ -26,6 +26,8 @@ type testCase struct {
 	// base holds the files of the spec that defines the test, and own those of the spec under test. They
 	// differ if the test is inherited through `extends`. Reads fall back to base, and writes go to own.
 	own, base *files
+	// staged, if set, is read in place of the saved response. Its path is relative to own.
+	staged *trial.Saved
 }
 
 // Check reports the mistakes in a spec's tests. It reads no file.
@@ -79,6 +81,9 @@ func (c *testCase) locate(spec *schema.Spec, diags *schema.Diagnostics) {
 
 // response finds the saved response, and says whether it is there.
 func (c *testCase) response() (in *files, name string, found bool) {
+	if c.staged != nil {
+		return c.own, c.staged.Path, true
+	}
 	if name, found = c.own.response(); found {
 		return c.own, name, true
 	}

@@ -25,7 +25,7 @@ type files struct {
 }
 
 func newFiles(spec, dir, test, named, expect string) *files {
-	stem := filepath.Join("tests", slug(stemOf(spec)), slug(test))
+	stem := filepath.Join(Folder(spec), slug(test))
 	return &files{spec: spec, dir: dir, stem: stem, named: named, expect: filepath.Clean(cmp.Or(expect, stem+expectSuffix))}
 }
 

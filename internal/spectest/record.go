@@ -59,7 +59,7 @@ func (r *Recorder) Record(ctx context.Context, index int) (string, error) {
 		return "", fmt.Errorf("%s answered with status %d, so %s was kept; try again later", req.URL(), resp.Status, in.displayPath(old))
 	}
 	body, meta := r.trial.Recording(req, resp)
-	name := filepath.Clean(cmp.Or(c.own.named, c.own.stem+extensionOf(resp)))
+	name := filepath.Clean(cmp.Or(c.own.named, c.own.stem+ExtensionOf(resp)))
 	if err := c.own.writeRecording(name, body, meta); err != nil {
 		return "", err
 	}
@@ -82,7 +82,8 @@ func (f *files) writeRecording(name string, body, meta []byte) error {
 	return f.write(name, body)
 }
 
-func extensionOf(resp *web.Response) string {
+// ExtensionOf is the extension that a response is recorded under.
+func ExtensionOf(resp *web.Response) string {
 	for _, ext := range extensions {
 		if strings.Contains(resp.Header.Get("Content-Type"), ext[1:]) {
 			return ext

@@ -46,10 +46,7 @@ func New(plan *crawl.Plan) *Suite {
 		labels = append(labels, "[env."+name+"]", value)
 	}
 	s.restore = strings.NewReplacer(labels...)
-	s.trial.Session.Values = map[string]any{}
-	for _, name := range spec.Names(0).Session {
-		s.trial.Session.Values[name] = "[session." + name + "]"
-	}
+	s.trial.Session = plan.Program.StandInSession()
 	return s
 }
 
@@ -156,7 +153,13 @@ func (s *Suite) parse(ctx context.Context, c *testCase) (page trial.Parsed, err 
 	if err != nil {
 		return page, err
 	}
-	resp, err := s.trial.ReadSaved(to.File, req, s.restore.Replace)
+	saved := c.staged
+	if saved == nil {
+		if saved, err = s.trial.ReadSaved(to.File); err != nil {
+			return page, err
+		}
+	}
+	resp, err := s.trial.Response(saved, req, s.restore.Replace)
 	if err != nil {
 		return page, err
 	}

@@ -64,9 +64,14 @@ func (t *Trial) Recording(req *request.Request, resp *web.Response) (body, metad
 	return []byte(redact(string(resp.Body))), out.Bytes()
 }
 
-// ReadSaved reads a recording, or a page that was saved by hand, as the answer
-// to req. restore is applied to all of its text.
-func (t *Trial) ReadSaved(path string, req *request.Request, restore func(string) string) (*web.Response, error) {
+// Saved is the content of a saved response's two files. Meta is nil if there is only the body.
+type Saved struct {
+	Path       string
+	Body, Meta []byte
+}
+
+// ReadSaved reads a recording, or a page that was saved by hand.
+func (t *Trial) ReadSaved(path string) (*Saved, error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return nil, err
@@ -79,7 +84,17 @@ func (t *Trial) ReadSaved(path string, req *request.Request, restore func(string
 	if err != nil {
 		return nil, err
 	}
-	m, err := readMeta(path)
+	metadata, err := os.ReadFile(path + MetaSuffix)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return &Saved{path, body, metadata}, err
+}
+
+// Response gives a saved page as the answer to req. restore is applied to all of its text.
+func (t *Trial) Response(saved *Saved, req *request.Request, restore func(string) string) (*web.Response, error) {
+	path, body := saved.Path, saved.Body
+	m, err := saved.meta()
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w; mend it, or delete it with its page and record them again", path+MetaSuffix, err)
 	}
@@ -101,21 +116,27 @@ func (t *Trial) ReadSaved(path string, req *request.Request, restore func(string
 
 // IsRecording reports whether a saved response came from Recording.
 func IsRecording(path string) bool {
-	m, err := readMeta(path)
+	metadata, _ := os.ReadFile(path + MetaSuffix) // without it, the page was saved by hand
+	m, err := (&Saved{Meta: metadata}).meta()
 	return err == nil && m.Recorded
 }
 
-func readMeta(path string) (m meta, err error) {
-	data, err := os.ReadFile(path + MetaSuffix)
-	if errors.Is(err, fs.ErrNotExist) {
-		if kind := contentTypes[strings.ToLower(filepath.Ext(path))]; kind != "" {
+// Extension is that of the saved page's name if its content type follows from it, and otherwise .txt.
+func (s *Saved) Extension() string {
+	_, subtype, _ := strings.Cut(s.impliedType(), "/")
+	return "." + cmp.Or(subtype, "txt")
+}
+
+func (s *Saved) impliedType() string { return contentTypes[strings.ToLower(filepath.Ext(s.Path))] }
+
+func (s *Saved) meta() (m meta, err error) {
+	if s.Meta == nil {
+		if kind := s.impliedType(); kind != "" {
 			m.Headers = map[string]string{"Content-Type": kind}
 		}
 		return m, nil
-	} else if err != nil {
-		return m, err
 	}
-	dec := json.NewDecoder(textfile.NewReader(bytes.NewReader(data)))
+	dec := json.NewDecoder(textfile.NewReader(bytes.NewReader(s.Meta)))
 	dec.DisallowUnknownFields()
 	if err = dec.Decode(&m); err == nil && m.Version != metaVersion {
 		err = fmt.Errorf("its \"version\" is not %d", metaVersion)

@@ -29,7 +29,7 @@ func (f *Fetcher) Try(ctx context.Context, to Target, stdin io.Reader) (Report, 
 	if to.URL == "" && to.File == "" {
 		return f.tryFirst(ctx, to, stdin)
 	}
-	page, err := f.read(ctx, to)
+	page, err := f.Read(ctx, to)
 	if err != nil || to.Parser != "" || len(f.trial.Spec.Parsers) == 1 {
 		return Report{Parsed: page, File: to.File}, err
 	}
@@ -44,7 +44,7 @@ func (f *Fetcher) Try(ctx context.Context, to Target, stdin io.Reader) (Report, 
 	to.Parser = best.Request.Parser
 	if route, _ := f.trial.requestFor(to.Parser); to.Parser != page.Request.Parser && (route.Render != nil || route.Headers != nil) {
 		// This parser's requests have their own render or headers, so fetch the page again with those.
-		best, err = f.read(ctx, to)
+		best, err = f.Read(ctx, to)
 	}
 	return Report{Parsed: best, File: to.File, Guessed: true}, err
 }
@@ -65,7 +65,8 @@ func fitScore(p Parsed) (score int) {
 	return score
 }
 
-func (f *Fetcher) read(ctx context.Context, to Target) (Parsed, error) {
+// Read fetches the target's URL, or reads its File, and parses the page.
+func (f *Fetcher) Read(ctx context.Context, to Target) (Parsed, error) {
 	req, err := f.trial.Request(ctx, to)
 	if err != nil {
 		return Parsed{}, err
@@ -73,7 +74,11 @@ func (f *Fetcher) read(ctx context.Context, to Target) (Parsed, error) {
 	if to.File == "" {
 		return f.page(ctx, req)
 	}
-	resp, err := f.trial.ReadSaved(to.File, req, func(text string) string { return text })
+	saved, err := f.trial.ReadSaved(to.File)
+	if err != nil {
+		return Parsed{}, err
+	}
+	resp, err := f.trial.Response(saved, req, func(text string) string { return text })
 	if err != nil {
 		return Parsed{}, err
 	}
