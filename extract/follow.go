@@ -57,7 +57,11 @@ func (c *compiler) compileFollow(f *follow, at keyContext) {
 		// With alternatives, another may match.
 		c.diags.Doubtf(!strings.Contains(src.Match.Value, "|"), src.Match.Pos, "`match` reads the whole URL, from https:// on, so this matches no link; remove the ^")
 	}
-	f.route = c.queuedRoute(src.Pos, func() route { return c.compileRoute(src.Select, src.Submit, src.URL, src.Request, f.parser, at) })
+	f.route = c.queuedRoute(src.Pos, func() route {
+		r := c.compileRoute(src.Select, src.Submit, src.URL, src.Request, f.parser, at)
+		r.template.SetVersion(src.Version, at.names, c.diags)
+		return r
+	})
 	f.with = c.compileFields(src.With, at.child("with"))
 	for _, w := range f.with {
 		c.keepOutOfQueue(w.pos, "with", w.uses)

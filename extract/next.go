@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/request"
 	"crawlrun/internal/selector"
 	"crawlrun/schema"
 )
@@ -33,6 +34,9 @@ type next struct {
 	max   int
 	// provesPage says that the link is all that the parser looks for, so a page that has it is the expected one.
 	provesPage bool
+	untilSeen  bool
+	// digest is schema.Next's.
+	digest string
 }
 
 func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Names) *next {
@@ -45,7 +49,10 @@ func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Name
 			return c.compileRoute(src.Select, src.Submit, src.URL, src.Request, ps.name, keyContext{names: names, owner: "next"})
 		}),
 		while: c.diags.Cond(src.While, names),
-		max:   src.Max,
+		max:   src.Max, untilSeen: src.UntilSeen, digest: src.Digest,
+	}
+	if src.UntilSeen {
+		c.checkUntilSeen(ps, src.Pos)
 	}
 	if src.Dedup != nil && src.Dedup.Kind == schema.ScopeLasting {
 		c.diags.Errorf(src.Pos, "a `next` page is fetched in every run, so its `dedup` can only be `run` or `none`; put a lasting one on the follow that leads to the items")
@@ -66,6 +73,7 @@ func (c *compiler) compileNext(ps *parser, parser schema.Parser, names eval.Name
 // pager makes the request of a parser's `next`.
 type pager struct {
 	parser   *parser
+	requests *request.Builder
 	scope    *eval.Scope
 	cursor   *cursor
 	response *response
@@ -83,6 +91,9 @@ func (p *pager) followNext() error {
 	if stop != "" {
 		p.out.count(pagingCounters+stop, 1)
 		p.trace.paging(stop)
+	}
+	if p.parser.next.untilSeen && err == nil {
+		p.list()
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/request"
 	"crawlrun/internal/selector"
 	"crawlrun/schema"
 )
@@ -38,7 +39,7 @@ func (p *Program) Parse(in Input) (result Result) {
 		return verdict
 	}
 	if err == nil {
-		err = x.extract(p.spec, p.queries)
+		err = x.extract(p.spec, p.requests, p.queries)
 	}
 	// A link that was refused for this may have been passed over as a bad one.
 	err = cmp.Or(x.response.allowance.spend(0), err)
@@ -102,7 +103,7 @@ func (p *Program) newExtraction(in Input, ps *parser) *extraction {
 }
 
 // extract reads a page that the rules have accepted.
-func (x *extraction) extract(spec *schema.Spec, queries []*query) (err error) {
+func (x *extraction) extract(spec *schema.Spec, requests *request.Builder, queries []*query) (err error) {
 	ps, scope, out := x.parser, &x.scope, &x.out
 	if ps.empty != nil {
 		if out.isEmpty, err = ps.empty.Bool(scope); err != nil {
@@ -117,7 +118,7 @@ func (x *extraction) extract(spec *schema.Spec, queries []*query) (err error) {
 	filter := linkFilter{http: &spec.HTTP, response: &x.response, parserLoops: ps.loops}
 	links := follower{parser: ps, scope: scope, cursor: &x.cursor, fields: &x.fields, response: &x.response, filter: filter, out: out, trace: x.trace}
 	items := itemReader{parser: ps, dedup: spec.Dedup.Items, scope: scope, cursor: &x.cursor, fields: &x.fields, links: &links, out: out, trace: x.trace}
-	paging := pager{parser: ps, scope: scope, cursor: &x.cursor, response: &x.response, filter: filter, out: out, trace: x.trace}
+	paging := pager{parser: ps, requests: requests, scope: scope, cursor: &x.cursor, response: &x.response, filter: filter, out: out, trace: x.trace}
 
 	out.fingerprint.enabled = ps.next != nil
 	if err := items.readAll(); err != nil {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"crawlrun/internal/dedup"
+	"crawlrun/internal/lasting"
 	"crawlrun/internal/request"
 	"crawlrun/internal/selector"
 	"crawlrun/internal/value"
@@ -79,6 +80,8 @@ type Result struct {
 	Update []value.Field
 	// PageMark is set for a page so far into its chain that only the store can tell whether it repeats an earlier one.
 	PageMark dedup.Mark
+	// Listing is set for a page of a chain that has `until_seen`.
+	Listing *lasting.Listing
 	// SavePath is absolute.
 	SavePath string
 	Counts   map[string]int64

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -105,4 +106,22 @@ func writeList(w io.Writer, items []*node, t reflect.Type, verbatim bool) {
 		writeCanonical(w, item, t, verbatim)
 	}
 	fmt.Fprint(w, "]")
+}
+
+// digestLists sets each Next.Digest.
+func (s *Spec) digestLists(root *node) {
+	for _, all := range only(root, "parsers").pairs {
+		for _, p := range all.value.pairs {
+			parser, _ := s.Parsers.Get(p.key.Value)
+			if parser.Next == nil || !parser.Next.UntilSeen {
+				continue
+			}
+			var text strings.Builder
+			writeCanonical(&text, p.value, reflect.TypeFor[Parser](), false)
+			named := maps.Clone(s.Globals.Vars)
+			maps.DeleteFunc(named, func(name string, _ any) bool { return !strings.Contains(text.String(), "vars."+name) })
+			sum := sha256.Sum256(value.AppendValue([]byte(text.String()), named))
+			parser.Next.Digest = string(sum[:16])
+		}
+	}
 }

@@ -164,3 +164,13 @@ func (s *Spec) RemembersRequests() bool {
 	}
 	return slices.ContainsFunc(scopes, func(scope *Scope) bool { return scope != nil && scope.Kind == ScopeLasting })
 }
+
+// PagesUntilSeen reports whether some `next` has `until_seen`.
+func (s *Spec) PagesUntilSeen() bool {
+	for _, p := range s.Parsers {
+		if p.Value.Next != nil && p.Value.Next.UntilSeen {
+			return true
+		}
+	}
+	return false
+}

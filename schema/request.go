@@ -20,7 +20,7 @@ type Request struct {
 	Timeout time.Duration `key:"timeout" implied:"http.timeout" min:"1ms" example:"2m"`
 	// The character set in which `query` and `form` are sent and the answer is read.
 	Encoding Text `key:"encoding" implied:"http.encoding" example:"gbk"`
-	// For how long this request is not made again. A start request is dropped as a duplicate only if it comes from a sitemap, or its entry has this key.
+	// For how long this request is not made again. A start request is dropped as a duplicate only if it comes from a sitemap, or its entry has this key or a `version`.
 	Dedup *Scope `key:"dedup" implied:"dedup.requests" example:"forever"`
 	// Load the page in Chromium, so that its scripts run.
 	Render *Render `key:"render" example:"true"`
@@ -58,6 +58,8 @@ type Start struct {
 	// The URL, or several. A path such as `./site/index.html` reads saved pages.
 	URL []Template `key:"url" short:"true" implied:"task.url" example:"https://books.example/"`
 	Request
+	// Under lasting dedup, fetch a stored page again when this value has changed.
+	Version Template `key:"version" example:"${{ task.lastmod }}"`
 	// The parser that reads the response.
 	Parse Text `key:"parse" implied:"the first parser" example:"book"`
 	// Take only the rows for which this holds.
@@ -88,6 +90,8 @@ type Follow struct {
 	// The forms to send, as a browser would: each match is a form, the button to click, or an ASP.NET postback link. `form` changes their values.
 	Submit Chain `key:"submit" one:"target" required:"true" example:"form.search"`
 	Request
+	// Under lasting dedup, fetch a stored page again when this value has changed.
+	Version Template `key:"version" example:"${{ text('.updated') }}"`
 	// Make the request once for each match. `select` and `with` then search only that match.
 	Each Chain `key:"each" example:".book"`
 	// Make each row of the match and the siblings after it, up to one that this selects or to the next match.
@@ -122,6 +126,10 @@ type Next struct {
 	While Expr `key:"while" example:"page.more"`
 	// The most pages in one chain.
 	Max int `key:"max" implied:"no limit" min:"1" example:"50"`
+	// End the chain at a page whose links and items earlier runs have all stored. It needs lasting dedup, and a list that has its newest entries first.
+	UntilSeen bool `key:"until_seen" default:"false" example:"true"`
+	// Digest, under UntilSeen, is a hash of the whole parser and of the vars that it names.
+	Digest string
 }
 
 // Login is the requests that open a session.

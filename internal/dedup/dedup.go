@@ -4,6 +4,7 @@ package dedup
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"strings"
 	"time"
 )
 
@@ -33,8 +34,38 @@ type Mark struct {
 	// Former is the Lasting key that format 1 gave the same request, if that differs.
 	// It counts where Lasting is not on record.
 	Former Key
+	// Version must be among those that an earlier run recorded with Lasting, for that record to count.
+	Version Version
 	// TTL, if not zero, is the time after which both keys expire.
 	TTL time.Duration
 	// Always records Run but never drops the request. Start requests use it.
 	Always bool
 }
+
+// Version is a digest of a request's `version`. The zero Version means "none".
+// A list of versions is stored as their bytes, end to end.
+type Version [8]byte
+
+// VersionOf gives the zero Version for an empty text.
+func VersionOf(text string) (v Version) {
+	if text != "" {
+		key := Of([]byte(text))
+		copy(v[:], key[:])
+	}
+	return v
+}
+
+// IsZero reports whether v stands for no version.
+func (v Version) IsZero() bool { return v == Version{} }
+
+// List gives the list that has only v, or the empty list for no version.
+func (v Version) List() string {
+	if v.IsZero() {
+		return ""
+	}
+	return string(v[:])
+}
+
+// In reports whether a page that was stored with a list of versions needs no new visit for v.
+// A request with no version asks for none.
+func (v Version) In(list string) bool { return strings.Contains(list, v.List()) }

@@ -15,6 +15,10 @@ type graph struct {
 	formers map[int32]dedup.Key
 	// settled says that an earlier Settle of this run has changed marks.
 	settled bool
+	// versioned says that some request had a version.
+	versioned bool
+	// lists has the pages of chains with `until_seen`.
+	lists []listPage
 }
 
 // A node is a page that the run read, or only found a link to.
@@ -31,6 +35,8 @@ type node struct {
 	// owed says that the page's own items are not all stored, and unfinished that
 	// it is owed or leads to a page that is.
 	owed, unfinished bool
+	// outdated says that a link asked for a version that is not stored. It holds back the pages that lead here.
+	outdated bool
 }
 
 func (n *node) isStored() bool { return n.read && n.rejected <= 0 }
@@ -40,17 +46,7 @@ func (g *graph) mayBeUnfinished(n *node) bool { return n.read && (g.settled || n
 
 func readGraph(ctx context.Context, memory store.Memory) (*graph, error) {
 	g := &graph{byID: map[dedup.Key]int32{}, formers: map[int32]dedup.Key{}}
-	for n := 0; ; n++ {
-		piece, err := memory.Trail(ctx, n)
-		if piece == nil {
-			return g, err
-		}
-		for in := (reader{rest: piece}); in.more(); {
-			if s := in.step(); in.damaged || !g.add(s) {
-				return nil, errDamaged
-			}
-		}
-	}
+	return g, readTrail(ctx, memory, g.add)
 }
 
 func (g *graph) index(id dedup.Key) int32 {
@@ -68,6 +64,10 @@ func (g *graph) add(s step) bool {
 		g.settled = true
 		return true
 	}
+	if s.flags&stepStarts != 0 {
+		g.versioned = true
+		return true
+	}
 	at := g.index(s.page.ID)
 	n := &g.nodes[at]
 	if s.flags&stepRetried != 0 {
@@ -78,26 +78,28 @@ func (g *graph) add(s step) bool {
 		n.Page, n.flags = s.page, s.flags
 	}
 	n.read, n.rejected, n.kind = true, int32(s.rejected), s.visit.kind()
-	in := reader{rest: s.visit[min(1, len(s.visit)):]}
-	for in.more() {
-		id, lasting, former := in.link()
+	listing, ok := s.visit.read(func(id dedup.Key, mark dedup.Mark) {
 		to := g.index(id)
 		g.nodes[at].links = append(g.nodes[at].links, to)
-		if child := &g.nodes[to]; !child.read && !lasting.IsZero() {
-			if child.Owner, child.Own = lasting, true; !former.IsZero() {
-				g.formers[to] = former
+		g.versioned = g.versioned || !mark.Version.IsZero()
+		if child := &g.nodes[to]; !child.read && !mark.Lasting.IsZero() {
+			if child.Owner, child.Own = mark.Lasting, true; !mark.Former.IsZero() {
+				g.formers[to] = mark.Former
 			}
 		}
+	})
+	if listing != nil {
+		g.lists = append(g.lists, listPage{Listing: listing, node: at})
 	}
-	return !in.damaged
+	return ok
 }
 
-// spreadUp marks as unfinished each owed page, and all that lead to one.
+// spreadUp marks as unfinished each owed page, and all that lead to one or to an outdated page.
 func (g *graph) spreadUp() {
 	var pending []int32
 	for i := range g.nodes {
-		if n := &g.nodes[i]; n.owed {
-			n.unfinished, pending = true, append(pending, int32(i))
+		if n := &g.nodes[i]; n.owed || n.outdated {
+			n.unfinished, pending = n.owed, append(pending, int32(i))
 		}
 	}
 	if len(pending) == 0 {

@@ -26,6 +26,8 @@ type Entry struct {
 	again, linksOnly bool
 	// ownerAge is the Age of the Owner's mark.
 	ownerAge int64
+	// earlier lists the versions that the page's own mark had.
+	earlier string
 	// partial has the itemKey marks that an earlier run left for the page.
 	partial []dedup.Key
 }
@@ -97,7 +99,10 @@ func (g Group) siftPages(ctx context.Context, memory store.Memory) error {
 	keys = nil
 	for i := range g {
 		e, owner := &g[i], owners[g[i].Page.Owner]
-		if e.again = !e.Retried && owner.State == store.Unfinished && owner.Age > 0; e.again {
+		if e.Page.Own {
+			e.earlier = owner.Value
+		}
+		if e.again = !e.Retried && owner.State == store.Unfinished && owner.Age > 0 && e.Page.Version.In(owner.Value); e.again {
 			e.ownerAge = owner.Age
 			keys = append(keys, e.Page.statusKeys()...)
 			for _, item := range e.Items {
@@ -227,7 +232,7 @@ func (e *Entry) recordItems(ack *store.Ack) (rejected int) {
 
 func (e *Entry) recordPage(ack *store.Ack, rejected int) {
 	p := e.Page
-	s := step{page: p, rejected: rejected, visit: e.Visit}
+	s := step{page: p, rejected: rejected, visit: e.Visit, earlier: e.earlier}
 	switch {
 	case e.Retried:
 		s.flags = stepRetried
@@ -238,7 +243,7 @@ func (e *Entry) recordPage(ack *store.Ack, rejected int) {
 		// The Owner's mark keeps its expiry, so that the page's items are renewed in time.
 		s.flags = stepAgain
 	case p.Own && e.Visit.kind() != Skipped:
-		ack.Marks = append(ack.Marks, store.LastingMark{Key: p.Owner, TTL: p.TTL, State: store.Finished})
+		ack.Marks = append(ack.Marks, store.LastingMark{Key: p.Owner, TTL: p.TTL, State: store.Finished, Value: p.Version.List()})
 	}
 	ack.Trail = s.append(ack.Trail)
 

@@ -11,6 +11,10 @@
 // marks every page that leads to one as unfinished. So failures, pending requests, cycles and shared
 // descendants need no bookkeeping while the run goes on.
 //
+// A page's mark lists the versions that it was stored for, and a request with another is not skipped: see
+// versions.go. A chain with `until_seen` has marks of its own, which Conclude writes when a run has passed:
+// see chains.go.
+//
 // Invariants:
 //   - Marks and the trail change only in an Ack, together, so a crash between any two steps loses nothing.
 //   - Settle may be repeated, and the run may go on after it.
@@ -24,7 +28,7 @@ import (
 	"crawlrun/internal/dedup"
 )
 
-// Page says where a request stands in a crawl with lasting dedup of requests. In other crawls it is zero.
+// Page says where a request stands in a crawl with lasting dedup of requests, or `until_seen`. In other crawls it is zero.
 type Page struct {
 	// ID is the same for requests that are duplicates within a run, and the same in every run.
 	ID dedup.Key
@@ -34,6 +38,8 @@ type Page struct {
 	Own   bool
 	// TTL is that of the Owner's mark.
 	TTL time.Duration
+	// Version is that of the request which the Owner is the key of.
+	Version dedup.Version
 }
 
 // Child gives the Page of a request that p leads to. A start request is a child of the zero Page.
@@ -42,9 +48,9 @@ func (p Page) Child(id dedup.Key, mark dedup.Mark) Page {
 	case id.IsZero():
 		return Page{}
 	case mark.Lasting.IsZero():
-		return Page{ID: id, Owner: p.Owner, TTL: p.TTL}
+		return Page{ID: id, Owner: p.Owner, TTL: p.TTL, Version: p.Version}
 	}
-	return Page{ID: id, Owner: mark.Lasting, Own: true, TTL: mark.TTL}
+	return Page{ID: id, Owner: mark.Lasting, Own: true, TTL: mark.TTL, Version: mark.Version}
 }
 
 // Three kinds of mark say what is stored under an unfinished page. Each counts only if it

@@ -11,7 +11,8 @@ import (
 // settleStep is the most marks that one call to the store changes.
 const settleStep = 5000
 
-// Settling returns a leader that calls Settle before each call that drops the trail.
+// Settling returns a leader that calls Settle before each call that drops the trail, and adds
+// the versions of start requests to the trail.
 func Settling(l store.Leader) store.Leader { return settling{l} }
 
 type settling struct{ store.Leader }
@@ -21,6 +22,15 @@ func (l settling) Begin(ctx context.Context, run store.Run) error {
 		return err
 	}
 	return l.Leader.Begin(ctx, run)
+}
+
+func (l settling) Seed(ctx context.Context, step int64, seeds []store.Seed, position []byte) (added int, err error) {
+	if piece := startVersions(seeds); piece != nil {
+		if err := l.Ack(ctx, store.Ack{Trail: piece}); err != nil {
+			return 0, err
+		}
+	}
+	return l.Leader.Seed(ctx, step, seeds, position)
 }
 
 func (l settling) NewRound(ctx context.Context) error {
@@ -42,19 +52,27 @@ func (l settling) Reset(ctx context.Context, parts store.Parts) error {
 // Settle brings the lasting marks into line with what the current run has finished so far.
 // Its time and memory grow with the pages and links of that run.
 func Settle(ctx context.Context, l store.Leader) error {
-	g, err := readGraph(ctx, l)
+	s, err := survey(ctx, l)
 	if err != nil {
 		return err
 	}
-	s := settlement{graph: g, owners: map[dedup.Key]owner{}}
-	if err := s.findOwed(ctx, l); err != nil {
-		return err
-	}
-	g.spreadUp()
 	s.judgeOwners()
 	s.noteOwed()
 	s.noteStored()
 	return s.write(ctx, l)
+}
+
+// survey finds the pages of the current run that are unfinished.
+func survey(ctx context.Context, memory store.Memory) (*settlement, error) {
+	g, err := readGraph(ctx, memory)
+	s := &settlement{graph: g, owners: map[dedup.Key]owner{}, versions: map[dedup.Key]*versions{}}
+	for _, find := range []func(context.Context, store.Memory) error{s.findSeenLists, s.findOwed, s.findVersions, s.findDead} {
+		if err == nil {
+			err = find(ctx, memory)
+		}
+	}
+	g.spreadUp()
+	return s, err
 }
 
 // A settlement works out the changes that Settle makes.
@@ -62,6 +80,10 @@ type settlement struct {
 	*graph
 	// owners has the lasting keys whose state may change.
 	owners map[dedup.Key]owner
+	// versions has, in a run with versions, the lasting keys that are on record.
+	versions map[dedup.Key]*versions
+	// listed has those marks of the run's chains, and of their entries, that exist.
+	listed map[dedup.Key]store.StoredMark
 	ack    store.Ack
 }
 
@@ -70,6 +92,8 @@ type owner struct {
 	unfinished bool
 	// wrote says that this run stored all the items of one of them.
 	wrote bool
+	// versions, if not empty, replaces the list in the mark.
+	versions string
 }
 
 // findOwed finds the pages that are not stored, but for those that lasting dedup had reason to drop.
@@ -95,6 +119,9 @@ func (s *settlement) findOwed(ctx context.Context, memory store.Memory) error {
 		for _, i := range some {
 			n := &s.nodes[i]
 			mark, found := marks[n.Owner]
+			if s.versioned {
+				s.versions[n.Owner] = &versions{earlier: mark.Value}
+			}
 			if !found {
 				mark, found = marks[s.formers[i]]
 				n.owed, n.Own = !found || mark.State != store.Plain, false // it has no mark to change
@@ -128,8 +155,15 @@ func (s *settlement) judgeOwners() {
 			}
 		}
 	}
+	for key, v := range s.versions {
+		if list := v.kept(); v.stored && list != v.recorded {
+			o := s.owners[key]
+			o.versions = list
+			s.owners[key] = o
+		}
+	}
 	for key, o := range s.owners {
-		change := store.MarkChange{Key: key, State: store.Finished}
+		change := store.MarkChange{Key: key, State: store.Finished, Value: o.versions}
 		if o.unfinished {
 			change.State = store.Unfinished
 		}

@@ -3,17 +3,16 @@ package lasting
 import (
 	"encoding/binary"
 	"errors"
-	"time"
 
 	"crawlrun/internal/dedup"
 )
 
 // The trail is a series of steps, one for each outbox entry. A step is a Page, a byte of flags,
-// the number of rejected items, and the length and bytes of a Visit.
+// the number of rejected items, the length and bytes of a Visit, and perhaps those of a list of versions.
 
 var errDamaged = errors.New("the store's record of which pages led to which is damaged; `crawlrun reset --seen` deletes it, and all that dedup has seen")
 
-// Visit is what a worker learnt of a page, in its stored form: a VisitKind, and then the page's links.
+// Visit is what a worker learnt of a page, in its stored form: a VisitKind, the page's links, and any Listing.
 type Visit []byte
 
 // VisitKind is how a page was read. The numbers are stored.
@@ -47,6 +46,9 @@ const (
 	lastingIsID = 1 << iota
 	hasLasting
 	hasFormer
+	hasVersion
+	// isListing is no link, but the first byte of a Listing.
+	isListing
 )
 
 // Link adds a request that the page made, whether or not the store then drops it as a duplicate.
@@ -63,14 +65,19 @@ func (v Visit) Link(id dedup.Key, mark dedup.Mark) Visit {
 		v[at] |= hasFormer
 		v = append(v, mark.Former[:]...)
 	}
+	if !mark.Version.IsZero() {
+		v[at] |= hasVersion
+		v = append(v, mark.Version[:]...)
+	}
 	return v
 }
 
-// A Page is stored as these flags, its ID, its Owner if that is neither zero nor the ID, and its TTL.
+// A Page is stored as these flags, its ID, its Owner if that is neither zero nor the ID, any Version, and its TTL.
 const (
 	ownerIsID = 1 << iota
 	hasOwner
 	isOwn
+	isVersioned
 )
 
 // Append adds the stored form of p to b.
@@ -85,6 +92,10 @@ func (p Page) Append(b []byte) []byte {
 	} else if !p.Owner.IsZero() {
 		b[at] |= hasOwner
 		b = append(b, p.Owner[:]...)
+	}
+	if !p.Version.IsZero() {
+		b[at] |= isVersioned
+		b = append(b, p.Version[:]...)
 	}
 	return binary.AppendUvarint(b, uint64(p.TTL))
 }
@@ -103,6 +114,8 @@ type step struct {
 	// rejected counts the refusals of the entry's items by sinks.
 	rejected int
 	visit    Visit
+	// earlier lists the versions that the page's own mark had before the entry.
+	earlier string
 }
 
 // The flags of a step.
@@ -115,77 +128,19 @@ const (
 	stepRetried
 	// stepSettled is no entry. It says that Settle has changed marks, and the run has gone on since.
 	stepSettled
+	// stepStarts is no entry. Its visit has start requests that have a version.
+	stepStarts
+	stepHasEarlier
 )
 
 func (s step) append(b []byte) []byte {
+	if s.earlier != "" {
+		s.flags |= stepHasEarlier
+	}
 	b = binary.AppendUvarint(append(s.page.Append(b), s.flags), uint64(s.rejected))
-	return append(binary.AppendUvarint(b, uint64(len(s.visit))), s.visit...)
-}
-
-// A reader gives zero values once it has run out of bytes.
-type reader struct {
-	rest    []byte
-	damaged bool
-}
-
-func (in *reader) more() bool { return len(in.rest) > 0 }
-
-func (in *reader) take(n uint64) (b []byte) {
-	if n > uint64(len(in.rest)) {
-		in.rest, in.damaged = nil, true
-		return nil
+	b = append(binary.AppendUvarint(b, uint64(len(s.visit))), s.visit...)
+	if s.earlier != "" {
+		b = append(binary.AppendUvarint(b, uint64(len(s.earlier))), s.earlier...)
 	}
-	b, in.rest = in.rest[:n], in.rest[n:]
 	return b
-}
-
-func (in *reader) flags() byte {
-	if b := in.take(1); b != nil {
-		return b[0]
-	}
-	return 0
-}
-
-func (in *reader) key() (key dedup.Key) {
-	copy(key[:], in.take(uint64(keySize)))
-	return key
-}
-
-func (in *reader) number() uint64 {
-	n, size := binary.Uvarint(in.rest)
-	if size <= 0 {
-		in.rest, in.damaged = nil, true
-		return 0
-	}
-	in.rest = in.rest[size:]
-	return n
-}
-
-func (in *reader) page() Page {
-	flags := in.flags()
-	p := Page{ID: in.key(), Own: flags&isOwn != 0}
-	if flags&ownerIsID != 0 {
-		p.Owner = p.ID
-	} else if flags&hasOwner != 0 {
-		p.Owner = in.key()
-	}
-	p.TTL = time.Duration(in.number())
-	return p
-}
-
-func (in *reader) step() step {
-	return step{page: in.page(), flags: in.flags(), rejected: int(in.number()), visit: in.take(in.number())}
-}
-
-func (in *reader) link() (id, lasting, former dedup.Key) {
-	flags := in.flags()
-	if id = in.key(); flags&lastingIsID != 0 {
-		lasting = id
-	} else if flags&hasLasting != 0 {
-		lasting = in.key()
-	}
-	if flags&hasFormer != 0 {
-		former = in.key()
-	}
-	return id, lasting, former
 }

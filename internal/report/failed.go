@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"crawlrun/internal/dedup"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/internal/terminal"
@@ -23,12 +24,17 @@ type Failure struct {
 	Task      string            `json:"task,omitempty"`
 	Permanent bool              `json:"permanent"`
 	runstate.Detail
+	// PageID takes the place of Detail.Page, which means nothing to users.
+	PageID dedup.Key `json:"-"`
 }
 
 func failureOf(f store.Failure) (Failure, error) {
 	detail, err := runstate.DetailOf(f)
 	detail.Response = strings.TrimSpace(detail.Response)
-	return Failure{f.Kind, f.Reason, f.Message, f.Task, f.Permanent, detail}, err
+	var id dedup.Key
+	copy(id[:], detail.Page)
+	detail.Page = nil
+	return Failure{f.Kind, f.Reason, f.Message, f.Task, f.Permanent, detail, id}, err
 }
 
 // RecentFailures lists the last limit failures, newest first.

@@ -26,7 +26,7 @@ type Builder struct {
 	headersVary map[string]bool
 	// parentReads has what ReadsParent was told.
 	parentReads map[string][]string
-	// remembers says that some request has lasting dedup.
+	// remembers says that runs keep a trail, for which each request needs an ID.
 	remembers bool
 
 	// origins are those written in the spec.
@@ -37,7 +37,7 @@ type Builder struct {
 
 // Compile checks the spec's http.headers, http.cookies and http.encoding.
 func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Builder {
-	b := &Builder{spec: spec, secrets: spec.Secrets(), byTask: map[string]bool{}, parentReads: map[string][]string{}, remembers: spec.RemembersRequests()}
+	b := &Builder{spec: spec, secrets: spec.Secrets(), byTask: map[string]bool{}, parentReads: map[string][]string{}, remembers: spec.RemembersRequests() || spec.PagesUntilSeen()}
 	names := spec.Names(eval.Crawl | eval.NameSession | eval.NameTask | eval.NameRequest)
 	names.Open, names.Always = eval.NameRequest, true
 	b.columns = diags.TaskColumns(func() {
@@ -98,7 +98,7 @@ func (b *Builder) QueuedAll(requests []*Request) []store.Request {
 			cookies = b.encodeJar(r.Jar)
 		}
 		queued[i] = store.Request{
-			Host: r.Host(), Priority: r.Priority, Parser: r.Parser, Mark: r.Mark, Dropped: r.Dropped,
+			Host: r.Host(), Priority: r.Priority, Parser: r.Parser, Mark: r.Mark, Dropped: r.Dropped, UnlessSeen: r.UnlessSeen,
 			Payload: b.encode(r), Suffix: cookies,
 		}
 	}

@@ -82,6 +82,12 @@ func (in *reader) request() *Request {
 			r.echoes = append(r.echoes, in.Text())
 		}
 	}
+	if has&hasVersion != 0 {
+		copy(r.Version[:], in.Take(len(r.Version)))
+	}
+	if has&hasEntries != 0 {
+		r.Entries = in.Take(in.Count())
+	}
 	if has&hasJar != 0 {
 		r.Jar = in.jar()
 	}

@@ -58,7 +58,7 @@ func (t *Template) Follow(scope *eval.Scope, from From) (*Request, error) {
 	if r.Start == "" {
 		r.Start = startOf(r.target)
 	}
-	t.builder.markFirst(r, id, *cmp.Or(t.src.Dedup, &t.builder.spec.Dedup.Requests))
+	t.builder.markFirst(r, id, t.scope())
 	if r.formerKeys {
 		t.builder.keepFormerKey(r, id.former, from.With)
 	}
@@ -111,7 +111,7 @@ func (t *Template) complete(r *Request, scope *eval.Scope, from From, filesAllow
 	if t.src.Encoding.IsSet() {
 		r.Encoding = t.src.Encoding.Value
 	}
-	if err := t.setURL(r, scope, from); err != nil {
+	if err := cmp.Or(t.setVersion(r, scope), t.setURL(r, scope, from)); err != nil {
 		return identity{}, err
 	}
 	if from.Form != nil {

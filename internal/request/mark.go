@@ -33,7 +33,7 @@ func (b *Builder) markFirst(r *Request, id identity, scope schema.Scope) {
 	r.ID, r.Dropped, r.noDedup = b.pageID(r, id.fingerprint, dataKey), droppedDuplicate, scope.Kind == schema.ScopeNone
 	switch {
 	case scope.Kind == schema.ScopeLasting:
-		r.Mark = dedup.Mark{Run: id.with(dataKey), Lasting: dedup.Key(id.fingerprint), TTL: scope.For}
+		r.Mark = dedup.Mark{Run: id.with(dataKey), Lasting: dedup.Key(id.fingerprint), Version: r.Version, TTL: scope.For}
 		if id.former != id.fingerprint {
 			r.Mark.Former = dedup.Key(id.former)
 		}
@@ -75,6 +75,15 @@ func (b *Builder) markNext(r *Request, id fingerprint, own *schema.Scope) {
 	default:
 		r.Mark = dedup.Mark{Run: id.with(r.chain.dataKey)}
 	}
+}
+
+// ChainID is the ID of the first page of r's chain, and so is the same in every run. It is zero
+// for a request that was queued before its parser had a `next`.
+func (b *Builder) ChainID(r *Request) dedup.Key {
+	if r.chain == (chain{}) {
+		return dedup.Key{}
+	}
+	return b.pageID(r, r.chain.first, r.chain.dataKey)
 }
 
 // PageMark gives the mark by which the store knows a page of r's chain that has this digest.

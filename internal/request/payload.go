@@ -30,6 +30,8 @@ const (
 	hasStyle
 	hasEchoes
 	turnsPage
+	hasVersion
+	hasEntries
 )
 
 type writer struct {
@@ -69,7 +71,8 @@ func (r *Request) sections() int {
 		bit(r.chain != chain{} || !r.Previous.IsZero(), hasChain) | bit(r.chain.noDedup, chainNoDedup) |
 		bit(detail, hasDetail) | bit(r.render != nil, hasRender) | bit(r.noDedup, noDedup) |
 		bit(r.MovedTo != "", hasMoved) | bit(r.Earlier != "", hasEarlier) | bit(r.referer != "", hasReferer) | bit(!r.formerKeys, currentKeys) |
-		bit(r.style != formStyle{}, hasStyle) | bit(len(r.echoes) > 0, hasEchoes) | bit(r.turnsPage, turnsPage)
+		bit(r.style != formStyle{}, hasStyle) | bit(len(r.echoes) > 0, hasEchoes) | bit(r.turnsPage, turnsPage) |
+		bit(!r.Version.IsZero(), hasVersion) | bit(r.Entries != "", hasEntries)
 }
 
 // encode gives a payload up to its cookies.
@@ -118,6 +121,13 @@ func (b *Builder) encode(r *Request) []byte {
 	if has&hasEchoes != 0 {
 		w.count(len(r.echoes))
 		w.texts(r.echoes...)
+	}
+	if has&hasVersion != 0 {
+		w.b = append(w.b, r.Version[:]...)
+	}
+	if has&hasEntries != 0 {
+		w.count(len(r.Entries))
+		w.b = append(w.b, r.Entries...)
 	}
 	return w.b
 }

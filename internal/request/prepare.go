@@ -32,7 +32,7 @@ func (b *Builder) prepare(r *Request, scope *eval.Scope) (*web.Request, error) {
 		return nil, err
 	}
 	out := &web.Request{
-		Method: r.Method(), URL: c.url, ContentType: c.contentType, Encoding: r.Encoding, IsSitemap: r.isSitemap,
+		Method: r.Method(), URL: c.url, ContentType: c.contentType, Encoding: r.Encoding, IsSitemap: r.isSitemap, Version: hex.EncodeToString([]byte(r.Version.List())),
 		Trusted: b.trusted(r), Jar: r.Jar, From: r.referer, Start: r.Start, Timeout: r.timeout, Render: r.render.withTexts(c.fills),
 	}
 	if err := b.checkDestination(r, out); err != nil {

@@ -28,6 +28,8 @@ type Request struct {
 	// MovedTo is the other site that the start URL redirected to, if any. Links may lead there, but it is not trusted.
 	MovedTo string
 	Jar     web.Jar
+	// Version is that of the request's `version`, or of the first page of its chain.
+	Version dedup.Version
 	// History is for a chain of `next` pages.
 	History
 	// Encoding is the request's own, else the spec's. It may be empty.
@@ -43,10 +45,11 @@ type Request struct {
 	// isSitemap is not in the payload, since a sitemap is never queued.
 	isSitemap bool
 
-	// Mark, Dropped and ID are for queueing the request, and are not in its payload.
-	Mark    dedup.Mark
-	Dropped string
-	// ID is the request's lasting.Page.ID. It is zero if the spec has no lasting dedup of requests.
+	// Mark, Dropped, UnlessSeen and ID are for queueing the request, and are not in its payload.
+	Mark       dedup.Mark
+	Dropped    string
+	UnlessSeen []dedup.Key
+	// ID is the request's lasting.Page.ID. It is zero if the spec has neither lasting dedup of requests nor `until_seen`.
 	ID dedup.Key
 	// noDedup says that the request, or the first of its `next` chain, has `dedup: none`.
 	noDedup bool
@@ -79,6 +82,8 @@ type History struct {
 	Repeats  int
 	// Earlier has short digests of the earlier pages, end to end.
 	Earlier string
+	// Entries, under `until_seen`, has short digests of the previous page's links and items, end to end.
+	Entries string
 }
 
 type bodyKind int

@@ -66,6 +66,7 @@ func (s *Starts) compile(e *startEntry, diags *schema.Diagnostics) {
 	names = spec.Names(names.Has | eval.NameSession)
 	names.Always = !e.src.When.IsSet()
 	shared := s.builder.withoutURL(e.src.Request, names, diags)
+	shared.SetVersion(e.src.Version, names, diags)
 
 	urls := e.src.URL
 	if _, listed := e.src.For.Get("url"); len(urls) == 0 && (listed || hasRows(spec, e.src)) {
@@ -120,17 +121,17 @@ func (s *Starts) requests(e *startEntry, scope *eval.Scope) ([]*Request, error) 
 		if r.Start = startOf(r.target); e.start != "" && u.fromRow {
 			r.Start = e.start
 		}
-		s.mark(r, id, &e.src)
+		s.mark(r, id, &e.src, u.scope())
 		requests[i] = r
 	}
 	return requests, nil
 }
 
-// mark sets the dedup mark. A start request is dropped as a duplicate only if its own entry has `dedup`,
+// mark sets the dedup mark. A start request is dropped as a duplicate only if its own entry has `dedup` or `version`,
 // or if it comes from a sitemap, which the user did not write.
-func (s *Starts) mark(r *Request, id identity, src *schema.Start) {
-	if src.Dedup != nil {
-		s.builder.markFirst(r, id, *src.Dedup)
+func (s *Starts) mark(r *Request, id identity, src *schema.Start, scope schema.Scope) {
+	if src.Dedup != nil || src.Version.IsSet() {
+		s.builder.markFirst(r, id, scope)
 		return
 	}
 	s.builder.markFirst(r, id, schema.Scope{Kind: min(s.builder.spec.Dedup.Requests.Kind, schema.ScopeRun)})

@@ -17,6 +17,8 @@ type Template struct {
 	src     schema.Request
 	url     []pieceTemplate
 	method  *eval.Template
+	// version is nil unless SetVersion gave one.
+	version *eval.Template
 
 	query, headers []pieceTemplate
 	bodyKind       bodyKind

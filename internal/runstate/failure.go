@@ -16,6 +16,8 @@ type Detail struct {
 	Status   int       `json:"status,omitempty"`
 	// Followed says that a `follow` made the request, and not `start` or `next`.
 	Followed bool `json:"followed,omitempty"`
+	// Page is the request's lasting.Page.ID, if it has one.
+	Page []byte `json:"page,omitempty"`
 	// Response is the start of the last response's text.
 	Response string `json:"response,omitempty"`
 

@@ -35,10 +35,13 @@ type sitemapReader struct {
 	visited map[dedup.Key]bool
 	// entry is the index of the start entry.
 	entry int
+	// versioned says that the entry has a `version`.
+	versioned bool
 }
 
 func (p *Plan) newSitemapReader(entry int, root string, opts Options) *sitemapReader {
 	r := &sitemapReader{root: root, fetch: opts.Fetch, redact: p.spec.Secrets().Redact, visited: map[dedup.Key]bool{}, entry: entry}
+	r.versioned = p.entries[entry].Version.IsSet()
 	if !looksLikeURL(root) {
 		path := p.spec.PathAt(p.entries[entry].Sitemap.Pos, root)
 		r.root, r.folder = web.FileURL(path), filepath.Dir(path)
@@ -86,7 +89,8 @@ func (r *sitemapReader) read(ctx context.Context) (Row, error) {
 func (r *sitemapReader) rowOf(s *sitemap, e sitemapEntry) Row {
 	row := Row{Where: tabular.Place(s.name, e.line), Err: e.err}
 	// The row's key is its URL alone, so the store takes a URL once, however often it is listed,
-	// and even if its lastmod has changed while the run was interrupted.
+	// and even if its lastmod has changed while the run was interrupted. Under `version`, dedup must hear
+	// of each lastmod, since an old one in an archive would otherwise hide a new one.
 	content := pageURL(s.url, e.loc)
 	if e.err != nil {
 		content = "unusable " + s.url + " " + e.loc
@@ -94,6 +98,9 @@ func (r *sitemapReader) rowOf(s *sitemap, e sitemapEntry) Row {
 		row.Values = map[string]any{urlColumn: content, lastmodColumn: nil}
 		if e.lastmod != "" {
 			row.Values[lastmodColumn] = e.lastmod
+		}
+		if r.versioned {
+			content += " " + e.lastmod
 		}
 	}
 	row.RowKey = rowKey(r.entry, []byte(content), 1)

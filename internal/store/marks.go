@@ -21,7 +21,7 @@ type LastingMark struct {
 	Key   dedup.Key
 	TTL   time.Duration
 	State MarkState
-	// Value is opaque to the store.
+	// Value, for a page, lists the versions that it drops: see dedup.Version. Any other is opaque to the store.
 	Value string
 }
 
@@ -47,8 +47,10 @@ type StoredMark struct {
 	Age int64
 }
 
-// MarkChange gives a lasting mark, if it exists, another state. It keeps its value, age and expiry.
+// MarkChange gives a lasting mark, if it exists, another state. It keeps its age and expiry,
+// and its value unless Value is set.
 type MarkChange struct {
 	Key   dedup.Key
 	State MarkState
+	Value string
 }

@@ -33,6 +33,9 @@ type Request struct {
 	Mark dedup.Mark
 	// Dropped names the counter to increment when Mark drops the request.
 	Dropped string
+	// UnlessSeen, if not empty, drops the request if earlier runs left a lasting mark for each of these keys.
+	// It is then counted under SeenLists, and its Mark is not recorded.
+	UnlessSeen []dedup.Key
 	// A Lease's payload is Payload and then Suffix. Neighbours that have the same Suffix, such as
 	// the cookies of the page that they come from, send it once.
 	Payload, Suffix []byte
@@ -192,7 +195,7 @@ func (o *Outcome) Size() int {
 	}
 	for i := range o.Children {
 		r := &o.Children[i]
-		size += perRecord + len(r.Host) + len(r.Payload) + len(r.Suffix)
+		size += perRecord + len(r.Host) + len(r.Payload) + len(r.Suffix) + len(r.UnlessSeen)*len(dedup.Key{})
 	}
 	return size
 }
@@ -240,4 +243,6 @@ const (
 	DuplicateItems = "left out:duplicate item"
 	// SeenBefore counts the requests that were dropped, or made only for their links, because an earlier run stored them.
 	SeenBefore = "figure:seen before"
+	// SeenLists counts the requests that UnlessSeen dropped, each of which ends a chain of pages early.
+	SeenLists = "paging:the rest was read by earlier runs"
 )

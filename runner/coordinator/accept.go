@@ -49,6 +49,9 @@ func (l *leader) publishAccepted(ctx context.Context, hooks *hooks) error {
 	if record, err = p.publish(ctx, record, snap, history[0], history); err != nil {
 		return err
 	}
+	if err := conclude(ctx, d.Log, d.Plan, d.Store, l.lease, history[0]); err != nil {
+		return err
+	}
 	return loop.Retry(ctx, d.Log, func() error { return l.lease.SetRun(ctx, record.Run(snap.Run.Spec)) })
 }
 

@@ -75,7 +75,7 @@ func (p *Plan) missingItems(run runstate.FinishedRun, history []runstate.Finishe
 		return []string{fmt.Sprintf("no item was stored: no %s came of %s; %s, and a parser's `empty` says when a page may have none", names, report.Plural(pages, "page"), remedy)}
 	}
 	i := slices.IndexFunc(history, runstate.FinishedRun.ChecksHeld)
-	if i < 0 || counts[store.SeenBefore] > 0 {
+	if i < 0 || counts[store.SeenBefore]+counts[store.SeenLists] > 0 {
 		return nil
 	}
 	good := history[i]

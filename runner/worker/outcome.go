@@ -81,6 +81,8 @@ func (o *outcomes) accept(a *attempt, r extract.Result) outcome {
 	}
 	if a.Cached {
 		out.Counts[runstate.Replayed.Counter("from http.cache")]++
+	} else if a.Response != nil && a.Response.Unchanged {
+		out.Counts[runstate.Replayed.Counter("unchanged, by a 304")]++
 	}
 	if len(r.Update) > 0 {
 		out.Update = value.AppendItem(nil, value.Item{Fields: r.Update})
@@ -183,6 +185,9 @@ func backoff(policy schema.Retry, retries int) time.Duration {
 func (o *outcomes) fail(a *attempt, reason, message string, permanent bool) outcome {
 	detail := runstate.Detail{Time: time.Now(), URL: a.req.URL(), Parser: a.req.Parser, Attempts: a.lease.Retries + 1}
 	detail.Followed = a.req.Depth > 0 && a.req.PageNo <= 1
+	if id := a.envelope.Page.ID; !id.IsZero() {
+		detail.Page = id[:]
+	}
 	if a.Response != nil {
 		detail.Status, detail.Response = a.Response.Status, a.excerpt(o.redactor(a))
 	}

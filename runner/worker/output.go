@@ -17,7 +17,7 @@ import (
 func (o *outcomes) pack(a *attempt, out *outcome, r extract.Result) {
 	head := a.envelope
 	if target := o.target(a); target != nil {
-		out.Target = a.landing(target)
+		out.Target = o.landing(a, target)
 		head.Page = head.Page.Child(target.ID, target.Mark)
 	} else if !r.PageMark.Run.IsZero() {
 		out.Target = &store.Target{Mark: r.PageMark, Dropped: extract.ReturnedCounter}
@@ -29,7 +29,10 @@ func (o *outcomes) pack(a *attempt, out *outcome, r extract.Result) {
 	if len(r.Items) == 0 && head == (crawl.Envelope{}) && a.lease.Task == "" {
 		return
 	}
-	out.Output = a.output(head, a.visitKind(), r.Follow)
+	out.Output = a.output(head, o.visitKind(a), r.Follow)
+	if r.Listing != nil && !head.Page.ID.IsZero() {
+		out.Output.Meta = r.Listing.Append(out.Output.Meta)
+	}
 	out.Output.Items = packItems(r.Items)
 }
 
@@ -61,8 +64,9 @@ func packItem(b []byte, item extract.Item) store.Item {
 	return store.Item{Mark: mark, Payload: e.AppendItem(b, item.Item)}
 }
 
-func (a *attempt) visitKind() lasting.VisitKind {
-	if a.req.Depth == 0 && a.envelope.Page.Owner.IsZero() {
+func (o *outcomes) visitKind(a *attempt) lasting.VisitKind {
+	// Every run reads the next pages of a start page too, unless `until_seen` may end their chain.
+	if a.req.Depth == 0 && a.envelope.Page.Owner.IsZero() && (a.req.PageNo <= 1 || !o.plan.Spec.PagesUntilSeen()) {
 		return lasting.Started
 	}
 	return lasting.Followed
@@ -86,7 +90,7 @@ func (a *attempt) output(head crawl.Envelope, kind lasting.VisitKind, links []*r
 // landed lets the store end a failed request as a duplicate, if it was redirected to a page that the crawl has already.
 func (o *outcomes) landed(a *attempt, failed outcome) outcome {
 	if target := o.target(a); target != nil {
-		failed.Target = a.landing(target)
+		failed.Target = o.landing(a, target)
 	}
 	return failed
 }
@@ -105,12 +109,12 @@ func (o *outcomes) target(a *attempt) *request.Request {
 }
 
 // landing describes a redirect to the store. To lasting dedup, it is a page with no items and one link.
-func (a *attempt) landing(target *request.Request) *store.Target {
+func (o *outcomes) landing(a *attempt, target *request.Request) *store.Target {
 	t := &store.Target{Mark: target.Mark, Dropped: target.Dropped}
 	// A redirect that sets a cookie, to choose a language or a shop, may change what its target shows.
 	t.Mark.Always = a.Response.RedirectSetCookie
 	if a.envelope != (crawl.Envelope{}) {
-		t.Redirect = a.output(a.envelope, a.visitKind(), []*request.Request{target})
+		t.Redirect = a.output(a.envelope, o.visitKind(a), []*request.Request{target})
 	}
 	return t
 }

@@ -1,7 +1,7 @@
 -- Removes entries from the outbox, and records the results of writing them to the sinks.
 --
 -- Arguments  counts, entries (see removeEntries), rejections, each {task, failure, the item as a part of a page},
---            keys to forget, lasting marks {key, ttl, state, value...}, changes {key, state...}, trail,
+--            keys to forget, lasting marks {key, ttl, state, value...}, changes {key, state, value...}, trail,
 --            sightings {key, value...}
 
 local counts, entries, rejections, forget, marks, changes, trail, sightings = unpacked(ARGV[4])
@@ -19,8 +19,9 @@ for i = 1, #marks, 4 do
   write('HSET', K.h_lasting, key, lastingRecord(runNumber, marks[i + 2], marks[i + 3]))
   if ttl > 0 then write('ZADD', K.z_lasting, digits(now + ttl), key) else write('ZREM', K.z_lasting, key) end
 end
-for i = 1, #changes, 2 do
+for i = 1, #changes, 3 do
   local run, _, value = lasting(changes[i])
+  if changes[i + 2] ~= '' then value = changes[i + 2] end
   if run then call('HSET', K.h_lasting, changes[i], lastingRecord(run, changes[i + 1], value)) end
 end
 if trail ~= '' then call('RPUSH', K.l_trail, trail) end

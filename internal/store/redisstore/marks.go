@@ -53,9 +53,9 @@ func (p *packer) memory(ack *store.Ack) *packer {
 	for _, mark := range ack.Marks {
 		p.bytes(mark.Key[:]).duration(mark.TTL).int(int(mark.State)).text(mark.Value)
 	}
-	p.list(2 * len(ack.Changes))
+	p.list(3 * len(ack.Changes))
 	for _, change := range ack.Changes {
-		p.bytes(change.Key[:]).int(int(change.State))
+		p.bytes(change.Key[:]).int(int(change.State)).text(change.Value)
 	}
 	return p.bytes(ack.Trail)
 }

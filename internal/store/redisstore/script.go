@@ -31,9 +31,9 @@ const (
 // newScript joins a script to lib/base.lua and the other parts of lib that it needs.
 func newScript(shebang, name string, libs ...string) *redis.Script {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\nlocal FORMAT, MAX_PRIORITY, LOOKAHEAD, HOST_MEMORY, MAX_REPEATS, DUPLICATE_ITEMS, SEEN_BEFORE = '%d', %d, %d, %d, %d, %q, %q\n",
+	fmt.Fprintf(&b, "%s\nlocal FORMAT, MAX_PRIORITY, LOOKAHEAD, HOST_MEMORY, MAX_REPEATS, DUPLICATE_ITEMS, SEEN_BEFORE, SEEN_LISTS = '%d', %d, %d, %d, %d, %q, %q, %q\n",
 		shebang, format, store.MaxPriority, store.Lookahead.Microseconds(), store.HostMemory.Microseconds(), store.MaxRepeats,
-		store.DuplicateItems, store.SeenBefore)
+		store.DuplicateItems, store.SeenBefore, store.SeenLists)
 	b.WriteString(luaKeys())
 	add := func(file string) {
 		source, err := sources.ReadFile(file + ".lua")

@@ -82,10 +82,13 @@ func (p *packer) key(k dedup.Key) *packer {
 
 // mark writes four values, which begin the list of a request or an item.
 func (p *packer) mark(m dedup.Mark) *packer {
-	if p.key(m.Run); m.Former.IsZero() {
-		p.key(m.Lasting)
-	} else {
+	switch p.key(m.Run); {
+	case !m.Version.IsZero(): // no mark of format 1 has a version, so Former cannot count
+		p.bytes(append(m.Lasting[:], m.Version[:]...))
+	case !m.Former.IsZero():
 		p.bytes(append(m.Lasting[:], m.Former[:]...))
+	default:
+		p.key(m.Lasting)
 	}
 	return p.duration(m.TTL).bool(m.Always)
 }
@@ -100,9 +103,15 @@ func (p *packer) requests(requests []store.Request) *packer {
 		if newSuffix {
 			suffix, fields = r.Suffix, 10
 		}
+		if len(r.UnlessSeen) > 0 {
+			fields = 11
+		}
 		p.list(fields).mark(r.Mark).text(r.Dropped).text(r.Host).int(min(max(r.Priority, 0), store.MaxPriority)).text(r.Parser).bytes(r.Payload)
-		if newSuffix {
+		if fields > 9 {
 			p.bytes(suffix)
+		}
+		if fields > 10 {
+			p.keys(r.UnlessSeen)
 		}
 	}
 	return p

@@ -3,6 +3,7 @@ package sqlitestore
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"crawlrun/internal/dedup"
@@ -47,10 +48,15 @@ func (t *tx) storedByEarlierRun(m dedup.Mark) bool {
 		return false
 	}
 	if mark, found := t.lasting(m.Lasting); found {
-		return mark.Age > 0 && mark.State != store.Unfinished
+		return mark.Age > 0 && mark.State != store.Unfinished && m.Version.In(mark.Value)
 	}
 	mark, found := t.lasting(m.Former)
-	return found && mark.Age > 0 && mark.State == store.Plain
+	return found && mark.Age > 0 && mark.State == store.Plain && m.Version.IsZero()
+}
+
+// allSeen applies a request's UnlessSeen.
+func (t *tx) allSeen(keys []dedup.Key) bool {
+	return len(keys) > 0 && !slices.ContainsFunc(keys, func(key dedup.Key) bool { return !t.storedByEarlierRun(dedup.Mark{Lasting: key}) })
 }
 
 // runMark reports whether a run mark is recorded, and when it expires, if ever.
@@ -128,7 +134,7 @@ func (t *tx) remember(ack *store.Ack) {
 		t.exec(`REPLACE INTO lasting VALUES (?, (SELECT number FROM run), ?, ?, ?)`, mark.Key[:], t.expiry(mark.TTL), int(mark.State), []byte(mark.Value))
 	}
 	for _, change := range ack.Changes {
-		t.exec(`UPDATE lasting SET state = ? WHERE key = ?`, int(change.State), change.Key[:])
+		t.exec(`UPDATE lasting SET state = ?, value = iif(?, ?, value) WHERE key = ?`, int(change.State), change.Value != "", []byte(change.Value), change.Key[:])
 	}
 	if len(ack.Trail) > 0 {
 		t.exec(`INSERT INTO trail VALUES ((SELECT coalesce(max(n) + 1, 0) FROM trail), ?)`, ack.Trail)

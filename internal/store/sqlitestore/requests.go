@@ -12,7 +12,9 @@ var errNoHost = errors.New("the file is damaged: a request's host is missing")
 // enqueueNew queues the requests that are not duplicates. k is their task, or nil.
 func (t *tx) enqueueNew(requests []store.Request, k *task) {
 	for i := range requests {
-		if r := &requests[i]; t.admit(scopeOf(k), r.Mark, r.Dropped) {
+		if r := &requests[i]; t.allSeen(r.UnlessSeen) {
+			t.tallies[tally{countTally, store.SeenLists}]++
+		} else if t.admit(scopeOf(k), r.Mark, r.Dropped) {
 			t.enqueue(r, k)
 		}
 	}

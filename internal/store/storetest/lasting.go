@@ -45,6 +45,38 @@ var lastingTests = map[string]func(*Crawl){
 		c.equal("counts", c.Snapshot().Counts, map[string]int{"dropped": 4, store.SeenBefore: 3})
 	},
 
+	"a mark drops only the versions that it lists, and a change can replace them": func(c *Crawl) {
+		v1, v2, v3 := dedup.VersionOf("1"), dedup.VersionOf("2"), dedup.VersionOf("3")
+		c.ack(store.Ack{
+			Marks:   []store.LastingMark{{Key: key("a"), State: store.Finished, Value: v3.List()}, {Key: key("old")}},
+			Changes: []store.MarkChange{{Key: key("a"), State: store.Finished, Value: v1.List() + v2.List()}},
+		})
+		c.begin("second")
+		c.Add(marked("none", dedup.Mark{Lasting: key("a")}),
+			marked("v1", dedup.Mark{Lasting: key("a"), Version: v1}),
+			marked("v2", dedup.Mark{Lasting: key("a"), Version: v2}),
+			marked("v3", dedup.Mark{Lasting: key("a"), Version: v3}),
+			marked("unversioned", dedup.Mark{Lasting: key("old"), Version: v1}),
+			marked("former", dedup.Mark{Lasting: key("new"), Former: key("old"), Version: v1}))
+		c.expect("v3 unversioned former")
+	},
+
+	"a request is dropped if earlier runs marked all of its UnlessSeen, and then leaves no mark": func(c *Crawl) {
+		c.ack(store.Ack{Marks: []store.LastingMark{{Key: key("a")}, {Key: key("b")}, {Key: key("expired"), TTL: time.Second}}})
+		c.begin("second")
+		c.ack(store.Ack{Marks: []store.LastingMark{{Key: key("today")}}})
+		c.Advance(time.Second)
+		c.Add(Requests("list")...)
+		var links []store.Request
+		for _, word := range []string{"b", "expired", "today", "new"} {
+			link := seen(word)
+			link.UnlessSeen, link.Suffix = []dedup.Key{key("a"), key(word)}, []byte("!")
+			links = append(links, link)
+		}
+		c.expect("expired! today! new! b", Done(c.expect("list")[0], append(links, seen("b"))...))
+		c.equal("counts", c.Snapshot().Counts, map[string]int{store.SeenLists: 1})
+	},
+
 	"the trail grows once for each ack, and goes with its run or round": func(c *Crawl) {
 		for name, drop := range map[string]func(){
 			"begin":       func() { c.begin(c.run.ID + "+") },

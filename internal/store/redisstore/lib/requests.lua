@@ -2,12 +2,14 @@
 
 local anyExpiring, anyLasting = call('EXISTS', K.z_seen, K.z_task_seen) > 0, call('EXISTS', K.h_lasting) == 1
 
--- storedByEarlierRun takes a mark's lasting key, followed by its former key if it has one.
+-- storedByEarlierRun takes a mark's lasting key, followed by its version or its former key, if it has either.
 local function storedByEarlierRun(keys)
   if not (anyLasting and keys) then return false end
-  local run, state = lasting(string.sub(keys, 1, 16))
-  if run then return run ~= runNumber and state ~= UNFINISHED end
-  run, state = lasting(#keys > 16 and string.sub(keys, 17))
+  local run, state, versions = lasting(string.sub(keys, 1, 16))
+  if run then
+    return run ~= runNumber and state ~= UNFINISHED and (#keys ~= 24 or string.find(versions, string.sub(keys, 17), 1, true) ~= nil)
+  end
+  run, state = lasting(#keys == 32 and string.sub(keys, 17))
   return run ~= runNumber and state == PLAIN
 end
 
@@ -96,14 +98,26 @@ local function enqueue(hostName, priority, parser, payload, k)
   makeReady(h, priority, id)
 end
 
+local function allSeen(keys)
+  for i = 1, #keys do
+    if not storedByEarlierRun(keys[i]) then return false end
+  end
+  return true
+end
+
 -- enqueueNew queues the requests that are not duplicates. Each is {mark..., dropped, host, priority,
--- parser, payload}, and then the suffix of its payload, unless that is the same as the last one's.
+-- parser, payload}, and then the suffix of its payload, unless that is the same as the last one's, and then any
+-- keys of Request.UnlessSeen.
 local function enqueueNew(requests, k)
   local suffix = ''
   for i = 1, #requests do
     local r = requests[i]
     suffix = r[10] or suffix
-    if admit(r, k) then enqueue(r[6], r[7], r[8], r[9] .. suffix, k) end
+    if r[11] and allSeen(r[11]) then
+      tally('c' .. SEEN_LISTS, 1)
+    elseif admit(r, k) then
+      enqueue(r[6], r[7], r[8], r[9] .. suffix, k)
+    end
   end
 end
 
