@@ -179,6 +179,9 @@ func (l *leader) openTable(ctx context.Context) (err error) {
 	if l.table, err = plan.Tasks.Open(ctx, l.db.conn, l.db.fence, opts); err != nil {
 		return err
 	}
+	if rest := l.deps.Options.Rest; rest != nil {
+		l.table.Follow(rest.Tasks)
+	}
 	if advice := l.table.IndexAdvice; advice != "" && !l.state.connected {
 		l.deps.Log.Warn(advice)
 	}

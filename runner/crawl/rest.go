@@ -13,6 +13,8 @@ type Rest struct {
 	LastRun string
 	// Connected says that every server was reached once, so that one which is down is waited for.
 	Connected bool
+	// Tasks is what the last Run that led left of the task table, if the spec has one.
+	Tasks *tasktable.Watch
 	// Wait is set by a Run that had nothing to do.
 	Wait Wait
 }
@@ -24,6 +26,4 @@ type Wait struct {
 	Due time.Time
 	// Lead says that another coordinator led, so that what is due can be known only once it has resigned.
 	Lead bool
-	// Tasks is nil without a task table.
-	Tasks *tasktable.Watch
 }

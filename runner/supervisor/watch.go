@@ -11,6 +11,7 @@ import (
 	"crawlrun/internal/panics"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
+	"crawlrun/internal/tasktable"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
 )
@@ -39,6 +40,8 @@ type watch struct {
 	// revision is that of the run when the rest began.
 	revision string
 	waitsFor crawl.Wait
+	// tasks is nil unless a new task row would be this process's to take.
+	tasks *tasktable.Watch
 	// until is by this machine's clock. It is zero if no time ends the rest.
 	until     time.Time
 	failed    bool
@@ -58,7 +61,9 @@ func (m *member) newWatch(result Result, seen store.Snapshot) *watch {
 	if w.failed {
 		rest.Error, _, _ = strings.Cut(w.plan.Redact(result.Failure.Error()), "\n")
 	} else {
-		w.waitsFor = m.rest.Wait
+		if w.waitsFor = m.rest.Wait; !w.waitsFor.Lead {
+			w.tasks = m.rest.Tasks
+		}
 		rest.Why, rest.Until = w.plan.Redact(w.waitsFor.Why), w.waitsFor.Due
 	}
 	if due := w.waitsFor.Due; !due.IsZero() {
@@ -109,7 +114,7 @@ func (w *watch) interval() time.Duration {
 	switch {
 	case w.role == crawl.RoleWorker || w.waitsFor.Lead:
 		return workerGlance
-	case w.embedded && w.waitsFor.Tasks == nil:
+	case w.embedded && w.tasks == nil:
 		return announceEvery
 	}
 	return coordinatorGlance
@@ -131,7 +136,7 @@ func (w *watch) glance(ctx context.Context) (hasWork bool, err error) {
 			w.announced = minute
 		}
 	}
-	if w.waitsFor.Tasks == nil {
+	if w.tasks == nil {
 		return false, nil
 	}
 	db, err := w.plan.ReadDatabase(ctx)
@@ -139,7 +144,7 @@ func (w *watch) glance(ctx context.Context) (hasWork bool, err error) {
 		return false, err
 	}
 	defer db.Close()
-	return w.waitsFor.Tasks.Poll(ctx, db)
+	return w.tasks.Poll(ctx, db)
 }
 
 // runHasChanged reports whether another process has done something that gives this one work.
