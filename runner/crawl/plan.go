@@ -65,7 +65,11 @@ type Options struct {
 
 // Retry asks for the last run's failures to be tried again. Permanent includes
 // those that a rule marked as permanent.
-type Retry struct{ Permanent bool }
+type Retry struct {
+	Permanent bool
+	// Tasks, if not empty, names task rows to crawl again, in place of the failures.
+	Tasks []string
+}
 
 // StoppedError says that a rule, a login that failed or a broken field stopped the
 // run. The rest of its work is pending.
