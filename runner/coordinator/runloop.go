@@ -141,7 +141,7 @@ func (r *runLoop) whenIdle(ctx context.Context, snap store.Snapshot) (acted bool
 			return false, nil
 		}
 		r.roundPages = snap.Counts[runstate.Pages]
-		return false, loop.Retry(ctx, r.log, func() error { return r.lease.NewRound(ctx) })
+		return false, loop.Retry(ctx, r.log, func() error { return r.endRound(ctx) })
 	}
 	return false, cmp.Or(r.finisher.finish(ctx, snap), loop.ErrFinished)
 }
