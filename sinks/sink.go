@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"crawlrun/internal/dedup"
+	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
 )
 
@@ -93,6 +94,8 @@ type Options struct {
 	Log *slog.Logger
 	// Lease bounds how long a frozen process can keep its successor out.
 	Lease time.Duration
+	// Pools, if set, lends the connections to databases.
+	Pools *sqldb.Pools
 
 	// clients holds connections that a Set's sinks share, by address. The Set closes them.
 	clients map[string]io.Closer

@@ -25,7 +25,7 @@ func (d Table) inspect(ctx context.Context, opts Options) (_ *sqldb.DB, _ *sqldb
 	address := d.URL + "\x00" + d.Dir
 	db, ok := opts.clients[address].(*sqldb.DB)
 	if !ok {
-		if db, err = sqldb.Open(ctx, d.URL, d.Dir, sqldb.Options{Lease: opts.Lease}); err != nil {
+		if db, err = sqldb.Open(ctx, d.URL, d.Dir, sqldb.Options{Lease: opts.Lease, Pools: opts.Pools}); err != nil {
 			return nil, nil, err
 		}
 		opts.clients[address] = db

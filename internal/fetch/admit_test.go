@@ -119,7 +119,7 @@ func age[V any](c *lookupCache[V], d time.Duration) {
 }
 
 func TestLookupCacheIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
-	c := newLookupCache[int](t.Context(), 100)
+	c := newLookupCache(t.Context(), newLookups[int](100))
 	for key := range 1000 {
 		_, _ = c.get(t.Context(), strconv.Itoa(key), func(context.Context) (lookup[int], error) { return lookup[int]{ttl: time.Hour, cost: 1}, nil })
 		if _, ok := c.cached("0"); !ok || c.items.Len() > 100 {
@@ -130,7 +130,7 @@ func TestLookupCacheIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
 
 func TestLookupOutlivesItsCallerAndExpiresEvenInUse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, loads := newLookupCache[int](t.Context(), 100), 0
+		c, loads := newLookupCache(t.Context(), newLookups[int](100)), 0
 		load := func(ctx context.Context) (lookup[int], error) {
 			time.Sleep(2 * time.Second)
 			loads++

@@ -90,10 +90,10 @@ func TestManyHostsKeepTheirRulesAndConnections(t *testing.T) {
 
 func TestIdleHTTP2ConnectionsAreBounded(t *testing.T) {
 	const most = 3
-	n, err := newNetwork(t.Context(), &schema.Spec{}, 1)
+	n, err := newNetwork(t.Context(), &schema.Spec{}, 1, NewShared())
 	must(t, err)
 	defer n.close()
-	n.conns.most = most
+	n.conns.most.Store(most)
 	for range 3 * most {
 		s := httptest.NewUnstartedServer(reply(http.StatusOK, "ok"))
 		s.EnableHTTP2 = true

@@ -31,6 +31,8 @@ type Options struct {
 	Concurrency int
 	// NoCache ignores http.cache.
 	NoCache bool
+	// Shared, if nil, is made for this client alone, and ends with it.
+	Shared *Shared
 }
 
 // Client is safe for concurrent use.
@@ -54,24 +56,32 @@ type Client struct {
 	renaming  sync.Mutex
 	// stop cancels the background lookups of robots.txt, DNS and proxy lists.
 	stop context.CancelFunc
+	// own is the Shared that no other client uses, if any.
+	own *Shared
 }
 
 // New makes a client. It touches no network, and starts no browser.
 func New(spec *schema.Spec, opts Options) (*Client, error) {
 	background, stop := context.WithCancel(context.Background())
+	var own *Shared
+	if opts.Shared == nil {
+		own = NewShared()
+	}
+	shared := cmp.Or(opts.Shared, own)
 	c := &Client{
 		timeout:    spec.HTTP.Timeout,
 		maxBody:    int64(spec.HTTP.MaxBody),
 		secrets:    spec.Secrets(),
 		obeyRobots: spec.HTTP.Robots,
-		rules:      newLookupCache[robots.Rules](background, robotsBudget()),
-		probes:     newLookupCache[probe](background, probeBudget),
-		browser:    newBrowser(spec),
+		rules:      newLookupCache(background, shared.rules),
+		probes:     newLookupCache(background, shared.probes),
+		browser:    newBrowser(shared.chromium, spec),
 		stop:       stop,
+		own:        own,
 	}
 	var errs [3]error
 	c.agents, errs[0] = newAgents(spec.HTTP.UserAgent, opts.Version)
-	c.network, errs[1] = newNetwork(background, spec, cmp.Or(opts.Concurrency, spec.HTTP.Concurrency))
+	c.network, errs[1] = newNetwork(background, spec, cmp.Or(opts.Concurrency, spec.HTTP.Concurrency), shared)
 	if !opts.NoCache {
 		c.cache, errs[2] = newCache(spec)
 		c.replay = spec.HTTP.Cache != nil && spec.HTTP.Cache.Replay
@@ -81,17 +91,21 @@ func New(spec *schema.Spec, opts Options) (*Client, error) {
 		err = c.useProxies(background, spec)
 	}
 	if err != nil {
-		stop()
+		c.Close()
 		return nil, errors.New(c.secrets.Redact(err.Error()))
 	}
 	return c, nil
 }
 
-// Close ends the browser and the idle connections.
+// Close ends the idle connections, and the browser unless it is shared.
 func (c *Client) Close() {
 	c.stop()
-	c.browser.Close()
-	c.network.close()
+	if c.own != nil {
+		c.own.Close()
+	}
+	if c.network != nil {
+		c.network.close()
+	}
 }
 
 // Do makes the request. Any status counts as a response, and the caller must Release it. The error is

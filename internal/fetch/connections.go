@@ -2,7 +2,9 @@ package fetch
 
 import (
 	"context"
+	"maps"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -23,17 +25,48 @@ func idleConns(concurrency int) int {
 
 type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
 
+// MostOpen is how many requests a process may have open, and still have files for all else.
+func MostOpen() int { return openFileLimit() / 4 }
+
 // connLimit bounds the open connections of all pools together. MaxIdleConns cannot: it closes none that speak HTTP/2.
 type connLimit struct {
-	open atomic.Int64
-	most int64
-	// closeIdle is called when a new connection would be one too many.
-	closeIdle func()
+	open, most atomic.Int64
+
+	mu sync.Mutex
+	// networks has the concurrency of each.
+	networks map[*network]int
+}
+
+func newConnLimit() *connLimit { return &connLimit{networks: map[*network]int{}} }
+
+// set gives a network room for this many requests at once. Zero takes it out.
+func (l *connLimit) set(n *network, concurrency int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.networks[n] = concurrency; concurrency == 0 {
+		delete(l.networks, n)
+	}
+	largest, sum := 0, 0
+	for _, c := range l.networks {
+		largest, sum = max(largest, c), sum+c
+	}
+	// The margin is for the connections in use, and for dials whose requests found another.
+	l.most.Store(int64(idleConns(largest) + max(2*largest, min(2*sum, idleConns(0)))))
+}
+
+// closeIdle is called when a new connection would be one too many.
+func (l *connLimit) closeIdle() {
+	l.mu.Lock()
+	networks := slices.Collect(maps.Keys(l.networks))
+	l.mu.Unlock()
+	for _, n := range networks {
+		n.closeIdle()
+	}
 }
 
 func (l *connLimit) counting(dial dialFunc) dialFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		if l.open.Load() >= l.most {
+		if l.open.Load() >= l.most.Load() {
 			l.closeIdle()
 		}
 		conn, err := dial(ctx, network, address)

@@ -57,11 +57,12 @@ type guard struct {
 	proxied  *lookupCache[[]netip.Addr]
 }
 
-func newGuard(background context.Context, allow []string) *guard {
+func newGuard(background context.Context, allow []string, shared *Shared) *guard {
 	return &guard{
 		allow: allow, resolver: net.DefaultResolver, private: isPrivate,
-		starts:  newLookupCache[bool](background, hostBudget),
-		proxied: newLookupCache[[]netip.Addr](background, hostBudget),
+		// Another client must not push out a start host's first answer.
+		starts:  newLookupCache(background, newLookups[bool](hostBudget)),
+		proxied: newLookupCache(background, shared.proxied),
 	}
 }
 

@@ -8,12 +8,21 @@ import (
 	"golang.org/x/sync/singleflight"
 )
 
-// lookupCache holds what many requests need to know about one host, such as its
-// robots.txt. It is an LRU cache whose concurrent misses share one load.
+// lookupCache holds what one client's requests need to know about a host, such as
+// its robots.txt. Its concurrent misses share one load.
 type lookupCache[V any] struct {
 	background context.Context
-	items      *ttlcache.Cache[string, lookup[V]]
+	items      *lookups[V]
 	loads      singleflight.Group
+}
+
+// lookups is an LRU cache that several lookupCaches may keep their values in, each under keys of its own.
+type lookups[V any] = ttlcache.Cache[lookupKey, lookup[V]]
+
+type lookupKey struct {
+	// owner is only compared. Its address is that of a field of the lookupCache.
+	owner *singleflight.Group
+	name  string
 }
 
 // lookup is a loaded value, with its time to live and its share of the cache's budget.
@@ -23,15 +32,31 @@ type lookup[V any] struct {
 	cost  uint64
 }
 
-func newLookupCache[V any](background context.Context, budget uint64) *lookupCache[V] {
-	return &lookupCache[V]{background: background, items: ttlcache.New(
-		ttlcache.WithMaxCost(budget, func(item ttlcache.CostItem[string, lookup[V]]) uint64 { return item.Value.cost }),
-		ttlcache.WithDisableTouchOnHit[string, lookup[V]](),
-	)}
+func newLookups[V any](budget uint64) *lookups[V] {
+	return ttlcache.New(
+		ttlcache.WithMaxCost(budget, func(item ttlcache.CostItem[lookupKey, lookup[V]]) uint64 { return item.Value.cost }),
+		ttlcache.WithDisableTouchOnHit[lookupKey, lookup[V]](),
+	)
 }
 
+// newLookupCache keeps its values in items until background ends.
+func newLookupCache[V any](background context.Context, items *lookups[V]) *lookupCache[V] {
+	c := &lookupCache[V]{background: background, items: items}
+	context.AfterFunc(background, func() {
+		items.DeleteExpired()
+		for _, key := range items.Keys() {
+			if key.owner == &c.loads {
+				items.Delete(key)
+			}
+		}
+	})
+	return c
+}
+
+func (c *lookupCache[V]) key(name string) lookupKey { return lookupKey{&c.loads, name} }
+
 func (c *lookupCache[V]) cached(key string) (value V, ok bool) {
-	if item := c.items.Get(key); item != nil {
+	if item := c.items.Get(c.key(key)); item != nil {
 		return item.Value().value, true
 	}
 	return value, false
@@ -52,7 +77,7 @@ func (c *lookupCache[V]) get(ctx context.Context, key string, load func(context.
 		}
 		loaded, err := load(c.background)
 		if err == nil {
-			c.items.Set(key, loaded, loaded.ttl)
+			c.items.Set(c.key(key), loaded, loaded.ttl)
 		}
 		return loaded.value, err
 	}):

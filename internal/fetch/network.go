@@ -32,16 +32,14 @@ type network struct {
 	fromEnv func(*url.URL) (*url.URL, error)
 }
 
-func newNetwork(background context.Context, spec *schema.Spec, concurrency int) (*network, error) {
+func newNetwork(background context.Context, spec *schema.Spec, concurrency int, shared *Shared) (*network, error) {
 	roots, err := loadRoots(spec)
 	if err != nil {
 		return nil, err
 	}
-	n := &network{guard: newGuard(background, spec.HTTP.Allow)}
+	n := &network{guard: newGuard(background, spec.HTTP.Allow, shared), conns: shared.conns}
 	dialTimeout := max(spec.HTTP.Timeout, minDialTimeout)
 	idle := idleConns(concurrency)
-	// The margin is for the connections in use, and for dials whose requests found another.
-	n.conns = &connLimit{most: int64(idle + 2*concurrency), closeIdle: n.close}
 	build := func(guarded bool) *http.Transport {
 		t := &http.Transport{
 			DialContext:            n.conns.counting(n.guard.dialer(dialTimeout, guarded)),
@@ -63,6 +61,7 @@ func newNetwork(background context.Context, spec *schema.Spec, concurrency int) 
 	insecure := xslices.Map(spec.HTTP.Insecure, func(host schema.Text) string { return host.Value })
 	n.unguarded = newTransport(func() *http.Transport { return build(false) }, insecure)
 	n.guarded = newTransport(func() *http.Transport { return build(true) }, insecure)
+	n.conns.set(n, concurrency)
 	return n, nil
 }
 
@@ -89,6 +88,11 @@ func specPath(spec *schema.Spec, setting schema.Setting) (string, error) {
 }
 
 func (n *network) close() {
+	n.conns.set(n, 0)
+	n.closeIdle()
+}
+
+func (n *network) closeIdle() {
 	n.unguarded.close()
 	n.guarded.close()
 }

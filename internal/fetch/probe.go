@@ -56,7 +56,7 @@ func (c *Client) probe(ctx context.Context, key string, probeReq *web.Request, s
 			return p.up
 		}
 		if latest, _ := c.probes.cached(key); latest == p {
-			c.probes.items.Delete(key)
+			c.probes.items.Delete(c.probes.key(key))
 		}
 	}
 }

@@ -16,8 +16,8 @@ import (
 	"crawlrun/schema"
 )
 
-func newBrowser(spec *schema.Spec) *browser.Browser {
-	return browser.New(spec.HTTP.Browser.Tabs, func() (string, error) {
+func newBrowser(pool *browser.Pool, spec *schema.Spec) *browser.Browser {
+	return pool.New(spec.HTTP.Browser.Tabs, func() (string, error) {
 		path, err := spec.HTTP.Browser.Path.Get()
 		if strings.ContainsAny(path, `/\`) {
 			return specPath(spec, spec.HTTP.Browser.Path)

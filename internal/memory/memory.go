@@ -11,6 +11,7 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"golang.org/x/sync/semaphore"
@@ -23,6 +24,8 @@ const (
 	// Bodies may take an eighth of the limit. A tree and its items are some ten
 	// times their body, so the bodies being parsed may take much less.
 	bodiesPart, parsingPart = 8, 24
+	// The Small bodies of several crawls may take a quarter.
+	fetchesPart = 4
 )
 
 // Limit is the memory, in bytes, that this process tries to stay within: GOMEMLIMIT, or
@@ -38,11 +41,17 @@ var Limit = sync.OnceValue(func() int64 {
 })
 
 // Budget is the room for pages. It is safe for concurrent use, so all the crawls of a process can share one.
-type Budget struct{ bodies, parsing room }
+type Budget struct {
+	limit           int64
+	bodies, parsing room
+	crawls          atomic.Int64
+	// fetches and parses are nil unless BoundFetches was called.
+	fetches, parses chan struct{}
+}
 
 // NewBudget divides a limit, in bytes.
 func NewBudget(limit int64) *Budget {
-	return &Budget{newRoom(limit / bodiesPart), newRoom(limit / parsingPart)}
+	return &Budget{limit: limit, bodies: newRoom(limit / bodiesPart), parsing: newRoom(limit / parsingPart)}
 }
 
 // room is handed out first come, first served.

@@ -128,6 +128,12 @@ func (g *Governor) Admitted(name string, crawlDelay time.Duration) (news bool) {
 	return news
 }
 
+// Gap is the time that a host has asked for between requests, by its Crawl-delay or by throttling them.
+func (g *Governor) Gap(name string) (gap time.Duration) {
+	g.update(name, func(h *host, _ time.Time) { gap = h.gap() })
+	return gap
+}
+
 // Describe says what holds a host back beyond the spec's limits, or nothing.
 func Describe(state store.Host, now time.Time) string {
 	m := readMemo(state.Memo)
@@ -164,13 +170,17 @@ func (g *Governor) host(name string) *host {
 	return h
 }
 
+func (m memo) gap() time.Duration {
+	if !m.DeadUntil.IsZero() {
+		return 0 // nothing is sent, so nothing need be spaced
+	}
+	return max(m.CrawlDelay, m.Slow)
+}
+
 func (m memo) pace() *store.Pace {
-	p := &store.Pace{Gap: max(m.CrawlDelay, m.Slow)}
+	p := &store.Pace{Gap: m.gap()}
 	if !m.DownSince.IsZero() && m.DeadUntil.IsZero() {
 		p.Slots = 1
-	}
-	if !m.DeadUntil.IsZero() {
-		p.Gap = 0 // nothing is sent, so nothing need be spaced
 	}
 	p.Memo, _ = json.Marshal(m) // a memo always marshals
 	return p

@@ -52,7 +52,7 @@ func (db *DB) CreateFromSQL(ctx context.Context, name string, definitions []stri
 	}
 	s := db.Dialect.syntax()
 	create := func(definitions []string) error {
-		_, err := db.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS "+db.QuoteTable(name)+" ("+strings.Join(definitions, ", ")+")"+s.tableOptions)
+		_, err := db.fenced.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS "+db.QuoteTable(name)+" ("+strings.Join(definitions, ", ")+")"+s.tableOptions)
 		return err
 	}
 	err := create(definitions)
@@ -77,7 +77,7 @@ func (db *DB) AddColumnSQL(table string, c value.Column) string {
 // AddColumn runs AddColumnSQL. It is no error if another has just added the column.
 func (db *DB) AddColumn(ctx context.Context, table string, c value.Column) error {
 	statement := db.AddColumnSQL(table, c)
-	_, err := db.ExecContext(ctx, statement)
+	_, err := db.fenced.ExecContext(ctx, statement)
 	if err == nil {
 		return nil
 	}

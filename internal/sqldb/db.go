@@ -29,9 +29,11 @@ type Options struct {
 	Existing bool
 	// OnlyReads accepts a server that is read-only.
 	OnlyReads bool
+	// Pools lends the connections. Nil gives the DB its own.
+	Pools *Pools
 }
 
-// DB is a pool of connections to one database.
+// DB is one user's way into a database. It holds a connection only during a query or transaction.
 type DB struct {
 	*sql.DB
 	Dialect Dialect
@@ -45,6 +47,11 @@ type DB struct {
 	label, serverVersion string
 	// fenced serves Fence. A server ends its sessions once they are idle for the lease.
 	fenced *sql.DB
+	// sessions gives the kinds of connection for DB and for fenced.
+	sessions func(lease time.Duration) (plain, fenced sessions, err error)
+	pool     *pool
+	// ownsPool says that no other DB uses pool.
+	ownsPool bool
 }
 
 // Querier is a DB or a transaction.
@@ -61,11 +68,20 @@ func Open(ctx context.Context, url, baseDir string, opts Options) (*DB, error) {
 		return nil, err
 	}
 	opts.Lease = cmp.Or(opts.Lease, 30*time.Second)
-	return at.dialect.open(ctx, at, baseDir, opts)
+	db, err := cmp.Or(opts.Pools, new(Pools)).target(at, baseDir, opts.OnlyReads).open(ctx, at, baseDir, opts)
+	if err == nil {
+		db.ownsPool = opts.Pools == nil
+	}
+	return db, err
 }
 
-// Close closes every connection.
-func (db *DB) Close() error { return errors.Join(db.fenced.Close(), db.DB.Close()) }
+// Close closes the connections that no other DB can use.
+func (db *DB) Close() error {
+	if db.ownsPool {
+		defer db.CloseIdle()
+	}
+	return errors.Join(db.fenced.Close(), db.DB.Close())
+}
 
 // String names the database for messages, without credentials.
 func (db *DB) String() string { return db.label }

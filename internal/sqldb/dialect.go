@@ -10,8 +10,9 @@ import (
 // an entry in dialects. Only tests ask which dialect a DB has.
 type Dialect interface {
 	syntax() *syntax
-	// open connects with strict sessions. Its pools take ? for each argument.
-	open(ctx context.Context, at address, baseDir string, opts Options) (*DB, error)
+	// open reads the database's settings, and gives a DB that has sessions but no
+	// connections yet. The sessions are strict, and take ? for each argument.
+	open(ctx context.Context, t *target, at address, baseDir string, opts Options) (*DB, error)
 	// describe fills in the table that t names, or returns sql.ErrNoRows.
 	describe(ctx context.Context, db *DB, t *Table) error
 	// keyType is the type of a text column of key. It compares bytes.

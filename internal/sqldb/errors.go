@@ -14,6 +14,9 @@ import (
 var errNoAnswer = errors.New("no answer")
 
 func classify(err error) errorClass {
+	if errors.Is(err, errPoolBusy) {
+		return errorClass{transient: true, crowded: true}
+	}
 	for _, d := range dialects {
 		if class := d.classify(err); class != (errorClass{}) {
 			return class
@@ -39,6 +42,8 @@ func explainOutage(db *DB, err error) error {
 	switch {
 	case errors.Is(err, errReadOnly):
 		return fmt.Errorf("%s: %w, as a replica is; give the primary's address in the database URL, or let this one take writes", db, err)
+	case errors.Is(err, errPoolBusy):
+		return fmt.Errorf("%s: %w", db, err)
 	case Crowded(err):
 		return fmt.Errorf("%s has no connection to spare: %w; if that lasts, raise the server's max_connections, or the user's limit", db, err)
 	case errors.Is(err, context.DeadlineExceeded):

@@ -3,9 +3,8 @@ package sqldb
 import (
 	"cmp"
 	"context"
-	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -29,15 +28,14 @@ const (
 		/*!50720 , @@transaction_read_only */ /*M!110100 , @@transaction_read_only */) REGEXP '1|ON|LOCK'`
 )
 
-func (d mysqlDialect) open(ctx context.Context, at address, baseDir string, opts Options) (*DB, error) {
+func (d mysqlDialect) open(ctx context.Context, t *target, at address, baseDir string, _ Options) (*DB, error) {
 	db := &DB{Dialect: d, MaxArgs: mysqlMaxArgs, label: "mysql://" + cmp.Or(at.socket, at.host) + "/" + at.database}
 	config, err := d.config(at, baseDir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to %s: %w", db, err)
 	}
-	server := &primary{query: mysqlPrimaryQuery, replicaWillDo: opts.OnlyReads}
 	for _, config.Passwd = range at.passwords {
-		if err = d.readSettings(ctx, db, config, server); !isMySQLError(err, mysqlAccessDenied) {
+		if err = d.readSettings(ctx, db, config, t); !isMySQLError(err, mysqlAccessDenied) {
 			break
 		}
 	}
@@ -56,27 +54,25 @@ func (d mysqlDialect) open(ctx context.Context, at address, baseDir string, opts
 		"autocommit": "1",
 		"sql_mode":   "CONCAT_WS(',', NULLIF(@@sql_mode, ''), '" + modes + "')",
 	}
-	if db.DB, err = d.newPool(config, server); err != nil {
-		return nil, err
+	db.sessions = func(lease time.Duration) (plain, fenced sessions, err error) {
+		if plain.connector, err = d.connector(config, t); err != nil {
+			return plain, fenced, err
+		}
+		// A paused client falls silent between statements, or in the middle of one.
+		timed := config.Clone()
+		for _, name := range []string{"wait_timeout", "net_read_timeout", "net_write_timeout"} {
+			timed.Params[name] = strconv.Itoa(int(math.Ceil(lease.Seconds())))
+		}
+		fenced.idleLimit = lease / 2
+		fenced.connector, err = d.connector(timed, t)
+		return plain, fenced, err
 	}
-	// A paused client falls silent between statements, or in the middle of one.
-	seconds := strconv.Itoa(int(math.Ceil(opts.Lease.Seconds())))
-	for _, name := range []string{"wait_timeout", "net_read_timeout", "net_write_timeout"} {
-		config.Params[name] = seconds
-	}
-	if db.fenced, err = d.newPool(config, server); err != nil {
-		return nil, errors.Join(err, db.DB.Close())
-	}
-	db.fenced.SetConnMaxIdleTime(opts.Lease / 2)
 	return db, nil
 }
 
-func (mysqlDialect) newPool(config *mysql.Config, server *primary) (*sql.DB, error) {
+func (mysqlDialect) connector(config *mysql.Config, t *target) (driver.Connector, error) {
 	connector, err := mysql.NewConnector(config)
-	if err != nil {
-		return nil, err
-	}
-	return server.pool(connector), nil
+	return t.primary.follow(connector, mysqlPrimaryQuery), err
 }
 
 func isMariaDB(db *DB) bool { return strings.Contains(db.serverVersion, "MariaDB") }
@@ -88,14 +84,15 @@ func isMySQLFrom(db *DB, version ...int) bool {
 	return !isMariaDB(db) && slices.Compare(own, version) >= 0
 }
 
-// readSettings asks the server for what is needed to set up the pools.
-func (d mysqlDialect) readSettings(ctx context.Context, db *DB, config *mysql.Config, server *primary) error {
+// readSettings asks the server for what is needed to set up the sessions.
+func (d mysqlDialect) readSettings(ctx context.Context, db *DB, config *mysql.Config, t *target) error {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
-	pool, err := d.newPool(config, server)
+	connector, err := d.connector(config, t)
 	if err != nil {
 		return err
 	}
+	pool := t.pool.open(sessions{connector: connector, private: true})
 	defer pool.Close()
 	var zone string
 	err = pool.QueryRowContext(ctx, "SELECT VERSION(), @@max_allowed_packet, @@time_zone").Scan(&db.serverVersion, &db.MaxBytes, &zone)

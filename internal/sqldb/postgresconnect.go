@@ -11,6 +11,7 @@ import (
 	"net"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -35,7 +36,7 @@ const (
 	postgresLease = "SET idle_in_transaction_session_timeout = %[1]d; SET tcp_user_timeout = %[1]d;"
 )
 
-func (d postgresDialect) open(ctx context.Context, at address, baseDir string, opts Options) (*DB, error) {
+func (d postgresDialect) open(ctx context.Context, t *target, at address, baseDir string, _ Options) (*DB, error) {
 	db := &DB{Dialect: d, MaxBytes: postgresMaxBytes, MaxArgs: postgresMaxArgs, label: "postgres://" + cmp.Or(at.socket, at.host) + "/" + at.database}
 	config, err := d.config(at, baseDir)
 	if err != nil {
@@ -45,14 +46,12 @@ func (d postgresDialect) open(ctx context.Context, at address, baseDir string, o
 	if at.searchPath != "" {
 		session += "SELECT set_config('search_path', " + string(appendText(nil, at.searchPath)) + ", false);"
 	}
-	server := &primary{query: postgresPrimaryQuery, replicaWillDo: opts.OnlyReads}
 	for _, password := range at.passwords {
 		// With none in the URL, the driver has looked in PGPASSWORD and ~/.pgpass.
 		config.Password = cmp.Or(password, config.Password)
-		db.DB = d.newPool(config, session, server)
-		if db.Zone, err = d.readZone(ctx, db); err != nil {
-			_ = db.DB.Close() // nothing was written
-		}
+		pool := t.pool.open(sessions{connector: d.connector(config, session, t), private: true})
+		db.Zone, err = d.readZone(ctx, pool)
+		_ = pool.Close() // nothing was written
 		if postgresCode(err) != postgresWrongPassword {
 			break
 		}
@@ -60,18 +59,22 @@ func (d postgresDialect) open(ctx context.Context, at address, baseDir string, o
 	if err != nil {
 		return nil, d.explainConnect(db, at, err)
 	}
-	db.fenced = d.newPool(config, session+fmt.Sprintf(postgresLease, opts.Lease.Milliseconds()), server)
+	db.sessions = func(lease time.Duration) (plain, fenced sessions, err error) {
+		plain.connector = d.connector(config, session, t)
+		fenced.connector = d.connector(config, session+fmt.Sprintf(postgresLease, lease.Milliseconds()), t)
+		return plain, fenced, nil
+	}
 	return db, nil
 }
 
-func (postgresDialect) newPool(config *pgx.ConnConfig, session string, server *primary) *sql.DB {
-	return server.pool(postgresConnector{stdlib.GetConnector(*config,
+func (postgresDialect) connector(config *pgx.ConnConfig, session string, t *target) driver.Connector {
+	return t.primary.follow(postgresConnector{stdlib.GetConnector(*config,
 		// The pool asks its own question of each connection that it uses again.
 		stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }),
-	), session, config.TLSConfig != nil && config.Fallbacks == nil})
+	), session, config.TLSConfig != nil && config.Fallbacks == nil}, postgresPrimaryQuery)
 }
 
-func (postgresDialect) readZone(ctx context.Context, db *DB) (Zone, error) {
+func (postgresDialect) readZone(ctx context.Context, db *sql.DB) (Zone, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
 	var name string

@@ -50,7 +50,7 @@ const (
 	sqliteMaxArgs  = 32766
 )
 
-func (d sqliteDialect) open(ctx context.Context, at address, baseDir string, opts Options) (*DB, error) {
+func (d sqliteDialect) open(ctx context.Context, t *target, at address, baseDir string, opts Options) (*DB, error) {
 	path := resolve(baseDir, at.path)
 	if _, err := os.Stat(path); opts.Existing && err != nil {
 		return nil, fmt.Errorf("cannot open the database: %w", err)
@@ -71,15 +71,22 @@ func (d sqliteDialect) open(ctx context.Context, at address, baseDir string, opt
 		}
 	}
 	name := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: options.Encode()}
-	pool, err := sql.Open("sqlite", name.String())
+	connector, err := sqlite.NewConnector(name.String())
 	if err != nil {
 		return nil, err
 	}
+	// A connection that outlived its DB could write to a file that has since been deleted.
+	plain := sessions{connector: connector, private: true}
+	fenced := sessions{connector: connector, private: true, oneWriter: true}
+	pool := t.pool.open(plain)
+	defer pool.Close()
 	if err := firstRead(ctx, pool); err != nil {
-		pool.Close()
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
-	return &DB{DB: pool, fenced: pool, Dialect: d, Zone: ZoneOf(time.UTC), MaxBytes: sqliteMaxBytes, MaxArgs: sqliteMaxArgs, Folder: filepath.Dir(path), label: path}, nil
+	return &DB{
+		Dialect: d, Zone: ZoneOf(time.UTC), MaxBytes: sqliteMaxBytes, MaxArgs: sqliteMaxArgs, Folder: filepath.Dir(path), label: path,
+		sessions: func(time.Duration) (_, _ sessions, _ error) { return plain, fenced, nil },
+	}, nil
 }
 
 // firstRead waits for others who are creating the file. SQLite does not apply

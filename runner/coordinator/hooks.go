@@ -11,6 +11,7 @@ import (
 	"crawlrun/internal/eval"
 	"crawlrun/internal/program"
 	"crawlrun/internal/runstate"
+	"crawlrun/internal/sqldb"
 	"crawlrun/internal/tasktable"
 	"crawlrun/internal/xslices"
 	"crawlrun/runner/crawl"
@@ -117,7 +118,7 @@ func (h *hooks) runStatement(ctx context.Context, hook crawl.Hook, scope *eval.S
 	if err != nil {
 		return err
 	}
-	return h.db.fence.Tx(ctx, func(tx *sql.Tx) error {
+	return h.db.fence.Tx(sqldb.UserSQL(ctx), func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, query, h.db.conn.Args(args)...)
 		return err
 	})

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,10 +17,12 @@ import (
 	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
-	"crawlrun/internal/store/redisstore"
 	"crawlrun/internal/store/sqlitestore"
 	"crawlrun/schema"
 )
+
+// ErrNotRun says that an embedded store has yet to be made.
+var ErrNotRun = errors.New("this spec has not been run here yet (if it was run with --redis or --state-dir, pass the same)")
 
 // Store is a spec's store, and where it is.
 type Store struct {
@@ -38,13 +40,11 @@ type Store struct {
 	// scratch is the folder of a trial's store.
 	scratch string
 	url     string
-	mu      sync.Mutex
-	redis   redis.UniversalClient
 }
 
 // OpenStore is Shared.OpenStore for a process that has only this spec.
 func (p *Plan) OpenStore(ctx context.Context, stateDir string, create bool) (*Store, error) {
-	shared := NewShared()
+	shared := newLoneShared()
 	s, err := shared.OpenStore(ctx, p, stateDir, create)
 	if err != nil {
 		shared.Close()
@@ -70,7 +70,7 @@ func (sh *Shared) OpenStore(ctx context.Context, p *Plan, stateDir string, creat
 			return nil, err
 		}
 		s.Name = spec.Queue.Key
-		s.Store, err = redisstore.Open(ctx, s.url, spec.Queue.Key)
+		s.Store, err = sh.redis.Open(ctx, s.url, spec.Queue.Key)
 		return s, err
 	}
 	if create {
@@ -79,9 +79,9 @@ func (sh *Shared) OpenStore(ctx context.Context, p *Plan, stateDir string, creat
 		}
 	}
 	s.Name = filepath.Join(s.StateDir, spec.Name+".db")
-	s.Store, err = sqlitestore.Open(ctx, s.Name, sqlitestore.Options{Create: create})
+	s.Store, err = sqlitestore.Open(ctx, s.Name, sqlitestore.Options{Create: create, Memory: sh.Memory})
 	if !create && errors.Is(err, fs.ErrNotExist) {
-		return nil, errors.New("this spec has not been run here yet (if it was run with --redis or --state-dir, pass the same)")
+		return nil, ErrNotRun
 	}
 	return s, err
 }
@@ -120,24 +120,24 @@ func (s *Store) makeStateDir(isDefault bool) error {
 	return os.WriteFile(ignore, []byte("*\n"), 0o600)
 }
 
-// Redis is a plain connection to the store's Redis, for keys that others write.
-func (s *Store) Redis(ctx context.Context) (client redis.UniversalClient, err error) {
+// Redis is a plain connection to the store's Redis, for keys that others write. The caller must not close it.
+func (s *Store) Redis(ctx context.Context) (redis.UniversalClient, error) {
 	if s.url == "" {
 		return nil, errors.New("`start.redis` needs a Redis: set queue.redis, pass --redis, or set CRAWLRUN_REDIS")
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.redis == nil {
-		s.redis, err = redisstore.Dial(ctx, s.url)
-	}
-	return s.redis, err
+	return s.Shared.redis.Dial(ctx, s.url)
 }
 
-// Close ends the connections.
-func (s *Store) Close() error {
-	if s.redis != nil {
-		_ = s.redis.Close() // nothing is under way on it
+// HostBoard is where processes on the store's Redis share host limits. It is nil for an embedded store.
+func (s *Store) HostBoard() store.HostBoard {
+	if s.Embedded {
+		return nil
 	}
+	return s.Shared.redis.HostBoard(s.url)
+}
+
+// Close leaves open what other stores share.
+func (s *Store) Close() error {
 	err := s.Store.Close()
 	if s.scratch != "" {
 		err = errors.Join(err, os.RemoveAll(s.scratch))
@@ -227,6 +227,7 @@ func (s *Store) unused(ctx context.Context) (store.Snapshot, error) {
 		return snap, err
 	}
 	processes, err := runstate.Processes(ctx, s)
+	processes = slices.DeleteFunc(processes, func(p runstate.Process) bool { return p.Rest != nil })
 	if err == nil && len(processes) > 0 {
 		err = fmt.Errorf("a process of this crawl is running on %s (pid %d): %s", processes[0].Host, processes[0].PID, advice)
 	}

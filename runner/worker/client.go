@@ -9,6 +9,7 @@ import (
 
 	"crawlrun/internal/download"
 	"crawlrun/internal/fetch"
+	"crawlrun/internal/hostgate"
 	"crawlrun/internal/value"
 	"crawlrun/internal/web"
 	"crawlrun/runner/crawl"
@@ -21,17 +22,32 @@ type Client struct {
 	plan  *crawl.Plan
 	http  *download.Downloader
 	login *login
+	// sitemaps is their place among the requests of other specs.
+	sitemaps *hostgate.Visitor
+	// leave ends the crawl's claim on the memory budget.
+	leave func()
 }
 
 // NewClient makes no request.
 func NewClient(d *loop.Deps) (*Client, error) {
-	client, err := fetch.New(d.Plan.Spec, fetch.Options{Version: d.Options.Version, Concurrency: d.Options.Concurrency})
+	shared := d.Store.Shared
+	client, err := fetch.New(d.Plan.Spec, fetch.Options{Version: d.Options.Version, Concurrency: d.Options.Concurrency, Shared: shared.Fetch})
+	if err != nil {
+		return nil, err
+	}
 	downloader := &download.Downloader{Client: client, Requests: d.Plan.Requests, Program: d.Plan.Program}
-	return &Client{d.Plan, downloader, &login{id: []byte(d.ID), plan: d.Plan, store: d.Store, client: downloader, log: d.Log}}, err
+	return &Client{
+		plan: d.Plan, http: downloader, login: &login{id: []byte(d.ID), plan: d.Plan, store: d.Store, client: downloader, log: d.Log},
+		sitemaps: joinGate(d, nil), leave: shared.Memory.Join(),
+	}, nil
 }
 
-// Close ends the browser and the connections.
-func (c *Client) Close() { c.http.Close() }
+// Close ends the connections.
+func (c *Client) Close() {
+	c.sitemaps.Leave()
+	c.http.Close()
+	c.leave()
+}
 
 // FetchSitemap keeps to the host's gap and the retry policy, outside the queue.
 func (c *Client) FetchSitemap(ctx context.Context, entry int, url string, run value.Run) (*web.Response, error) {
@@ -66,12 +82,22 @@ func (c *Client) trySitemap(ctx context.Context, entry int, url string, run valu
 	if err != nil {
 		return nil, 0, err
 	}
-	got, err := c.http.Get(ctx, req, download.Options{Run: run, Session: session.Session, Fresh: fresh, Wait: func(r download.Result) error {
-		if !r.Cached {
-			gap = max(r.CrawlDelay, c.plan.Limits().Gap)
+	var pass *hostgate.Pass
+	defer func() { pass.Done() }()
+	got, err := c.http.Get(ctx, req, download.Options{Run: run, Session: session.Session, Fresh: fresh, Wait: func(r download.Result) (err error) {
+		if r.Cached {
+			return nil
 		}
-		return nil
+		limits := c.plan.Limits()
+		gap = max(r.CrawlDelay, limits.Gap)
+		if limits.Gap = gap; !web.IsSaved(r.Sent.URL) {
+			pass, err = c.sitemaps.Enter(ctx, web.Host(r.Sent.URL), limits)
+		}
+		return err
 	}})
+	if got.Response != nil {
+		pass.Pause(retryAfterOf(got.Response))
+	}
 	return got.Response, gap, err
 }
 

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"strconv"
@@ -9,8 +10,10 @@ import (
 
 	"crawlrun/extract"
 	"crawlrun/internal/fetch"
+	"crawlrun/internal/hostgate"
 	"crawlrun/internal/pace"
 	"crawlrun/internal/store"
+	"crawlrun/internal/web"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
 	"crawlrun/schema"
@@ -32,6 +35,42 @@ type hosts struct {
 	outcomes *outcomes
 	limits   store.Limits
 	pace     *pace.Governor
+	// gate is nil unless the process runs other specs too.
+	gate *hostgate.Visitor
+}
+
+func joinGate(d *loop.Deps, onPark func()) *hostgate.Visitor {
+	return d.Store.Shared.Hosts.Join(hostgate.Spec{Name: d.Store.Name, Board: d.Store.HostBoard(), Log: d.Log, OnPark: onPark})
+}
+
+// enter waits until other specs leave room for the request at its host. If it reports false, the request goes back to the queue.
+func (h *hosts) enter(ctx context.Context, a *attempt) bool {
+	if h.gate == nil || a.claim.cacheOnly || web.IsSaved(a.req.URL()) {
+		return true
+	}
+	host, limits := a.lease.Host, h.limits
+	if h.pace.Paused(host) {
+		return false
+	}
+	limits.Gap = max(limits.Gap, h.pace.Gap(host))
+	var err error
+	a.pass, err = h.gate.Enter(ctx, host, limits)
+	if busy, ok := errors.AsType[*hostgate.BusyError](err); ok {
+		h.pace.Pause(host, busy.Wait)
+	}
+	return err == nil
+}
+
+// paused reports whether the host has been paused since the request was leased. A parked request
+// has waited out any pause that the host asked for, and the others are enter's own.
+func (h *hosts) paused(a *attempt) bool {
+	return (a.pass == nil || !a.pass.Parked) && h.pace.Paused(a.lease.Host)
+}
+
+// pause holds back the host for this spec, and for the others.
+func (h *hosts) pause(a *attempt, d time.Duration) {
+	h.pace.Pause(a.lease.Host, d)
+	a.pass.Pause(d)
 }
 
 // answered tells the host's pace of the response, as if it had this status.
@@ -43,7 +82,7 @@ func (h *hosts) answered(a *attempt, status int) {
 	h.pace.Answered(a.lease.Host, answer)
 	if hops := a.Response.Redirects; hops > 0 {
 		// The hops went out at once, so the next request waits for their gaps and its own.
-		h.pace.Pause(a.lease.Host, time.Duration(hops+1)*max(a.CrawlDelay, h.limits.Gap))
+		h.pause(a, time.Duration(hops+1)*max(a.CrawlDelay, h.limits.Gap, a.pass.Gap()))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"crawlrun/extract"
 	"crawlrun/internal/download"
 	"crawlrun/internal/fetch"
+	"crawlrun/internal/hostgate"
 	"crawlrun/internal/memory"
 	"crawlrun/internal/pace"
 	"crawlrun/internal/request"
@@ -53,7 +54,7 @@ func newProcessor(d *loop.Deps, c *Client) *processor {
 	o := &outcomes{plan: d.Plan, client: c.http.Client, log: d.Log, failures: d.Failures, keepAlive: d.Options.KeepAlive}
 	p := &processor{
 		plan: d.Plan, client: c.http, login: c.login, outcomes: o, wake: d.WakeWorker, memory: d.Store.Shared.Memory,
-		hosts:      &hosts{plan: d.Plan, client: c.http.Client, log: d.Log, outcomes: o, limits: d.Plan.Limits(), pace: pace.New(spec.MaxOutage, time.Now)},
+		hosts:      &hosts{plan: d.Plan, client: c.http.Client, log: d.Log, outcomes: o, limits: d.Plan.Limits(), pace: pace.New(spec.MaxOutage, time.Now), gate: joinGate(d, d.WakeWorker.Send)},
 		fetchSlots: make(chan struct{}, d.Options.Concurrency), parseSlots: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	p.replaying.Store(spec.Cache.IsSet())
@@ -79,6 +80,7 @@ type attempt struct {
 	session  *session
 	visit    visit
 	memory   *memory.Share
+	pass     *hostgate.Pass
 	download.Result
 	began time.Time
 	// retryAfter is the wait that the response asked for.
@@ -116,16 +118,21 @@ func (p *processor) process(ctx context.Context, claim claim, lease store.Lease)
 	if cause, dead := p.hosts.pace.Dead(lease.Host, claim.record.Opened); dead {
 		return p.outcomes.fail(a, hostIsDown, cause, false)
 	}
-	if !loop.Sleep(ctx, time.Until(claim.at.Add(lease.Delay))) {
+	if !loop.Sleep(ctx, time.Until(claim.at.Add(lease.Delay))) || !p.hosts.enter(ctx, a) {
 		return a.release("")
 	}
+	defer a.pass.Done()
 	select {
 	case p.fetchSlots <- struct{}{}:
 		defer func() { <-p.fetchSlots }()
 	case <-ctx.Done():
 		return a.release("")
 	}
-	if p.hosts.pace.Paused(lease.Host) {
+	if p.memory.Fetching(ctx) != nil {
+		return a.release("")
+	}
+	defer p.memory.Fetched()
+	if p.hosts.paused(a) {
 		return a.release("")
 	}
 
@@ -146,13 +153,16 @@ func (p *processor) process(ctx context.Context, claim claim, lease store.Lease)
 		return a.abort(err)
 	case a.Sent == nil:
 		return p.outcomes.fail(a, "bad request", err.Error(), false)
-	case errors.Is(err, errNotCached):
+	case errors.Is(err, errNotCached), errors.Is(err, errTooSoon):
 		return a.release("")
 	case err != nil:
 		p.replaying.Store(a.Cached)
 		return p.fetchFailed(ctx, a, err)
 	}
 	defer p.client.Release(a.Response)
+	if a.Response.Status < http.StatusInternalServerError { // after a 5xx, the host may yet be probed
+		a.pass.Done()
+	}
 
 	result := p.parse(a, lease.LastError)
 	if a.Response.Status >= http.StatusInternalServerError {
@@ -171,7 +181,10 @@ func (p *processor) process(ctx context.Context, claim claim, lease store.Lease)
 	return p.conclude(ctx, a, result)
 }
 
-var errNotCached = errors.New("a cacheOnly request is not in the cache")
+var (
+	errNotCached = errors.New("a cacheOnly request is not in the cache")
+	errTooSoon   = errors.New("the request was let through before its host's Crawl-delay was known")
+)
 
 // fetch downloads the page, and tells the host's pace of its Crawl-delay and its answer.
 func (p *processor) fetch(ctx context.Context, a *attempt) (err error) {
@@ -186,6 +199,9 @@ func (p *processor) fetch(ctx context.Context, a *attempt) (err error) {
 			if a.began = time.Now(); a.claim.cacheOnly && !r.Cached {
 				return errNotCached
 			}
+			if !r.Cached && !a.pass.Send(r.CrawlDelay) {
+				return errTooSoon
+			}
 			return nil
 		},
 	})
@@ -193,6 +209,7 @@ func (p *processor) fetch(ctx context.Context, a *attempt) (err error) {
 		return err
 	}
 	a.retryAfter = retryAfterOf(a.Response)
+	a.pass.Pause(a.retryAfter)
 	if a.Response.Status < http.StatusInternalServerError { // what a 5xx means depends on the rules
 		p.hosts.answered(a, a.Response.Status)
 	}
@@ -206,6 +223,7 @@ func (p *processor) parse(a *attempt, failure string) extract.Result {
 	}
 	p.parseSlots <- struct{}{}
 	defer func() { <-p.parseSlots }()
+	defer p.memory.Core()()
 	return p.plan.Program.Parse(extract.Input{
 		Request: a.req, Response: a.Response, Error: failure, Attempt: a.lease.Retries + 1,
 		Run: a.run, Session: a.session.Values, Secrets: a.secrets(), Now: time.Now(),
@@ -259,7 +277,7 @@ func (p *processor) fetchFailed(ctx context.Context, a *attempt, err error) outc
 	case failure.Kind == fetch.Disallowed && a.req.Depth > 0:
 		return p.outcomes.skip(a, runstate.LeftOut.Counter(failure.Reason))
 	case failure.Kind == fetch.RobotsUnavailable:
-		p.hosts.pace.Pause(a.lease.Host, failure.Wait)
+		p.hosts.pause(a, failure.Wait)
 		if out, ended := p.hosts.down(a, err.Error(), true); ended {
 			return out
 		}
@@ -291,7 +309,7 @@ func (p *processor) loginFailed(ctx context.Context, a *attempt, err error) outc
 	}
 	// Nothing can be fetched until the login answers, so the host is as good as down.
 	if failure, ok := errors.AsType[*fetch.Error](err); ok {
-		p.hosts.pace.Pause(a.lease.Host, failure.Wait)
+		p.hosts.pause(a, failure.Wait)
 		if out, ended := p.hosts.down(a, err.Error(), failure.Kind == fetch.Broken || failure.Kind == fetch.RobotsUnavailable); ended {
 			return out
 		}

@@ -2,8 +2,8 @@
 //
 // The browser has no network access. Every request of a page is handed to the caller, so cookies,
 // proxies and the address guard apply as to any other. Each page has a fresh profile. Chromium starts
-// at the first page, restarts after a crash, and exits when its pipe to this process closes, even if
-// this process is killed.
+// at the first page, restarts after a crash, and ends when it has been idle for a while. It also exits
+// when its pipe to this process closes, even if this process is killed.
 package browser
 
 import (
@@ -41,62 +41,41 @@ var programs = []string{
 	`C:\Program Files\Google\Chrome\Application\chrome.exe`,
 }
 
-// Browser is safe for concurrent use.
+// Browser is one spec's use of Chromium. It is safe for concurrent use.
 type Browser struct {
+	pool *Pool
 	path func() (string, error)
 	tabs chan struct{}
-
-	lifetime context.Context
-	end      context.CancelFunc
-
-	mu      sync.Mutex
-	running *process
 }
 
-// process is one run of Chromium. Its context ends when it does.
-type process struct {
-	ctx  context.Context
-	stop func()
-}
-
-// New makes a browser that renders at most tabs pages at once. path is called when Chromium is first
+// New makes a browser that renders at most tabs pages at once. path is called when Chromium is
 // needed, and returns "" to search the usual places.
-func New(tabs int, path func() (string, error)) *Browser {
-	b := &Browser{path: path, tabs: make(chan struct{}, max(tabs, 1))}
-	b.lifetime, b.end = context.WithCancel(context.Background())
-	return b
+func (p *Pool) New(tabs int, path func() (string, error)) *Browser {
+	return &Browser{pool: p, path: path, tabs: make(chan struct{}, max(tabs, 1))}
 }
 
-// Close ends Chromium and removes its files.
-func (b *Browser) Close() {
-	b.end()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.running != nil {
-		b.running.stop()
+// awaitTab waits for one of the browser's own tabs, and then for room among those of its pool.
+func (b *Browser) awaitTab(ctx context.Context) (done func(), err error) {
+	select {
+	case b.tabs <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-}
-
-func (b *Browser) process(ctx context.Context) (*process, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.running != nil {
-		if b.running.ctx.Err() == nil {
-			return b.running, nil
-		}
-		b.running.stop()
-	}
-	if err := errors.Join(ctx.Err(), b.lifetime.Err()); err != nil {
+	part := int64(allTabs / max(cap(b.tabs), sharedTabs))
+	if err := b.pool.tabs.Acquire(ctx, part); err != nil {
+		<-b.tabs
 		return nil, err
 	}
+	return func() { b.pool.tabs.Release(part); <-b.tabs }, nil
+}
+
+// process gives a Chromium, which the caller must put back in the pool.
+func (b *Browser) process(ctx context.Context) (*process, error) {
 	path, err := b.find()
 	if err != nil {
 		return nil, fmt.Errorf("%w, but %w; %s", ErrCannotStart, err, installHint)
 	}
-	if b.running, err = b.start(ctx, path); err != nil {
-		return nil, fmt.Errorf("%w, but %s did not start: %w", ErrCannotStart, path, err)
-	}
-	return b.running, nil
+	return b.pool.take(ctx, path)
 }
 
 func (b *Browser) find() (string, error) {
@@ -120,7 +99,7 @@ func (b *Browser) find() (string, error) {
 }
 
 // start leaves --no-sandbox to chromedp, which passes it only as root.
-func (b *Browser) start(ctx context.Context, path string) (*process, error) {
+func start(ctx, lifetime context.Context, path string) (*process, error) {
 	var profileErr error
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path),
@@ -138,7 +117,7 @@ func (b *Browser) start(ctx context.Context, path string) (*process, error) {
 		// Chromium's local network checks cannot see where an intercepted response came from. The caller checks that.
 		chromedp.Flag("disable-features", "Translate,MediaRouter,HttpsUpgrades,LocalNetworkAccessChecks"),
 	)
-	allocator, free := chromedp.NewExecAllocator(b.lifetime, options...)
+	allocator, free := chromedp.NewExecAllocator(lifetime, options...)
 	quiet := func(string, ...any) {}
 	root, cancel := chromedp.NewContext(allocator, chromedp.WithLogf(quiet), chromedp.WithErrorf(quiet))
 	p := &process{ctx: root, stop: sync.OnceFunc(func() { cancel(); free() })}

@@ -21,9 +21,9 @@ import (
 
 func newBrowser(t *testing.T) *Browser {
 	path := testserver.Chromium(t)
-	b := New(1, func() (string, error) { return path, nil })
-	t.Cleanup(b.Close)
-	return b
+	pool := NewPool()
+	t.Cleanup(pool.Close)
+	return pool.New(1, func() (string, error) { return path, nil })
 }
 
 // scripted is a page that calls onScript when it asks for its script.
@@ -39,13 +39,20 @@ func scripted(onScript func()) Job {
 }
 
 func (b *Browser) osProcess() *os.Process {
-	return chromedp.FromContext(b.running.ctx).Browser.Process()
+	return chromedp.FromContext(b.running().ctx).Browser.Process()
+}
+
+func (b *Browser) running() *process {
+	path, _ := b.find()
+	b.pool.mu.Lock()
+	defer b.pool.mu.Unlock()
+	return b.pool.running[path]
 }
 
 func TestRestartsAfterACrash(t *testing.T) {
 	t.Parallel()
 	b := newBrowser(t)
-	if b.running != nil {
+	if b.running() != nil {
 		t.Fatal("Chromium started before it was needed")
 	}
 	if _, err := b.Render(t.Context(), scripted(func() { _ = b.osProcess().Kill() })); !errors.Is(err, ErrCrashed) {

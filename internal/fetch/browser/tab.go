@@ -69,16 +69,16 @@ type tab struct {
 // Render returns the page once its steps are done and it has settled. If a navigation or a required
 // request fails, it returns the error of Fetch unchanged.
 func (b *Browser) Render(ctx context.Context, p Job) (*web.Response, error) {
-	select {
-	case b.tabs <- struct{}{}:
-		defer func() { <-b.tabs }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	done, err := b.awaitTab(ctx)
+	if err != nil {
+		return nil, err
 	}
+	defer done()
 	proc, err := b.process(ctx)
 	if err != nil {
 		return nil, err
 	}
+	defer b.pool.put(proc)
 	lifetime, abort := context.WithCancelCause(proc.ctx)
 	defer abort(nil)
 	defer context.AfterFunc(ctx, func() { abort(ctx.Err()) })()

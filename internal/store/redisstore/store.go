@@ -30,6 +30,7 @@ var checkScript = newScript(readOnly, "check")
 type redisStore struct {
 	server *server
 	client redis.UniversalClient
+	shared bool
 	key    string
 	keys   []string
 	// clock, if not nil, stands in for the server's.
@@ -42,6 +43,11 @@ type redisStore struct {
 
 // Open connects to the store under key. It writes nothing.
 func Open(ctx context.Context, url, key string) (store.Store, error) {
+	return open(ctx, url, key, false, Dial)
+}
+
+// open gets its client from dial. One that is shared is left open.
+func open(ctx context.Context, url, key string, shared bool, dial func(context.Context, string) (redis.UniversalClient, error)) (store.Store, error) {
 	server, err := parseURL(url)
 	if err != nil {
 		return nil, err
@@ -50,21 +56,26 @@ func Open(ctx context.Context, url, key string) (store.Store, error) {
 		return nil, fmt.Errorf("on Redis Cluster queue.key needs a hash tag, so that its keys share a node: write key: %q",
 			"{"+strings.NewReplacer("{", "", "}", "").Replace(key)+"}")
 	}
-	client, err := server.dial(ctx)
+	client, err := dial(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	s := &redisStore{server: server, client: client, key: key, keys: keysUnder(key, layout)}
+	s := &redisStore{server: server, client: client, shared: shared, key: key, keys: keysUnder(key, layout)}
 	if err = s.checkServer(ctx); err == nil {
 		err = s.checkKeys(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(err, client.Close())
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-func (s *redisStore) Close() error { return s.client.Close() }
+func (s *redisStore) Close() error {
+	if s.shared {
+		return nil
+	}
+	return s.client.Close()
+}
 
 // node gives the server that holds the store's keys.
 func (s *redisStore) node(ctx context.Context) (redis.Cmdable, error) {
@@ -80,7 +91,7 @@ func (s *redisStore) checkServer(ctx context.Context) error {
 	if err != nil {
 		return s.explain(err)
 	}
-	info, err := node.Info(ctx).Result()
+	info, err := Interruptible(ctx, func() (string, error) { return node.Info(ctx).Result() })
 	if err != nil {
 		return s.explain(err)
 	}

@@ -22,6 +22,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"crawlrun/internal/memory"
 	"crawlrun/internal/store"
 )
 
@@ -31,6 +32,8 @@ const applicationID = 0x6372776c // "crwl"
 type Options struct {
 	// Create makes the store, and its folder, if it is missing.
 	Create bool
+	// Memory, if set, shrinks the store's cache while other crawls are running.
+	Memory *memory.Budget
 }
 
 type sqliteStore struct {
@@ -38,8 +41,11 @@ type sqliteStore struct {
 	clock  func() time.Time
 	leader atomic.Pointer[leader]
 
-	mu   sync.Mutex
-	conn *conn // nil once closed
+	mu     sync.Mutex
+	conn   *conn // nil once closed
+	memory *memory.Budget
+	// cacheKB is the size that the connection's cache has been given.
+	cacheKB int
 }
 
 // Open opens the store at path. Without Create, a missing one wraps fs.ErrNotExist.
@@ -51,7 +57,7 @@ func Open(ctx context.Context, path string, options Options) (store.Store, error
 	if err != nil {
 		return nil, err
 	}
-	s := &sqliteStore{path: path, clock: time.Now}
+	s := &sqliteStore{path: path, clock: time.Now, memory: options.Memory}
 	if options.Create {
 		err = create(path)
 	} else {
@@ -83,11 +89,20 @@ func create(path string) error {
 	return f.Close()
 }
 
+// sizeCache is called between transactions.
+func (s *sqliteStore) sizeCache() {
+	// The driver's allocator rounds each cached page up to twice its size, so this takes 48 MB.
+	const wholeKB = 24000
+	if size := s.memory.Portion(wholeKB); size != s.cacheKB {
+		s.cacheKB = size
+		s.conn.exec(fmt.Sprintf("PRAGMA cache_size = -%d", size))
+	}
+}
+
 func prepare(c *conn, create bool) error {
-	// The driver's allocator rounds each cached page up to twice its size, so the cache takes 48 MB.
 	// Each new mark changes a random page of its index. A long log, of 120 MB, lets one
 	// checkpoint write many changes to a page, which keeps a large crawl as quick as a small one.
-	c.exec(`PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000;
+	c.exec(`PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL;
 		PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 30000; PRAGMA journal_size_limit = 134217728`)
 	if isEmpty(c) {
 		if !create {

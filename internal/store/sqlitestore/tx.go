@@ -77,6 +77,7 @@ func (s *sqliteStore) transact(ctx context.Context, begin string, body func(*tx)
 	if s.conn == nil {
 		return s.explain(fs.ErrClosed)
 	}
+	s.sizeCache()
 	t := &tx{conn: s.conn}
 	t.exec(begin)
 	t.now = s.clock().UnixMicro()
