@@ -78,6 +78,7 @@ func Parse(path string, src []byte, opts Options) (*Spec, *Diagnostics) {
 	l.spec.Definition = digest(root, l.spec.Globals.Vars, func(key string) bool { return key == "start" || key == "tasks" })
 	l.spec.Outline = outline(root)
 	l.spec.Fields = fieldsDigest(root)
+	l.spec.digestLists(root)
 	for _, pos := range l.badObjects {
 		l.explained[pos] = true
 	}

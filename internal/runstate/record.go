@@ -35,6 +35,11 @@ type Record struct {
 	// TookOver says that an earlier run began the work on the task table that this one goes on with.
 	TookOver bool `json:"took_over,omitempty"`
 
+	// Named has the ids for which `run --tasks` has reopened the run, which then takes no other
+	// row. Untaken has those whose rows may not have been put in state 2 yet.
+	Named   []string `json:"named,omitempty"`
+	Untaken []string `json:"untaken,omitempty"`
+
 	// Sinks names the destinations, and Output is the -o that gave them.
 	Sinks  []string `json:"sinks"`
 	Output string   `json:"output,omitempty"`
@@ -51,7 +56,7 @@ type Record struct {
 	FailedChecks []string `json:"failed_checks,omitempty"`
 	// Verdict is empty while the run is open. Once the run is accepted, it is Passed.
 	Verdict Verdict `json:"verdict,omitempty"`
-	// Recount, if not nil, replaces the counters of a finished batch in which tasks were redone.
+	// Recount, if not nil, replaces the counters of a finished run in which tasks were redone.
 	Recount map[string]int64 `json:"recount,omitempty"`
 
 	// Changes is empty while the run is open.

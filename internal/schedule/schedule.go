@@ -45,7 +45,10 @@ func Parse(expression string, zone *time.Location) (*Times, error) {
 	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.Extended | cron.DowOrDom)
 	parsed, err := parser.WithMaxSearchYears(searchYears).Parse(strings.TrimSpace(expression))
 	walls, ok := parsed.(*cron.SpecSchedule)
-	if err != nil || !ok {
+	switch {
+	case !ok && len(strings.Fields(expression)) == 1:
+		return nil, errors.New("this is not a cron expression; the short forms are @hourly, @daily, @weekly, @monthly and @yearly")
+	case !ok:
 		return nil, fmt.Errorf("this is not a cron expression: %w; the fields are minute (0-59), hour (0-23), day of the month (1-31), month (1-12) and day of the week (0-7)", err)
 	}
 	walls.Location = time.UTC

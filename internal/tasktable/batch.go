@@ -51,7 +51,9 @@ type Batches struct {
 
 	// loaded says that progress has the last record, and added that tasks.add has run.
 	loaded, added bool
+	// period is the last that AddAgain was given, and leavesWaiting what LeaveWaiting was.
 	period        time.Time
+	leavesWaiting bool
 }
 
 // Next says whether there is work: an open batch, one that is due, or rows that
@@ -141,6 +143,9 @@ func (b *Batches) Resume(ctx context.Context, run value.Run) (bool, error) {
 // Close ends the batch if no row is left. The queue and the outbox must be
 // idle, since a row in state 2 is taken to be lost, and goes back to 0.
 func (b *Batches) Close(ctx context.Context) (Closing, error) {
+	if b.leavesWaiting {
+		return Closing{Closed: true}, nil // the batch was done, and Retake has left it so
+	}
 	// An upstream may add rows up to the moment that it finishes, so the sweep
 	// proves nothing unless it begins after that.
 	if !b.progress.batch.done && len(b.upstreams.crawls) > 0 {
@@ -248,9 +253,14 @@ func (b *Batches) begin(ctx context.Context, now time.Time) error {
 	if err := b.addOnce(ctx); err != nil {
 		return err
 	}
-	err := p.exec(ctx, p.records.clearLog())
+	err := p.exec(ctx, p.tallies.clear())
 	if err == nil {
-		err = p.write(ctx, func(tx *sql.Tx) error { return p.records.begin(ctx, tx, next, now) })
+		err = p.write(ctx, func(tx *sql.Tx) error {
+			if err := p.tallies.begin(ctx, tx, next.id); err != nil {
+				return err
+			}
+			return p.records.begin(ctx, tx, next, now)
+		})
 	}
 	if err == nil && spec.Reset {
 		err = b.reset(ctx, "NOT IN (0, -1)")

@@ -42,6 +42,9 @@ func (p *Plan) Open(ctx context.Context, db *sqldb.DB, fence *sqldb.Fence, opts 
 			return nil, fmt.Errorf("%s: %w", tasks.Batch.Pos, err)
 		}
 	}
+	if prog.tallies, err = p.createTallies(ctx, db); err != nil {
+		return nil, err
+	}
 	if err := db.Create(ctx, listTable, listColumns, []string{"task_state", "digest"}); err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package tasktable
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // zones must not depend on the machine
@@ -21,6 +20,8 @@ type Plan struct {
 	tasks   *schema.Tasks
 	secrets *secret.Set
 	refill  int
+	// key is the crawl's queue.key.
+	key string
 
 	where, add       *eval.SQL
 	onDone, onFailed []setting
@@ -49,7 +50,7 @@ func Compile(spec *schema.Spec, diags *schema.Diagnostics) *Plan {
 	// Rows are added and chosen before there is a run, so the SQL cannot read one.
 	const inSQL = eval.NameVars | eval.NameEnv | eval.NameNow | eval.NameBatch
 	const atEnd = inSQL | eval.NameRun | eval.NameTask
-	p := &Plan{tasks: tasks, secrets: spec.Secrets(), refill: spec.Queue.Refill, times: spec.Times()}
+	p := &Plan{tasks: tasks, secrets: spec.Secrets(), refill: spec.Queue.Refill, key: spec.Queue.Key, times: spec.Times()}
 	p.where, p.add = diags.SQL(tasks.Where, spec.Names(inSQL)), diags.SQL(tasks.Add, spec.Names(inSQL))
 	p.read = diags.TaskColumns(func() {
 		p.onDone = p.compileSettings(tasks.OnDone, spec.Names(atEnd), diags)
@@ -110,26 +111,17 @@ func bind(db *sqldb.DB, q *eval.SQL, run value.Run) (statement, error) {
 
 // Peek reads the row with this id or, for "", the first n rows that `where`
 // takes, in whatever state. It changes and creates nothing.
-func (p *Plan) Peek(ctx context.Context, db *sqldb.DB, run value.Run, id string, n int) ([]map[string]any, error) {
-	r := &taskRows{db: db, table: db.QuoteTable(p.tasks.Table.Value), id: db.Quote(p.tasks.ID)}
-	which := sqlf("%s = %s", r.id, bound(id))
-	if id == "" {
-		which = sqlf("1 = 1")
-		var err error
-		if r.where, err = bind(db, p.where, run); err != nil {
-			return nil, err
-		}
-	}
-	rows, err := r.first(ctx, "*", which, r.id, n)
-	if id != "" && sqldb.Refused(err) != nil {
-		return nil, nil //nolint:nilerr // the column cannot hold such an id
+func (p *Plan) Peek(ctx context.Context, db *sqldb.DB, run value.Run, id string, n int) (rows []map[string]any, err error) {
+	r := &taskRows{db: db, idColumn: p.tasks.ID, table: db.QuoteTable(p.tasks.Table.Value), id: db.Quote(p.tasks.ID)}
+	if id != "" {
+		rows, err = r.withID(ctx, id)
+	} else if r.where, err = bind(db, p.where, run); err != nil {
+		return nil, err
+	} else {
+		rows, err = r.first(ctx, "*", sqlf("1 = 1"), r.id, n)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the task table %s: %w", p.tasks.Table.Value, err)
 	}
-	// A database may take the text 7x for the number 7.
-	return slices.DeleteFunc(rows, func(row map[string]any) bool {
-		number, isNumber := row[p.tasks.ID].(int)
-		return id != "" && isNumber && value.Text(number) != id
-	}), nil
+	return rows, nil
 }

@@ -1,6 +1,7 @@
 package tasktable
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"time"
@@ -46,6 +47,10 @@ type progress struct {
 	// records is nil, and batch zero, for a spec without `batch`.
 	records *records
 	zone    sqldb.Zone
+	// tallies is nil only if there are no batches, and the database's user may not create its table.
+	tallies *tallyLog
+	// run stands for a batch's id in tallies, where there are no batches.
+	run int
 
 	batch record
 	// counts is right only while counted is set.
@@ -81,11 +86,13 @@ func (p *progress) commit(ctx context.Context, done bool, work func(*sql.Tx, *Co
 
 // logTaken records that tasks begin again from their first request.
 func (p *progress) logTaken(ctx context.Context, tx *sql.Tx, ids []string) error {
-	if p.records == nil {
+	if p.tallies == nil {
 		return nil
 	}
-	return p.records.log(ctx, tx, p.batch.id, tasksTaken, Tally{Tasks: xslices.Map(ids, TaskKey)})
+	return p.tallies.log(ctx, tx, p.tallyID(), tasksTaken, Tally{Tasks: xslices.Map(ids, TaskKey)})
 }
+
+func (p *progress) tallyID() int { return cmp.Or(p.batch.id, p.run) }
 
 // save records the counts as they stand.
 func (p *progress) save(ctx context.Context, done bool) error {

@@ -55,16 +55,13 @@ type records struct {
 	daysOnly bool
 }
 
-// createRecords opens the table. It creates it, and the runner's own tables about batches, if they are missing.
+// createRecords opens the table. It creates it, and the runner's own table about batches, if they are missing.
 func createRecords(ctx context.Context, db *sqldb.DB, name string) (*records, error) {
 	definitions := xslices.Map(recordColumns(db), func(c [2]string) string { return db.Quote(c[0]) + " " + c[1] })
 	if err := db.CreateFromSQL(ctx, name, definitions); err != nil {
 		return nil, err
 	}
 	if err := db.Create(ctx, standingTable, standingColumns, []string{"batch_table"}); err != nil {
-		return nil, err
-	}
-	if err := db.Create(ctx, tallyTable, tallyColumns, []string{"batch_table", "seq"}); err != nil {
 		return nil, err
 	}
 	return openRecords(ctx, db, name)
@@ -141,9 +138,6 @@ func (r *records) begin(ctx context.Context, tx *sql.Tx, b record, now time.Time
 		return err
 	}
 	if err := r.setStanding(ctx, tx, b.id, Standing{Stage: Opening}); err != nil {
-		return err
-	}
-	if err := r.log(ctx, tx, b.id, batchBegun, Tally{Tasks: []uint64{TaskKey("")}}); err != nil {
 		return err
 	}
 	if err := r.db.SkipSerial(ctx, tx, r.name, "id", b.id); err != nil {

@@ -76,6 +76,9 @@ func (t *Table) Counts() Counts { return t.progress.counts }
 // part of the table, so it may give none and still have more to read. Taking a
 // row reopens a batch that was done.
 func (t *Table) Take(ctx context.Context, n int) (tasks []Task, more bool, err error) {
+	if t.Batches.leavesWaiting {
+		return nil, false, nil
+	}
 	if err := t.Batches.bindWhere(); err != nil {
 		return nil, false, t.rows.wrap("taking tasks from", err)
 	}

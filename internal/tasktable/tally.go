@@ -16,7 +16,7 @@ import (
 	"crawlrun/internal/value"
 )
 
-// tallyTable is a log of each task table's latest batch: which tasks were taken,
+// tallyTable is a log of each task table's latest batch, or with no batches its latest run: which tasks were taken,
 // and what their pages added to the run's counters. The counters only ever grow,
 // and start again with each run, so once a task is redone or the batch is taken
 // over, the batch's figures have to be counted again from here.
@@ -56,8 +56,52 @@ func TaskKey(id string) uint64 {
 	return binary.BigEndian.Uint64(key[:])
 }
 
+// tallyLog is one crawl's rows of tallyTable.
+type tallyLog struct {
+	db *sqldb.DB
+	// name is that of the batch record table or, with no batches, is made from the queue's key.
+	name string
+}
+
+// createTallies gives nil for a crawl without batches whose user may create no table. Such
+// a crawl does not otherwise need the log, and so goes on, but counts a task each time that it is crawled.
+func (p *Plan) createTallies(ctx context.Context, db *sqldb.DB) (*tallyLog, error) {
+	err := db.Create(ctx, tallyTable, tallyColumns, []string{"batch_table", "seq"})
+	if batch := p.tasks.Batch; batch != nil {
+		return &tallyLog{db, batch.Table}, err
+	}
+	log := &tallyLog{db, "runs of " + p.key}
+	if err == nil {
+		_, err = db.ExecContext(ctx, "DELETE FROM "+tallyTable+" WHERE 1 = 0")
+	}
+	if sqldb.Denied(err) {
+		return nil, nil //nolint:nilnil // as the comment says
+	}
+	return log, err
+}
+
+// TallyRun says which run the tasks are counted for, where there are no batches. isNew forgets the runs before it.
+func (b *Batches) TallyRun(ctx context.Context, runID string, isNew bool) error {
+	p := b.progress
+	if p.records != nil || p.tallies == nil {
+		return nil
+	}
+	if p.run = int(TaskKey(runID) % math.MaxInt32); !isNew {
+		return nil
+	}
+	err := p.exec(ctx, p.tallies.clear())
+	if err == nil {
+		err = p.write(ctx, func(tx *sql.Tx) error { return p.tallies.begin(ctx, tx, p.run) })
+	}
+	return b.rows.wrap("counting the pages of", err)
+}
+
+func (r *tallyLog) begin(ctx context.Context, tx *sql.Tx, id int) error {
+	return r.log(ctx, tx, id, batchBegun, Tally{Tasks: []uint64{TaskKey("")}})
+}
+
 // log adds an event. One that takes tasks has only Tasks in its Tally.
-func (r *records) log(ctx context.Context, tx *sql.Tx, id int, event string, t Tally) error {
+func (r *tallyLog) log(ctx context.Context, tx *sql.Tx, id int, event string, t Tally) error {
 	var data bytes.Buffer
 	packer, _ := flate.NewWriter(&data, flate.BestSpeed) // the level is valid
 	if err := gob.NewEncoder(packer).Encode(t); err != nil {
@@ -72,14 +116,14 @@ func (r *records) log(ctx context.Context, tx *sql.Tx, id int, event string, t T
 	return r.db.Upsert(tallyTable, columns, nil, nil).WriteAll(ctx, tx, [][]any{{r.name, last + 1, tallyFormat, id, event, data.Bytes()}})
 }
 
-// clearLog needs a transaction of its own. It also locks the rows of other crawls
+// clear needs a transaction of its own. It also locks the rows of other crawls
 // beside its own, so two that went on to insert could deadlock.
-func (r *records) clearLog() statement {
+func (r *tallyLog) clear() statement {
 	return sqlf("DELETE FROM %s WHERE batch_table = %s", tallyTable, bound(r.name))
 }
 
 // replay visits a batch's events, from the last to the first, but for one kind.
-func (r *records) replay(ctx context.Context, id int, except string, visit func(event string, t Tally)) error {
+func (r *tallyLog) replay(ctx context.Context, id int, except string, visit func(event string, t Tally)) error {
 	query := "SELECT seq, format, event, data FROM " + tallyTable + " WHERE batch_table = ? AND batch_id = ? AND event <> ? AND seq < ? ORDER BY seq DESC LIMIT 100"
 	for before := any(math.MaxInt); ; {
 		rows, err := r.db.ReadAll(ctx, r.db, query, r.name, id, except, before)
@@ -104,7 +148,10 @@ func (r *records) replay(ctx context.Context, id int, except string, visit func(
 // LogPages records a Tally for the current batch.
 func (b *Batches) LogPages(ctx context.Context, t Tally) error {
 	p := b.progress
-	err := p.write(ctx, func(tx *sql.Tx) error { return p.records.log(ctx, tx, p.batch.id, pagesStored, t) })
+	if p.tallies == nil {
+		return nil
+	}
+	err := p.write(ctx, func(tx *sql.Tx) error { return p.tallies.log(ctx, tx, p.tallyID(), pagesStored, t) })
 	return b.rows.wrap("counting the pages of", err)
 }
 
@@ -113,7 +160,10 @@ func (b *Batches) LogPages(ctx context.Context, t Tally) error {
 // from the last time that it stored anything, since those rows still stand.
 // counts is nil if no task was taken twice, or if the log misses the batch's start.
 func (b *Batches) Recount(ctx context.Context) (pages int64, counts map[string]int64, err error) {
-	r, id := b.progress.records, b.progress.batch.id
+	r, id := b.progress.tallies, b.progress.tallyID()
+	if r == nil {
+		return 0, nil, nil
+	}
 	var taken []uint64
 	whole := false
 	err = r.replay(ctx, id, pagesStored, func(event string, t Tally) { taken, whole = append(taken, t.Tasks...), event == batchBegun })

@@ -66,6 +66,8 @@ type startDecision struct {
 	why string
 	// retryFailed says that queue.retry_failed applies to the run that is resumed.
 	retryFailed bool
+	// named has the ids of the tasks that the run is resumed for, if any.
+	named []string
 	// due is when a wait ends, if a time says so.
 	due time.Time
 	// served says that the wait has used up a scheduled time: see Record.Served.
@@ -74,13 +76,21 @@ type startDecision struct {
 
 // decideStart says which run a leader works on next, if any.
 func decideStart(f startFacts) startDecision {
-	retry, sameDefinition := f.self.retry != nil, f.last.Definition == f.spec.Definition
+	retry, named, sameDefinition := f.self.retry != nil, len(f.named()) > 0, f.last.Definition == f.spec.Definition
 	// An unfinished run that never queued a row does not bind a spec that has changed since.
 	resumable := f.snap.Run.Open && (f.last.ID == f.self.lastRunID || !f.self.fresh && !f.last.NoResume && (f.snap.SeedStep > 0 || sameDefinition))
 	switch {
 	case f.consumesRows && f.self.unfinished && f.last.ID != f.self.lastRunID:
 		return decided(refuse, "the store has lost the run, and with it the rows taken from `start.redis` that were not yet crawled; push them again, and run again")
-	case retry && (f.last.ID == "" || len(f.snap.Failed) == 0):
+	case named && f.spec.Tasks == nil:
+		return decided(refuse, "--tasks names rows of a task table, and the spec has no `tasks`")
+	case named && f.last.ID == "":
+		return decided(refuse, "--tasks reopens the last run, and none is on record; set those rows to state 0, and run without it")
+	case named && f.snap.Run.Open && len(f.last.Named) == 0 && !f.mustRedo():
+		return decided(refuse, "the last run is unfinished, so --tasks would resume all of it; `crawlrun run` does that, and --tasks can be given while it runs, or afterwards")
+	case named && !sameDefinition:
+		return decided(refuse, "--tasks reopens the last run, which had another `start`, `tasks` or `vars` (--var counts); go back to what it had, or set those rows to state 0 and run without --tasks")
+	case retry && !named && (f.last.ID == "" || len(f.snap.Failed) == 0):
 		return startDecision{action: noFailures}
 	case !retry && f.mustExit:
 		return startDecision{action: exit}
@@ -97,6 +107,8 @@ func decideStart(f startFacts) startDecision {
 		return startDecision{action: askBatch}
 	case f.spec.Tasks == nil || *f.batchIsLatest:
 		return f.unlessRefused(resume)
+	case named:
+		return decided(refuse, "a later batch has opened, so the last run cannot be reopened; `crawlrun run` works off that batch")
 	case retry:
 		return startDecision{action: refuse, why: "a later batch has opened, so the last run's failures cannot be retried; `crawlrun run` works off that batch, which includes them"}
 	}
@@ -233,7 +245,7 @@ func (f startFacts) unlessRefused(action startAction) startDecision {
 	if f.last.Limited && f.fieldsChanged() {
 		return decided(refuse, "the last run was paused by --limit, and the spec's fields have changed since, so its rows would be of two kinds: %s", remedy)
 	}
-	return startDecision{action: action, retryFailed: f.retriesFailed()}
+	return startDecision{action: action, retryFailed: f.retriesFailed() && len(f.named()) == 0, named: f.named()}
 }
 
 func waitUntil(due time.Time, why string, args ...any) startDecision {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crawlrun/internal/runstate"
+	"crawlrun/internal/schedule"
 	"crawlrun/internal/store"
 	"crawlrun/internal/tasktable"
 	"crawlrun/runner/crawl"
@@ -43,6 +44,16 @@ func TestDecideStart(t *testing.T) {
 	retryFailed := func(f *startFacts) { f.spec.Queue.RetryFailed = true }
 	consumesRows := func(f *startFacts) { f.consumesRows = true }
 	interval := func(d time.Duration) fact { return func(f *startFacts) { f.spec.Queue.MinInterval = d } }
+	// The last run began at 10:00, and ended at 11:00.
+	at := func(cron string) fact {
+		times, _ := schedule.Parse(cron, time.UTC)
+		return func(f *startFacts) {
+			f.spec.Schedule, f.last.Started = &schema.Schedule{Times: times}, noon.Add(-2*time.Hour)
+		}
+	}
+	notYet, hasCome, cameDuringIt := at("0 10 * * *"), at("0 12 * * *"), at("30 10 * * *")
+	named := func(f *startFacts) { f.self.retry = &crawl.Retry{Tasks: []string{"3"}} }
+	wasNamed := func(f *startFacts) { f.last.Named = []string{"3"} }
 
 	table := func(f *startFacts) { f.spec.Tasks = &schema.Tasks{} }
 	batches := func(f *startFacts) { f.spec.Tasks = &schema.Tasks{Batch: &schema.Batch{}} }
@@ -103,6 +114,28 @@ func TestDecideStart(t *testing.T) {
 		"held hook lost, next due":    {facts: []fact{batches, nextBatch, stage(tasktable.NotPassed)}, want: newRun},
 		"held hook known":             {facts: []fact{finished, batches, noRows, stage(tasktable.NotPassed)}, want: wait, why: "the next is due"},
 		"batch passed, store is lost": {facts: []fact{batches, noRows, stage(tasktable.Passed)}, want: wait, why: "the next is due"},
+
+		"schedule, never run":          {facts: []fact{notYet}, want: newRun},
+		"schedule, not yet":            {facts: []fact{finished, notYet}, want: wait, why: "by the schedule"},
+		"schedule, time has come":      {facts: []fact{finished, ours, hasCome}, want: newRun},
+		"schedule, time came in a run": {facts: []fact{finished, ours, cameDuringIt}, want: newRun},
+		"schedule, no overlap":         {facts: []fact{unfinished, hasCome}, want: resume},
+		"schedule, cannot be resumed":  {facts: []fact{unfinished, toStdout, notYet}, want: newRun},
+		"schedule, fresh":              {facts: []fact{finished, fresh, notYet}, want: newRun},
+		"schedule, retry":              {facts: []fact{finished, failures, retry, notYet}, want: resume},
+		"schedule, broken field":       {facts: []fact{broken, notYet}, want: newRun},
+		"schedule, and min_interval":   {facts: []fact{finished, hasCome, interval(2 * time.Hour)}, want: wait, why: "min_interval"},
+		"schedule, table, not yet":     {facts: []fact{finished, table, notYet}, want: wait, why: "by the schedule"},
+		"schedule, table with rows":    {facts: []fact{finished, table, rows, hasCome}, want: newRun},
+		"schedule, retry_failed":       {facts: []fact{finished, failures, retryFailed, table, rows, latest(true), notYet}, want: resume, retryFailed: true},
+
+		"named":                {facts: []fact{finished, failures, retryFailed, named, table, latest(true), notYet}, want: resume},
+		"named, no table":      {facts: []fact{finished, named}, want: refuse, why: "no `tasks`"},
+		"named, no run":        {facts: []fact{named, table}, want: refuse, why: "none is on record"},
+		"named, unfinished":    {facts: []fact{unfinished, named, table}, want: refuse, why: "resume all of it"},
+		"named, was killed":    {facts: []fact{unfinished, wasNamed, named, table, latest(true)}, want: resume},
+		"named, other start":   {facts: []fact{finished, named, table, otherStart}, want: refuse, why: "another `start`"},
+		"named, a later batch": {facts: []fact{finished, named, batches, latest(false)}, want: refuse, why: "a later batch"},
 
 		"retry":                 {facts: []fact{finished, failures, retry}, want: resume},
 		"retry, run just ended": {facts: []fact{finished, failures, retry, endedMeanwhile}, want: resume},

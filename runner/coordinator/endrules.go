@@ -48,8 +48,9 @@ func (f *forgivable) add(failure report.Failure) bool {
 
 // covers reports whether they are all of a run's failures, with dead links no more than 1% of its pages.
 // Pages that lasting dedup skips count, since it meets the same dead links in every run, however little else is new.
+// The unread rest of a chain that `until_seen` ended counts as 100 pages.
 func (f forgivable) covers(run runstate.FinishedRun) bool {
-	pages := run.Counts[runstate.Pages] + run.Counts[store.SeenBefore] + f.deadLinks
+	pages := run.Counts[runstate.Pages] + run.Counts[store.SeenBefore] + 100*run.Counts[store.SeenLists] + f.deadLinks
 	return f.permanent+f.deadLinks >= run.Failed && f.deadLinks*100 <= pages
 }
 

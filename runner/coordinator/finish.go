@@ -52,6 +52,9 @@ func (f *finisher) finish(ctx context.Context, snap store.Snapshot) error {
 		return err
 	}
 	run.Ended, record.Ended, record.FirstEnded = after.Now, after.Now, cmp.Or(record.FirstEnded, after.Now)
+	if err := conclude(ctx, f.log, f.plan, f.store, f.lease, run); err != nil {
+		return err
+	}
 	if err := loop.Retry(ctx, f.log, func() error { return run.Save(ctx, f.store) }); err != nil {
 		return err
 	}
@@ -87,13 +90,15 @@ func (f *finisher) gather(ctx context.Context, snap store.Snapshot) (facts endFa
 	if facts.changes, err = f.publisher.changes.survey(ctx, f.record, snap); err != nil {
 		return facts, err
 	}
-	if f.record.Batch == nil || f.tasks.table == nil {
+	if f.tasks.table == nil {
 		return facts, nil
 	}
 	batches := f.tasks.table.Batches
-	standing, err := batches.Standing(ctx, f.record.Values())
-	if facts.batchChecks = standing.FailedChecks; err != nil {
-		return facts, err
+	if f.record.Batch != nil {
+		standing, err := batches.Standing(ctx, f.record.Values())
+		if facts.batchChecks = standing.FailedChecks; err != nil {
+			return facts, err
+		}
 	}
 	pages, recounted, err := batches.Recount(ctx)
 	if recounted != nil {

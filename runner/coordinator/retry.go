@@ -4,20 +4,25 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"crawlrun/internal/store"
+	"crawlrun/internal/tasktable"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
 )
 
-// retryNote carries `crawlrun retry` to the leader of a live crawl, which puts its
-// answer in its place: the number of failures requeued, or why it refuses.
+// retryNote carries `crawlrun retry`, or `run --tasks`, to the leader of a live crawl, which puts its
+// answer in its place: the number of failures or tasks queued, or why it refuses.
 const (
 	retryNote            = "retry"
 	retryUsual, retryAll = "usual", "all"
-	retryNoteTTL         = time.Minute
+	// retryTasks is followed by the ids of `run --tasks`, with a NUL before each.
+	retryTasks   = "tasks"
+	retryNoteTTL = time.Minute
 )
 
 // readRetryNote gives the request or the answer that the note holds, if any.
@@ -26,6 +31,9 @@ func readRetryNote(ctx context.Context, st *crawl.Store) (request *crawl.Retry, 
 	if text := string(note); text == retryUsual || text == retryAll {
 		return &crawl.Retry{Permanent: text == retryAll}, "", err
 	}
+	if parts := strings.Split(string(note), "\x00"); len(parts) > 1 && parts[0] == retryTasks {
+		return &crawl.Retry{Tasks: parts[1:]}, "", err
+	}
 	return nil, string(note), err
 }
 
@@ -33,7 +41,9 @@ func readRetryNote(ctx context.Context, st *crawl.Store) (request *crawl.Retry, 
 // turns out to be dead, so that this process takes the lead and does the retry.
 func askLeaderToRetry(ctx context.Context, st *crawl.Store, w *waiter, retry crawl.Retry) error {
 	question := retryUsual
-	if retry.Permanent {
+	if len(retry.Tasks) > 0 {
+		question = retryTasks + "\x00" + strings.Join(retry.Tasks, "\x00")
+	} else if retry.Permanent {
 		question = retryAll
 	}
 	if err := st.PutNote(ctx, retryNote, []byte(question), retryNoteTTL); err != nil {
@@ -53,10 +63,14 @@ func askLeaderToRetry(ctx context.Context, st *crawl.Store, w *waiter, retry cra
 			if err != nil {
 				return errors.New(answer)
 			}
-			logRequeued(w.log, "the running crawl has taken its failures back into the queue", moved)
+			if len(retry.Tasks) > 0 {
+				w.log.Info("the running crawl has taken the tasks back into the queue; `crawlrun status` shows how they go", "count", moved)
+			} else {
+				logRequeued(w.log, "the running crawl has taken its failures back into the queue", moved)
+			}
 			return loop.ErrIdle
-		case request == nil:
-			return err
+		case request == nil || !slices.Equal(request.Tasks, retry.Tasks):
+			return err // it has lapsed, or another has taken its place, so it is asked again
 		case !snap.HasLeader:
 			return st.PutNote(ctx, retryNote, nil, 0)
 		}
@@ -64,13 +78,24 @@ func askLeaderToRetry(ctx context.Context, st *crawl.Store, w *waiter, retry cra
 }
 
 // serveRetry carries out a retry that another process has asked of an open run.
-func serveRetry(ctx context.Context, st *crawl.Store, s *seeder) error {
+func (t *tasks) serveRetry(ctx context.Context, st *crawl.Store) error {
+	s := t.seeder
 	request, _, err := readRetryNote(ctx, st)
 	if request == nil {
 		return err
 	}
-	moved, err := s.requeue(ctx, *request)
-	if err != nil {
+	var moved int
+	switch {
+	case len(request.Tasks) == 0:
+		moved, err = s.requeue(ctx, *request)
+	case t.table == nil:
+		return answerRetry(ctx, s.log, st, "--tasks: the crawl that is running has no task table")
+	default:
+		moved, err = t.redo(ctx, request.Tasks)
+	}
+	if wrong, ok := errors.AsType[*tasktable.NamedError](err); ok {
+		return answerRetry(ctx, s.log, st, wrong.Error())
+	} else if err != nil {
 		return err
 	}
 	return answerRetry(ctx, s.log, st, strconv.Itoa(moved))
@@ -86,4 +111,8 @@ func logRequeued(log *slog.Logger, what string, moved int) {
 	} else {
 		log.Info("nothing to retry: there are no failures but unusable start rows and permanent ones (`retry --permanent` takes those too)")
 	}
+}
+
+func serveRetry(ctx context.Context, st *crawl.Store, s *seeder) error {
+	return (&tasks{seeder: s}).serveRetry(ctx, st)
 }

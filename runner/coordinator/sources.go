@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"crawlrun/internal/panics"
 	"crawlrun/internal/seed"
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
@@ -151,9 +152,10 @@ func (r *reader) poll(limit int, done loop.Wakeup) (batch seed.Batch, ok bool, e
 	if r.reading == nil {
 		r.reading = make(chan error, 1)
 		go func() {
-			var err error
-			r.batch, err = r.source.Next(r.ctx, limit)
-			r.reading <- err
+			r.reading <- panics.Catch(func() (err error) {
+				r.batch, err = r.source.Next(r.ctx, limit)
+				return err
+			})
 			done.Send()
 		}()
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -58,7 +59,10 @@ func (s *starter) start(ctx context.Context) (record runstate.Record, err error)
 	case newRun, takeOver:
 		return s.begin(ctx, f, d.action)
 	case resume, reopenBatch, carryOver:
-		return s.resume(ctx, f, d)
+		if record, err = s.resume(ctx, f, d); err == nil && len(d.named) > 0 && f.self.retry == nil {
+			err = answerRetry(ctx, s.log, s.store, strconv.Itoa(len(record.Named))) // another process asked
+		}
+		return record, err
 	case wait:
 		if s.state.due = d.due; d.served {
 			f.last.Served = f.snap.Now
@@ -95,6 +99,11 @@ func (s *starter) decideWithRetryRequest(ctx context.Context, f startFacts) (_ s
 	}
 	if asked.self.retry != nil {
 		d, err := s.decide(ctx, asked)
+		if d.action == resume && len(d.named) > 0 {
+			if _, err = s.table.Find(ctx, d.named); err != nil {
+				d.action = refuse
+			}
+		}
 		answer := "0"
 		switch {
 		case d.action == resume || loop.Transient(err):
@@ -174,6 +183,10 @@ func (s *starter) begin(ctx context.Context, f startFacts, action startAction) (
 			return record, err
 		}
 		record.Batch = batchOf(b)
+		s.table.LeaveWaiting(false)
+		if err := s.table.Batches.TallyRun(ctx, record.ID, true); err != nil {
+			return record, err
+		}
 	}
 	if err := loop.Retry(ctx, s.log, func() error { return s.lease.Begin(ctx, record.Run(f.spec.Hash)) }); err != nil {
 		return record, err
@@ -246,6 +259,13 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 			err = s.hooks.oweBegin(ctx, "")
 		}
 	}
+	if err == nil {
+		err = s.noteNamed(ctx, f, &record, d.named)
+	}
+	if err == nil && s.table != nil {
+		s.table.LeaveWaiting(len(record.Named) > 0)
+		err = s.table.Batches.TallyRun(ctx, record.ID, false)
+	}
 	if err != nil {
 		return record, err
 	}
@@ -256,7 +276,17 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 		s.warnOfEarlierFields(f.snap)
 	}
 	s.state.retryFailed = s.state.retryFailed || d.retryFailed
-	return record, loop.Retry(ctx, s.log, func() error { return s.lease.SetRun(ctx, record.Run(f.spec.Hash)) })
+	if err = s.save(ctx, record); err == nil && len(record.Untaken) > 0 {
+		record, err = s.takeNamed(ctx, record)
+	}
+	if err == nil && len(d.named) > 0 {
+		s.state.retry = nil // the failures of other tasks stay as they are
+	}
+	return record, err
+}
+
+func (s *starter) save(ctx context.Context, record runstate.Record) error {
+	return loop.Retry(ctx, s.log, func() error { return s.lease.SetRun(ctx, record.Run(s.plan.Spec.Hash)) })
 }
 
 // opened gives the record of a run as it is once this process has opened it.

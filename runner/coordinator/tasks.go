@@ -99,9 +99,9 @@ func (t *tasks) route(row map[string]any) (queued []store.Request, err error) {
 	return queued, nil
 }
 
-// logPages lets a batch be counted again if some of its tasks are redone.
+// logPages lets a batch or run be counted again if some of its tasks are redone.
 func (t *tasks) logPages(ctx context.Context, pages tasktable.Tally) error {
-	if t.table == nil || !t.run.HasBatch || len(pages.Tasks) == 0 {
+	if t.table == nil || len(pages.Tasks) == 0 {
 		return nil
 	}
 	return t.table.Batches.LogPages(ctx, pages)
