@@ -1,7 +1,6 @@
 package induce
 
 import (
-	"fmt"
 	"strings"
 
 	"crawlrun/internal/xslices"
@@ -15,6 +14,8 @@ type Field struct {
 	Remove []string
 	All    bool
 	Regex  string
+	// Expr is "url", with no Select, for a value that is a part of the page's address.
+	Expr   string
 	Type   schema.Type
 	Format string
 	Locale string
@@ -28,6 +29,7 @@ type Field struct {
 // Spec is the field as it would be loaded from a spec.
 func (f Field) Spec() schema.Field {
 	spec := schema.Field{All: f.All, Regex: specText(f.Regex), Type: f.Type, Locale: specText(f.Locale), Remove: selectors(f.Remove)}
+	spec.Expr.Text = specText(f.Expr)
 	if f.Format != "" {
 		spec.Format = []schema.Text{specText(f.Format)}
 	}
@@ -64,6 +66,8 @@ func (f Field) String() string {
 			keys = append(keys, key+": "+value)
 		}
 	}
+	add("select", text)
+	add("expr", f.Expr)
 	add("remove", strings.Join(f.Remove, ", "))
 	if f.All {
 		add("all", "true")
@@ -75,8 +79,8 @@ func (f Field) String() string {
 	if f.Else != nil {
 		add("else", f.Else.String())
 	}
-	if len(keys) == 0 {
+	if len(keys) == 1 && f.Expr == "" {
 		return text
 	}
-	return fmt.Sprintf("{select: %s, %s}", text, strings.Join(keys, ", "))
+	return "{" + strings.Join(keys, ", ") + "}"
 }

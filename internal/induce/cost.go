@@ -1,0 +1,76 @@
+package induce
+
+// A candidate's cost is the sum of those of its parts. The lower it is, the likelier the field is to hold
+// on other pages and after a redesign. Only the differences matter.
+const (
+	// What names an element: see name.go.
+	costItemprop  = 6  // [itemprop=price]
+	costTopHead   = 6  // h1
+	costID        = 8  // #price
+	costClass     = 10 // .price, and a tag of XML
+	costAttribute = 11 // [data-testid=price], meta[name=author]
+	costTellTag   = 16 // h2, time, address
+	costStem      = 17 // [id^=price-], [class*=Item_price], a[href*="/author/"]
+	costNumbered  = 18 // .box2
+	costPlainTag  = 25 // div, td
+	costLooks     = 28 // .bold, .col-md-4, [width="50%"]
+	costState     = 40 // .active, .in-stock
+	costGenerated = 70 // .css-1x2y3z, #post-1234
+
+	// How names are joined: see route.go.
+	costStep      = 2  // each step after the first
+	costTagInPath = 5  // a plain tag, beside a better name
+	costNoName    = 30 // a path of plain tags alone
+	costPosition  = 22 // :nth-child(3), or the third text of an element
+	costLast      = 16 // :last-child
+	costSibling   = 10 // h1 + p
+	costOwnText   = 4  // ::text
+	costRemove    = 9  // remove: del
+
+	// Words of the page that lead to the value: see caption.go.
+	costLabel    = 5  // label= or column=, for a text that is marked as a label
+	costUnmarked = 10 // for a text that merely stands before the value
+	costUnproven = 22 // for such a text, until it has stood before two different values
+	costFarLabel = 7  // each text between the label and the value
+	costContains = 14 // dt:contains("Weight") + dd
+	costNextText = 24 // the text after a label, by XPath
+
+	// Data: see data.go.
+	costSchema = 1  // schema=
+	costNested = 4  // a thing inside another
+	costBlock  = 8  // JSON in a script or an attribute
+	costScript = 18 // js=
+	costMember = 1  // each step of a JSONPath
+	costFilter = 5  // [?@.name=='Weight']
+	costFirst  = 4  // [0]
+	costAnyKey = 20 // $..price
+
+	// Where the value stands: see place.go and surroundings.go.
+	costMeta    = 6  // the content of a meta tag, or the page's title
+	costInAttr  = 12 // any other attribute
+	costAddress = 16 // the page's own URL
+	costAside   = 20 // a menu, a box of other records, or what is hidden or struck out
+
+	// How the text becomes the value: see reading.go and pattern.go.
+	costConvert     = 2  // each of locale and format, and words that a type drops
+	costUntyped     = 30 // a number, date or address that has to stay text
+	costRegex       = 16
+	costSign        = 2  // a regex leans on punctuation
+	costWord        = 4  // on a label, or a word in lower case
+	costName        = 12 // on a word that may belong to this record
+	costShape       = 3  // on the value's own run of digits and letters
+	costNoContext   = 6  // on nothing else
+	charsPerCost    = 12 // the text that a regex or type drops
+	costMostDropped = 30
+
+	// What the examples show: see search.go.
+	costSeveral = 14 // the selector matches other values too, so it leans on their order
+	costInList  = 3  // those are the value's like, as a second author is
+	costElse    = 18
+	bonusHint   = 9 // a name, label or key has a word of the field's name
+
+	// rivalMargin is how much dearer than the best a candidate may be, and still leave the choice open.
+	rivalMargin = 8
+	// searchMargin is how much dearer than the best a candidate may be, and still be looked for.
+	searchMargin = 16
+)

@@ -1,0 +1,107 @@
+package induce
+
+import (
+	"cmp"
+	"slices"
+
+	"crawlrun/internal/xslices"
+)
+
+const (
+	// maxChoices is the most selectors that `else` joins, and maxFirsts how many are tried in front.
+	maxChoices = 3
+	maxFirsts  = 12
+)
+
+// fits lists the trials that are right on every example, alone or joined by `else`. The best is first.
+func (s *search) fits() (fits []*trial) {
+	slices.SortStableFunc(s.trials, byCost)
+	firsts := 0
+	for _, t := range slices.Clone(s.trials) {
+		if !t.fits() && s.Keep == nil && firsts < maxFirsts && !slices.Contains(t.outcomes, wrong) {
+			firsts++
+			t = s.completed(t)
+		}
+		if t != nil && t.fits() {
+			fits = append(fits, t)
+		}
+	}
+	slices.SortStableFunc(fits, byCost)
+	return fits
+}
+
+func byCost(a, b *trial) int {
+	if a.Cost != b.Cost {
+		return cmp.Compare(a.Cost, b.Cost)
+	}
+	return cmp.Compare(len(a.String()), len(b.String()))
+}
+
+// completed gives a field the fallbacks that mend the examples where it finds nothing, or is nil.
+func (s *search) completed(first *trial) *trial {
+	chain, outcomes, cost := []*trial{first}, slices.Clone(first.outcomes), first.Cost
+	for slices.Contains(outcomes, missing) {
+		var next *trial
+		most := 0
+		for _, t := range s.trials {
+			if n := s.mends(t, outcomes); n > most && t.Type == first.Type && t.Format == first.Format && t.Locale == first.Locale && t.Expr == "" {
+				next, most = t, n
+			}
+		}
+		if next == nil || len(chain) == maxChoices {
+			return nil
+		}
+		for i, o := range outcomes {
+			if o == missing {
+				outcomes[i] = next.outcomes[i]
+			}
+		}
+		chain, cost = append(chain, next), max(cost, 0)+costElse+max(next.Cost, 0)
+	}
+	joined := first.Field
+	last := &joined
+	for _, t := range chain[1:] {
+		last.Else = &Field{Select: t.Select, Remove: t.Remove, Regex: t.Regex}
+		last = last.Else
+	}
+	t := s.try(Candidate{Field: joined}, first.from)
+	if t != nil {
+		t.Cost = cost
+	}
+	return t
+}
+
+// mends counts the missing values that a trial gives. It is 0 if, as a fallback, the trial would give a wrong one.
+func (s *search) mends(t *trial, outcomes []outcome) (count int) {
+	for i, o := range outcomes {
+		switch {
+		case t.outcomes[i] == wrong && (o == missing || s.readers[i] == nil):
+			return 0
+		case t.outcomes[i] == right && o == missing:
+			count++
+		}
+	}
+	return count
+}
+
+// closest gives the candidate that is right on the most examples, and the others.
+func (s *search) closest() (*Candidate, []int) {
+	if len(s.trials) == 0 {
+		return nil, nil
+	}
+	misses := xslices.Map(s.trials, func(t *trial) (list []int) {
+		for i, o := range t.outcomes {
+			if o != right {
+				list = append(list, i)
+			}
+		}
+		return list
+	})
+	best := 0
+	for i := range misses {
+		if len(misses[i]) < len(misses[best]) {
+			best = i
+		}
+	}
+	return &s.trials[best].Candidate, misses[best]
+}

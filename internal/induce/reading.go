@@ -1,0 +1,245 @@
+package induce
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"crawlrun/extract"
+	"crawlrun/internal/convert"
+	"crawlrun/internal/selector"
+	"crawlrun/schema"
+)
+
+// A reading is the keys of a field, other than its selector, that turn a match into a value.
+type reading struct {
+	Field
+	cost int
+}
+
+// A reader finds the readings that give one example's value.
+type reader struct {
+	Scope
+	want any
+	text string
+	kind schema.Type
+	hint hint
+	// conversions are the types, with their locales and formats, that may give the value. The cheapest is first.
+	conversions []conversion
+	// clue is in every text that converts to the value.
+	clue string
+	// kept is set if the field has its reading already.
+	kept *extract.LoneField
+	// known has the readings of each text, since many routes lead to one.
+	known map[string][]reading
+}
+
+type conversion struct {
+	reading
+	apply func(text string) (any, error)
+}
+
+func newReader(e Example, kind schema.Type, h hint, keep *schema.Field) *reader {
+	r := &reader{Scope: e.Scope, want: members(e.Want)[0], text: firstText(e.Want), kind: kind, hint: h, known: map[string][]reading{}}
+	if keep != nil {
+		one := *keep
+		one.Select, one.All, one.Else, one.Default = selectors([]string{"."}), false, nil, nil
+		if _, isList := e.Want.([]any); isList && !keep.All {
+			r.want = e.Want
+		}
+		if compiled, err := extract.CompileField(one); err == nil {
+			r.kept = &compiled
+		}
+		return r
+	}
+	switch kind {
+	case schema.Int, schema.Decimal:
+		r.addNumbers()
+	case schema.Date, schema.Datetime:
+		r.addDates()
+	case schema.Bool:
+		r.conversions = []conversion{{reading{Field: Field{Type: kind}}, func(text string) (any, error) { return convert.Bool(text) }}}
+	}
+	return r
+}
+
+// locales gives no locale, then the page's language, then some others, each with its name.
+func (r *reader) locales(others string) (names []string, locales []convert.Locale) {
+	names, locales = []string{""}, []convert.Locale{convert.English}
+	for _, name := range append([]string{r.Page.language()}, strings.Fields(others)...) {
+		if locale, err := convert.NewLocale(name); err == nil && !slices.Contains(names, name) {
+			names, locales = append(names, name), append(locales, locale)
+		}
+	}
+	return names, locales
+}
+
+func (r *reader) addNumbers() {
+	if digits := strings.TrimLeft(r.text, "-0."); digits != "" {
+		r.clue = digits[:1]
+	}
+	names, locales := r.locales("en de fr")
+	for i, locale := range locales {
+		own := reading{Field{Type: r.kind, Locale: names[i]}, min(i, 1) * costConvert}
+		r.conversions = append(r.conversions, conversion{own, func(text string) (any, error) { return locale.Decimal(text) }})
+	}
+}
+
+func (r *reader) addDates() {
+	add := func(locale convert.Locale, localeName, formatName string) {
+		dates, own := convert.Dates{Locale: locale}, reading{Field: Field{Type: r.kind, Locale: localeName, Format: formatName}}
+		if format, err := convert.NewFormat(formatName); formatName != "" && err == nil {
+			dates.Formats, own.cost = []convert.Format{format}, costConvert
+		}
+		if localeName != "" {
+			own.cost += costConvert
+		}
+		r.conversions = append(r.conversions, conversion{own, func(text string) (any, error) {
+			if r.kind == schema.Date {
+				return dates.Date(text, time.Time{})
+			}
+			return dates.Time(text, time.Time{})
+		}})
+	}
+	r.clue = r.text[2:4]
+	names, locales := r.locales("en-US en-GB de fr es it pt nl")
+	for _, format := range []string{"", "loose"} {
+		for i, locale := range locales {
+			add(locale, names[i], format)
+		}
+	}
+	for _, format := range []string{"%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%b-%y", "%Y%m%d", "unix", "unix_ms"} {
+		add(convert.English, "", format)
+	}
+}
+
+var (
+	numberInText = regexp.MustCompile(`-?\d{1,3}(?:[ \x{a0}\x{202f}]\d{3})+(?:[.,]\d+)?\b|-?\d+(?:[.,]\d+)*`)
+	dateInText   = regexp.MustCompile(`\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?\w{0,2}\.? \pL+\.?,? \d{4}|\pL+\.? \d\d?\w{0,2},? \d{4}`)
+	timestamp    = regexp.MustCompile(`^1\d{9}(\d{3})?$`)
+	// fraction finds an amount that may have one on another page, though this one is whole.
+	fraction = regexp.MustCompile(`\p{Sc}|\d[.,]00?\b`)
+	// duration tells a length of time from a number with a unit.
+	duration = regexp.MustCompile(`^P[\dT]|^\d+:\d\d:\d\d$|\d ?(h|hours?|hrs?|min|mins|minutes?)\b`)
+)
+
+// maxConverted is the length of the longest text in which a number or date is looked for.
+const maxConverted = 300
+
+// readings lists the ways in which a match gives the value. With quick set, a regex is not worked out, and only its least cost is given.
+func (r *reader) readings(n selector.Node, text string, quick bool) (found []reading) {
+	if r.kept != nil {
+		if got, err := r.Page.Read(*r.kept, n); err == nil && Same(r.want, got) {
+			return []reading{{cost: droppedCost(text, r.text)}}
+		}
+		return nil
+	}
+	if r.kind == schema.URL && r.isAddress(n) {
+		found = append(found, reading{Field: Field{Type: schema.URL}})
+	}
+	if len(text) <= maxConverted && (strings.Contains(text, r.clue) || r.kind != schema.Int && timestamp.MatchString(text)) {
+		found = append(found, r.converted(text, quick)...)
+	}
+	untyped := 0
+	if r.kind != "" {
+		untyped = costUntyped
+	}
+	switch {
+	case text == r.text:
+		found = append(found, reading{cost: untyped})
+	case r.kind != schema.Int && r.kind != schema.Decimal:
+		for _, at := range occurrences(text, r.text, 2) {
+			found = append(found, r.cut(text, at, at+len(r.text), reading{cost: untyped}, quick)...)
+		}
+	}
+	return found
+}
+
+// allReadings lists the ways in which a match gives the value, each in full.
+func (r *reader) allReadings(n selector.Node) []reading {
+	text, _ := n.Text()
+	found, ok := r.known[text]
+	// These read more of a match than its text.
+	if !ok || r.kept != nil || r.kind == schema.URL {
+		found = r.readings(n, text, false)
+		r.known[text] = found
+	}
+	return found
+}
+
+func (r *reader) isAddress(n selector.Node) bool {
+	link, err := n.Link()
+	if err != nil || link == "" || len(link) > 2*len(r.text)+maxConverted {
+		return false
+	}
+	// Resolving is slow, and the ends of two forms of one address are alike but for escapes.
+	if end := link[len(link)-1]; isAlnum(rune(end)) && end < 0x80 && !strings.HasSuffix(strings.TrimSuffix(r.text, "/"), string(end)) {
+		return false
+	}
+	address, err := r.Page.Absolute(link, n)
+	return err == nil && address == r.text
+}
+
+// converted lists the readings with a type: of the whole text, and of a part of it.
+func (r *reader) converted(text string, quick bool) (found []reading) {
+	if len(r.conversions) == 0 || r.kind != schema.Bool && !strings.ContainsAny(text, "0123456789") {
+		return nil
+	}
+	isNumber := r.kind == schema.Int || r.kind == schema.Decimal
+	for _, own := range r.convert(text, quick) {
+		if own.cost += droppedCost(text, r.text) - r.hint.bonus(text)/2; isNumber && strings.ContainsFunc(text, unicode.IsLetter) {
+			own.cost += costConvert
+		}
+		found = append(found, own)
+	}
+	if isNumber && duration.MatchString(text) {
+		if got, err := (convert.Durations{Locale: convert.English}).Seconds(text); err == nil && Same(r.want, got) {
+			found = append(found, reading{Field{Type: schema.Duration}, costConvert})
+		}
+	}
+	if quick && len(found) > 0 || r.kind == schema.Bool {
+		return found
+	}
+	part := dateInText
+	if isNumber {
+		part = numberInText
+	}
+	for _, at := range part.FindAllStringIndex(text, 8) {
+		if text[at[0]] == '-' && !strings.HasPrefix(r.text, "-") {
+			at[0]++
+		}
+		if piece := text[at[0]:at[1]]; strings.Contains(piece, r.clue) && (piece != text || !quick) {
+			for _, own := range r.convert(piece, true) {
+				found = append(found, r.cut(text, at[0], at[1], own, quick)...)
+			}
+		}
+	}
+	if fraction.MatchString(text) {
+		for i := range found {
+			if found[i].Type == schema.Int {
+				found[i].Type = schema.Decimal
+			}
+		}
+	}
+	return found
+}
+
+// convert lists the conversions that give the value for a whole text. Several are kept, since other examples may need a locale.
+func (r *reader) convert(text string, onlyFirst bool) (found []reading) {
+	const most = 4
+	for _, c := range r.conversions {
+		if got, err := c.apply(text); err == nil && Same(r.want, got) {
+			if found = append(found, c.reading); onlyFirst || len(found) == most {
+				break
+			}
+		}
+	}
+	return found
+}
+
+// droppedCost grows with the part of a text that is not the value.
+func droppedCost(text, value string) int {
+	return min(max(0, len(text)-len(value))/charsPerCost, costMostDropped)
+}

@@ -1,0 +1,194 @@
+package induce
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Route is a chain of selectors that may lead to a place.
+type Route struct {
+	Select []string
+	Cost   int
+
+	// target is the node that its first match must be, if that is known.
+	target *html.Node
+	// isSure marks the whole path from the top of the scope, which cannot miss.
+	isSure bool
+	// orElse is a wider route, for a page where this one finds nothing.
+	orElse []string
+}
+
+const maxRoutes = 90
+
+// Routes proposes ways from the scope to a place, the cheapest first. They have not been run, so the place may be one match of many.
+func (s Scope) Routes(p Place) []Route {
+	return newRouter(s, nil, ownTexts{words(p.Text)}, false).routes(p)
+}
+
+// router proposes the routes in one scope.
+type router struct {
+	Scope
+	top  *html.Node
+	hint hint
+	own  ownTexts
+	// proven says that the examples have different values, so that words which fit them all are the template's.
+	proven bool
+	// isAnchored says that the scope is small, as a row or a label's value is, so that a plain tag says enough.
+	isAnchored bool
+	named      map[*html.Node][]Name
+}
+
+func newRouter(s Scope, h hint, own ownTexts, proven bool) *router {
+	top := s.Node.HTML()
+	return &router{Scope: s, top: top, hint: h, own: own, proven: proven, isAnchored: top != nil && top.Type != html.DocumentNode, named: map[*html.Node][]Name{}}
+}
+
+func (r *router) routes(p Place) []Route {
+	if p.datum != nil {
+		return cheapest(r.dataRoutes(p.datum), maxRoutes)
+	}
+	return cheapest(append(r.markupRoutes(p), r.captionRoutes(p)...), maxRoutes)
+}
+
+// cheapest sorts routes and drops repeats. It keeps the first so many, and those that are sure.
+func cheapest(routes []Route, most int) (kept []Route) {
+	slices.SortStableFunc(routes, func(a, b Route) int { return cmp.Compare(a.Cost, b.Cost) })
+	seen := map[string]bool{}
+	for _, route := range routes {
+		if key := route.key(); !seen[key] && len(kept) < most || route.isSure {
+			seen[key], kept = true, append(kept, route)
+		}
+	}
+	return kept
+}
+
+func (route Route) key() string { return strings.Join(route.Select, "\x00") }
+
+// maxWrappers bounds the elements around a place, with no other text, that may be selected in its stead.
+const maxWrappers = 4
+
+// markupRoutes leads to a place by the names and positions of elements.
+func (r *router) markupRoutes(p Place) (routes []Route) {
+	endings := r.endings(p)
+	for e, wrappers := p.Element, 0; ; e, wrappers = e.Parent, wrappers+1 {
+		for _, path := range r.paths(e) {
+			for _, end := range endings {
+				route := Route{Select: end.after(path.css), Cost: path.cost - max(path.bonus, end.bonus) + end.cost + wrappers, target: cmp.Or(p.ownText, e)}
+				route.isSure = path.isSure && wrappers == 0
+				routes = append(routes, route)
+			}
+		}
+		if p.ownText != nil || p.attribute != "" || e == r.top || wrappers == maxWrappers || e.Parent.Type != html.ElementNode || !isOnlyContent(e) {
+			return routes
+		}
+	}
+}
+
+// An ending goes from an element to a place in it, by a suffix of its CSS or by one more step.
+type ending struct {
+	suffix, step string
+	cost, bonus  int
+}
+
+// after gives the chain for a CSS selector, which is empty for the scope itself.
+func (end ending) after(css string) []string {
+	steps := slices.DeleteFunc([]string{css + end.suffix, end.step}, func(step string) bool { return step == "" })
+	if len(steps) == 0 {
+		return []string{"."}
+	}
+	return steps
+}
+
+func (r *router) endings(p Place) []ending {
+	if p.attribute != "" {
+		own := ending{suffix: "::attr(" + p.attribute + ")", bonus: r.hint.bonus(p.attribute)}
+		if p.Element == r.top || !strings.HasPrefix(p.attribute, "data-") || !cssIdentifier.MatchString(p.attribute) {
+			return []ending{own}
+		}
+		return []ending{own, {suffix: "[" + p.attribute + "]" + own.suffix, cost: costStep, bonus: own.bonus}}
+	}
+	if p.ownText == nil {
+		return []ending{{}}
+	}
+	number, count := 0, 0
+	for child := range p.Element.ChildNodes() {
+		// XPath takes a no-break space for text.
+		if child.Type == html.TextNode && strings.Trim(child.Data, " \t\r\n") != "" {
+			count++
+		}
+		if child == p.ownText {
+			number = count
+		}
+	}
+	endings := []ending{{suffix: "::text", cost: costOwnText}}
+	if number > 1 {
+		endings = append(endings, ending{step: fmt.Sprintf("./text()[normalize-space()][%d]", number), cost: costOwnText + costPosition})
+		if number == count {
+			endings = append(endings, ending{step: "./text()[normalize-space()][last()]", cost: costOwnText + costPosition + costMember})
+		}
+	}
+	if before := p.ownText.PrevSibling; before != nil && before.Type == html.ElementNode && before.DataAtom != atom.Br && p.Element != r.top {
+		name := r.names(before)[0]
+		endings = append(endings, ending{" > " + name.CSS, "following-sibling::text()[1]", costSibling + costOwnText + inPath(name), r.hint.bonus(name.text)})
+	}
+	return endings
+}
+
+// likeliest keeps the places that are worth routes. Where there are many, it goes by the names and labels that they have.
+func (r *router) likeliest(places []Place) []Place {
+	const mostWeighed = 2000
+	if len(places) <= maxPlaces {
+		return places
+	}
+	type weighed struct {
+		Place
+		cost int
+	}
+	var list []weighed
+	for _, p := range places[:min(len(places), mostWeighed)] {
+		list = append(list, weighed{p, p.Cost + r.roughCost(p)})
+	}
+	slices.SortStableFunc(list, func(a, b weighed) int { return a.cost - b.cost })
+	// Places of one build and cost are most often the rows of a list, which must not crowd out the rest.
+	const mostAlike = 3
+	type build struct {
+		cost int
+		name string
+	}
+	var kept []Place
+	alike := map[build]int{}
+	for _, w := range list {
+		key := build{cost: w.cost}
+		if w.Element != nil {
+			key.name = r.names(w.Element)[0].CSS
+		}
+		if alike[key]++; alike[key] <= mostAlike && len(kept) < maxPlaces {
+			kept = append(kept, w.Place)
+		}
+	}
+	return kept
+}
+
+// roughCost is a quick guess at the cost of a place's best route.
+func (r *router) roughCost(p Place) int {
+	if p.datum != nil {
+		return costClass - r.hint.bonus(p.datum.key())
+	}
+	cost := costNoName + costPosition
+	for e, up := p.Element, 0; e != r.top && up < maxNames; e, up = e.Parent, up+1 {
+		if name := r.names(e)[0]; !isPlain(name) {
+			cost = min(cost, name.Cost-r.bonus(name)+up*costTagInPath)
+		}
+	}
+	if n := textBefore(cmp.Or(p.ownText, p.Element), r.top); n != nil && isCaption(strings.TrimSpace(n.Data)) {
+		if bonus := r.hint.bonus(n.Data); bonus > 0 || strings.Contains(n.Data, ":") || isMarkedAsLabel(n) {
+			cost = min(cost, costLabel-bonus)
+		}
+	}
+	return cost - r.hint.bonus(p.attribute)
+}
