@@ -33,7 +33,7 @@ const (
 var inlineLabel = regexp.MustCompile(`(?:^|[|·•;] )(\pL[^:：|·•;]{0,39}?) ?(?::(?: |$)|：)`)
 
 func isCaption(text string) bool {
-	return len(text) <= maxCaptionLength && strings.ContainsFunc(text, unicode.IsLetter) && !isGenerated(text)
+	return len(text) <= maxCaptionLength && strings.ContainsFunc(text, unicode.IsLetter) && !IsGenerated(text)
 }
 
 // captionRoutes leads to a place from the words before it or above it.
@@ -193,7 +193,7 @@ func (r *router) besideCaption(c caption, p Place) (routes []Route) {
 		return nil
 	}
 	own, _ := r.Node.At(c.node).Text()
-	contains := ":contains(" + cssString(own) + ")"
+	contains := ":contains(" + CSSString(own) + ")"
 	label := c.node
 	for !holds(label.Parent, p.Element) {
 		label = label.Parent

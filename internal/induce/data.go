@@ -174,7 +174,7 @@ func appendData(places []Place, d *datum, cost int) []Place {
 		if len(places) >= maxData {
 			break
 		}
-		if key := child.key(); asideWords[strings.ToLower(key)] || strings.HasPrefix(key, "@") {
+		if key := child.key(); hasWordOf(otherRecordWords, key) || strings.HasPrefix(key, "@") {
 			places = appendData(places, child, max(cost, costAside))
 		} else {
 			places = appendData(places, child, cost)

@@ -6,8 +6,8 @@ import (
 	"unicode"
 )
 
-// words splits a name or a text into its words, in lower case: "salePrice_2" gives sale, price and 2.
-func words(text string) (list []string) {
+// Words splits a name or a text into its words, in lower case: "salePrice_2" gives sale, price and 2.
+func Words(text string) (list []string) {
 	start, before := -1, ' '
 	for i, r := range text + " " {
 		if start >= 0 && (!isAlnum(r) || unicode.IsDigit(r) != unicode.IsDigit(before) || unicode.IsUpper(r) && unicode.IsLower(before)) {
@@ -31,7 +31,7 @@ func wordSet(list string) map[string]bool {
 }
 
 func hasWordOf(set map[string]bool, text string) bool {
-	return slices.ContainsFunc(words(text), func(word string) bool { return set[word] })
+	return slices.ContainsFunc(Words(text), func(word string) bool { return set[word] })
 }
 
 // A hint is the words of a field's name.
@@ -53,7 +53,7 @@ func (h hint) bonus(text string) int {
 	if len(h) == 0 {
 		return 0
 	}
-	for _, word := range words(text) {
+	for _, word := range Words(text) {
 		for _, own := range h {
 			if own == word && len(own) > 1 && !fillerWords[own] || len(own) >= stem && len(word) >= stem && (strings.Contains(word, own) || strings.HasPrefix(own, word)) {
 				return bonusHint
@@ -74,7 +74,7 @@ type ownTexts [][]string
 // in reports whether a name or label spells one of them out.
 func (own ownTexts) in(text string) bool {
 	const shortest = 4
-	have := words(text)
+	have := Words(text)
 	joined := strings.Join(have, "")
 	return slices.ContainsFunc(own, func(banned []string) bool {
 		whole := strings.Join(banned, "")

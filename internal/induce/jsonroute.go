@@ -23,7 +23,7 @@ func (r *router) dataRoutes(d *datum) (routes []Route) {
 	}
 	paths := r.pathsTo(d)
 	if key := d.key(); key != "" && d.parent != nil && d.parent != root {
-		paths = append(paths, Name{CSS: "$.." + strings.TrimPrefix(jsonMember(key), "."), Cost: costAnyKey})
+		paths = append(paths, Name{CSS: "$.." + strings.TrimPrefix(JSONMember(key), "."), Cost: costAnyKey})
 	}
 	key := d.key()
 	if d.parent != nil && (d.index >= 0 || r.hint.bonus(key) == 0) {
@@ -68,10 +68,10 @@ var captionKeys = strings.Fields("name label key type kind role title code rel @
 func (r *router) stepsTo(d *datum) []Name {
 	data, _ := d.node.JSON()
 	if d.index < 0 {
-		if key := d.key(); isGenerated(key) || r.own.in(key) {
-			return []Name{{CSS: ".*", Cost: costFirst}, {CSS: jsonMember(key), Cost: costGenerated}}
+		if key := d.key(); IsGenerated(key) || r.own.in(key) {
+			return []Name{{CSS: ".*", Cost: costFirst}, {CSS: JSONMember(key), Cost: costGenerated}}
 		}
-		return []Name{{CSS: jsonMember(d.key()), Cost: costMember}}
+		return []Name{{CSS: JSONMember(d.key()), Cost: costMember}}
 	}
 	steps := []Name{{CSS: "[*]", Cost: costFirst + costMember}, {CSS: "[0]", Cost: costFirst}}
 	if d.index > 0 {
@@ -86,7 +86,7 @@ func (r *router) stepsTo(d *datum) []Name {
 					// The name may be the record's, as that of a first author is.
 					cost += costSeveral
 				}
-				steps = append(steps, Name{fmt.Sprintf("[?@%s==%s]", jsonMember(key), jsonString(text)), cost, text})
+				steps = append(steps, Name{fmt.Sprintf("[?@%s==%s]", JSONMember(key), jsonString(text)), cost, text})
 			}
 		}
 	}

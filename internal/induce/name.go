@@ -38,18 +38,18 @@ func Names(e *html.Node) []Name {
 		case a.Key == "id":
 			names = append(names, idNames(text)...)
 		case a.Key == "itemprop":
-			names = append(names, Name{cssAttribute(a.Key, "=", text), costItemprop, text})
+			names = append(names, Name{CSSAttribute(a.Key, "=", text), costItemprop, text})
 		case a.Key == "href":
 			if stem := linkStem(text); stem != "" {
-				names = append(names, Name{tag.CSS + cssAttribute(a.Key, "*=", stem), costStem, stem})
+				names = append(names, Name{tag.CSS + CSSAttribute(a.Key, "*=", stem), costStem, stem})
 			}
 		case len(text) > 40 || !cssIdentifier.MatchString(a.Key):
 		case namingAttributes[a.Key]:
-			names = append(names, Name{tag.CSS + cssAttribute(a.Key, "=", text), max(costAttribute, costOfName(text)), text})
+			names = append(names, Name{tag.CSS + CSSAttribute(a.Key, "=", text), max(costAttribute, costOfName(text)), text})
 		case strings.HasPrefix(a.Key, "data-") && hasWordOf(namingData, a.Key):
-			names = append(names, Name{cssAttribute(a.Key, "=", text), max(costAttribute, costOfName(text)), text})
+			names = append(names, Name{CSSAttribute(a.Key, "=", text), max(costAttribute, costOfName(text)), text})
 		case looksAttributes[a.Key]:
-			names = append(names, Name{tag.CSS + cssAttribute(a.Key, "=", text), costLooks + costStep, text})
+			names = append(names, Name{tag.CSS + CSSAttribute(a.Key, "=", text), costLooks + costStep, text})
 		}
 	}
 	slices.SortStableFunc(names, func(a, b Name) int { return cmp.Compare(a.Cost, b.Cost) })
@@ -91,10 +91,10 @@ var (
 func classNames(class string) []Name {
 	own := Name{"." + class, max(costClass, costOfName(class)), class}
 	if !cssIdentifier.MatchString(class) {
-		own.CSS, own.Cost = cssAttribute("class", "~=", class), max(own.Cost, costLooks)
+		own.CSS, own.Cost = CSSAttribute("class", "~=", class), max(own.Cost, costLooks)
 	}
-	if m := moduleClass.FindStringSubmatch(class); own.Cost == costGenerated && m != nil && len(m[1]) > 3 && !isGenerated(m[1]+m[2]) {
-		return []Name{own, {cssAttribute("class", "*=", m[1]+m[2]), costStem, m[1]}}
+	if m := moduleClass.FindStringSubmatch(class); own.Cost == costGenerated && m != nil && len(m[1]) > 3 && !IsGenerated(m[1]+m[2]) {
+		return []Name{own, {CSSAttribute("class", "*=", m[1]+m[2]), costStem, m[1]}}
 	}
 	return []Name{own}
 }
@@ -102,12 +102,12 @@ func classNames(class string) []Name {
 func idNames(id string) []Name {
 	names := []Name{{"#" + id, max(costID, costOfName(id)), id}}
 	if !cssIdentifier.MatchString(id) {
-		names[0].CSS = cssAttribute("id", "=", id)
+		names[0].CSS = CSSAttribute("id", "=", id)
 	}
-	if m := numberedID.FindStringSubmatch(id); m != nil && !isGenerated(m[1]) {
-		names = append(names, Name{cssAttribute("id", "^=", m[1]), costStem, m[1]})
-	} else if m := nestedID.FindStringSubmatch(id); m != nil && !isGenerated(m[1]) {
-		names = append(names, Name{cssAttribute("id", "$=", m[1]), costAttribute, m[1]})
+	if m := numberedID.FindStringSubmatch(id); m != nil && !IsGenerated(m[1]) {
+		names = append(names, Name{CSSAttribute("id", "^=", m[1]), costStem, m[1]})
+	} else if m := nestedID.FindStringSubmatch(id); m != nil && !IsGenerated(m[1]) {
+		names = append(names, Name{CSSAttribute("id", "$=", m[1]), costAttribute, m[1]})
 	}
 	return names
 }
@@ -132,9 +132,9 @@ var (
 
 // costOfName judges an id, a class or the like by its words. It is 0 for one that says what the element holds.
 func costOfName(name string) int {
-	all := words(name)
+	all := Words(name)
 	switch {
-	case isGenerated(name):
+	case IsGenerated(name):
 		return costGenerated
 	case slices.ContainsFunc(all, func(word string) bool { return stateWords[word] }) && !slices.Contains(all, "name"):
 		return costState
@@ -146,13 +146,13 @@ func costOfName(name string) int {
 	return 0
 }
 
-// isGenerated reports whether a name was made by a program, or has a record's number in it.
-func isGenerated(name string) bool {
+// IsGenerated reports whether a name was made by a program, or has a record's number in it.
+func IsGenerated(name string) bool {
 	if generatedPrefix.MatchString(name) {
 		return true
 	}
 	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return !isAlnum(r) }) {
-		pieces, numbers := words(part), 0
+		pieces, numbers := Words(part), 0
 		for _, piece := range pieces {
 			if unicode.IsDigit(rune(piece[0])) {
 				if numbers++; len(piece) >= 3 {

@@ -18,7 +18,12 @@ type Page struct {
 
 // NewPage reads a response as a run does. encoding is the spec's, or empty.
 func NewPage(resp *web.Response, encoding string) *Page {
-	return &Page{Sample: extract.NewSample(resp, encoding), places: map[*html.Node][]Place{}, selected: map[selection][]selector.Node{}}
+	return PageOf(extract.NewSample(resp, encoding))
+}
+
+// PageOf makes a Page of a response that has been read already.
+func PageOf(sample *extract.Sample) *Page {
+	return &Page{Sample: sample, places: map[*html.Node][]Place{}, selected: map[selection][]selector.Node{}}
 }
 
 // Scope is where a field's selector starts from: a whole page, or one row of it.
@@ -92,12 +97,12 @@ func (p *Page) language() string {
 
 // ownTexts gives the words of a value and of the scope's heading.
 func (s Scope) ownTexts(value string) ownTexts {
-	own := ownTexts{words(value)}
+	own := ownTexts{Words(value)}
 	if s.Node.HTML() != nil {
 		if found := s.selectOnce("h1"); len(found) > 0 {
 			// A heading of one word may be the template's, as "Product" is.
-			if text, _ := found[0].Text(); len(words(text)) > 1 {
-				own = append(own, words(text))
+			if text, _ := found[0].Text(); len(Words(text)) > 1 {
+				own = append(own, Words(text))
 			}
 		}
 	}

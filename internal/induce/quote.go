@@ -12,19 +12,19 @@ var (
 	jsonEscapes   = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
 )
 
-// cssString is a text as a string of CSS.
-func cssString(text string) string { return `"` + cssEscapes.Replace(text) + `"` }
+// CSSString is a text as a string of CSS.
+func CSSString(text string) string { return `"` + cssEscapes.Replace(text) + `"` }
 
-// cssAttribute tests an attribute, with an operator such as = or *=.
-func cssAttribute(name, operator, value string) string {
+// CSSAttribute tests an attribute, with an operator such as = or *=.
+func CSSAttribute(name, operator, value string) string {
 	if !cssIdentifier.MatchString(value) {
-		value = cssString(value)
+		value = CSSString(value)
 	}
 	return "[" + name + operator + value + "]"
 }
 
-// jsonMember is the step of a JSONPath that takes a member of an object.
-func jsonMember(name string) string {
+// JSONMember is the step of a JSONPath that takes a member of an object.
+func JSONMember(name string) string {
 	if jsonName.MatchString(name) {
 		return "." + name
 	}

@@ -27,7 +27,7 @@ const maxRoutes = 90
 
 // Routes proposes ways from the scope to a place, the cheapest first. They have not been run, so the place may be one match of many.
 func (s Scope) Routes(p Place) []Route {
-	return newRouter(s, nil, ownTexts{words(p.Text)}, false).routes(p)
+	return newRouter(s, nil, ownTexts{Words(p.Text)}, false).routes(p)
 }
 
 // router proposes the routes in one scope.

@@ -63,7 +63,7 @@ const (
 )
 
 func newSearch(q Question) *search {
-	s := &search{Question: q, hint: words(q.Name), readers: make([]*reader, len(q.Examples)), tried: map[string]bool{}}
+	s := &search{Question: q, hint: Words(q.Name), readers: make([]*reader, len(q.Examples)), tried: map[string]bool{}}
 	s.kind = typeFor(q, s.hint)
 	first := ""
 	for i, e := range q.Examples {
