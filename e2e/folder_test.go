@@ -119,8 +119,9 @@ func TestASpecThatFailsStopsNoOther(t *testing.T) {
 	p.addSpec(site, "faulty", "retry: {retries: 0}\n")
 	p.run(3, "run", "specs").says("2 specs in", "1 finished, 1 had failures or a failed check", "faulty: finished in")
 
+	// A file is no folder, so these databases cannot be made.
 	for _, name := range []string{"A", "B"} {
-		p.addSpec(site, "down"+name, "sinks: [{table: page, database: 'sqlite:/no/such/${{ env.KEY_"+name+" }}/x.db'}]\n")
+		p.addSpec(site, "down"+name, "sinks: [{table: page, database: 'sqlite:good.csv/${{ env.KEY_"+name+" }}/x.db'}]\n")
 	}
 	crawl := p.run(1, "run", "specs").says("2 failed", "downA: ", "spec=downB")
 	if log := crawl.stderr.String(); strings.Contains(log, "-secret") {

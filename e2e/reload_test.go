@@ -34,7 +34,7 @@ func TestHangupReloadsTheFolder(t *testing.T) {
 		must(t, os.Remove(p.path("specs/removed.yaml")))
 		p.write("specs/own-base.yaml", "extends: base.yaml\nretry: {retries: 2}\n")
 		// With other start rows it cannot resume its run.
-		p.write("specs/moved.yaml", strings.ReplaceAll(p.read("specs/moved.yaml"), "/moved/", "/elsewhere/"))
+		p.write("specs/moved.yaml", strings.NewReplacer("/moved/", "/elsewhere/", yearly, "").Replace(p.read("specs/moved.yaml")))
 		p.addSpec(site, "added", yearly)
 		p.addSpec(site, "a-twin", "sinks: [{file: broken.csv}]\n")
 		crawl.reload()
@@ -43,19 +43,24 @@ func TestHangupReloadsTheFolder(t *testing.T) {
 		crawl.awaitSaid(1, "moved", "the old one finishes")
 		site.held.Store(false)
 
-		for _, name := range []string{"same", "broken", "changed", "moved", "added"} {
+		for _, name := range []string{"same", "broken", "changed", "added"} {
 			crawl.awaitSaid(1, name, "nothing to do")
 			p.hasItsRows(name)
 		}
+		crawl.awaitSaid(1, "moved", "nothing to do")
+		equal(t, "runs of the old version and of the new", crawl.said("moved", "finished in"), 2)
+		sameRows(t, p.firstColumn("specs/moved.csv"), []string{"/elsewhere/1", "/elsewhere/2", "/elsewhere/3"})
 		equal(t, "fetches by the spec that is unchanged", site.hits("/same/"), 3)
 		equal(t, "fetches by the spec that no longer loads", site.hits("/broken/"), 3)
 		equal(t, "fetches by the spec that was refused", site.hits("/a-twin/"), 0)
 		equal(t, "runs that the removed spec finished", crawl.said("removed", "finished"), 0)
 
-		// The new version of moved is in use by now, as the run after a reset shows.
-		p.run(0, "reset", "specs/moved.yaml", "--yes", "--queue")
-		p.write("specs/base.yaml", "parsers: [")
-		crawl.reload()
+		// A failed reload leaves the specs as they were, and they can be reset while they are idle.
+		must(t, os.Rename(p.path("specs"), p.path("away")))
+		crawl.signal(syscall.SIGHUP)
+		crawl.awaitLog("cannot reload")
+		must(t, os.Rename(p.path("away"), p.path("specs")))
+		p.run(0, "reset", "specs/same.yaml", "--yes")
 		crawl.signal(syscall.SIGTERM)
 		crawl.exits(130)
 	})
