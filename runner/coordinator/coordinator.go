@@ -176,7 +176,7 @@ func (c *coordinator) lead(parent context.Context, lease store.Leader) error {
 	}()
 	l := &leader{
 		deps: d, lease: lease, state: c.state, waiter: c.waiter, sources: c.sources, alerts: c.alerts, owner: c.owner,
-		outage: loop.Outage{Log: c.deps.Log}, db: &database{plan: d.Plan, lease: lease, log: c.deps.Log, owner: c.owner},
+		outage: loop.Outage{Log: c.deps.Log}, db: &database{plan: d.Plan, shared: d.Store.Shared, lease: lease, log: c.deps.Log, owner: c.owner},
 	}
 	return panics.Catch(func() error { return l.run(ctx) })
 }

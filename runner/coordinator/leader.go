@@ -160,7 +160,7 @@ func (l *leader) sinkOptions(run value.Run, stored bool) sinks.Options {
 	return sinks.Options{
 		Name: plan.Spec.Name, StateDir: l.deps.Store.StateDir, Run: run, Stored: stored,
 		Append: plan.BuildsOn(), Stdout: l.deps.Options.Stdout, Lease: plan.Spec.Queue.Lease,
-		Trial: plan.Trial, Redo: l.redo(), Log: l.deps.Log,
+		Trial: plan.Trial, Redo: l.redo(), Log: l.deps.Log, Pools: l.deps.Store.Shared.SQL,
 	}
 }
 
@@ -211,19 +211,20 @@ func stageAt(ctx context.Context, st *crawl.Store, key string) (tasktable.Stage,
 // A database is the spec's own, opened on first use. Its fence makes it refuse
 // the writes of every earlier leader.
 type database struct {
-	plan  *crawl.Plan
-	lease store.Leader
-	log   *slog.Logger
-	owner *ownership
-	conn  *sqldb.DB
-	fence *sqldb.Fence
+	plan   *crawl.Plan
+	shared *crawl.Shared
+	lease  store.Leader
+	log    *slog.Logger
+	owner  *ownership
+	conn   *sqldb.DB
+	fence  *sqldb.Fence
 }
 
 func (d *database) open(ctx context.Context) error {
 	if d.conn != nil {
 		return nil
 	}
-	conn, err := d.plan.OpenDatabase(ctx)
+	conn, err := d.shared.OpenDatabase(ctx, d.plan)
 	if err != nil {
 		return err
 	}

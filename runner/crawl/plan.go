@@ -5,7 +5,6 @@ package crawl
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log/slog"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"crawlrun/internal/alert"
 	"crawlrun/internal/eval"
 	"crawlrun/internal/fetch"
-	"crawlrun/internal/memory"
 	"crawlrun/internal/request"
 	"crawlrun/internal/seed"
 	"crawlrun/internal/sqldb"
@@ -54,8 +52,6 @@ type Options struct {
 	Limit int
 	// Concurrency, if not zero, replaces the spec's.
 	Concurrency int
-	// Memory is the room for pages in flight. Crawls in one process should share it. Nil gives this one all of memory.Limit.
-	Memory *memory.Budget
 
 	Version string
 	Stdin   io.Reader
@@ -207,22 +203,7 @@ func (p *Plan) BuildsOn() bool {
 	return spec.Tasks != nil || p.ConsumesRows() || spec.RemembersRequests() || spec.Dedup.Items.Kind == schema.ScopeLasting
 }
 
-// OpenDatabase connects to the spec's own database.
-func (p *Plan) OpenDatabase(ctx context.Context) (*sqldb.DB, error) {
-	return p.openDatabase(ctx, false)
-}
-
-// ReadDatabase is OpenDatabase for one who writes nothing, so that a replica will do.
-func (p *Plan) ReadDatabase(ctx context.Context) (*sqldb.DB, error) { return p.openDatabase(ctx, true) }
-
-func (p *Plan) openDatabase(ctx context.Context, onlyReads bool) (*sqldb.DB, error) {
-	setting := p.Spec.Database
-	if !setting.IsSet() {
-		return nil, errors.New("this spec needs a database: set `database` in it, pass --database, or set CRAWLRUN_DATABASE (postgres://user:password@host/db, mysql://user:password@host/db or sqlite:FILE)")
-	}
-	url, err := setting.Get()
-	if err != nil {
-		return nil, err
-	}
-	return sqldb.Open(ctx, url, p.Spec.DirOf(setting.Pos), sqldb.Options{Lease: p.Spec.Queue.Lease, OnlyReads: onlyReads, Existing: p.Trial})
+// ReadDatabase is Shared.ReadDatabase with connections of its own.
+func (p *Plan) ReadDatabase(ctx context.Context) (*sqldb.DB, error) {
+	return new(Shared).ReadDatabase(ctx, p)
 }

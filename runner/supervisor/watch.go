@@ -33,6 +33,7 @@ const shortestRest = time.Second
 type watch struct {
 	plan   *crawl.Plan
 	role   crawl.Role
+	shared *crawl.Shared
 	store  *storeHandle
 	log    *slog.Logger
 	tryNow loop.Wakeup
@@ -54,7 +55,7 @@ func (m *member) newWatch(result Result, seen store.Snapshot) *watch {
 	host, _ := os.Hostname() // it is only shown
 	rest := &runstate.Rest{Until: result.Again}
 	w := &watch{
-		plan: result.Plan, role: m.config.Options.Role, store: &m.store, log: m.config.Log(result.Spec), tryNow: m.tryNow,
+		plan: result.Plan, shared: m.config.Shared, role: m.config.Options.Role, store: &m.store, log: m.config.Log(result.Spec), tryNow: m.tryNow,
 		revision: seen.Run.Revision, until: result.Again.Round(0), failed: result.Failure != nil, embedded: !result.Plan.Spec.Queue.Redis.IsSet(),
 		self: runstate.Process{ID: rand.Text(), Host: host, PID: os.Getpid(), Started: time.Now(), Rest: rest},
 	}
@@ -139,7 +140,7 @@ func (w *watch) glance(ctx context.Context) (hasWork bool, err error) {
 	if w.tasks == nil {
 		return false, nil
 	}
-	db, err := w.plan.ReadDatabase(ctx)
+	db, err := w.shared.ReadDatabase(ctx, w.plan)
 	if err != nil {
 		return false, err
 	}

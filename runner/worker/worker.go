@@ -70,13 +70,17 @@ func Run(ctx context.Context, d *loop.Deps, client *Client) error {
 		pool:      pool{map[store.Ticket]context.CancelFunc{}, make(chan outcome, d.Options.Concurrency+d.Plan.Spec.Queue.Prefetch), make(chan func())},
 	}
 	defer close(w.pool.idle)
+	gate := w.processor.hosts.gate
+	defer gate.Leave()
 	storeCtx, cancelStore := loop.WithGrace(ctx, CommitGrace)
 	defer cancelStore()
 	fetchCtx, cancelFetch := loop.WithGrace(ctx, fetchGrace)
 	defer cancelFetch()
 
 	for {
-		w.exit = cmp.Or(w.exit, ctx.Err())
+		if w.exit = cmp.Or(w.exit, ctx.Err()); w.exit != nil {
+			gate.Leave()
+		}
 		// Commit the attempts that have ended, and claim as many as there is room for.
 		turn, cacheOnly := w.nextTurn()
 		reply, err := w.exchange(storeCtx, d.Store, turn)
@@ -117,7 +121,8 @@ func (w *worker) held() int { return len(w.pool.leases) + len(w.outcomes) }
 func (w *worker) nextTurn() (turn store.Turn, cacheOnly bool) {
 	queue, outcomes := w.spec.Queue, w.firstOutcomes()
 	waiting := w.outcomes[len(outcomes):]
-	held := len(w.pool.leases) + len(waiting)
+	// Requests that wait for other specs at one host leave room for the other hosts.
+	held := len(w.pool.leases) + len(waiting) - w.processor.hosts.gate.Parked()
 	w.seq++
 	turn = store.Turn{
 		Worker: w.id, Seq: w.seq, Run: w.run.ID, Spec: w.spec.Hash,
