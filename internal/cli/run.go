@@ -35,6 +35,7 @@ that fails stops no other. With --keep-alive, SIGHUP reads them again.`,
 		},
 	}
 	flags.add(cmd)
+	flags.addTasks(cmd)
 	a.logFlags.add(cmd)
 	f := cmd.Flags()
 	f.StringVar(&role, "role", string(crawl.RoleAll), "this process's part in a fleet: all, coordinator or worker")

@@ -82,7 +82,7 @@ func (r *runLoop) run(ctx context.Context) error {
 func (r *runLoop) step(ctx context.Context) (acted bool, err error) {
 	if time.Since(r.retryRead) >= idleEvery {
 		r.retryRead = time.Now()
-		if err := serveRetry(ctx, r.store, r.seeder); err != nil {
+		if err := r.tasks.serveRetry(ctx, r.store); err != nil {
 			return false, err
 		}
 	}
