@@ -34,7 +34,7 @@ func TestManualExamplesValidate(t *testing.T) {
 	for _, page := range manualPages {
 		t.Run(page, func(t *testing.T) {
 			p := &project{t: t, dir: t.TempDir()}
-			args, want := []string{"validate"}, ""
+			var names []string
 			for i, example := range manualExamples(markdownAt(t, filepath.Join("..", page))) {
 				// An example that names its file in a first comment can be extended by another.
 				name := fmt.Sprintf("example%d.yaml", i+1)
@@ -42,9 +42,12 @@ func TestManualExamplesValidate(t *testing.T) {
 					name = named[1]
 				}
 				p.write(name, completeExample(example))
-				args, want = append(args, name), want+name+": ok\n"
+				names = append(names, name)
 			}
-			equal(t, "the findings, warnings included", p.run(0, args...).stderr.String(), want)
+			// They are taken one at a time, since examples may well name the same output.
+			for _, name := range names {
+				equal(t, "the findings, warnings included", p.run(0, "validate", name).stderr.String(), name+": ok\n")
+			}
 		})
 	}
 }
