@@ -13,11 +13,12 @@ import (
 	"crawlrun/internal/eval"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
+	"crawlrun/runner/crawl"
 	"crawlrun/schema"
 )
 
 func newWatcher() *watcher {
-	return &watcher{Crawl: Crawl{Spec: &schema.Spec{Globals: &eval.Globals{}}}}
+	return &watcher{plan: &crawl.Plan{Spec: &schema.Spec{Globals: &eval.Globals{}}}}
 }
 
 func TestAddressIsLoopbackUnlessNamed(t *testing.T) {
@@ -52,7 +53,7 @@ func TestGuard(t *testing.T) {
 	} {
 		r, w := httptest.NewRequest(c.method, c.path, http.NoBody), httptest.NewRecorder()
 		r.Host = c.host
-		guard(routes(newWatcher()), c.local).ServeHTTP(w, r)
+		guard(routes(newWatcher(), nil), c.local).ServeHTTP(w, r)
 		if w.Code != c.want || !strings.HasPrefix(w.Header().Get("Content-Security-Policy"), "default-src 'none'") {
 			t.Errorf("%+v: got %d, with headers %v", c, w.Code, w.Header())
 		}
@@ -108,7 +109,7 @@ func TestHistoryAcrossRetriesAndRuns(t *testing.T) {
 }
 
 func TestReasonLabelsAreBoundedAndSteady(t *testing.T) {
-	m := &metrics{watcher: newWatcher(), labelled: map[string]map[string]bool{}}
+	m := newWatcher()
 	var counts []runstate.Count
 	for i := range 1000 {
 		counts = append(counts, runstate.Count{Reason: fmt.Sprint(i, "\xff", strings.Repeat("é", 500)), N: 1})

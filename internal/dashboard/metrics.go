@@ -12,6 +12,7 @@ import (
 	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
+	"crawlrun/internal/terminal"
 )
 
 const (
@@ -21,51 +22,61 @@ const (
 	otherReason    = "other"
 )
 
-// metrics makes its figures from the store at each scrape.
-type metrics struct {
-	*watcher
-	mu sync.Mutex
-	// labelled holds the reasons of each metric that have a label. None loses it,
-	// so no count moves between series.
-	labelled map[string]map[string]bool
-}
+// metrics makes its figures from the stores at each scrape.
+type metrics func() []sight
 
-func newMetrics(w *watcher) http.Handler {
+func newMetrics(look func() []sight) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(&metrics{watcher: w, labelled: map[string]map[string]bool{}},
-		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(metrics(look), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
 // Describe declares nothing, since which metrics there are depends on the run.
-func (*metrics) Describe(chan<- *prometheus.Desc) {}
+func (metrics) Describe(chan<- *prometheus.Desc) {}
 
-func (m *metrics) Collect(ch chan<- prometheus.Metric) {
-	out := scrape{ch, prometheus.Labels{"spec": m.text(m.Spec.Name)}}
-	r := m.latest()
-	out.gauge("store_up", "Whether the store could be read.", truth(r.err == nil))
-	if r.err != nil {
-		return
+func (look metrics) Collect(ch chan<- prometheus.Metric) {
+	for _, s := range look() {
+		out := scrape{ch, prometheus.Labels{"spec": terminal.Safe(s.line.Name)}}
+		out.gauge("needs_attention", "Whether status lists a problem for the spec.", truth(len(s.line.Problems) > 0))
+		out.gauge("spec_broken", "Whether the spec's file, as it is now, cannot be used.", truth(s.broken))
+		if s.line.State != report.Broken {
+			out.gauge("store_up", "Whether the store could be read.", truth(s.err == nil))
+		}
+		if s.status == nil {
+			continue
+		}
+		collectWork(out, s.status, s.watcher)
+		collectQueue(out, s.status)
+		collectProcesses(out, s.status)
+		collectRun(out, s.status)
+		collectLine(out, s.line)
 	}
-	m.collectWork(out, r.status)
-	collectQueue(out, r.status)
-	collectProcesses(out, r.status)
-	collectRun(out, r.status)
 }
 
-func (m *metrics) collectWork(out scrape, s *report.Status) {
+func collectLine(out scrape, l report.Line) {
+	out.gauge("run_error", "Whether a live process could not carry out the last run.", truth(l.State == report.Failed))
+	out.gauge("overdue", "Whether a run should have begun by now, or a batch have ended.", truth(l.Overdue))
+	out.instant("next_run", "When the next run is due.", l.NextRun)
+	if last := l.Last(); last != nil {
+		out.instant("last_run_end", "When the last finished run ended.", last.Ended)
+		out.gauge("last_run_passed", "Whether the last finished run passed, or was accepted.", truth(last.Passed()))
+		out.gauge("last_run_items", "Items stored by the last finished run.", float64(last.Items))
+	}
+}
+
+func collectWork(out scrape, s *report.Status, w *watcher) {
 	out.counter("pages_total", "Pages done in this run.", s.Pages)
 	for _, item := range s.Items {
-		name := m.text(item.Name)
+		name := w.text(item.Name)
 		out.counter("items_total", "Items stored in this run.", item.Count, "item", name)
 		if item.Count == 0 {
 			continue // a rate of nothing is not zero
 		}
 		for _, f := range item.Fields {
-			out.gauge("field_fill_ratio", "The share of items in which the field has a value.", f.Rate, "item", name, "field", m.text(f.Field))
+			out.gauge("field_fill_ratio", "The share of items in which the field has a value.", f.Rate, "item", name, "field", w.text(f.Field))
 		}
 	}
-	for reason, n := range m.byLabel("retries", runstate.Groups(s.Counts)[runstate.Retried]) {
+	for reason, n := range w.byLabel("retries", runstate.Groups(s.Counts)[runstate.Retried]) {
 		out.counter("retries_total", "Retries in this run.", n, "reason", reason)
 	}
 	out.gauge("failed", "The size of the failed set.", float64(s.Failed))
@@ -74,22 +85,32 @@ func (m *metrics) collectWork(out scrape, s *report.Status) {
 		kinds[g.Kind] = append(kinds[g.Kind], runstate.Count{Reason: g.Reason, N: g.Count})
 	}
 	for kind, counts := range kinds {
-		for reason, n := range m.byLabel(string(kind), counts) {
+		for reason, n := range w.byLabel(string(kind), counts) {
 			out.gauge("failures", "The failed set, by kind and reason.", float64(n), "kind", string(kind), "reason", reason)
 		}
 	}
 }
 
+// reasonLabels holds the reasons of each metric that have a label. None loses it, so no count moves between series.
+type reasonLabels struct {
+	mu       sync.Mutex
+	byMetric map[string]map[string]bool
+}
+
 // byLabel sums counts by label, with at most maxReasons labels: sites and databases can give any number of reasons.
-func (m *metrics) byLabel(metric string, counts []runstate.Count) map[string]int64 {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.labelled[metric] == nil {
-		m.labelled[metric] = map[string]bool{}
+func (w *watcher) byLabel(metric string, counts []runstate.Count) map[string]int64 {
+	labels := &w.reasons
+	labels.mu.Lock()
+	defer labels.mu.Unlock()
+	if labels.byMetric == nil {
+		labels.byMetric = map[string]map[string]bool{}
 	}
-	known, sums := m.labelled[metric], map[string]int64{}
+	if labels.byMetric[metric] == nil {
+		labels.byMetric[metric] = map[string]bool{}
+	}
+	known, sums := labels.byMetric[metric], map[string]int64{}
 	for _, c := range counts {
-		label := clip(maxReasonRunes, m.text(c.Reason))
+		label := clip(maxReasonRunes, w.text(c.Reason))
 		if known[label] || len(known) < maxReasons {
 			known[label] = true
 		} else {
@@ -134,9 +155,6 @@ func collectRun(out scrape, s *report.Status) {
 	out.instant("run_expected_end", "When the run should end, at its present rate.", s.Finish)
 	if s.Batch != nil {
 		out.instant("batch_deadline", "When the batch is to be done.", s.Batch.Deadline)
-	}
-	if len(s.History) > 0 {
-		out.instant("last_run_end", "When the last finished run ended.", s.History[0].Ended)
 	}
 }
 

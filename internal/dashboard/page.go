@@ -26,11 +26,13 @@ var pageSource string
 // statusPage serves the status page. It is rendered on the server, and its script only reloads it.
 type statusPage struct {
 	*watcher
+	look     func() sight
+	onBoard  bool
 	template *template.Template
 }
 
-func newStatusPage(w *watcher) *statusPage {
-	return &statusPage{w, template.Must(template.New("page").Funcs(template.FuncMap{
+func newStatusPage(w *watcher, look func() sight, onBoard bool) *statusPage {
+	return &statusPage{w, look, onBoard, template.Must(template.New("page").Funcs(template.FuncMap{
 		"text":    func(s string) string { return clip(maxTextRunes, w.text(s)) },
 		"number":  report.Number,
 		"plural":  report.Plural,
@@ -47,16 +49,20 @@ func newStatusPage(w *watcher) *statusPage {
 }
 
 func (p *statusPage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	now := p.latest()
-	v := view{Name: p.Spec.Name, Status: now.status, Recent: now.failures, ShortSpan: r.URL.Query().Has("recent")}
+	now := p.look()
+	v := view{Line: now.line, Status: now.status, Recent: now.failures, ShortSpan: r.URL.Query().Has("recent"), OnBoard: p.onBoard}
 	code := http.StatusOK
 	if now.err != nil {
 		v.Error, code = now.err.Error(), http.StatusServiceUnavailable
 	}
 	v.Plots = plots(p.history.points(v.ShortSpan))
+	render(w, code, p.template, v)
+}
+
+func render[V view | boardView](w http.ResponseWriter, code int, page *template.Template, v V) {
 	var body bytes.Buffer
-	if err := p.template.Execute(&body, v); err != nil {
-		http.Error(w, p.text(err.Error()), http.StatusInternalServerError)
+	if err := page.Execute(&body, v); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -67,16 +73,25 @@ func (p *statusPage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // view is what page.html reads. With an Error, it has no Status.
 type view struct {
 	*report.Status
-	Name, Error string
-	Recent      []report.Failure
-	Plots       []plot
-	ShortSpan   bool
+	Line               report.Line
+	Error              string
+	Recent             []report.Failure
+	Plots              []plot
+	ShortSpan, OnBoard bool
+}
+
+// Title is the state, as the heading has it.
+func (v view) Title() string {
+	if v.Status != nil && v.Line.State == v.State {
+		return v.Headline()
+	}
+	return string(v.Line.State)
 }
 
 // Tone is the CSS class that colours the state: good, warn, bad or quiet.
 func (v view) Tone() string {
 	switch {
-	case v.State == report.Stopped, len(v.FailedChecks) > 0, v.SinkDown():
+	case v.State == report.Stopped, v.Line.State == report.Failed, len(v.FailedChecks) > 0, v.SinkDown():
 		return "bad"
 	case v.State == report.Paused, v.Late(), v.State == report.Finished && v.Failed > 0:
 		return "warn"

@@ -2,14 +2,14 @@ package dashboard
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
 	"crawlrun/internal/report"
 	"crawlrun/internal/store"
 	"crawlrun/internal/terminal"
-	"crawlrun/internal/value"
-	"crawlrun/schema"
+	"crawlrun/runner/crawl"
 )
 
 const (
@@ -19,26 +19,24 @@ const (
 	shownFailures = 10
 )
 
-// Crawl is what a dashboard shows.
-type Crawl struct {
-	Store  store.Store
-	Spec   *schema.Spec
-	Shapes []value.Shape
-}
+// A source lends a spec's store.
+type source func(ctx context.Context, use func(store.Store) error) error
 
-// text hides secrets and escapes control characters.
-func (c Crawl) text(s string) string { return terminal.Safe(c.Spec.Secrets().Redact(s)) }
-
-// A watcher reads the store for all clients.
+// A watcher reads one spec's store for all clients.
 type watcher struct {
-	Crawl
+	plan  *crawl.Plan
+	store source
 	// ctx is the server's context. Reads are shared, so they must not use that of one client.
 	ctx     context.Context
 	history history
+	reasons reasonLabels
 
 	mu   sync.Mutex
 	last reading
 }
+
+// text hides secrets and escapes control characters.
+func (w *watcher) text(s string) string { return terminal.Safe(w.plan.Redact(s)) }
 
 // A reading is one read of the store. Clients share it, so it is never changed. If err is set, it has no data.
 type reading struct {
@@ -58,33 +56,46 @@ func (w *watcher) latest() reading {
 	return w.last
 }
 
-func (w *watcher) read() reading {
+func (w *watcher) read() (r reading) {
 	ctx, cancel := context.WithTimeout(w.ctx, storeTimeout)
 	defer cancel()
-	status, err := report.ReadStatus(ctx, w.Store, w.Spec, w.Shapes)
-	if err != nil {
+	err := w.store(ctx, func(st store.Store) (err error) {
+		if r.status, err = report.ReadStatus(ctx, st, w.plan.Spec, w.plan.Program.Shapes()); err == nil && r.status.Failed > 0 {
+			r.failures, err = report.RecentFailures(ctx, st, shownFailures)
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, crawl.ErrNotRun):
+		return reading{status: report.Unstarted(w.plan.Spec, time.Now())}
+	case err != nil:
 		return reading{err: err}
 	}
-	failures, err := report.RecentFailures(ctx, w.Store, shownFailures)
-	if err != nil {
-		return reading{err: err}
-	}
-	return reading{status: status, failures: failures}
+	return r
 }
 
-// sample feeds the plots, whether or not anyone looks at them.
-func (w *watcher) sample() {
+// sample feeds the plots, whether or not anyone looks at them, for as long as goOn says. A snapshot that cannot be taken is empty.
+func (w *watcher) sample(goOn func(store.Snapshot) bool) {
 	tick := time.Tick(sampleEvery)
-	for {
-		ctx, cancel := context.WithTimeout(w.ctx, storeTimeout)
-		if snap, err := w.Store.Snapshot(ctx); err == nil {
-			w.history.add(snap)
-		}
-		cancel()
+	for goOn(w.addSample()) {
 		select {
 		case <-w.ctx.Done():
 			return
 		case <-tick:
 		}
 	}
+}
+
+func (w *watcher) addSample() (snap store.Snapshot) {
+	ctx, cancel := context.WithTimeout(w.ctx, storeTimeout)
+	defer cancel()
+	err := w.store(ctx, func(st store.Store) (err error) {
+		snap, err = st.Snapshot(ctx)
+		return err
+	})
+	if err != nil {
+		return store.Snapshot{}
+	}
+	w.history.add(snap)
+	return snap
 }

@@ -1,5 +1,5 @@
 // Swaps in the page as the server now draws it, and says so when it cannot.
-const every = 2000;
+const every = Number(document.body.dataset.every ?? 2000);
 const patience = 8000;
 const gone = document.getElementById("gone");
 let shownAt = new Date();
