@@ -30,13 +30,12 @@ var (
 	subjects = []string{"travel", "history", "poésie", "自然", "maps, old", "crafts", "essays"}
 )
 
-// BookOf returns the book with an id, which is the same on every site.
+// BookOf returns the book with an id, which is the same on every site that has no sale.
 func BookOf(id int) Book {
-	cents := 150 + id*7_930%149_990
 	b := Book{
 		ID:       id,
 		Title:    title(id),
-		Price:    json.Number(fmt.Sprintf("%d.%02d", cents/100, cents%100)),
+		Price:    priceOf(fullCents(id)),
 		Copies:   id * 5 % 13,
 		Barcode:  1<<53 + 2*int64(id) - 1,
 		Subjects: make([]string, 1+id%3),
@@ -46,6 +45,10 @@ func BookOf(id int) Book {
 	}
 	return b
 }
+
+func fullCents(id int) int { return 150 + id*7_930%149_990 }
+
+func priceOf(cents int) json.Number { return json.Number(fmt.Sprintf("%d.%02d", cents/100, cents%100)) }
 
 func title(id int) string { return fmt.Sprintf("%s, vol. %d", works[id%len(works)], id) }
 
@@ -73,7 +76,7 @@ func (s *Site) WriteAnswers(w io.Writer) error {
 func (s *Site) books(first, last int) iter.Seq[Book] {
 	return func(yield func(Book) bool) {
 		for id := first; id <= last; id++ {
-			if !s.Missing(id) && !yield(BookOf(id)) {
+			if !s.Missing(id) && !yield(s.book(id)) {
 				return
 			}
 		}

@@ -37,7 +37,7 @@ func (s *Site) serveShelf(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(&b, ` <a href="%d">%[1]d</a>`, far)
 	}
 	b.WriteString("</nav>")
-	s.layout.serve(w, "Shelves", b.String())
+	s.serve(w, "Shelves", b.String())
 }
 
 func (s *Site) serveBook(w http.ResponseWriter, r *http.Request) {
@@ -49,13 +49,13 @@ func (s *Site) serveBook(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	book := BookOf(id)
+	book := s.book(id)
 	content := s.describe(book)
 	if fault := s.Fault(id); fault != NoFault && s.meter.firstFault(id) {
 		s.misbehave(w, fault, content)
 		return
 	}
-	s.layout.serve(w, book.Title, content)
+	s.serve(w, book.Title, content)
 }
 
 func (s *Site) describe(book Book) string {
@@ -65,12 +65,12 @@ func (s *Site) describe(book Book) string {
 	}
 	return fmt.Sprintf(`<article class="book" data-id="%d">
 <h1>%s</h1>
-<p>Replacement cost: <span class="%s">$%s</span></p>
+<p>Replacement cost: %s</p>
 <p class="copies">On the shelf: %d of 12</p>
 <dl><dt>Binding</dt><dd>Cloth</dd><dt>Barcode</dt><dd>%d</dd></dl>
 <ul class="subjects"><li>%s</li></ul>
-</article>`, book.ID, html.EscapeString(book.Title), priceClass, grouped(book.Price.String()),
-		book.Copies, book.Barcode, strings.Join(book.Subjects, "</li><li>"))
+</article>%s`, book.ID, html.EscapeString(book.Title), s.priceTag(book, priceClass),
+		book.Copies, book.Barcode, strings.Join(book.Subjects, "</li><li>"), s.otherEditions(book.ID))
 }
 
 // grouped puts a comma after the thousands of a price, which is below a million.

@@ -6,6 +6,7 @@
 // them whatever the faults.
 //
 //	/shelf/1            20 links to books, and links to further shelves
+//	/stock/1            the same 20 books as a table, with a pager
 //	/book/7             one book
 //	/api/books?cursor=  the books as JSON, 50 at a time
 //	/sitemap.xml        an index of sitemaps of 1,000 books each
@@ -47,6 +48,11 @@ type Options struct {
 	// MissingEvery makes a 404 of each book whose id it divides. Such a book is
 	// still on its shelf and in the sitemap, but not in the API or the answers.
 	MissingEvery int
+	// Design changes the markup of the shelves, the stock lists and the books.
+	Design Design
+	// SaleEvery takes a tenth off the price of each book whose id it divides. Its page
+	// still shows the old price: struck out, and as that of another edition.
+	SaleEvery int
 }
 
 // Site is the catalogue's http.Handler.
@@ -64,6 +70,7 @@ func New(opts Options) *Site {
 	s.meter.hits = map[string]int{}
 	s.routes.Handle("GET /{$}", http.RedirectHandler("/shelf/1", http.StatusFound))
 	s.routes.HandleFunc("GET /shelf/{n}", s.serveShelf)
+	s.routes.HandleFunc("GET /stock/{n}", s.serveStock)
 	s.routes.HandleFunc("GET /book/{n}", s.serveBook)
 	s.routes.HandleFunc("GET /api/books", s.serveAPI)
 	s.routes.HandleFunc("GET /sitemap.xml", s.serveSitemapIndex)
