@@ -1,0 +1,248 @@
+package lists
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html"
+
+	"crawlrun/internal/induce"
+	"crawlrun/internal/selector"
+	"crawlrun/internal/web"
+)
+
+// Next has the keys of a parser's `next`. Those that are empty are left out.
+type Next struct {
+	// Select is a link, and Submit a postback. With neither, the other keys say what changes.
+	Select, Submit []string
+	// URL is a template.
+	URL string
+	// Query has the name of a parameter, and the template of its value.
+	Query [2]string
+	While string
+	// Page has the name and selector of each `page` field that the others read.
+	Page [][2]string
+	// Leads is where it leads from this page, if that is a link.
+	Leads string
+	// Guess says what could not be read off the page, or is empty.
+	Guess string
+	Cost  int
+}
+
+// The costs of what shows that a link is to the next page.
+const (
+	byRel    = 0
+	byClass  = 10
+	byLabel  = 20
+	byWords  = 25
+	byArrow  = 45
+	byNumber = 60
+	// A double arrow often leads to the last page.
+	byDoubleArrow = 110
+	byTemplate    = 150
+	// unconfirmed is added unless the link's address, or the page numbers beside it, show the same.
+	unconfirmed = 50
+)
+
+// Pager finds the ways to the page after this one, the likeliest first. It gives none on a last page.
+//
+// A selector is made of what marks the link as the next one, never of its position, since later pages have
+// a "previous" link as well, and the last one has only that.
+func Pager(page *induce.Page) (found []Next) {
+	p := pagerFinder{newSurvey(page.Whole())}
+	if p.top == nil {
+		return jsonPager(page)
+	}
+	for e := range p.top.Descendants() {
+		if isElement(e) && attribute(e, "href") != "" && (e.Data == "a" || strings.HasSuffix(e.Data, "link")) {
+			found = append(found, p.from(e)...)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Next) int { return a.Cost - b.Cost })
+	return slices.CompactFunc(found, func(a, b Next) bool { return a.Select != nil && slices.Equal(a.Select, b.Select) })
+}
+
+type pagerFinder struct{ *survey }
+
+// from gives the ways to name a link as the next one, if it is that.
+func (p pagerFinder) from(link *html.Node) (found []Next) {
+	marks, isNumbered := p.marks(link), isNumber(p.text(link))
+	if len(marks) == 0 && !isNumbered {
+		return nil
+	}
+	leads, isPostback := urlOf(p.Page, p.Node.At(link)), strings.Contains(attribute(link, "href"), "PostBack")
+	if !isPostback && (leads == web.WithoutFragment(p.Page.URL()) || !web.Split(leads).IsHTTP() && !web.IsSaved(leads)) {
+		return nil
+	}
+	numbers := p.numbersBeside(link)
+	cost := 0
+	step := pageStep(p.Page.URL(), leads)
+	switch {
+	case numbers.next != nil && attribute(numbers.next, "href") == attribute(link, "href"):
+	case numbers.isOther(link), step < 0, isNumbered && len(marks) == 0:
+		return nil
+	case step != 1:
+		cost = unconfirmed
+	}
+	for _, mark := range marks {
+		if cost > 0 && mark.Cost >= byArrow && numbers.next == nil && (step == 0 || mark.Cost > byArrow) {
+			continue
+		}
+		if cost > 0 && mark.Cost == byWords && vagueWords.MatchString(mark.CSS) && !isSamePath(p.Page.URL(), leads) {
+			continue
+		}
+		found = append(found, p.named(link, mark, cost)...)
+	}
+	if link == numbers.next {
+		found = append(found, p.afterCurrent(numbers, leads)...)
+	}
+	for i := range found {
+		if isPostback {
+			found[i].Select, found[i].Submit = nil, found[i].Select
+		} else {
+			found[i].Leads = leads
+		}
+	}
+	return found
+}
+
+func isSamePath(a, b string) bool {
+	a, _, _ = strings.Cut(a, "?")
+	b, _, _ = strings.Cut(b, "?")
+	return a == b
+}
+
+// marks lists the selectors that say of a link that it is the next one.
+func (p pagerFinder) marks(link *html.Node) (marks []induce.Name) {
+	add := func(cost int, format string, args ...any) {
+		marks = append(marks, induce.Name{CSS: fmt.Sprintf(format, args...), Cost: cost})
+	}
+	switch rel := strings.ToLower(attribute(link, "rel")); {
+	case !slices.Contains(strings.Fields(rel), "next"):
+	case link.Data != "a":
+		// A head's link is easily left behind in a redesign, but seldom wrong.
+		add(byRel+5, "link[rel=next]")
+	case rel == "next":
+		add(byRel, "a[rel=next]")
+	default:
+		add(byRel, "a[rel~=next]")
+	}
+	text := p.text(link)
+	if link.Data != "a" || len(text) > 60 || otherWay.MatchString(text) && !nextWords.MatchString(wording(text)) {
+		return marks
+	}
+	holders := []*html.Node{link}
+	if len(children(link.Parent)) == 1 {
+		holders = append(holders, link.Parent)
+	}
+	for e := range link.Descendants() {
+		if isElement(e) {
+			holders = append(holders, e)
+		}
+	}
+	for _, e := range holders {
+		form := "a:has(%s)"
+		if e == link {
+			form = "a%s"
+		} else if e == link.Parent {
+			form = "%s a"
+		}
+		for _, a := range e.Attr {
+			switch {
+			case a.Key == "class" || a.Key == "id":
+				for name := range strings.FieldsSeq(a.Val) {
+					if cost, ok := nameCost(name); ok && plainName.MatchString(name) {
+						add(cost, form, map[string]string{"class": ".", "id": "#"}[a.Key]+name)
+					}
+				}
+			case a.Key != "href" && a.Key != "rel" && a.Key != "src" && plainName.MatchString(a.Key):
+				if cost, ok := nameCost(a.Val); nextWords.MatchString(wording(a.Val)) || ok && cost == byClass && strings.HasPrefix(a.Key, "data-") {
+					if words, _, hasNumber := strings.Cut(digits.ReplaceAllString(a.Val, "\n"), "\n"); !hasNumber {
+						add(byLabel, form, induce.CSSAttribute(a.Key, "=", a.Val))
+					} else if words != "" {
+						add(byLabel, form, induce.CSSAttribute(a.Key, "^=", words))
+					}
+				}
+			}
+		}
+	}
+	if words := wording(text); nextWords.MatchString(words) {
+		add(byWords, "a:contains(%s)", induce.CSSString(words))
+	} else if cost, ok := arrows[strings.ReplaceAll(text, " ", "")]; ok {
+		add(cost, "a:contains(%s)", induce.CSSString(text))
+		add(cost+5, "a:contains(%s):not(:contains(%s))", induce.CSSString(text), induce.CSSString(text+text))
+		add(cost+6, `a:contains(%s):not(:contains("|"))`, induce.CSSString(text))
+		add(cost+7, `a:contains(%s):not(:contains(%s), :contains("|"))`, induce.CSSString(text), induce.CSSString(text+text))
+	}
+	return marks
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+
+// wording is a text without the arrows and numbers at its ends.
+func wording(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) })
+}
+
+// named gives a mark as a selector, inside what holds the pager if other links of the page may have the mark.
+func (p pagerFinder) named(link *html.Node, mark induce.Name, cost int) (found []Next) {
+	names := []induce.Name{mark}
+	if strings.Contains(mark.CSS, ":contains(") {
+		// On another page, the title of a row may have the same word.
+		names[0].Cost += bareTagCost
+	}
+	names = append(names, p.inside(link.Parent, mark)...)
+	href := attribute(link, "href")
+	for _, route := range p.firstThat(names, func(matches []selector.Node) bool {
+		return len(matches) > 0 && !slices.ContainsFunc(matches, func(n selector.Node) bool {
+			return attribute(n.HTML(), "href") != href && urlOf(p.Page, n) != urlOf(p.Page, p.Node.At(link))
+		})
+	}) {
+		found = append(found, Next{Select: route.Select, Cost: cost + route.Cost})
+	}
+	return found[:min(len(found), 1)]
+}
+
+// inside puts the names of holder and its ancestors before a selector.
+func (p pagerFinder) inside(holder *html.Node, inner induce.Name) (names []induce.Name) {
+	for up, e := 0, holder; up < maxAncestors && isElement(e) && e.Data != "body"; up, e = up+1, e.Parent {
+		for _, outer := range sharedNames([]*html.Node{e}) {
+			if outer.CSS == e.Data && e.Data != "nav" {
+				outer.Cost += 2 * bareTagCost
+			} else if pagerName.MatchString(outer.CSS) {
+				outer.Cost = 0
+			}
+			names = append(names, induce.Name{CSS: outer.CSS + " " + inner.CSS, Cost: inner.Cost + 3 + outer.Cost/3 + 2*up})
+		}
+	}
+	return names
+}
+
+// pageStep is how many pages further on an address is: 0 if that cannot be told, and 1 for any step of an offset.
+func pageStep(page, leads string) int {
+	from, to := digits.FindAllString(page, -1), digits.FindAllString(leads, -1)
+	if digits.ReplaceAllString(page, "0") != digits.ReplaceAllString(leads, "0") {
+		// The first page often has no number.
+		if m := numberedPage.FindStringSubmatch(leads); m != nil && !numberedPage.MatchString(page) {
+			n, _ := strconv.Atoi(m[2])
+			if offsetName.MatchString(m[1]) {
+				return min(n, 1)
+			}
+			return max(n-1, min(n, 1))
+		}
+		return 0
+	}
+	for i := range from {
+		a, _ := strconv.Atoi(from[i])
+		if b, _ := strconv.Atoi(to[i]); a != b && !slices.Equal(from[i+1:], to[i+1:]) || max(a, b) > 100_000 && a != b {
+			return 0
+		} else if a != b {
+			return b - a
+		}
+	}
+	return 0
+}
