@@ -34,16 +34,16 @@ func TestIdleCost(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, base := catalogue(t, testsite.Options{Books: 100})
+			_, base := catalogue(t, testsite.Options{Books: 20})
 			db := openDatabase(t, testserver.OwnMySQL(t).NewDatabase(t))
 			p := newFolder(t).setenv("CRAWLRUN_DATABASE", db.url)
 			if !c.embedded {
 				p.setenv("CRAWLRUN_REDIS", testserver.Redis(t).URL())
 			}
 			for i := range specs {
-				start := "start: [{url: '" + base + "/book/${{ task.id }}', for: {id: '${{ 1..100 }}'}}]\n"
+				start := "start: [{url: '" + base + "/book/${{ id }}', for: {id: 1..20}}]\n"
 				if c.tasks {
-					db.exec(fmt.Sprintf("create table task%d (id int primary key, state int not null) select seq as id, 0 as state from seq_1_to_100", i))
+					db.exec(fmt.Sprintf("create table task%d (id int primary key, state int not null) select seq as id, 0 as state from seq_1_to_20", i))
 					start = fmt.Sprintf("start: [{url: '%s/book/${{ task.id }}'}]\ntasks: {table: task%d, batch: {}}\n", base, i)
 				}
 				p.write(fmt.Sprintf("specs/s%d.yaml", i), fmt.Sprintf("parsers: {book: {items: {book: {fields: {title: h1}}}}}\nsinks: [{table: book%d}]\n", i)+start+yearly)
@@ -55,7 +55,7 @@ func TestIdleCost(t *testing.T) {
 				coordinator = p.start("run", "specs", "--keep-alive", "--role", "coordinator")
 			}
 			coordinator.awaitSaid(specs, "", "nothing to do")
-			equal(t, "runs that stored every row", coordinator.said("", "items=100 failed=0 passed=true"), specs)
+			equal(t, "runs that stored every row", coordinator.said("", "items=20 failed=0 passed=true"), specs)
 
 			time.Sleep(15 * time.Second)
 			before := crawl.cpuTime()

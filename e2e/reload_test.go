@@ -20,7 +20,7 @@ func TestHangupReloadsTheFolder(t *testing.T) {
 	onBothStores(t, func(t *testing.T, use func(*project) *project) {
 		site, p := newFolderSite(t), use(newFolder(t))
 		p.write("specs/own-base.yaml", "extends: base.yaml\nretry: {retries: 1}\n")
-		names := []string{"same", "broken", "removed", "changed", "moved"}
+		names := []string{"same", "broken", "removed", "changed", "moved", "wider"}
 		for _, name := range names {
 			p.addSpec(site, name, yearly)
 		}
@@ -35,15 +35,17 @@ func TestHangupReloadsTheFolder(t *testing.T) {
 		p.write("specs/own-base.yaml", "extends: base.yaml\nretry: {retries: 2}\n")
 		// With other start rows it cannot resume its run.
 		p.write("specs/moved.yaml", strings.NewReplacer("/moved/", "/elsewhere/", yearly, "").Replace(p.read("specs/moved.yaml")))
+		// Its file has no column for a new field.
+		p.addSpec(site, "wider", yearly+"parsers: {page: {items: {page: {fields: {again: h1}}}}}\n")
 		p.addSpec(site, "added", yearly)
 		p.addSpec(site, "a-twin", "sinks: [{file: broken.csv}]\n")
 		crawl.reload()
-		crawl.says("added=added changed=changed,moved removed=removed kept=broken", "would share")
+		crawl.says("added=added changed=changed,moved,wider removed=removed kept=broken", "would share")
 		crawl.awaitSaid(1, "changed", "resuming the run")
 		crawl.awaitSaid(1, "moved", "the old one finishes")
 		site.held.Store(false)
 
-		for _, name := range []string{"same", "broken", "changed", "added"} {
+		for _, name := range []string{"same", "broken", "changed", "wider", "added"} {
 			crawl.awaitSaid(1, name, "nothing to do")
 			p.hasItsRows(name)
 		}

@@ -3,14 +3,14 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"log/slog"
+	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"crawlrun/internal/panics"
 	"crawlrun/internal/store"
 	"crawlrun/runner"
-	"crawlrun/runner/coordinator"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
 )
@@ -19,6 +19,8 @@ import (
 type member struct {
 	config Config
 	spec   Spec
+	// working counts the members of the process that are in a try.
+	working *atomic.Int64
 	// stop returns once the member has stopped. tryNow ends the rest that follows a failure.
 	stop   func()
 	tryNow loop.Wakeup
@@ -38,11 +40,11 @@ type member struct {
 	current State
 }
 
-func newMember(config Config, spec Spec) *member {
+func newMember(config Config, spec Spec, working *atomic.Int64) *member {
 	open := func(ctx context.Context) (*crawl.Store, error) {
 		return config.Shared.OpenStore(ctx, spec.Plan, config.StateDir, true)
 	}
-	return &member{config: config, spec: spec, current: State{Spec: spec}, tryNow: make(loop.Wakeup, 1), store: storeHandle{open: open}}
+	return &member{config: config, spec: spec, working: working, current: State{Spec: spec}, tryNow: make(loop.Wakeup, 1), store: storeHandle{open: open}}
 }
 
 func (m *member) start(ctx context.Context, running *sync.WaitGroup) {
@@ -51,11 +53,16 @@ func (m *member) start(ctx context.Context, running *sync.WaitGroup) {
 		defer running.Done()
 		defer m.store.close()
 		for ctx.Err() == nil || !m.config.Options.KeepAlive {
+			m.working.Add(1)
 			watch := m.try(ctx)
+			last := m.working.Add(-1) == 0
 			if !m.config.Options.KeepAlive {
 				return
 			}
 			if watch != nil {
+				if last {
+					debug.FreeOSMemory() // with nothing allocated, the collector would take minutes to come round
+				}
 				watch.wait(ctx)
 			}
 		}
@@ -142,21 +149,6 @@ func (m *member) conclude(ctx context.Context, result Result, seen store.Snapsho
 	return next
 }
 
-// version picks the plan for the next try. A worker keeps the old one for as long as its coordinator does.
-func (m *member) version(snap store.Snapshot) *crawl.Plan {
-	old, worker := m.previous, m.config.Options.Role == crawl.RoleWorker
-	if old != nil && snap.Run.Open && snap.Run.Spec == old.Spec.Hash && (worker || coordinator.Refuses(m.spec.Plan, snap)) {
-		level, text := slog.LevelWarn, "the new version cannot resume the unfinished run, so the old one finishes that first"
-		if worker {
-			level, text = slog.LevelInfo, "keeping the old version for as long as the coordinator does"
-		}
-		m.config.Log(m.spec).Log(context.Background(), level, text)
-		return old
-	}
-	m.previous = nil
-	return m.spec.Plan
-}
-
 func (m *member) options(spec Spec, snap store.Snapshot) crawl.Options {
 	opts := m.config.Options
 	opts.Log, m.config.Options.Fresh = m.config.Log(spec), false
@@ -167,35 +159,4 @@ func (m *member) options(spec Spec, snap store.Snapshot) crawl.Options {
 		m.rest.Wait, opts.Rest = crawl.Wait{}, &m.rest
 	}
 	return opts
-}
-
-// A storeHandle opens a spec's store when it is needed.
-type storeHandle struct {
-	open  func(context.Context) (*crawl.Store, error)
-	store *crawl.Store
-}
-
-func (h *storeHandle) get(ctx context.Context) (*crawl.Store, error) {
-	if h.store == nil {
-		st, err := h.open(ctx)
-		if err != nil {
-			return nil, err
-		}
-		h.store = st
-	}
-	return h.store, nil
-}
-
-// release closes an embedded store, which has files and a cache of pages. One on Redis has only a part in a shared pool.
-func (h *storeHandle) release() {
-	if h.store != nil && h.store.Embedded {
-		h.close()
-	}
-}
-
-func (h *storeHandle) close() {
-	if h.store != nil {
-		_ = h.store.Close() // all that was written is committed
-		h.store = nil
-	}
 }

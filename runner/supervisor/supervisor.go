@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"crawlrun/runner"
@@ -74,6 +75,7 @@ type Changes struct {
 type Supervisor struct {
 	config  Config
 	running sync.WaitGroup
+	working atomic.Int64
 
 	mu      sync.Mutex
 	members []*member
@@ -102,10 +104,10 @@ func (s *Supervisor) Set(ctx context.Context, specs []Spec) (changes Changes) {
 			next = append(next, old)
 			continue
 		}
-		m := newMember(s.config, spec)
+		m := newMember(s.config, spec, &s.working)
 		switch next = append(next, m); {
 		case runs:
-			m.previous = old.state().Plan
+			m.replace(old.state())
 			changes.Changed, starting, stopping = append(changes.Changed, spec.Name), append(starting, m), append(stopping, old)
 		case spec.Plan != nil:
 			changes.Added, starting = append(changes.Added, spec.Name), append(starting, m)
