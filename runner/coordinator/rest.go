@@ -12,7 +12,7 @@ func (l *leader) noteWait(rest *crawl.Rest) {
 	rest.Wait = crawl.Wait{Due: l.state.due}
 	l.deps.Presence.Coordinator(func(s *runstate.Coordinator) { rest.Wait.Why = s.Waiting })
 	if l.table != nil {
-		rest.Tasks = l.table.Watch()
+		rest.Tasks, rest.Wait.Rows = l.table.Watch(), l.deps.Plan.Spec.Tasks.Batch != nil || l.state.due.IsZero()
 	}
 }
 

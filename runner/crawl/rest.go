@@ -24,6 +24,8 @@ type Wait struct {
 	Why string
 	// Due is by the store's clock. It is zero if no time brings a run.
 	Due time.Time
+	// Rows says that a new task row would be crawled at once, and not wait for Due.
+	Rows bool
 	// Lead says that another coordinator led, so that what is due can be known only once it has resigned.
 	Lead bool
 }

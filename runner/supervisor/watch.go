@@ -26,7 +26,7 @@ const (
 	announceEvery = time.Minute
 )
 
-// shortestRest keeps a spec from spinning while a database's clock is behind, and says that a batch is not yet due.
+// shortestRest keeps a spec from spinning if the runner finds no work where a watch does, as when a database's clock is behind.
 const shortestRest = time.Second
 
 // A watch is one rest of a spec. It ends when the spec may have work, and leaves it to the runner to know.
@@ -62,7 +62,7 @@ func (m *member) newWatch(result Result, seen store.Snapshot) *watch {
 	if w.failed {
 		rest.Error, _, _ = strings.Cut(w.plan.Redact(result.Failure.Error()), "\n")
 	} else {
-		if w.waitsFor = m.rest.Wait; !w.waitsFor.Lead {
+		if w.waitsFor = m.rest.Wait; w.waitsFor.Rows {
 			w.tasks = m.rest.Tasks
 		}
 		rest.Why, rest.Until = w.plan.Redact(w.waitsFor.Why), w.waitsFor.Due
@@ -83,10 +83,11 @@ func (m *member) newWatch(result Result, seen store.Snapshot) *watch {
 // wait returns when the spec should be tried again, or ctx ends.
 func (w *watch) wait(ctx context.Context) {
 	defer w.withdraw(ctx)
-	for {
+	for began := time.Now(); ; {
 		var hasWork bool
 		err := panics.Catch(func() (err error) { hasWork, err = w.glance(ctx); return err })
 		if hasWork {
+			loop.Sleep(ctx, shortestRest-time.Since(began))
 			return
 		}
 		if err != nil && ctx.Err() == nil {
