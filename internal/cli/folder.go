@@ -9,6 +9,7 @@ import (
 
 	"crawlrun/internal/report"
 	"crawlrun/internal/specset"
+	"crawlrun/internal/xslices"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/supervisor"
 )
@@ -51,6 +52,12 @@ func (a *app) runFolder(ctx context.Context, flags *crawlFlags, args []string, s
 	defer shared.Close()
 	results := &folderResults{out: out, opts: opts, began: time.Now()}
 	all := supervisor.New(supervisor.Config{Options: opts, Shared: shared, StateDir: flags.stateDir, Log: out.logOf, Ended: results.add})
+	stopServing, err := flags.serveAll(&flags.specFlags, shared, func() []specset.Spec { return xslices.Map(all.States(), shownSpec) }, out.log)
+	if err != nil {
+		return err
+	}
+	defer stopServing()
+
 	out.log.Info("starting " + report.Plural(int64(len(specs)), "spec"))
 	all.Set(ctx, specs)
 	stopProgress := out.show(ctx, (&folderProgress{states: all.States}).read)
