@@ -26,6 +26,9 @@ func (s *Status) Write(w io.Writer) {
 	if !s.NextRun.IsZero() {
 		r.add("next run", s.DescribeNextRun())
 	}
+	if fault := s.Fault(); fault != "" {
+		r.add("error", fault)
+	}
 	r.addAll("waiting", s.Waiting)
 	r.addAll("processes", xslices.Map(s.Processes, describeProcess))
 	r.addAll("last runs", xslices.Map(s.History[:min(len(s.History), shownRuns)], describeRun))
@@ -33,6 +36,9 @@ func (s *Status) Write(w io.Writer) {
 
 // Headline is the state, in words that do not contradict the history.
 func (s *Status) Headline() string {
+	if s.Fault() != "" && s.State != Stopped {
+		return string(Failed)
+	}
 	if s.State == NeverRun && len(s.History) > 0 {
 		return "not run since a reset"
 	}

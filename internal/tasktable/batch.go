@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
 )
 
@@ -301,7 +302,7 @@ func (b *Batches) addOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := b.progress.exec(ctx, add); err != nil {
+	if err := b.progress.exec(sqldb.UserSQL(ctx), add); err != nil {
 		return fmt.Errorf("%s: tasks.add failed: %w", b.plan.tasks.Add.Pos, err)
 	}
 	b.added, b.progress.counted = true, false

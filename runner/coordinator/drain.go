@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"crawlrun/internal/memory"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/internal/tasktable"
@@ -41,6 +42,7 @@ type drainer struct {
 	tally    *tally
 	kept     *keptTally
 	guard    *guard
+	memory   *memory.Budget
 	drained  time.Time
 	// held is how many entries the guard last held back, and wide that they outgrew a group.
 	held int64
@@ -79,7 +81,7 @@ func (d *drainer) drain(ctx context.Context, snap store.Snapshot, next outlook) 
 
 // nextGroup gives the oldest entries of the outbox, as far as the guard releases them.
 func (d *drainer) nextGroup(ctx context.Context, snap store.Snapshot, next outlook) ([]store.Entry, *delivery, error) {
-	limit, maxBytes := groupEntries, int64(groupBytes)
+	limit, maxBytes := groupEntries, int64(d.memory.Portion(groupBytes))
 	if d.wide {
 		limit, maxBytes = heldEntries, heldBytes
 	}

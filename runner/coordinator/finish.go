@@ -67,7 +67,7 @@ func (f *finisher) finish(ctx context.Context, snap store.Snapshot) error {
 	if err := loop.Retry(ctx, f.log, func() error { return f.lease.SetRun(ctx, record.Run(f.plan.Spec.Hash)) }); err != nil {
 		return err
 	}
-	if f.state.unfinished = false; f.state.keepAlive {
+	if f.state.unfinished = false; f.state.keepAlive && !f.state.rests {
 		f.log.Info("the run is over", "pages", run.Counts[runstate.Pages], "items", runstate.Items.Total(run.Counts), "failed", run.Failed, "passed", run.Passed())
 		report.LogVerdict(f.log, record)
 	}

@@ -104,7 +104,7 @@ func (s *sourceSet) database(ctx context.Context) (_ *sqldb.DB, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.db == nil {
-		s.db, err = s.plan.ReadDatabase(ctx)
+		s.db, err = s.store.Shared.ReadDatabase(ctx, s.plan)
 	}
 	return s.db, err
 }
