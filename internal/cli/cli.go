@@ -95,7 +95,8 @@ func (a *app) rootCommand() *cobra.Command {
 
 Exit codes: 0 done; 1 could not run, or stopped by a rule; 2 bad spec or usage;
 3 finished with failures or a failed check; 130 interrupted.`,
-		Example: `  crawlrun init books
+		Example: `  crawlrun learn books.yaml https://books.example/7 title="Knots" price=12.50
+  crawlrun init books
   crawlrun validate books.yaml
   crawlrun try books.yaml
   crawlrun test books.yaml
@@ -106,6 +107,7 @@ Exit codes: 0 done; 1 could not run, or stopped by a rule; 2 bad spec or usage;
 	}
 	root.AddCommand(
 		a.initCommand(),
+		a.learnCommand(),
 		a.tryCommand(),
 		a.runCommand(),
 		a.validateCommand(),

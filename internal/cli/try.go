@@ -64,6 +64,12 @@ accept nor skip the page.`,
 	f.StringVar(&flags.url, "url", "", "the `URL` that FILE was saved from (default the start request's)")
 	f.BoolVar(&flags.all, "all", false, "show every item and link, and whole values")
 	f.BoolVar(&flags.json, "json", false, "print it all as JSON")
+	completePage(cmd)
+	return cmd
+}
+
+// completePage completes a spec, then any file, and --parser.
+func completePage(cmd *cobra.Command) {
 	completeSpec := cmd.ValidArgsFunction
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) == 0 {
@@ -72,7 +78,6 @@ accept nor skip the page.`,
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	_ = cmd.RegisterFlagCompletionFunc("parser", completeParser) // the flag is there
-	return cmd
 }
 
 func completeParser(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
@@ -116,7 +121,7 @@ func (f *tryFlags) target(ctx context.Context, t *trial.Trial, page []string) (t
 		return to, usagef("there is no parser %q; %s", f.parser, suggest.Hint(f.parser, t.Spec.Parsers.Names()))
 	}
 	to.Parser = f.parser
-	if to.URL, to.File, err = f.place(page); err != nil {
+	if to.URL, to.File, err = place(page, f.url, "--url"); err != nil {
 		return to, err
 	}
 	if to.Parent, err = valuesOf("--parent", f.parent, true); err != nil {
@@ -132,9 +137,9 @@ func (f *tryFlags) target(ctx context.Context, t *trial.Trial, page []string) (t
 	return to, err
 }
 
-// place sorts the page argument and --url into a URL and a file.
-func (f *tryFlags) place(page []string) (url, file string, err error) {
-	url = f.url
+// place sorts a page argument, and the address that a flag gives it, into a URL and a file.
+func place(page []string, address, flag string) (url, file string, err error) {
+	url = address
 	for _, arg := range page {
 		switch _, missing := os.Stat(arg); {
 		case missing == nil:
@@ -142,7 +147,7 @@ func (f *tryFlags) place(page []string) (url, file string, err error) {
 		case !strings.Contains(arg, "://"):
 			return "", "", usagef("there is no file %s; a URL begins with https:// or http://", arg)
 		case url != "":
-			return "", "", usagef("--url goes with a file, not with another URL")
+			return "", "", usagef("%s goes with a file, not with another URL", flag)
 		default:
 			url = arg
 		}

@@ -41,21 +41,12 @@ func fieldValue(f induce.Field) specedit.Value {
 	return specedit.Map(keys...)
 }
 
-func keysOf(f induce.Field) (keys []specedit.Pair) {
-	add := func(key string, texts ...string) {
-		if len(texts) > 0 && texts[0] != "" {
-			keys = append(keys, pair(key, specedit.Texts(texts...)))
-		}
-	}
-	add("select", f.Select...)
-	add("remove", f.Remove...)
+func keysOf(f induce.Field) []specedit.Pair {
+	keys := slices.Concat(textKey("select", f.Select...), textKey("remove", f.Remove...))
 	if f.All {
 		keys = append(keys, pair("all", specedit.Word("true")))
 	}
-	add("regex", f.Regex)
-	add("type", string(f.Type))
-	add("format", f.Format)
-	add("locale", f.Locale)
+	keys = slices.Concat(keys, textKey("regex", f.Regex), textKey("type", string(f.Type)), textKey("format", f.Format), textKey("locale", f.Locale))
 	if f.Else != nil {
 		keys = append(keys, pair("else", fieldValue(*f.Else)))
 	}
@@ -78,4 +69,12 @@ func learnable(f schema.Field) induce.Field {
 
 func sources(chain []schema.Selector) []string {
 	return xslices.Map(chain, func(s schema.Selector) string { return s.Value })
+}
+
+// textKey gives a key with its texts, or nothing if there are none.
+func textKey(key string, texts ...string) []specedit.Pair {
+	if len(texts) == 0 || texts[0] == "" {
+		return nil
+	}
+	return []specedit.Pair{pair(key, specedit.Texts(texts...))}
 }

@@ -24,7 +24,10 @@ type Pair struct {
 func Text(s string) Value { return Value{&yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s}} }
 
 // Literal is Text for a key that takes placeholders, such as a URL, in which `${{` is to mean itself.
-func Literal(s string) Value { return Text(strings.ReplaceAll(s, "${{", `${{ "${{" }}`)) }
+func Literal(s string) Value { return Text(Escape(s)) }
+
+// Escape is the text of a Literal.
+func Escape(s string) string { return strings.ReplaceAll(s, "${{", `${{ "${{" }}`) }
 
 // Word is a number, true, false or null.
 func Word(s string) Value {
@@ -116,3 +119,6 @@ func same(a, b *yaml.Node) bool {
 
 // Equal reports whether two values mean the same.
 func (v Value) Equal(other Value) bool { return same(v.node, other.node) }
+
+// String is the value on one line.
+func (v Value) String() string { return inline(v.node, false) }

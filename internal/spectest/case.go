@@ -66,7 +66,7 @@ func (c *testCase) locate(spec *schema.Spec, diags *schema.Diagnostics) {
 	holder := cmp.Or(src.Pos.File, spec.Path)
 	c.base = newFiles(holder, spec.DirOf(src.Pos), c.name, src.File.Value, src.Expect.Value)
 	if c.own = c.base; holder != spec.Path {
-		name := stemOf(strings.TrimSuffix(c.base.expect, expectSuffix) + ".json")
+		name := stemOf(strings.TrimSuffix(c.base.expect, ExpectSuffix) + ".json")
 		c.own = newFiles(spec.Path, spec.Dir, name, "", "")
 	}
 	for _, path := range []schema.Text{src.File, src.Expect} {
@@ -75,7 +75,7 @@ func (c *testCase) locate(spec *schema.Spec, diags *schema.Diagnostics) {
 		}
 	}
 	if src.File.IsSet() && filepath.Clean(src.File.Value) == c.base.expect {
-		diags.Errorf(src.File.Pos, "the saved response and `expect` are the same file; end the name of `expect` in %s", expectSuffix)
+		diags.Errorf(src.File.Pos, "the saved response and `expect` are the same file; end the name of `expect` in %s", ExpectSuffix)
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 	"crawlrun/internal/atomicfile"
 )
 
-const expectSuffix = ".expect.json"
+// ExpectSuffix ends the name of an expectation.
+const ExpectSuffix = ".expect.json"
 
 // extensions are those of a recording whose test names no file.
 var extensions = []string{".html", ".json", ".xml", ".txt"}
@@ -26,7 +27,7 @@ type files struct {
 
 func newFiles(spec, dir, test, named, expect string) *files {
 	stem := filepath.Join(Folder(spec), slug(test))
-	return &files{spec: spec, dir: dir, stem: stem, named: named, expect: filepath.Clean(cmp.Or(expect, stem+expectSuffix))}
+	return &files{spec: spec, dir: dir, stem: stem, named: named, expect: filepath.Clean(cmp.Or(expect, stem+ExpectSuffix))}
 }
 
 func stemOf(path string) string {

@@ -121,17 +121,9 @@ func IsRecording(path string) bool {
 	return err == nil && m.Recorded
 }
 
-// Extension is that of the saved page's name if its content type follows from it, and otherwise .txt.
-func (s *Saved) Extension() string {
-	_, subtype, _ := strings.Cut(s.impliedType(), "/")
-	return "." + cmp.Or(subtype, "txt")
-}
-
-func (s *Saved) impliedType() string { return contentTypes[strings.ToLower(filepath.Ext(s.Path))] }
-
 func (s *Saved) meta() (m meta, err error) {
 	if s.Meta == nil {
-		if kind := s.impliedType(); kind != "" {
+		if kind := contentTypes[strings.ToLower(filepath.Ext(s.Path))]; kind != "" {
 			m.Headers = map[string]string{"Content-Type": kind}
 		}
 		return m, nil

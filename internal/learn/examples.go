@@ -1,0 +1,165 @@
+package learn
+
+import (
+	"maps"
+	"slices"
+
+	"crawlrun/internal/induce"
+	"crawlrun/internal/xslices"
+)
+
+// An example is a value that binds a field, and the page that it is on.
+type example struct {
+	induce.Example
+	page *page
+	// row is the index in page.rows.
+	row int
+}
+
+// untyped gives a typed value as plain text.
+func untyped(v any) any {
+	switch v := v.(type) {
+	case induce.Typed:
+		return string(v)
+	case []any:
+		return xslices.Map(v, untyped)
+	}
+	return v
+}
+
+func (r typedRow) wants() map[string]any {
+	wants := map[string]any{}
+	for name, texts := range r {
+		wants[name] = want(texts)
+	}
+	return wants
+}
+
+// expected gives the rows of an item that a page's test had before this call.
+func (p *page) expected(item string) []map[string]any {
+	if p.before == nil {
+		return nil
+	}
+	return rowsOf(p.before.Want, item)
+}
+
+// holds reports whether a value is anywhere in a scope.
+func holds(scope induce.Scope, want any) bool {
+	if list, ok := want.([]any); ok {
+		return !slices.ContainsFunc(list, func(v any) bool { return !holds(scope, v) })
+	}
+	return want == nil || len(scope.Find(want)) > 0
+}
+
+// locate gives the index of the first row that has the most of some values, or -1 if it is one of several and has none.
+func (p *page) locate(values map[string]any) int {
+	if len(p.rows) == 1 {
+		return 0
+	}
+	wants := filter(slices.Collect(maps.Values(values)), func(v any) bool { return v != nil })
+	return best(p.rows, func(row induce.Scope) int { return len(filter(wants, func(v any) bool { return holds(row, v) })) })
+}
+
+// best gives the index of the first member with the highest score, or -1 if none scores above 0.
+func best[T any](all []T, score func(T) int) int {
+	at, most := -1, 0
+	for i, v := range all {
+		if n := score(v); n > most {
+			at, most = i, n
+		}
+	}
+	return at
+}
+
+// bindings gives the values that bind on a page, by row and then by field.
+func (p *page) bindings(item string) map[int]map[string]any {
+	byRow := map[int]map[string]any{}
+	add := func(row int, values map[string]any) {
+		if row >= 0 && row < len(p.rows) {
+			byRow[row] = merge(byRow[row], values)
+		}
+	}
+	expected := p.expected(item)
+	for i, row := range expected {
+		own := maps.Clone(row)
+		maps.DeleteFunc(own, func(name string, _ any) bool { return p.note.Written[name] != "" })
+		// Rows that give no item, such as headers, put the two lists out of step.
+		if len(own) > 0 && len(expected) != len(p.rows) {
+			i = p.locate(row)
+		}
+		add(i, own)
+	}
+	for _, row := range p.note.Typed {
+		add(p.locate(row.wants()), row.wants())
+	}
+	return byRow
+}
+
+func merge(under, over map[string]any) map[string]any {
+	both := map[string]any{}
+	maps.Copy(both, under)
+	maps.Copy(both, over)
+	return both
+}
+
+// examples gives what binds each field of the target, on all pages.
+func (l *lesson) examples() map[string][]example {
+	byField := map[string][]example{}
+	for _, p := range l.examplePages() {
+		rows := p.bindings(l.target.item)
+		for _, row := range slices.Sorted(maps.Keys(rows)) {
+			for name, want := range rows[row] {
+				byField[name] = append(byField[name], example{induce.Example{Scope: p.rows[row], Want: want}, p, row})
+			}
+		}
+	}
+	return byField
+}
+
+// takeValues notes the typed values that are on the page, and reports the others. It gives the names of the first kind.
+func (l *lesson) takeValues(p *page) (names []string) {
+	all := typedRow{}
+	for _, v := range l.Values {
+		all[v.Name] = v.Texts
+	}
+	at := p.locate(all.wants())
+	scope, where := p.sample.Whole(), "on the page"
+	if len(l.target.Each) > 0 && at >= 0 {
+		scope, where = p.rows[at], "in the row that has the other values"
+	}
+	taken := typedRow{}
+	for _, v := range l.Values {
+		missing := filter(v.Texts, func(text string) bool { return !holds(scope, induce.Typed(text)) })
+		switch {
+		case len(missing) > 0:
+			l.report.fail("%s: %s is nowhere %s", v.Name, show(missing[0]), where)
+			answer := induce.Learn(induce.Question{Name: v.Name, Examples: []induce.Example{{Scope: scope, Want: induce.Typed(missing[0])}}})
+			if len(answer.Absent) > 0 && len(answer.Absent[0].Nearest) > 0 {
+				l.report.detail("nearest: %s", showAll(answer.Absent[0].Nearest))
+			}
+		case at < 0:
+			l.report.fail("%s: no row of `each: %s` has the values; give one that is in a row, or use --rows to find other rows", v.Name, l.target.each())
+		default:
+			taken[v.Name], names = append([]string{}, v.Texts...), append(names, v.Name)
+			p.note.Written[v.Name] = digest(p.expected(l.target.item), v.Name)
+		}
+	}
+	if i := slices.IndexFunc(p.note.Typed, func(row typedRow) bool { return p.locate(row.wants()) == at }); i >= 0 {
+		maps.Copy(p.note.Typed[i], taken)
+	} else {
+		p.note.Typed = append(p.note.Typed, taken)
+	}
+	return names
+}
+
+// dropGone forgets the values that were typed for a page, and that it no longer has now that it is fetched again.
+func (l *lesson) dropGone(p *page) {
+	for _, row := range p.note.Typed {
+		for _, name := range slices.Sorted(maps.Keys(row)) {
+			if v := want(row[name]); !holds(p.sample.Whole(), v) {
+				delete(row, name)
+				l.report.say("note", "%s: the page no longer has %s, so that is no longer an example", name, show(v))
+			}
+		}
+	}
+}

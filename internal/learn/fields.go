@@ -1,0 +1,216 @@
+package learn
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"crawlrun/extract"
+	"crawlrun/internal/induce"
+	"crawlrun/internal/selector"
+	"crawlrun/internal/specedit"
+	"crawlrun/internal/xslices"
+	"crawlrun/schema"
+)
+
+// learnFields learns the fields that were named, and those of learn's own that would fail the given page.
+func (l *lesson) learnFields(given *page) error {
+	for _, p := range l.examplePages() {
+		p.note = l.notes.item(p.expect, l.target.item, p.expected(l.target.item))
+		p.rows = l.target.rowsIn(p.sample)
+	}
+	if given.isRefetched() {
+		l.dropGone(given)
+	}
+	names := l.takeValues(given)
+	if len(names) == 0 && len(l.Values) > 0 {
+		return errNothingLearnt
+	}
+	for _, f := range l.target.Fields {
+		if name := f.Name.Value; !slices.Contains(names, name) && l.isOwn(name) && (f.Value.Invalid == "missing" || given.trouble(learnable(f.Value)) != nil) {
+			names = append(names, name)
+		}
+	}
+	examples := l.examples()
+	for _, name := range names {
+		if err := l.learnField(name, examples[name]); err != nil {
+			return err
+		}
+	}
+	if len(l.target.Fields)+len(l.learnt) == 0 {
+		l.report.fail("the item has no field yet; begin with a page that has a value")
+		return errNothingLearnt
+	}
+	return nil
+}
+
+// isOwn reports whether a field is as learn wrote it.
+func (l *lesson) isOwn(name string) bool {
+	f := l.target.field(name)
+	return f != nil && isLearnable(*f) && l.notes.Fields[l.target.fieldPath(name).String()] == learnable(*f).String()
+}
+
+// isLearnable is false if a field's value depends on keys that learn never writes.
+func isLearnable(f schema.Field) bool {
+	return !f.Expr.IsSet() && !f.Until.IsSet() && !f.Zone.IsSet() && len(f.Fields) == 0 && len(f.Format) < 2
+}
+
+func (l *lesson) learnField(name string, examples []example) error {
+	old := l.target.field(name)
+	examples = filter(examples, func(e example) bool {
+		// A value that an expr computes, or that a new recording has lost, cannot lead to a selector.
+		return e.page.given || holds(e.Scope, e.Want) || old != nil && !isLearnable(*old)
+	})
+	switch {
+	case old != nil && !l.isOwn(name) && !slices.ContainsFunc(examples, func(e example) bool { return !l.gives(*old, name, e) }):
+		l.report.say("kept", "%s: it is right on %s", name, count(len(examples), "example"))
+		return nil
+	case old != nil && len(old.Select) == 0:
+		l.report.fail("%s: it does not give the value, and has no `select` to learn; change it on line %d", name, old.Pos.Line)
+		return nil
+	case !slices.ContainsFunc(examples, func(e example) bool { return e.Want != nil }):
+		l.report.say("note", "%s: no example has a value yet, so there is nothing to learn it from", name)
+		return nil
+	}
+	answer, kept := l.ask(name, old, examples)
+	chosen, trouble := l.choose(answer)
+	if chosen == nil {
+		l.report.fail("%s: no selector gives the values of its %s", name, count(len(examples), "example"))
+		return nil
+	}
+	if err := l.write(name, old, *chosen, kept, trouble); err != nil {
+		return err
+	}
+	l.explain(name, *chosen, answer, examples)
+	return nil
+}
+
+// gives reports whether a field of the spec, as it was, is right on an example.
+func (l *lesson) gives(f schema.Field, name string, e example) bool {
+	if lone, err := extract.CompileField(f); err == nil {
+		got, err := e.page.sample.Read(lone, e.Node)
+		return err == nil && induce.Same(e.Want, got)
+	}
+	// It reads vars or other fields, so only the whole parser can tell.
+	return slices.ContainsFunc(e.page.items, func(item extract.Item) bool {
+		got, has := item.Get(name)
+		return item.Name == l.target.item && has && induce.Same(e.Want, got)
+	})
+}
+
+// ask tries a person's field with a new `select` first, so that its other keys stay. kept says that this is the answer.
+func (l *lesson) ask(name string, old *schema.Field, examples []example) (answer induce.Answer, kept bool) {
+	q := induce.Question{Name: name, Examples: xslices.Map(examples, func(e example) induce.Example { return e.Example })}
+	if old != nil && !l.isOwn(name) {
+		q.Keep = old
+		if answer = induce.Learn(q); len(answer.Candidates) > 0 || !isLearnable(*old) {
+			answer.Closest = nil
+			return answer, true
+		}
+	}
+	q.Keep = nil
+	answer = induce.Learn(q)
+	if old != nil && !l.isOwn(name) {
+		answer.Closest = nil // what a person wrote gives way only to what is right
+	}
+	return answer, false
+}
+
+// choose gives the best candidate that fails no page. If each fails one, it gives the best, and its trouble.
+func (l *lesson) choose(answer induce.Answer) (chosen *induce.Field, trouble error) {
+	candidates := answer.Candidates
+	if len(candidates) == 0 && answer.Closest != nil {
+		candidates = []induce.Candidate{*answer.Closest}
+	}
+	for i, c := range candidates {
+		var err error
+		for _, p := range l.examplePages() {
+			err = cmp.Or(err, p.trouble(c.Field))
+		}
+		if err == nil {
+			return &c.Field, nil
+		}
+		if i == 0 {
+			chosen, trouble = &c.Field, err
+		}
+	}
+	return chosen, trouble
+}
+
+// trouble gives the error with which a field would fail the page, if any.
+func (p *page) trouble(f induce.Field) error {
+	first, err := selector.Compile(f.Select[0])
+	if err != nil {
+		return err
+	}
+	for _, row := range p.rows {
+		if _, err := row.Read(f); err != nil && !(selector.Chain{first}).IsHeaderRow(row.Node) {
+			return fmt.Errorf("in %s, %w", p.name, err)
+		}
+	}
+	return nil
+}
+
+func (l *lesson) write(name string, old *schema.Field, f induce.Field, kept bool, trouble error) (err error) {
+	path, own := l.target.fieldPath(name), old == nil || l.isOwn(name)
+	if l.learnt = append(l.learnt, name); kept {
+		l.report.wrote(name+".select", specedit.Texts(f.Select...))
+		return l.doc.Set(path.To("select"), specedit.Texts(f.Select...))
+	}
+	if own && old != nil && old.Default == nil && !old.Required && !old.Hidden {
+		err = l.doc.Set(path, fieldValue(f)) // back to the short form, if that will do
+	} else {
+		err = WriteField(l.doc, path, old, f)
+	}
+	l.notes.Fields[path.String()] = f.String()
+	if own && old != nil && learnable(*old).String() == f.String() {
+		l.report.say("kept", "%s: %s", name, fieldValue(f))
+	} else {
+		l.report.wrote(name, fieldValue(f))
+	}
+	if trouble != nil && f.Type != "" {
+		l.report.detail("it has `invalid: missing`, since %v; give its value for that page", trouble)
+		return cmp.Or(err, l.doc.Set(path.To("invalid"), specedit.Text("missing")))
+	}
+	if own || f.Type == "" {
+		err = cmp.Or(err, l.doc.Remove(path.To("invalid")))
+	}
+	return err
+}
+
+// explain says where the chosen field is wrong, or which others would do as well.
+func (l *lesson) explain(name string, chosen induce.Field, answer induce.Answer, examples []example) {
+	if len(answer.Candidates) == 0 {
+		l.report.fail("%s: no selector gives the values of all %s, so that is the closest", name, count(len(examples), "example"))
+		for _, i := range answer.Misses {
+			got, _ := examples[i].Read(chosen) // an error is shown as nothing, and by the test
+			l.report.detail("in %s it gives %s, not %s", examples[i].page.name, show(got), show(examples[i].Want))
+		}
+		l.report.detail("if a value was mistyped, give that page again")
+		return
+	}
+	const most = 2
+	rivals := filter(answer.Rivals, func(c induce.Candidate) bool { return c.String() != chosen.String() })
+	for _, rival := range rivals[:min(len(rivals), most)] {
+		l.report.detail("also fits: %s, %s", fieldValue(rival.Field), l.contrast(chosen, rival.Field))
+		l.report.open = true
+	}
+}
+
+// contrast says what a rival gives where it parts from the chosen field, in the rows that the tests have.
+func (l *lesson) contrast(chosen, rival induce.Field) string {
+	var agreed any
+	for _, p := range l.examplePages() {
+		for _, row := range p.rows {
+			ours, err := row.Read(chosen)
+			theirs, rivalErr := row.Read(rival)
+			if err == nil && rivalErr == nil && show(ours) != show(theirs) {
+				return "which in " + p.name + " gives " + show(theirs) + " in place of " + show(ours)
+			}
+			if agreed == nil || p.given && len(p.rows) == 1 && theirs != nil {
+				agreed = theirs
+			}
+		}
+	}
+	return "which gives " + show(agreed) + " too"
+}
