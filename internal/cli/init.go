@@ -36,6 +36,7 @@ func (a *app) writeStarter(name string) error {
 Next:
   crawlrun try SPEC        see how the first page is read
   crawlrun run SPEC        crawl the saved site, and print its items
+  crawlrun learn --help    add fields by showing their values
   crawlrun validate SPEC   check the spec after each edit
   crawlrun test SPEC       check it against the saved pages`
 	for line := range strings.SplitSeq(strings.ReplaceAll(next, "SPEC", files[0].Path), "\n") {
