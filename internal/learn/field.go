@@ -46,7 +46,7 @@ func keysOf(f induce.Field) []specedit.Pair {
 	if f.All {
 		keys = append(keys, pair("all", specedit.Word("true")))
 	}
-	keys = slices.Concat(keys, textKey("regex", f.Regex), textKey("type", string(f.Type)), textKey("format", f.Format), textKey("locale", f.Locale))
+	keys = slices.Concat(keys, textKey("expr", f.Expr), textKey("regex", f.Regex), textKey("type", string(f.Type)), textKey("format", f.Format), textKey("locale", f.Locale))
 	if f.Else != nil {
 		keys = append(keys, pair("else", fieldValue(*f.Else)))
 	}
@@ -57,7 +57,7 @@ func pair(key string, v specedit.Value) specedit.Pair { return specedit.Pair{Key
 
 // learnable gives the keys of a spec's field that can be learnt.
 func learnable(f schema.Field) induce.Field {
-	keys := induce.Field{Select: sources(f.Select), Remove: sources(f.Remove), All: f.All, Regex: f.Regex.Value, Type: f.Type, Locale: f.Locale.Value}
+	keys := induce.Field{Select: sources(f.Select), Remove: sources(f.Remove), All: f.All, Expr: f.Expr.Value, Regex: f.Regex.Value, Type: f.Type, Locale: f.Locale.Value}
 	if len(f.Format) > 0 {
 		keys.Format = f.Format[0].Value
 	}

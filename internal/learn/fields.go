@@ -52,7 +52,7 @@ func (l *lesson) isOwn(name string) bool {
 
 // isLearnable is false if a field's value depends on keys that learn never writes.
 func isLearnable(f schema.Field) bool {
-	return !f.Expr.IsSet() && !f.Until.IsSet() && !f.Zone.IsSet() && len(f.Fields) == 0 && len(f.Format) < 2
+	return (!f.Expr.IsSet() || f.Expr.Value == "url") && !f.Until.IsSet() && !f.Zone.IsSet() && len(f.Fields) == 0 && len(f.Format) < 2
 }
 
 func (l *lesson) learnField(name string, examples []example) error {
@@ -65,7 +65,7 @@ func (l *lesson) learnField(name string, examples []example) error {
 	case old != nil && !l.isOwn(name) && !slices.ContainsFunc(examples, func(e example) bool { return !l.gives(*old, name, e) }):
 		l.report.say("kept", "%s: it is right on %s", name, count(len(examples), "example"))
 		return nil
-	case old != nil && len(old.Select) == 0:
+	case old != nil && len(old.Select) == 0 && !isLearnable(*old):
 		l.report.fail("%s: it does not give the value, and has no `select` to learn; change it on line %d", name, old.Pos.Line)
 		return nil
 	case !slices.ContainsFunc(examples, func(e example) bool { return e.Want != nil }):
@@ -101,7 +101,7 @@ func (l *lesson) gives(f schema.Field, name string, e example) bool {
 // ask tries a person's field with a new `select` first, so that its other keys stay. kept says that this is the answer.
 func (l *lesson) ask(name string, old *schema.Field, examples []example) (answer induce.Answer, kept bool) {
 	q := induce.Question{Name: name, Examples: xslices.Map(examples, func(e example) induce.Example { return e.Example })}
-	if old != nil && !l.isOwn(name) {
+	if old != nil && !l.isOwn(name) && len(old.Select) > 0 {
 		q.Keep = old
 		if answer = induce.Learn(q); len(answer.Candidates) > 0 || !isLearnable(*old) {
 			answer.Closest = nil
@@ -139,12 +139,16 @@ func (l *lesson) choose(answer induce.Answer) (chosen *induce.Field, trouble err
 
 // trouble gives the error with which a field would fail the page, if any.
 func (p *page) trouble(f induce.Field) error {
-	first, err := selector.Compile(f.Select[0])
-	if err != nil {
-		return err
+	var chain selector.Chain
+	for _, step := range f.Select {
+		compiled, err := selector.Compile(step)
+		if err != nil {
+			return err
+		}
+		chain = append(chain, compiled)
 	}
 	for _, row := range p.rows {
-		if _, err := row.Read(f); err != nil && !(selector.Chain{first}).IsHeaderRow(row.Node) {
+		if _, err := row.Read(f); err != nil && (chain == nil || !chain.IsHeaderRow(row.Node)) {
 			return fmt.Errorf("in %s, %w", p.name, err)
 		}
 	}
