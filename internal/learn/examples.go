@@ -27,6 +27,24 @@ func untyped(v any) any {
 	return v
 }
 
+func isList(v any) bool {
+	_, ok := v.([]any)
+	return ok
+}
+
+// inList takes one typed value as a list of one, since the command line cannot tell the two apart.
+func inList(want any) any {
+	if _, typed := want.(induce.Typed); typed {
+		return []any{want}
+	}
+	return want
+}
+
+// same reports whether a field's value is the one that is wanted.
+func same(want, got any) bool {
+	return induce.Same(want, got) || isList(got) && induce.Same(inList(want), got)
+}
+
 func (r typedRow) wants() map[string]any {
 	wants := map[string]any{}
 	for name, texts := range r {

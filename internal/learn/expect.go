@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"crawlrun/internal/induce"
+	"crawlrun/extract"
 	"crawlrun/internal/spectest"
 	"crawlrun/internal/trial"
 	"crawlrun/internal/value"
@@ -85,7 +85,7 @@ func (l *lesson) expectation(p *page, after *spectest.Snapshot) map[string]any {
 		}
 	}
 	for at, values := range p.bindings(item) {
-		p.impose(rows, at, values)
+		p.impose(rows, got, filter(after.Items, func(it extract.Item) bool { return it.Name == item }), at, values)
 	}
 	fields := slices.Collect(maps.Keys(p.note.Written))
 	if len(rows) > 0 {
@@ -112,23 +112,24 @@ func (p *page) isVouchedFor(item string) bool {
 }
 
 // impose puts the values that bind a row of the page into the expected rows, so that the test fails if the spec does not give them.
-func (p *page) impose(rows []map[string]any, at int, values map[string]any) {
+// items and got are the rows that it gives, with their own types and as JSON.
+func (p *page) impose(rows, got []map[string]any, items []extract.Item, at int, values map[string]any) {
 	if len(rows) != len(p.rows) {
-		at = best(rows, func(row map[string]any) (agreed int) {
-			for field, want := range values {
-				if induce.Same(want, row[field]) {
-					agreed++
-				}
-			}
-			return agreed + 1
+		at = best(rows, func(row map[string]any) int {
+			return 1 + len(filter(slices.Collect(maps.Keys(values)), func(field string) bool { return same(values[field], row[field]) }))
 		})
 	}
 	if at < 0 {
 		return
 	}
 	for field, want := range values {
-		if got, has := rows[at][field]; has && !induce.Same(want, got) {
-			rows[at][field] = untyped(want)
+		if expected, has := rows[at][field]; !has || same(want, expected) {
+			continue
+		}
+		if rows[at][field] = untyped(want); len(items) == len(rows) {
+			if v, _ := items[at].Get(field); same(want, v) {
+				rows[at][field] = got[at][field]
+			}
 		}
 	}
 }

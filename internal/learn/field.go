@@ -16,7 +16,7 @@ func WriteField(doc *specedit.Doc, path specedit.Path, old *schema.Field, f indu
 	if old == nil {
 		return doc.Set(path, fieldValue(f))
 	}
-	was := learnable(*old)
+	was := Learnable(*old)
 	before, after := keysOf(was), keysOf(f)
 	var err error
 	for _, key := range before {
@@ -55,14 +55,14 @@ func keysOf(f induce.Field) []specedit.Pair {
 
 func pair(key string, v specedit.Value) specedit.Pair { return specedit.Pair{Key: key, Value: v} }
 
-// learnable gives the keys of a spec's field that can be learnt.
-func learnable(f schema.Field) induce.Field {
+// Learnable gives the keys of a spec's field that can be learnt.
+func Learnable(f schema.Field) induce.Field {
 	keys := induce.Field{Select: sources(f.Select), Remove: sources(f.Remove), All: f.All, Expr: f.Expr.Value, Regex: f.Regex.Value, Type: f.Type, Locale: f.Locale.Value}
 	if len(f.Format) > 0 {
 		keys.Format = f.Format[0].Value
 	}
 	if f.Else != nil {
-		keys.Else = new(learnable(*f.Else))
+		keys.Else = new(Learnable(*f.Else))
 	}
 	return keys
 }

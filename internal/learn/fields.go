@@ -27,7 +27,7 @@ func (l *lesson) learnFields(given *page) error {
 		return errNothingLearnt
 	}
 	for _, f := range l.target.Fields {
-		if name := f.Name.Value; !slices.Contains(names, name) && l.isOwn(name) && (f.Value.Invalid == "missing" || given.trouble(learnable(f.Value)) != nil) {
+		if name := f.Name.Value; !slices.Contains(names, name) && l.isOwn(name) && (f.Value.Invalid == "missing" || given.trouble(Learnable(f.Value)) != nil) {
 			names = append(names, name)
 		}
 	}
@@ -47,7 +47,7 @@ func (l *lesson) learnFields(given *page) error {
 // isOwn reports whether a field is as learn wrote it.
 func (l *lesson) isOwn(name string) bool {
 	f := l.target.field(name)
-	return f != nil && isLearnable(*f) && l.notes.Fields[l.target.fieldPath(name).String()] == learnable(*f).String()
+	return f != nil && isLearnable(*f) && l.notes.Fields[l.target.fieldPath(name).String()] == Learnable(*f).String()
 }
 
 // isLearnable is false if a field's value depends on keys that learn never writes.
@@ -61,6 +61,11 @@ func (l *lesson) learnField(name string, examples []example) error {
 		// A value that an expr computes, or that a new recording has lost, cannot lead to a selector.
 		return e.page.given || holds(e.Scope, e.Want) || old != nil && !isLearnable(*old)
 	})
+	if old != nil && old.All && !l.isOwn(name) || slices.ContainsFunc(examples, func(e example) bool { return isList(e.Want) }) {
+		for i, e := range examples {
+			examples[i].Want = inList(e.Want)
+		}
+	}
 	switch {
 	case old != nil && !l.isOwn(name) && !slices.ContainsFunc(examples, func(e example) bool { return !l.gives(*old, name, e) }):
 		l.report.say("kept", "%s: it is right on %s", name, count(len(examples), "example"))
@@ -89,12 +94,12 @@ func (l *lesson) learnField(name string, examples []example) error {
 func (l *lesson) gives(f schema.Field, name string, e example) bool {
 	if lone, err := extract.CompileField(f); err == nil {
 		got, err := e.page.sample.Read(lone, e.Node)
-		return err == nil && induce.Same(e.Want, got)
+		return err == nil && same(e.Want, got)
 	}
 	// It reads vars or other fields, so only the whole parser can tell.
 	return slices.ContainsFunc(e.page.items, func(item extract.Item) bool {
 		got, has := item.Get(name)
-		return item.Name == l.target.item && has && induce.Same(e.Want, got)
+		return item.Name == l.target.item && has && same(e.Want, got)
 	})
 }
 
@@ -167,7 +172,7 @@ func (l *lesson) write(name string, old *schema.Field, f induce.Field, kept bool
 		err = WriteField(l.doc, path, old, f)
 	}
 	l.notes.Fields[path.String()] = f.String()
-	if own && old != nil && learnable(*old).String() == f.String() {
+	if own && old != nil && Learnable(*old).String() == f.String() {
 		l.report.say("kept", "%s: %s", name, fieldValue(f))
 	} else {
 		l.report.wrote(name, fieldValue(f))

@@ -37,9 +37,14 @@ type Parsed struct {
 
 // Parse runs the request's parser on a response, with tracing on.
 func (t *Trial) Parse(req *request.Request, resp *web.Response) Parsed {
-	return Parsed{req, resp, t.Program.Parse(extract.Input{
-		Request: req, Response: resp, Attempt: 1, Run: t.run, Session: t.Session.Values, Now: t.run.Started, Trace: true,
-	})}
+	in := t.Input(req, resp)
+	in.Trace = true
+	return Parsed{req, resp, t.Program.Parse(in)}
+}
+
+// Input is an attempt at a request, at the trial's time and with its session.
+func (t *Trial) Input(req *request.Request, resp *web.Response) extract.Input {
+	return extract.Input{Request: req, Response: resp, Attempt: 1, Run: t.run, Session: t.Session.Values, Now: t.run.Started}
 }
 
 // Redact returns a copy of a value with its secrets hidden, at any depth.
