@@ -37,7 +37,7 @@ func (l *lesson) reviseTests(ctx context.Context) (files []file, err error) {
 		}
 		want := l.expectation(p, after)
 		l.reportTest(p, after, want)
-		if (p.given || after.Want != nil) && !spectest.Equal(after.Want, want) {
+		if after.Want == nil && p.given || after.Want != nil && !spectest.Equal(after.Want, want) {
 			files = append(files, file{after.Expect, after.Encode(want)})
 		}
 	}
