@@ -44,7 +44,7 @@ func (d Design) Apply(page string) string {
 }
 
 func toCards(body *goquery.Selection) {
-	for _, table := range body.Find("table:has(> thead th)").EachIter() {
+	for _, table := range body.Find("thead").Parent().EachIter() {
 		headers := table.ChildrenFiltered("thead").Remove().Find("th")
 		for _, row := range table.ChildrenFiltered("tbody").Children().EachIter() {
 			for i, cell := range row.Children().EachIter() {

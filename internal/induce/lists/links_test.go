@@ -11,7 +11,7 @@ func TestLinks(t *testing.T) {
 		{"only in the popular box", menu + popular + repeat(1, 5, card), "/item/52", `.card a[href*="/item/"]`},
 		{"other links in each row", menu + "<ul>" + repeat(1, 5, rich) + "</ul>", "/item/3", `h3 a[href*="/item/"]`},
 		{"names and no numbers", menu + "<main>" + repeat(1, 5, `<article><h2><a href="/a-kettle-of-#">Kettle</a></h2><p>It boils.</p></article>`) + "</main>", "/the-best-pan", "h2 a"},
-		{"a column", `<table id="stock">` + repeat(1, 5, `<tr><td><a href="/show?maker=#">Maker</a><td><a href="/show?item=#">Kettle</a>`) + "</table>", "/show?item=8", `#stock a[href*="/show?item="]`},
+		{"a column", `<table id="stock">` + repeat(1, 5, `<tr><td><a href="/show?maker=#">Maker</a><td><a href="/show?item=#">Kettle</a>`) + "</table>", "/show?item=8", `a[href*="/show?item="]`},
 		{"JSON", `{"self":"/list","items":[` + repeat(1, 5, `{"photo":"/img/#.png","url":"/item/#"},`) + `]}`, "/item/8", "$.items[*].url"},
 		{"a feed", `<?xml version="1.0"?><rss><channel><link>https://shop.example/</link>` + repeat(1, 5, `<item><link>https://shop.example/item/#</link></item>`) + `</channel></rss>`, "/item/8", "item link"},
 	} {

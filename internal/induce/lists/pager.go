@@ -211,7 +211,7 @@ func (p pagerFinder) named(link *html.Node, mark induce.Name, cost int) (found [
 func (p pagerFinder) inside(holder *html.Node, inner induce.Name) (names []induce.Name) {
 	for up, e := 0, holder; up < maxAncestors && isElement(e) && e.Data != "body"; up, e = up+1, e.Parent {
 		for _, outer := range sharedNames([]*html.Node{e}) {
-			if outer.CSS == e.Data && e.Data != "nav" {
+			if outer.CSS == e.Data && e.Data != "nav" && e.Data != "main" || induce.IsGenerated(outer.CSS[1:]) {
 				outer.Cost += 2 * bareTagCost
 			} else if pagerName.MatchString(outer.CSS) {
 				outer.Cost = 0
