@@ -45,6 +45,7 @@ func (r *router) captionRoutes(p Place) (routes []Route) {
 		routes = append(routes, r.through("label="+c.words, c.cost+costLabel, p)...)
 		routes = append(routes, r.besideCaption(c, p)...)
 	}
+	routes = append(routes, r.byOwnWords(p)...)
 	for _, header := range r.headersOver(p.Element) {
 		cost := costLabel - r.hint.bonus(header)
 		routes = append(routes, r.through("column="+header, cost+costMember, p)...)
@@ -65,6 +66,14 @@ func (r *router) captions(p Place) (found []caption) {
 		if c.cost = c.between*costFarLabel - bonus; !isMarked {
 			if c.cost += costUnmarked; bonus == 0 && !r.proven || strings.ContainsAny(c.words, "0123456789") {
 				c.cost += costUnproven
+			}
+			c.cost += max(0, len(Words(c.words))-3) * costLongLabel
+			if c.node.Parent.DataAtom == atom.A && bonus == 0 {
+				c.cost += 5 * costLongLabel
+			}
+			// A label is most often set apart from the texts around it, as a line of an address is not.
+			if bonus == 0 && !isOnlyContent(c.node) {
+				c.cost += costUnmarked
 			}
 		}
 		found = append(found, c)
@@ -129,7 +138,19 @@ func isMarkedAsLabel(n *html.Node) bool {
 		}
 		// The first of a row's two cells.
 		if n.DataAtom == atom.Td && elementBefore(n) == nil && len(cells(n.Parent)) == 2 {
-			return true
+			return !hasHeaderRow(n.Parent)
+		}
+	}
+	return false
+}
+
+// hasHeaderRow reports whether the table of a row begins with a header over each of several columns.
+func hasHeaderRow(row *html.Node) bool {
+	if row.Parent != nil && row.Parent.Parent != nil {
+		for e := range row.Parent.Parent.Descendants() {
+			if e.DataAtom == atom.Tr {
+				return len(cells(e)) > 1 && isHeaderRow(cells(e), false)
+			}
 		}
 	}
 	return false
@@ -165,7 +186,7 @@ func (r *router) through(first string, cost int, p Place) (routes []Route) {
 		routes = append(routes, Route{Select: []string{first}, Cost: cost})
 	}
 	// A label's value may be a copy, so the place is known in it by its text.
-	inner := newRouter(r.Page.Row(found[0]), r.hint, r.own, r.proven)
+	inner := r.inside(found[0])
 	places := inner.Places()
 	i := slices.IndexFunc(places, func(q Place) bool { return q.Text == p.Text && q.attribute == p.attribute && q.datum == nil })
 	if i < 0 {
@@ -173,7 +194,7 @@ func (r *router) through(first string, cost int, p Place) (routes []Route) {
 	}
 	for _, rest := range cheapest(inner.markupRoutes(places[i]), 6) {
 		if rest.Select[0] != "." {
-			routes = append(routes, Route{Select: append([]string{first}, rest.Select...), Cost: cost + costStep + max(0, rest.Cost-costSibling)})
+			routes = append(routes, Route{Select: append([]string{first}, rest.Select...), Cost: cost + costStep + max(0, rest.Cost-costNoNameInRow)})
 		}
 	}
 	// Where one link is the whole value, another page may have several, as for authors, or plain text.
@@ -200,7 +221,7 @@ func (r *router) besideCaption(c caption, p Place) (routes []Route) {
 	}
 	common := label.Parent
 	add := func(start path, scope *html.Node) {
-		inner := newRouter(r.Page.Row(r.Node.At(scope)), r.hint, r.own, r.proven)
+		inner := r.inside(r.Node.At(scope))
 		for _, rest := range cheapest(inner.markupRoutes(p), 4) {
 			steps := slices.Clone(rest.Select)
 			switch first := steps[0]; {
@@ -213,7 +234,7 @@ func (r *router) besideCaption(c caption, p Place) (routes []Route) {
 			default:
 				steps[0] = start.css + " " + first
 			}
-			routes = append(routes, Route{Select: steps, Cost: c.cost + costContains + start.cost + max(0, rest.Cost-costSibling), target: rest.target})
+			routes = append(routes, Route{Select: steps, Cost: c.cost + costContains + start.cost + max(0, rest.Cost-costNoNameInRow), target: rest.target})
 		}
 	}
 	if holder := p.Element; label.Type == html.ElementNode && holder != common {
@@ -251,6 +272,31 @@ func (r *router) nextText(c caption, p Place) []Route {
 		number++
 	}
 	return []Route{{Select: []string{fmt.Sprintf("%s[%d]", texts, number)}, Cost: c.cost + costNextText + (number-1)*costFarLabel, target: target}}
+}
+
+// byOwnWords leads to a place by words in it that are the template's: a label that is a part of the value, or what all the values share.
+func (r *router) byOwnWords(p Place) (routes []Route) {
+	words, cost := r.shared, costShared
+	if m := inlineLabel.FindStringSubmatch(p.Text[:min(len(p.Text), maxCaptionLength)]); m != nil && strings.HasPrefix(p.Text, m[0]) && !r.own.in(m[1]) {
+		words, cost = strings.TrimSpace(m[0]), costContains
+	}
+	if words == "" || p.attribute != "" || p.Element == r.top || !strings.Contains(p.Text, words) || strings.Contains(words, `"`) {
+		return nil
+	}
+	cost -= r.hint.bonus(words)
+	for _, path := range r.paths(p.Element) {
+		if !path.isNamed && !r.isAnchored {
+			path.cost -= costNoName
+		}
+		switch {
+		case strings.Contains(path.css, "-of-type"):
+		case p.ownText == nil:
+			routes = append(routes, Route{Select: []string{path.css + ":contains(" + CSSString(words) + ")"}, Cost: cost + path.cost, target: p.Element})
+		default:
+			routes = append(routes, Route{Select: []string{path.css, `./text()[contains(., "` + words + `")]`}, Cost: cost + path.cost + costOwnText, target: p.ownText})
+		}
+	}
+	return cheapest(routes, 8)
 }
 
 // headersOver gives the words at the top of the column that an element is in, and in the cell right above it.

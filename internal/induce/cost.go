@@ -18,28 +18,32 @@ const (
 	costGenerated = 70 // .css-1x2y3z, #post-1234
 
 	// How names are joined: see route.go.
-	costStep      = 2  // each step after the first
-	costTagInPath = 5  // a plain tag, beside a better name
-	costNoName    = 30 // a path of plain tags alone
-	costPosition  = 22 // :nth-child(3), or the third text of an element
-	costLast      = 16 // :last-child
-	costSibling   = 10 // h1 + p
-	costOwnText   = 4  // ::text
-	costRemove    = 9  // remove: del
+	costStep        = 2  // each step after the first
+	costTagInPath   = 5  // a plain tag, beside a better name
+	costNoName      = 30 // a path of plain tags alone
+	costNoNameInRow = 13 // such a path, in a row
+	costPosition    = 22 // :nth-of-type(3)
+	costLine        = 13 // the third text of an element
+	costLast        = 16 // :last-child
+	costSibling     = 10 // h1 + p
+	costOwnText     = 4  // ::text
+	costRemove      = 9  // remove: del
 
 	// Words of the page that lead to the value: see caption.go.
-	costLabel    = 5  // label= or column=, for a text that is marked as a label
-	costUnmarked = 10 // for a text that merely stands before the value
-	costUnproven = 22 // for such a text, until it has stood before two different values
-	costFarLabel = 7  // each text between the label and the value
-	costContains = 14 // dt:contains("Weight") + dd
-	costNextText = 24 // the text after a label, by XPath
+	costLabel     = 5  // label= or column=, for a text that is marked as a label
+	costUnmarked  = 10 // for a text that merely stands before the value
+	costUnproven  = 22 // for such a text, until it has stood before two different values
+	costLongLabel = 5  // each word of such a text after the third, and five times that if it is a link
+	costFarLabel  = 7  // each text between the label and the value
+	costContains  = 18 // dt:contains("Weight") + dd
+	costShared    = 24 // td:contains("mpg"), where every value has that word
+	costNextText  = 28 // the text after a label, by XPath
 
 	// Data: see data.go.
 	costSchema = 1  // schema=
 	costNested = 4  // a thing inside another
 	costBlock  = 8  // JSON in a script or an attribute
-	costScript = 18 // js=
+	costScript = 36 // js=
 	costMember = 1  // each step of a JSONPath
 	costFilter = 5  // [?@.name=='Weight']
 	costFirst  = 4  // [0]
@@ -52,9 +56,9 @@ const (
 	costAside   = 20 // a menu, a box of other records, or what is hidden or struck out
 
 	// How the text becomes the value: see reading.go and pattern.go.
-	costConvert     = 2  // each of locale and format, and words that a type drops
+	costConvert     = 2  // a format, or words that a type drops; a locale costs its rank
 	costUntyped     = 30 // a number, date or address that has to stay text
-	costRegex       = 16
+	costRegex       = 20
 	costSign        = 2  // a regex leans on punctuation
 	costWord        = 4  // on a label, or a word in lower case
 	costName        = 12 // on a word that may belong to this record

@@ -119,7 +119,7 @@ func (s Scope) scriptPlaces(text string) (places []Place) {
 	if top == nil {
 		return nil
 	}
-	var names []string
+	var variables, keys []string
 	hits := 0
 	for e := range top.Descendants() {
 		if e.DataAtom != atom.Script || e.FirstChild == nil || strings.Contains(attribute(e, "type"), "json") {
@@ -130,19 +130,24 @@ func (s Scope) scriptPlaces(text string) (places []Place) {
 			hits++
 			before := assignment.FindAllStringSubmatch(code[max(0, at-reach):at+1], -1)
 			for i, m := range slices.Backward(before) {
-				if i == len(before)-1 || m[2] == "=" {
-					names = append(names, m[1])
-				}
 				if m[2] == "=" {
+					variables = append(variables, m[1])
 					break
+				}
+				if i == len(before)-1 {
+					keys = append(keys, m[1])
 				}
 			}
 		}
 	}
-	for _, name := range firstDistinct(names, maxVariables) {
+	for _, name := range firstDistinct(append(variables, keys...), maxVariables) {
+		source := Route{Select: []string{"js=" + name}, Cost: costScript}
+		if !slices.Contains(variables, name) {
+			source.Cost += costNested
+		}
 		// A minifier's names change with each build.
 		if len(name) > 2 {
-			places = s.appendSource(places, Route{Select: []string{"js=" + name}, Cost: costScript})
+			places = s.appendSource(places, source)
 		}
 	}
 	return places

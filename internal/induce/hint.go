@@ -34,6 +34,26 @@ func hasWordOf(set map[string]bool, text string) bool {
 	return slices.ContainsFunc(Words(text), func(word string) bool { return set[word] })
 }
 
+// clues are what a question says about the names and labels that may be trusted.
+type clues struct {
+	hint hint
+	own  ownTexts
+	// proven says that the examples have different values, so that words which fit them all are the template's.
+	proven bool
+	// shared is the longest word that those different values all have, such as a unit.
+	shared string
+}
+
+// sharedWord gives the longest word that is in every text. They must differ.
+func sharedWord(texts []string) (longest string) {
+	for word := range strings.FieldsFuncSeq(texts[0], func(r rune) bool { return !unicode.IsLetter(r) }) {
+		if len(word) > max(1, len(longest)) && !slices.ContainsFunc(texts, func(text string) bool { return len(occurrences(text, word, 1)) == 0 }) {
+			longest = word
+		}
+	}
+	return longest
+}
+
 // A hint is the words of a field's name.
 type hint []string
 

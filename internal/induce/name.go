@@ -63,11 +63,13 @@ var (
 	looksAttributes = wordSet("width align valign color size bgcolor colspan target style")
 )
 
+var tagEscapes = strings.NewReplacer(":", "|", ".", `\.`)
+
 func tagName(e *html.Node) Name {
-	name := Name{CSS: strings.NewReplacer(":", "|", ".", `\.`).Replace(e.Data), Cost: costPlainTag}
+	name := Name{CSS: e.Data, Cost: costPlainTag}
 	switch e.DataAtom {
 	case 0:
-		name.Cost = costClass
+		name = Name{CSS: tagEscapes.Replace(e.Data), Cost: costClass}
 	case atom.H1:
 		name.Cost = costTopHead
 	case atom.Title:

@@ -96,7 +96,7 @@ func (r *router) paths(e *html.Node) (paths []path) {
 	paths = append(paths, r.wholePath(e))
 	for i := range paths {
 		if !paths[i].isNamed && r.isAnchored {
-			paths[i].cost += costSibling
+			paths[i].cost += costNoNameInRow
 		} else if !paths[i].isNamed {
 			paths[i].cost += costNoName
 		}

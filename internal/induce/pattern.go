@@ -83,7 +83,7 @@ func (r *reader) leftOf(before string) []piece {
 			piece{".*" + literal(signs), 2*costSign + costWord})
 	}
 	if word != "" {
-		own := r.wordPiece(word, strings.ContainsAny(signs, ":=/#"))
+		own := r.wordPiece(word, strings.ContainsAny(signs, ":=/#"), false)
 		pieces = append(pieces, piece{own.regex + literal(signs), own.cost})
 	} else if signs == before {
 		pieces = append(pieces, piece{"^" + literal(signs), costSign})
@@ -102,8 +102,12 @@ func (r *reader) rightOf(after string) []piece {
 	if strings.TrimSpace(signs) != "" {
 		pieces = append(pieces, piece{literal(strings.TrimRight(signs, " ")), costSign + costWord})
 	}
+	// What is in brackets is an aside, which other records may lack.
+	if strings.HasSuffix(signs, "(") {
+		pieces = append(pieces, piece{"(?:" + literal(signs) + "|$)", costSign})
+	}
 	if word != "" {
-		own := r.wordPiece(word, strings.HasPrefix(after[len(m[0]):], ":"))
+		own := r.wordPiece(word, strings.HasPrefix(after[len(m[0]):], ":"), true)
 		pieces = append(pieces, piece{literal(signs) + own.regex, own.cost})
 	} else if signs == after {
 		pieces = append(pieces, piece{literal(signs) + "$", costSign + costWord})
@@ -111,7 +115,7 @@ func (r *reader) rightOf(after string) []piece {
 	return pieces
 }
 
-func (r *reader) wordPiece(word string, isLabel bool) piece {
+func (r *reader) wordPiece(word string, isLabel, followsValue bool) piece {
 	first, _ := utf8.DecodeRuneInString(word)
 	switch {
 	case unicode.IsDigit(first):
@@ -120,7 +124,7 @@ func (r *reader) wordPiece(word string, isLabel bool) piece {
 		return piece{word, costWord - bonusHint}
 	case isLabel, !unicode.IsUpper(first):
 		// The word is a plural on this page, and may not be on the next.
-		if len(word) > 3 && !isLabel && strings.HasSuffix(word, "s") {
+		if len(word) > 3 && followsValue && !isLabel && strings.HasSuffix(word, "s") {
 			word += "?"
 		}
 		return piece{word, costWord}

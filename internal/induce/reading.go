@@ -82,20 +82,18 @@ func (r *reader) addNumbers() {
 	}
 	names, locales := r.locales("en de fr")
 	for i, locale := range locales {
-		own := reading{Field{Type: r.kind, Locale: names[i]}, min(i, 1) * costConvert}
+		own := reading{Field{Type: r.kind, Locale: names[i]}, i}
 		r.conversions = append(r.conversions, conversion{own, func(text string) (any, error) { return locale.Decimal(text) }})
 	}
 }
 
 func (r *reader) addDates() {
-	add := func(locale convert.Locale, localeName, formatName string) {
+	add := func(locale convert.Locale, localeName, formatName string, rank int) {
 		dates, own := convert.Dates{Locale: locale}, reading{Field: Field{Type: r.kind, Locale: localeName, Format: formatName}}
 		if format, err := convert.NewFormat(formatName); formatName != "" && err == nil {
 			dates.Formats, own.cost = []convert.Format{format}, costConvert
 		}
-		if localeName != "" {
-			own.cost += costConvert
-		}
+		own.cost += rank
 		r.conversions = append(r.conversions, conversion{own, func(text string) (any, error) {
 			if r.kind == schema.Date {
 				return dates.Date(text, time.Time{})
@@ -107,17 +105,18 @@ func (r *reader) addDates() {
 	names, locales := r.locales("en-US en-GB de fr es it pt nl")
 	for _, format := range []string{"", "loose"} {
 		for i, locale := range locales {
-			add(locale, names[i], format)
+			add(locale, names[i], format, i)
 		}
 	}
 	for _, format := range []string{"%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%b-%y", "%Y%m%d", "unix", "unix_ms"} {
-		add(convert.English, "", format)
+		add(convert.English, "", format, 0)
 	}
 }
 
 var (
 	numberInText = regexp.MustCompile(`-?\d{1,3}(?:[ \x{a0}\x{202f}]\d{3})+(?:[.,]\d+)?\b|-?\d+(?:[.,]\d+)*`)
 	dateInText   = regexp.MustCompile(`\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?\w{0,2}\.? \pL+\.?,? \d{4}|\pL+\.? \d\d?\w{0,2},? \d{4}`)
+	answerInText = regexp.MustCompile(`\pL+$`)
 	timestamp    = regexp.MustCompile(`^1\d{9}(\d{3})?$`)
 	// fraction finds an amount that may have one on another page, though this one is whole.
 	fraction = regexp.MustCompile(`\p{Sc}|\d[.,]00?\b`)
@@ -125,8 +124,10 @@ var (
 	duration = regexp.MustCompile(`^P[\dT]|^\d+:\d\d:\d\d$|\d ?(h|hours?|hrs?|min|mins|minutes?)\b`)
 )
 
-// maxConverted is the length of the longest text in which a number or date is looked for.
-const maxConverted = 300
+// These are the lengths of the longest texts in which a number or date, and a length of time, are looked for.
+const maxConverted, maxDuration = 300, 24
+
+func (r *reader) isNumber() bool { return r.kind == schema.Int || r.kind == schema.Decimal }
 
 // readings lists the ways in which a match gives the value. With quick set, a regex is not worked out, and only its least cost is given.
 func (r *reader) readings(n selector.Node, text string, quick bool) (found []reading) {
@@ -137,7 +138,17 @@ func (r *reader) readings(n selector.Node, text string, quick bool) (found []rea
 		return nil
 	}
 	if r.kind == schema.URL && r.isAddress(n) {
-		found = append(found, reading{Field: Field{Type: schema.URL}})
+		own := reading{Field: Field{Type: schema.URL}}
+		// It is only the first link in the element.
+		if e := n.HTML(); e != nil && e.FirstChild != e.LastChild && attribute(e, "href") == "" {
+			own.cost = costSeveral
+		}
+		found = append(found, own)
+	}
+	if r.isNumber() && len(text) <= maxDuration && strings.ContainsAny(text, "0123456789") && duration.MatchString(text) {
+		if got, err := (convert.Durations{Locale: convert.English}).Seconds(text); err == nil && Same(r.want, got) {
+			found = append(found, reading{Field{Type: schema.Duration}, costConvert})
+		}
 	}
 	if len(text) <= maxConverted && (strings.Contains(text, r.clue) || r.kind != schema.Int && timestamp.MatchString(text)) {
 		found = append(found, r.converted(text, quick)...)
@@ -149,7 +160,7 @@ func (r *reader) readings(n selector.Node, text string, quick bool) (found []rea
 	switch {
 	case text == r.text:
 		found = append(found, reading{cost: untyped})
-	case r.kind != schema.Int && r.kind != schema.Decimal:
+	case !r.isNumber():
 		for _, at := range occurrences(text, r.text, 2) {
 			found = append(found, r.cut(text, at, at+len(r.text), reading{cost: untyped}, quick)...)
 		}
@@ -187,24 +198,20 @@ func (r *reader) converted(text string, quick bool) (found []reading) {
 	if len(r.conversions) == 0 || r.kind != schema.Bool && !strings.ContainsAny(text, "0123456789") {
 		return nil
 	}
-	isNumber := r.kind == schema.Int || r.kind == schema.Decimal
 	for _, own := range r.convert(text, quick) {
-		if own.cost += droppedCost(text, r.text) - r.hint.bonus(text)/2; isNumber && strings.ContainsFunc(text, unicode.IsLetter) {
+		if own.cost += droppedCost(text, r.text) - r.hint.bonus(text)/2; r.isNumber() && strings.ContainsFunc(text, unicode.IsLetter) {
 			own.cost += costConvert
 		}
 		found = append(found, own)
 	}
-	if isNumber && duration.MatchString(text) {
-		if got, err := (convert.Durations{Locale: convert.English}).Seconds(text); err == nil && Same(r.want, got) {
-			found = append(found, reading{Field{Type: schema.Duration}, costConvert})
-		}
-	}
-	if quick && len(found) > 0 || r.kind == schema.Bool {
+	if quick && len(found) > 0 {
 		return found
 	}
 	part := dateInText
-	if isNumber {
+	if r.isNumber() {
 		part = numberInText
+	} else if r.kind == schema.Bool {
+		part = answerInText
 	}
 	for _, at := range part.FindAllStringIndex(text, 8) {
 		if text[at[0]] == '-' && !strings.HasPrefix(r.text, "-") {

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"crawlrun/internal/selector"
 )
 
 // Route is a chain of selectors that may lead to a place.
@@ -27,25 +29,29 @@ const maxRoutes = 90
 
 // Routes proposes ways from the scope to a place, the cheapest first. They have not been run, so the place may be one match of many.
 func (s Scope) Routes(p Place) []Route {
-	return newRouter(s, nil, ownTexts{Words(p.Text)}, false).routes(p)
+	return newRouter(s, clues{own: ownTexts{Words(p.Text)}}).routes(p)
 }
 
 // router proposes the routes in one scope.
 type router struct {
 	Scope
-	top  *html.Node
-	hint hint
-	own  ownTexts
-	// proven says that the examples have different values, so that words which fit them all are the template's.
-	proven bool
+	top *html.Node
+	clues
 	// isAnchored says that the scope is small, as a row or a label's value is, so that a plain tag says enough.
 	isAnchored bool
 	named      map[*html.Node][]Name
 }
 
-func newRouter(s Scope, h hint, own ownTexts, proven bool) *router {
+func newRouter(s Scope, c clues) *router {
 	top := s.Node.HTML()
-	return &router{Scope: s, top: top, hint: h, own: own, proven: proven, isAnchored: top != nil && top.Type != html.DocumentNode, named: map[*html.Node][]Name{}}
+	return &router{Scope: s, top: top, clues: c, isAnchored: top != nil && top.Type != html.DocumentNode, named: map[*html.Node][]Name{}}
+}
+
+// inside gives a router for a part of the scope.
+func (r *router) inside(n selector.Node) *router {
+	inner := newRouter(r.Page.Row(n), r.clues)
+	inner.named = r.named
+	return inner
 }
 
 func (r *router) routes(p Place) []Route {
@@ -79,6 +85,13 @@ func (r *router) markupRoutes(p Place) (routes []Route) {
 		for _, path := range r.paths(e) {
 			for _, end := range endings {
 				route := Route{Select: end.after(path.css), Cost: path.cost - max(path.bonus, end.bonus) + end.cost + wrappers, target: cmp.Or(p.ownText, e)}
+				if end.isName && path.css == tagName(e).CSS {
+					route.Select, route.Cost = end.after(""), costAttribute-end.bonus
+				}
+				if e == r.top && wrappers > 0 {
+					// Other rows will have more in them.
+					route.Cost += costNoName
+				}
 				route.isSure = path.isSure && wrappers == 0
 				routes = append(routes, route)
 			}
@@ -93,6 +106,8 @@ func (r *router) markupRoutes(p Place) (routes []Route) {
 type ending struct {
 	suffix, step string
 	cost, bonus  int
+	// isName says that the suffix tells the element from others, as a class would.
+	isName bool
 }
 
 // after gives the chain for a CSS selector, which is empty for the scope itself.
@@ -110,7 +125,7 @@ func (r *router) endings(p Place) []ending {
 		if p.Element == r.top || !strings.HasPrefix(p.attribute, "data-") || !cssIdentifier.MatchString(p.attribute) {
 			return []ending{own}
 		}
-		return []ending{own, {suffix: "[" + p.attribute + "]" + own.suffix, cost: costStep, bonus: own.bonus}}
+		return []ending{own, {suffix: "[" + p.attribute + "]" + own.suffix, cost: costStep, bonus: own.bonus, isName: true}}
 	}
 	if p.ownText == nil {
 		return []ending{{}}
@@ -127,14 +142,14 @@ func (r *router) endings(p Place) []ending {
 	}
 	endings := []ending{{suffix: "::text", cost: costOwnText}}
 	if number > 1 {
-		endings = append(endings, ending{step: fmt.Sprintf("./text()[normalize-space()][%d]", number), cost: costOwnText + costPosition})
+		endings = append(endings, ending{step: fmt.Sprintf("./text()[normalize-space()][%d]", number), cost: costOwnText + costLine + number})
 		if number == count {
-			endings = append(endings, ending{step: "./text()[normalize-space()][last()]", cost: costOwnText + costPosition + costMember})
+			endings = append(endings, ending{step: "./text()[normalize-space()][last()]", cost: costOwnText + costLine + 3*costMember})
 		}
 	}
 	if before := p.ownText.PrevSibling; before != nil && before.Type == html.ElementNode && before.DataAtom != atom.Br && p.Element != r.top {
 		name := r.names(before)[0]
-		endings = append(endings, ending{" > " + name.CSS, "following-sibling::text()[1]", costSibling + costOwnText + inPath(name), r.hint.bonus(name.text)})
+		endings = append(endings, ending{suffix: " > " + name.CSS, step: "following-sibling::text()[1]", cost: costSibling + costOwnText + inPath(name), bonus: r.hint.bonus(name.text)})
 	}
 	return endings
 }

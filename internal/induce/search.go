@@ -1,7 +1,6 @@
 package induce
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -24,10 +23,9 @@ const (
 // search is the state of Learn.
 type search struct {
 	Question
-	hint   hint
-	kind   schema.Type
-	all    bool
-	proven bool
+	clues
+	kind schema.Type
+	all  bool
 	// readers has one for each example that has a value.
 	readers   []*reader
 	proposing int
@@ -63,18 +61,24 @@ const (
 )
 
 func newSearch(q Question) *search {
-	s := &search{Question: q, hint: Words(q.Name), readers: make([]*reader, len(q.Examples)), tried: map[string]bool{}}
+	s := &search{Question: q, clues: clues{hint: Words(q.Name)}, readers: make([]*reader, len(q.Examples)), tried: map[string]bool{}}
 	s.kind = typeFor(q, s.hint)
-	first := ""
+	var texts []string
 	for i, e := range q.Examples {
 		if _, isList := e.Want.([]any); isList {
 			s.all = true
 		}
 		if !isNone(e.Want) {
 			s.readers[i] = newReader(e, s.kind, s.hint, q.Keep)
-			first = cmp.Or(first, s.readers[i].text)
-			s.proven = s.proven || s.readers[i].text != first
+			texts = append(texts, s.readers[i].text)
 		}
+	}
+	slices.Sort(texts)
+	texts = slices.Compact(texts)
+	s.proven = len(texts) > 1
+	// Two titles may well share a word by chance. Amounts do not.
+	if s.proven && !s.hint.endsIn(headingWords) && (len(texts) > 2 || strings.ContainsAny(texts[0], "0123456789")) {
+		s.shared = sharedWord(texts)
 	}
 	return s
 }
@@ -110,7 +114,9 @@ func (s *search) propose(example int) bool {
 		return true
 	}
 	s.proposing++
-	r := newRouter(e.Scope, s.hint, e.ownTexts(reader.text), s.proven)
+	own := s.clues
+	own.own = e.ownTexts(reader.text)
+	r := newRouter(e.Scope, own)
 	for _, p := range r.likeliest(places) {
 		for _, route := range r.routes(p) {
 			least := route.Cost + p.Cost
