@@ -12,18 +12,25 @@ import (
 	"crawlrun/internal/testserver"
 )
 
-// A folderSite answers /SPEC/N with that path as its heading. While held is set, it answers only each spec's first page.
+// A folderSite answers /SPEC/N with that path as its heading. From when held is set until release, it answers only each spec's first page.
 type folderSite struct {
 	*smallSite
-	held atomic.Bool
+	held    atomic.Bool
+	release func()
 	// refused is a path that gets a 403.
 	refused atomic.Value
 }
 
 func newFolderSite(t *testing.T) *folderSite {
-	s := &folderSite{}
+	released := make(chan struct{})
+	s := &folderSite{release: func() { close(released) }}
 	s.smallSite = pages(t, func(w http.ResponseWriter, r *http.Request, _ int) {
-		eventually(t, "the site's release", func() bool { return !s.held.Load() || strings.HasSuffix(r.URL.Path, "/1") || r.Context().Err() != nil })
+		if s.held.Load() && !strings.HasSuffix(r.URL.Path, "/1") {
+			select {
+			case <-released:
+			case <-r.Context().Done():
+			}
+		}
 		if s.refused.Load() == r.URL.Path {
 			w.WriteHeader(http.StatusForbidden)
 		}
@@ -96,7 +103,7 @@ func TestSixtySpecsResumeExactlyAfterAKill(t *testing.T) {
 	crawl := p.start("run", "specs", "--keep-alive")
 	crawl.await("a row from each spec", func() bool { return len(db.rows("select path from page")) == specs })
 	crawl.kill()
-	site.held.Store(false)
+	site.release()
 
 	crawl = p.start("run", "specs", "--keep-alive")
 	crawl.awaitSaid(specs, "", "nothing to do")

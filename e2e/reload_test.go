@@ -43,7 +43,7 @@ func TestHangupReloadsTheFolder(t *testing.T) {
 		crawl.says("added=added changed=changed,moved,wider removed=removed kept=broken", "would share")
 		crawl.awaitSaid(1, "changed", "resuming the run")
 		crawl.awaitSaid(1, "moved", "the old one finishes")
-		site.held.Store(false)
+		site.release()
 
 		for _, name := range []string{"same", "broken", "changed", "wider", "added"} {
 			crawl.awaitSaid(1, name, "nothing to do")
@@ -114,6 +114,21 @@ func TestAnIdleSpecIsOpenToRetryAndNewTasks(t *testing.T) {
 	})
 }
 
+func TestAnIdleSpecWakesWhenItIsDue(t *testing.T) {
+	onBothStores(t, func(t *testing.T, use func(*project) *project) {
+		site, p := newFolderSite(t), use(newFolder(t))
+		p.addSpec(site, "often", "queue: {min_interval: 1s}\n")
+		// Its rows wait for the schedule, so they are no reason to wake.
+		p.write("specs/tasks.yaml", "extends: base.yaml\ndatabase: sqlite:tasks.db\nsinks: [{table: page}]\nstart: [{url: '"+site.base+"/tasks/${{ task.id }}'}]\n"+
+			"tasks: {table: task}\n"+yearly+"hooks: {end: [{sql: 'insert into task values (2, 0)'}]}\n")
+		p.sqlite("specs/tasks.db").exec("create table task (id integer primary key, state integer not null)", "insert into task values (1, 0)")
+		crawl := p.start("run", "specs", "--keep-alive")
+		crawl.awaitSaid(1, "tasks", "nothing to do")
+		crawl.awaitSaid(crawl.said("often", "finished in")+3, "often", "finished in")
+		equal(t, "tries at the spec whose time has not come", crawl.said("tasks", "nothing to do"), 1)
+	})
+}
+
 func TestAFleetRunsAFolder(t *testing.T) {
 	t.Parallel()
 	site := newFolderSite(t)
@@ -132,7 +147,7 @@ func TestAFleetRunsAFolder(t *testing.T) {
 	p.write("specs/base.yaml", folderBase+"retry: {retries: 1}\n")
 	worker.reload()
 	worker.awaitSaid(2, "", "keeping the old version")
-	site.held.Store(false)
+	site.release()
 	for _, coordinator := range []*proc{leader, standby} {
 		coordinator.awaitSaid(2, "", "finished in")
 	}

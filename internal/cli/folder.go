@@ -39,7 +39,7 @@ func (a *app) runFolder(ctx context.Context, flags *crawlFlags, args []string, s
 	}
 	defer release()
 
-	loader := folderLoader{flags: flags, out: out}
+	loader := newFolderLoader(flags, out, args)
 	specs := loader.load(set, nil)
 	if !slices.ContainsFunc(specs, func(s supervisor.Spec) bool { return s.Plan != nil }) {
 		out.log.Error("none of the specs can be run")
@@ -64,7 +64,7 @@ func (a *app) runFolder(ctx context.Context, flags *crawlFlags, args []string, s
 	for opts.KeepAlive && ctx.Err() == nil {
 		select {
 		case <-reloads:
-			loader.reload(ctx, args, all)
+			loader.reload(ctx, all)
 		case <-ctx.Done():
 		}
 	}

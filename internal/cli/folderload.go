@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +20,27 @@ import (
 type folderLoader struct {
 	flags *crawlFlags
 	out   *console
+	// args are the command's, and folders those of them that were folders at the start.
+	args, folders []string
+}
+
+func newFolderLoader(flags *crawlFlags, out *console, args []string) folderLoader {
+	return folderLoader{flags, out, args, slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !isFolder(arg) })}
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// find fails for a folder that is gone, as in the middle of a deployment. It would else be taken for a broken spec, and its specs for removed.
+func (l folderLoader) find() (*specset.Set, error) {
+	for _, folder := range l.folders {
+		if !isFolder(folder) {
+			return nil, fmt.Errorf("the folder %s is gone", folder)
+		}
+	}
+	return specset.Find(l.args)
 }
 
 // A candidate is a file's spec, before it is known whether it would get in another's way.
@@ -33,8 +56,8 @@ func (c *candidate) isNew() bool {
 	return c.Plan != nil && (c.running == nil || c.running.Spec.Hash != c.Plan.Spec.Hash)
 }
 
-func (l folderLoader) reload(ctx context.Context, args []string, all *supervisor.Supervisor) {
-	set, err := specset.Find(args)
+func (l folderLoader) reload(ctx context.Context, all *supervisor.Supervisor) {
+	set, err := l.find()
 	if err != nil {
 		l.out.log.Error("cannot reload, so every spec goes on as it was", "error", err)
 		return

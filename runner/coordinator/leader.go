@@ -142,7 +142,7 @@ func (l *leader) newRunLoop(record runstate.Record, hooks *hooks, out *sinks.Set
 	return &runLoop{
 		runID: record.ID, store: d.Store, lease: l.lease, log: d.Log, state: l.state, waiter: l.waiter, seeder: seeder, tasks: tasks,
 		feeder:   &feeder{plan: d.Plan, run: run, opts: d.Options, wake: d.WakeCoordinator, sources: l.sources, seeder: seeder, tasks: tasks},
-		drainer:  &drainer{plan: d.Plan, lease: l.lease, log: d.Log, failures: d.Failures, sinks: out, changes: changes, tasks: tasks, kept: newKeptTally(d.Plan), drained: time.Now()},
+		drainer:  &drainer{plan: d.Plan, memory: d.Store.Shared.Memory, lease: l.lease, log: d.Log, failures: d.Failures, sinks: out, changes: changes, tasks: tasks, kept: newKeptTally(d.Plan), drained: time.Now()},
 		finisher: &finisher{plan: d.Plan, store: d.Store, lease: l.lease, log: d.Log, state: l.state, record: record, publisher: publisher{out, l.table, hooks, changes}, tasks: tasks, alerts: l.alerts},
 	}
 }

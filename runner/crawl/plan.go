@@ -4,7 +4,6 @@
 package crawl
 
 import (
-	"context"
 	"io"
 	"log/slog"
 	"slices"
@@ -201,9 +200,4 @@ func (p *Plan) ConsumesRows() bool {
 func (p *Plan) BuildsOn() bool {
 	spec := p.Spec
 	return spec.Tasks != nil || p.ConsumesRows() || spec.RemembersRequests() || spec.Dedup.Items.Kind == schema.ScopeLasting
-}
-
-// ReadDatabase is Shared.ReadDatabase with connections of its own.
-func (p *Plan) ReadDatabase(ctx context.Context) (*sqldb.DB, error) {
-	return new(Shared).ReadDatabase(ctx, p)
 }
