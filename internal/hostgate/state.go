@@ -101,7 +101,7 @@ func (s *state) update(r report, local time.Time, skew time.Duration) (starts ma
 			delete(s.Users, id)
 		}
 	}
-	s.deal(now)
+	s.deal(now, len(s.Users) > len(r.visits))
 	starts = map[string][]instant{}
 	for _, v := range r.visits {
 		if u := s.Users[v.id]; u != nil {
@@ -112,7 +112,13 @@ func (s *state) update(r report, local time.Time, skew time.Duration) (starts ma
 }
 
 // deal gives each start to the waiting user that has gone longest without one.
-func (s *state) deal(now instant) {
+// remote says that some users are in other processes.
+func (s *state) deal(now instant, remote bool) {
+	earliest := now
+	if remote && s.gap() > 0 {
+		// A start that was collected after its time would come too close to the next.
+		earliest = now.add(pollEvery)
+	}
 	for !s.full() && s.nextStart() <= now.add(store.Lookahead) {
 		var first *user
 		for _, u := range s.Users {
@@ -123,7 +129,7 @@ func (s *state) deal(now instant) {
 		if first == nil {
 			return
 		}
-		s.Last, s.Draw, s.Dealt = max(now, s.nextStart()), rand.Float64(), s.Dealt+1
+		s.Last, s.Draw, s.Dealt = max(earliest, s.nextStart()), rand.Float64(), s.Dealt+1
 		first.Waiting, first.Open, first.Served = first.Waiting-1, first.Open+1, s.Dealt
 		first.Starts = append(first.Starts, s.Last)
 	}

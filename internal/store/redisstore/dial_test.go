@@ -208,4 +208,21 @@ func TestCluster(t *testing.T) {
 	}
 	unfinished, err := Unfinished(t.Context(), dial(t, url), "feapder:list")
 	wantEqual(t, "a key with no hash tag", []any{unfinished, err}, []any{false, nil})
+
+	var clients Clients
+	defer clients.Close()
+	for _, key := range []string{"{c}", "{d}"} {
+		s, err := clients.Open(t.Context(), url, key)
+		must(t, err)
+		must(t, s.Close()) // the client stays open
+	}
+	board := clients.HostBoard(url)
+	_, err = board.Skew(t.Context())
+	must(t, err)
+	for _, host := range []string{"a.test", "b.test", "c.test", "d.test"} {
+		for _, want := range [][]any{{"", true, nil}, {host, false, nil}} {
+			found, swapped, err := board.Swap(t.Context(), host, nil, []byte(host), time.Minute)
+			wantEqual(t, "a swap on either node", []any{string(found), swapped, err}, want)
+		}
+	}
 }
