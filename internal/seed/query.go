@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/sqldb"
 )
 
 // query is a start entry's SQL.
@@ -34,7 +35,7 @@ func (q query) run(ctx context.Context, noRows bool, each func(map[string]any) e
 	if noRows {
 		text = "SELECT * FROM (\n" + strings.TrimRight(text, "; \t\r\n") + "\n) AS start_rows LIMIT 0"
 	}
-	rows, err := db.QueryContext(ctx, text, db.Args(args)...)
+	rows, err := db.QueryContext(sqldb.UserSQL(ctx), text, db.Args(args)...)
 	if err != nil {
 		return q.failed(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"crawlrun/internal/memory"
 	"crawlrun/internal/request"
 	"crawlrun/internal/store"
 )
@@ -18,7 +19,8 @@ const repeatsKept = 50_000
 // store that has lost a mark since then has lost that lease too, so it ignores the outcome. After
 // a turn that shows a new round or a rollback, the worker starts a new repeats.
 type repeats struct {
-	round int64
+	round  int64
+	memory *memory.Budget
 
 	mu sync.Mutex
 	// When recent is full, it replaces older. A link that is met again moves to recent.
@@ -33,13 +35,15 @@ type knownRepeats struct {
 	*repeats
 	turn int64
 	now  time.Time
+	// memory, which may be nil, shares repeatsKept among the crawls of a process.
+	memory *memory.Budget
 }
 
 // after takes in the reply to a turn.
 func (k knownRepeats) after(turn int64, reply store.Reply) knownRepeats {
 	r := k.repeats
 	if r == nil || !reply.Follows || reply.Round != r.round {
-		r = &repeats{round: reply.Round, recent: map[store.Link]repeat{}}
+		r = &repeats{memory: k.memory, round: reply.Round, recent: map[store.Link]repeat{}}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -52,11 +56,11 @@ func (k knownRepeats) after(turn int64, reply store.Reply) knownRepeats {
 			r.add(reported.Link, entry)
 		}
 	}
-	return knownRepeats{r, turn, reply.Now}
+	return knownRepeats{r, turn, reply.Now, k.memory}
 }
 
 func (r *repeats) add(link store.Link, entry repeat) {
-	if len(r.recent) >= repeatsKept {
+	if len(r.recent) >= r.memory.Portion(repeatsKept) {
 		r.recent, r.older = map[store.Link]repeat{}, r.recent
 	}
 	r.recent[link] = entry
