@@ -22,7 +22,7 @@ func (t *Template) SetVersion(src schema.Template, names eval.Names, diags *sche
 	case t.version == nil:
 	case t.version.Uses()&eval.Late != 0:
 		diags.Errorf(src.Pos, "`version` is worked out when the request is queued, so it cannot read env, now() or session; to fetch a page again after some time, give `dedup` a duration")
-	case t.version.Uses() == 0 && looksLikeSelector.MatchString(src.Value):
+	case !strings.Contains(src.Value, "${{") && looksLikeSelector.MatchString(src.Value):
 		diags.Errorf(src.Pos, "`version` is text, so %s would never change; to read a value, write a placeholder such as ${{ task.lastmod }} or ${{ text('.updated') }}", src.Value)
 	}
 }
