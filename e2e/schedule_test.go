@@ -23,7 +23,7 @@ func TestSchedule(t *testing.T) {
 	p.run(0, "run", "spec.yaml").says("by the schedule, the next is due at", "-02-29 03:17:00 JST")
 	p.run(0, "status", "spec.yaml").prints("next run", "-02-29 03:17:00 JST, in ")
 	p.run(0, "status", "spec.yaml", "--json").prints(`"next_run"`, "-02-29T03:17:00+09:00")
-	before := site.hits("/page")
+	before := site.hits("/")
 
 	p.missTimes()
 	p.run(0, "status", "spec.yaml").prints("due since 2004-02-29")
@@ -31,7 +31,7 @@ func TestSchedule(t *testing.T) {
 	equal(t, "runs for all the missed times", strings.Count(crawl.stderr.String(), "the run is over"), 1)
 	crawl.kill()
 	p.run(0, "run", "spec.yaml", "--fresh")
-	equal(t, "pages of two more runs", site.hits("/page")-before, 6)
+	equal(t, "pages of two more runs", site.hits("/")-before, 6)
 }
 
 func TestScheduledTimeWithNoTaskIsUsedUp(t *testing.T) {
