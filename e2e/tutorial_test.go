@@ -9,7 +9,11 @@ import (
 	"testing"
 )
 
-var fenced = regexp.MustCompile("(?s)```(\\w*)\n(.*?)```")
+var (
+	fenced = regexp.MustCompile("(?s)```(\\w*)\n(.*?)```")
+	// shellWord is an argument, whose spaces are in double quotes.
+	shellWord = regexp.MustCompile(`(?:[^\s"]|"[^"]*")+`)
+)
 
 // TestTutorial makes the tutorial's edits and gives its commands, in order.
 func TestTutorial(t *testing.T) {
@@ -30,7 +34,7 @@ func TestTutorial(t *testing.T) {
 			t.Fatalf("nothing checks a block of kind %q", kind)
 		}
 	}
-	sameRows(t, p.sqlite("books.db").rows("select id, stock, published from book"), []string{"1|4|2021-03-03", "2|0|2019-10-18", "3|1|1998-06-30"})
+	sameRows(t, p.sqlite("books.db").rows("select id, coalesce(stock, 'none'), published from book"), []string{"1|4|2021-03-03", "2|none|2019-10-18", "3|1|1998-06-30"})
 }
 
 func (p *project) patch(name, diff string) {
@@ -52,7 +56,11 @@ func (p *project) replay(transcript string) {
 	line, shown, _ := strings.Cut(transcript, "\n")
 	args, comment, _ := strings.Cut(line, "# exits with ")
 	code, _ := strconv.Atoi(comment)
-	c := p.run(code, strings.Fields(args)...)
+	words := shellWord.FindAllString(args, -1)
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, `"`, "")
+	}
+	c := p.run(code, words...)
 	for piece := range strings.SplitSeq(shown, "...") {
 		holds(p.t, c.stdout.String()+c.stderr.String(), strings.TrimSpace(piece))
 	}

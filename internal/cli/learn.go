@@ -23,7 +23,7 @@ type learnFlags struct {
 	tryFlags
 	parser, item  string
 	from, fromURL string
-	rows          bool
+	rows, write   bool
 }
 
 const learnExample = `books.yaml https://books.example/7 title="Knots for Beginners" price=12.50`
@@ -32,17 +32,21 @@ func (a *app) learnCommand() *cobra.Command {
 	var flags learnFlags
 	cmd := &cobra.Command{
 		Use:   "learn SPEC [URL or FILE] [NAME=VALUE...]",
-		Short: "Write a spec's selectors from the values on a page",
+		Short: "Write selectors from the values on a page, or mend them",
 		Long: `Give a page and the values that it has, and learn writes the fields. It creates
 the spec if need be, saves the page as a test, and chooses selectors that are
 right on every example so far. NAME= says that the page has no such value, and
-a NAME that is given several times is a list.
+a NAME that is given several times is a list. It exits with 3 if a value could
+not be learnt; the others still are.
 
-It exits with 3 if a value could not be learnt; the others still are.`,
+With no page, it mends. After "crawlrun test --record" has fetched redesigned
+pages, it finds new selectors for what the tests show to be broken, and prints
+a diff. It exits with 0 only if every test passes with the spec on disk.`,
 		Example: `  crawlrun learn ` + learnExample + `
   crawlrun learn books.yaml https://books.example/9 title="Tides" price=
   crawlrun learn books.yaml https://books.example/7 --from https://books.example/
-  crawlrun learn shelf.yaml https://books.example/ --rows title="Tides" year=1998`,
+  crawlrun learn shelf.yaml https://books.example/ --rows title="Tides" year=1998
+  crawlrun learn books.yaml --write`,
 		Args: takes(math.MaxInt, "a spec, a page and values", learnExample),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt)
@@ -57,6 +61,7 @@ It exits with 3 if a value could not be learnt; the others still are.`,
 	flags.addVars(cmd)
 	f := cmd.Flags()
 	f.BoolVar(&flags.rows, "rows", false, "the values are those of one row among many: find the rows and the pager")
+	f.BoolVar(&flags.write, "write", false, "with no page: write the mended selectors to the spec")
 	f.StringVar(&flags.from, "from", "", "start at the list at this `URL or FILE`, and follow its links to pages like this one")
 	f.StringVar(&flags.parser, "parser", "", "the `NAME` of the parser that reads the page")
 	f.StringVar(&flags.item, "item", "", "the `NAME` of the item that has the fields")
@@ -70,7 +75,16 @@ It exits with 3 if a value could not be learnt; the others still are.`,
 
 func (a *app) learn(ctx context.Context, flags *learnFlags, path string, args []string) error {
 	if len(args) == 0 {
-		return usagef("name a page and its values, as in `crawlrun learn %s`", learnExample)
+		if flags.rows || flags.parser+flags.item+flags.from+flags.fromURL+flags.url != "" || len(flags.task)+len(flags.parent) > 0 {
+			return usagef("with no page, learn mends the whole spec, and takes only --write and --var; otherwise name a page and its values")
+		}
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return usagef("there is no %s to mend; to create it, name a page and its values, as in `crawlrun learn %s`", path, learnExample)
+		}
+		return a.mend(ctx, &flags.specFlags, path, flags.write)
+	}
+	if flags.write {
+		return usagef("--write is for mending, with no page; given a page, learn always writes")
 	}
 	opts, err := a.learnOptions(ctx, flags, path, args[0], args[1:])
 	if err != nil {

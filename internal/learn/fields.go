@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"crawlrun/extract"
 	"crawlrun/internal/induce"
@@ -27,7 +28,7 @@ func (l *lesson) learnFields(given *page) error {
 		return errNothingLearnt
 	}
 	for _, f := range l.target.Fields {
-		if name := f.Name.Value; !slices.Contains(names, name) && l.isOwn(name) && (f.Value.Invalid == "missing" || given.trouble(Learnable(f.Value)) != nil) {
+		if name := f.Name.Value; !slices.Contains(names, name) && l.isOwn(name) && (isLenient(f.Value) || given.trouble(Learnable(f.Value)) != nil) {
 			names = append(names, name)
 		}
 	}
@@ -47,8 +48,18 @@ func (l *lesson) learnFields(given *page) error {
 // isOwn reports whether a field is as learn wrote it.
 func (l *lesson) isOwn(name string) bool {
 	f := l.target.field(name)
-	return f != nil && isLearnable(*f) && l.notes.Fields[l.target.fieldPath(name).String()] == Learnable(*f).String()
+	return f != nil && isLearnable(*f) && l.notes.Fields[l.target.fieldPath(name).String()] == signature(Learnable(*f), isLenient(*f))
 }
+
+// signature is how the notes know a field.
+func signature(f induce.Field, lenient bool) string {
+	if lenient {
+		return f.String() + ", invalid: missing"
+	}
+	return f.String()
+}
+
+func isLenient(f schema.Field) bool { return f.Invalid == "missing" }
 
 // isLearnable is false if a field's value depends on keys that learn never writes.
 func isLearnable(f schema.Field) bool {
@@ -154,7 +165,8 @@ func (p *page) trouble(f induce.Field) error {
 	}
 	for _, row := range p.rows {
 		if _, err := row.Read(f); err != nil && (chain == nil || !chain.IsHeaderRow(row.Node)) {
-			return fmt.Errorf("in %s, %w", p.name, err)
+			// The error begins with the field's place in the spec, which a candidate does not have.
+			return fmt.Errorf("in %s, %s", p.name, strings.TrimPrefix(err.Error(), "field value (:0): "))
 		}
 	}
 	return nil
@@ -166,60 +178,29 @@ func (l *lesson) write(name string, old *schema.Field, f induce.Field, kept bool
 		l.report.wrote(name+".select", specedit.Texts(f.Select...))
 		return l.doc.Set(path.To("select"), specedit.Texts(f.Select...))
 	}
-	if own && old != nil && old.Default == nil && !old.Required && !old.Hidden {
-		err = l.doc.Set(path, fieldValue(f)) // back to the short form, if that will do
-	} else {
-		err = WriteField(l.doc, path, old, f)
+	lenient := f.Type != "" && (trouble != nil || !own && isLenient(*old))
+	v := fieldValue(f)
+	if lenient {
+		v = specedit.Map(append(keysOf(f), pair("invalid", specedit.Text("missing")))...)
 	}
-	l.notes.Fields[path.String()] = f.String()
-	if own && old != nil && Learnable(*old).String() == f.String() {
-		l.report.say("kept", "%s: %s", name, fieldValue(f))
-	} else {
-		l.report.wrote(name, fieldValue(f))
+	l.notes.Fields[path.String()] = signature(f, lenient)
+	switch {
+	case old != nil && signature(Learnable(*old), isLenient(*old)) == signature(f, lenient):
+		l.report.say("kept", "%s: %s", name, v)
+	case old == nil || own && old.Default == nil && !old.Required && !old.Hidden:
+		l.report.wrote(name, v)
+		err = l.doc.Rewrite(path, v)
+	default:
+		l.report.wrote(name, v)
+		if err = WriteField(l.doc, path, old, f); lenient {
+			err = cmp.Or(err, l.doc.Set(path.To("invalid"), specedit.Text("missing")))
+		} else {
+			err = cmp.Or(err, l.doc.Remove(path.To("invalid")))
+		}
 	}
-	if trouble != nil && f.Type != "" {
-		l.report.detail("it has `invalid: missing`, since %v; give its value for that page", trouble)
-		return cmp.Or(err, l.doc.Set(path.To("invalid"), specedit.Text("missing")))
-	}
-	if own || f.Type == "" {
-		err = cmp.Or(err, l.doc.Remove(path.To("invalid")))
+	if lenient && trouble != nil {
+		l.report.detail("%v", trouble)
+		l.report.detail("`invalid: missing` makes that null, until you give the value that it should have there")
 	}
 	return err
-}
-
-// explain says where the chosen field is wrong, or which others would do as well.
-func (l *lesson) explain(name string, chosen induce.Field, answer induce.Answer, examples []example) {
-	if len(answer.Candidates) == 0 {
-		l.report.fail("%s: no selector gives the values of all %s, so that is the closest", name, count(len(examples), "example"))
-		for _, i := range answer.Misses {
-			got, _ := examples[i].Read(chosen) // an error is shown as nothing, and by the test
-			l.report.detail("in %s it gives %s, not %s", examples[i].page.name, show(got), show(examples[i].Want))
-		}
-		l.report.detail("if a value was mistyped, give that page again")
-		return
-	}
-	const most = 2
-	rivals := filter(answer.Rivals, func(c induce.Candidate) bool { return c.String() != chosen.String() })
-	for _, rival := range rivals[:min(len(rivals), most)] {
-		l.report.detail("also fits: %s, %s", fieldValue(rival.Field), l.contrast(chosen, rival.Field))
-		l.report.open = true
-	}
-}
-
-// contrast says what a rival gives where it parts from the chosen field, in the rows that the tests have.
-func (l *lesson) contrast(chosen, rival induce.Field) string {
-	var agreed any
-	for _, p := range l.examplePages() {
-		for _, row := range p.rows {
-			ours, err := row.Read(chosen)
-			theirs, rivalErr := row.Read(rival)
-			if err == nil && rivalErr == nil && show(ours) != show(theirs) {
-				return "which in " + p.name + " gives " + show(theirs) + " in place of " + show(ours)
-			}
-			if agreed == nil || p.given && len(p.rows) == 1 && theirs != nil {
-				agreed = theirs
-			}
-		}
-	}
-	return "which gives " + show(agreed) + " too"
 }

@@ -121,8 +121,9 @@ func TestAValueThatIsNotFoundBindsNothing(t *testing.T) {
 
 func TestThePageAgainCorrectsItsExample(t *testing.T) {
 	f := newFolder(t, books)
-	f.learn(0, "c.html", "price=7.00")
-	f.holds(f.learn(3, "b/page.html", "price=Tides"), "no selector gives the values of")
+	f.write("twin.html", books["b/page.html"]+"\n")
+	f.learn(0, "twin.html", "price=19.90")
+	f.holds(f.learn(3, "b/page.html", "price=30.00"), "no selector gives the values of")
 	f.run(3, "test", "s.yaml")
 	f.learn(0, "b/page.html", "price=19.90")
 	f.holds(f.run(0, "test", "s.yaml"), "2 passed")
@@ -150,8 +151,9 @@ func TestWhatAPersonWroteStaysWhileItIsRight(t *testing.T) {
 	f.holds(f.learn(0, "b/page.html", "title=Tides"), "kept   title")
 	f.specHolds(strings.Replace(written, ".price", ".now", 1))
 
-	// The person's test binds: no selector gives both 12.50 there and the title here.
-	f.learn(3, "b/page.html", "price=Tides")
+	// The person's test binds: no selector gives 12.50 there and nothing on its twin.
+	f.write("twin.html", books["a/page.html"]+"\n")
+	f.learn(3, "twin.html", "price=")
 	f.specHolds(`{select: ".now", type: decimal, default: 0}`)
 }
 
@@ -163,6 +165,22 @@ func TestAnExpectedValueThatIsEditedBinds(t *testing.T) {
 	f.write(expect, strings.Replace(f.files()[expect], "30.00", "19.9", 1))
 	f.learn(0, "a/page.html", "price=12.50")
 	f.specHolds("select: .now")
+}
+
+func TestEachRowThatIsShownIsAnExample(t *testing.T) {
+	f := newFolder(t, map[string]string{"ports.html": `<table><tr><th>Name<th>Depth
+		<tr class=odd><td>Hull<td>4.5 m<tr class=even><td>Leith<td>n/a<tr class=odd><td>Oban<td>7 m</table>`})
+	f.holds(f.learn(0, "ports.html", "--rows", "name=Hull", "depth=4.5"), "depth is in 2 of 3 rows")
+	f.holds(f.learn(3, "ports.html", "name=Oban", "depth=4.5"), "is nowhere in the row")
+	f.learn(0, "ports.html", "name=Leith", "depth=")
+	f.holds(f.run(0, "run", "s.yaml"), `{"name":"Hull","depth":4.5}`, `{"name":"Leith","depth":null}`, `{"name":"Oban","depth":7}`)
+}
+
+func TestOneValueOfAListIsAListOfOne(t *testing.T) {
+	f := newFolder(t, map[string]string{"1.html": "<h1>A</h1><i class=tag>sea</i><i class=tag>maps</i>", "2.html": "<h1>B</h1><i class=tag>soup</i>"})
+	f.learn(0, "2.html", "tags=soup")
+	f.learn(0, "1.html", "tags=sea", "tags=maps")
+	f.specHolds("tags: {select: .tag, all: true}")
 }
 
 func TestAFailedCallWritesNothing(t *testing.T) {

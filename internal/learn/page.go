@@ -135,6 +135,8 @@ func (l *lesson) addTest(to trial.Target, parser string, got trial.Parsed, saved
 	} else if inside, err := filepath.Rel(l.spec.Dir, to.File); err == nil && filepath.IsLocal(inside) && (l.Rows || parser != l.target.parser) {
 		// A copy of a saved list would not have its links beside it.
 		keys, p.staged = append(keys, pair("file", specedit.Text(filepath.ToSlash(inside)))), nil
+	} else {
+		keys = append(keys, pair("file", specedit.Text(filepath.ToSlash(saved.Path))))
 	}
 	for _, input := range []value.Field{{Name: "task", Value: to.Task}, {Name: "parent", Value: to.Parent}} {
 		if len(input.Value.(map[string]any)) > 0 {

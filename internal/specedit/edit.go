@@ -59,6 +59,14 @@ func (d *Doc) Set(path Path, v Value) error {
 	})
 }
 
+// Rewrite is Set, but a map in braces takes the order of the new keys.
+func (d *Doc) Rewrite(path Path, v Value) error {
+	if old := lookup(d.root, path); old == nil || isBlock(old) {
+		return d.Set(path, v)
+	}
+	return d.edit(path, func(*yaml.Node) (*yaml.Node, error) { return v.node, nil })
+}
+
 // Append adds a value to the end of the list at a path, which need not be there yet.
 func (d *Doc) Append(path Path, v Value) error {
 	return d.edit(path, func(old *yaml.Node) (*yaml.Node, error) {
