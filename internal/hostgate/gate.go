@@ -14,7 +14,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,34 +22,30 @@ import (
 	"crawlrun/internal/store"
 )
 
-// A request that has waited for store.Lookahead is parked: it no longer takes up room in its worker.
-// A visitor parks enough to keep its place in a host's line, and sends the rest back to its queue.
-const parkedPerHost, parkedInAll = 8, 4096
-
 // ErrLeft says that the visitor has left.
 var ErrLeft = errors.New("the spec has stopped")
 
-// BusyError turns a request away, as enough of its spec's are waiting for the host.
-type BusyError struct {
-	// Wait is how long those will last.
-	Wait time.Duration
-}
-
-func (*BusyError) Error() string { return "other specs are using the host" }
-
 // Gate is the hosts of one process. It is safe for concurrent use.
 type Gate struct {
+	// lifetime bounds the calls to boards.
+	lifetime context.Context
+	end      context.CancelFunc
+
 	mu     sync.Mutex
 	hosts  map[string]*host
 	closed bool
+	warned time.Time
 	// syncing counts the hosts that are being brought up to date.
 	syncing sync.WaitGroup
 }
 
 // New starts nothing.
-func New() *Gate { return &Gate{hosts: map[string]*host{}} }
+func New() *Gate {
+	lifetime, end := context.WithCancel(context.Background())
+	return &Gate{lifetime: lifetime, end: end, hosts: map[string]*host{}}
+}
 
-// Close waits until the boards have been told who has left. g may be nil.
+// Close gives the boards a second to be told who has left. g may be nil.
 func (g *Gate) Close() {
 	if g == nil {
 		return
@@ -61,6 +56,8 @@ func (g *Gate) Close() {
 		h.timer.Stop()
 	}
 	g.mu.Unlock()
+	defer g.end()
+	defer time.AfterFunc(time.Second, g.end).Stop()
 	g.syncing.Wait()
 }
 
@@ -81,7 +78,6 @@ type Visitor struct {
 	id     string
 	spec   Spec
 	parked atomic.Int64
-	warned sync.Once
 	// The gate's lock guards these.
 	visits map[*host]*visit
 	left   bool
@@ -165,66 +161,4 @@ func (v *Visitor) Enter(ctx context.Context, name string, limits store.Limits) (
 		}
 	}
 	return pass, nil
-}
-
-// A waiter gets one pass, or is closed.
-type waiter chan *Pass
-
-func (v *visit) await(ctx context.Context, w waiter) (*Pass, error) {
-	var long <-chan time.Time
-	if v.visitor.spec.OnPark != nil {
-		long = time.After(store.Lookahead)
-	}
-	for parked := false; ; {
-		select {
-		case pass := <-w:
-			if pass == nil {
-				return nil, ErrLeft
-			}
-			pass.Parked = parked
-			return pass, nil
-		case <-ctx.Done():
-			v.withdraw(w)
-			return nil, ctx.Err()
-		case <-long:
-			if busy := v.park(); busy != nil {
-				v.withdraw(w)
-				return nil, busy
-			}
-			parked = true
-			defer v.unpark() //nolint:gocritic // long fires only once
-		}
-	}
-}
-
-func (v *visit) park() *BusyError {
-	h := v.host
-	h.gate.mu.Lock()
-	defer h.gate.mu.Unlock()
-	if v.parked >= parkedPerHost || v.visitor.Parked() >= parkedInAll {
-		// A long gap may be lifted at any time, so the wait is kept short.
-		return &BusyError{Wait: max(min(max(h.gap*parkedPerHost/2, store.Lookahead), linger), time.Until(h.pausedUntil))}
-	}
-	v.parked++
-	v.visitor.parked.Add(1)
-	v.visitor.spec.OnPark()
-	return nil
-}
-
-func (v *visit) unpark() {
-	v.host.gate.mu.Lock()
-	defer v.host.gate.mu.Unlock()
-	v.parked--
-	v.visitor.parked.Add(-1)
-}
-
-// withdraw gives up a place in the line, or the pass that has just come for it.
-func (v *visit) withdraw(w waiter) {
-	v.host.gate.mu.Lock()
-	defer v.host.gate.mu.Unlock()
-	v.waiters = slices.DeleteFunc(v.waiters, func(other waiter) bool { return other == w })
-	if len(w) > 0 {
-		v.open--
-	}
-	v.host.wake()
 }

@@ -253,16 +253,22 @@ func TestASpecAloneOnAHostSeldomAsksTheBoard(t *testing.T) {
 
 func TestProcessesShareSlotsThroughRedis(t *testing.T) {
 	url := testserver.Redis(t).URL()
-	var clients redisstore.Clients
-	t.Cleanup(clients.Close)
-	if _, err := clients.Dial(t.Context(), url); err != nil {
-		t.Fatal(err)
+	var boards [2]store.HostBoard
+	for i := range boards {
+		clients := new(redisstore.Clients)
+		t.Cleanup(clients.Close)
+		if _, err := clients.Dial(t.Context(), url); err != nil {
+			t.Fatal(err)
+		}
+		boards[i] = clients.HostBoard(url)
 	}
-	f := newFleet(t, 2, clients.HostBoard(url))
+	f := newFleet(t, 2, nil)
 	var all sync.WaitGroup
 	for i := range 4 {
 		// With a gap, even the first spec asks before each request.
-		all.Go(func() { f.send(f.join(i, fmt.Sprint(i)), site, store.Limits{PerHost: 1, Gap: ms}, 10, 2*ms) })
+		f.board = boards[i%2]
+		v := f.join(i, fmt.Sprint(i))
+		all.Go(func() { f.send(v, site, store.Limits{PerHost: 1, Gap: ms}, 10, 2*ms) })
 	}
 	if all.Wait(); f.peak != 1 || len(f.starts) != 40 {
 		t.Errorf("%d requests were sent, up to %d at once", len(f.starts), f.peak)

@@ -88,7 +88,7 @@ func (h *host) sync() {
 			break
 		}
 		g.mu.Unlock()
-		starts, err := h.ledger.update(board, h.name, r)
+		starts, err := h.ledger.update(g.lifetime, board, h.name, r)
 		g.mu.Lock()
 		if err != nil {
 			h.warn(err)
@@ -167,10 +167,12 @@ func (h *host) handOut(starts map[string][]instant) (next time.Duration) {
 	return next
 }
 
+// warn speaks through any one spec, and at most once a minute for the whole process.
 func (h *host) warn(err error) {
 	for visitor := range h.visits {
-		visitor.warned.Do(func() {
+		if g := h.gate; time.Since(g.warned) > time.Minute && !g.closed {
+			g.warned = time.Now()
 			visitor.spec.Log.Warn("cannot share host limits with other processes for now; this one keeps to them by itself", "error", err)
-		})
+		}
 	}
 }

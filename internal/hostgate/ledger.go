@@ -1,6 +1,7 @@
 package hostgate
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,7 +12,7 @@ import (
 
 const (
 	// boardTimeout bounds one update, with the swaps that it loses to other processes.
-	boardTimeout = 2 * time.Second
+	boardTimeout = 10 * time.Second
 	// boardRest is how long a board that has failed is left alone.
 	boardRest = 3 * time.Second
 )
@@ -27,9 +28,9 @@ type ledger struct {
 }
 
 // update is state.update. Even with an error, its starts keep to the limits within this process.
-func (l *ledger) update(board store.HostBoard, host string, r report) (starts map[string][]instant, err error) {
+func (l *ledger) update(ctx context.Context, board store.HostBoard, host string, r report) (starts map[string][]instant, err error) {
 	if board != nil && time.Since(l.failed) > boardRest {
-		if starts, err = l.updateBoard(board, host, r); err == nil {
+		if starts, err = l.updateBoard(ctx, board, host, r); err == nil {
 			return starts, nil
 		}
 		l.failed = time.Now()
@@ -37,8 +38,8 @@ func (l *ledger) update(board store.HostBoard, host string, r report) (starts ma
 	return l.state.update(r, time.Now(), l.skew), err
 }
 
-func (l *ledger) updateBoard(board store.HostBoard, host string, r report) (map[string][]instant, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), boardTimeout)
+func (l *ledger) updateBoard(ctx context.Context, board store.HostBoard, host string, r report) (map[string][]instant, error) {
+	ctx, cancel := context.WithTimeout(ctx, boardTimeout)
 	defer cancel()
 	skew, err := board.Skew(ctx)
 	for err == nil {
@@ -55,6 +56,9 @@ func (l *ledger) updateBoard(board store.HostBoard, host string, r report) (map[
 		if found, swapped, err = board.Swap(ctx, host, l.stored, next, s.end(now).sub(now)); swapped {
 			l.state, l.skew, l.stored = s, skew, next
 			return starts, nil
+		}
+		if bytes.Equal(found, l.stored) {
+			time.Sleep(time.Millisecond) // it is another process's turn
 		}
 		l.stored = found
 	}

@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"context"
+	"crypto/rand"
 	"sync"
 
 	"github.com/redis/go-redis/v9"
@@ -44,7 +45,7 @@ func (c *Clients) Dial(ctx context.Context, url string) (redis.UniversalClient, 
 	if c.byURL == nil {
 		c.byURL = map[string]*client{}
 	}
-	c.byURL[url] = &client{dialled, hostBoard{client: dialled}}
+	c.byURL[url] = &client{dialled, hostBoard{client: dialled, process: rand.Text()}}
 	return dialled, nil
 }
 

@@ -17,12 +17,24 @@ const hostPrefix = "crawlrun:host:"
 var (
 	// The key only picks the node, so that every process reads the same clock.
 	timeScript = redis.NewScript(readOnly + "\nreturn redis.call('TIME')")
-	// Arguments  the value that is expected, the new one, its time to live
+	// A process that loses a swap has the next to itself, for a moment. Otherwise
+	// one that is busy would change the value each time before the loser could.
+	//
+	// Arguments  the value that is expected, the new one, its time to live, the process
 	// Answer     whether it was stored, and if not, the value that is there
 	swapScript = redis.NewScript(allowOOM + `
-local found = redis.call('GET', KEYS[1]) or ''
-if found ~= ARGV[1] then return {0, found} end
-redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3])
+local found, turn, turnEnds = unpack(redis.call('HMGET', KEYS[1], 'value', 'turn', 'turn_ends'))
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+found = found or ''
+if turn and turn ~= ARGV[4] and tonumber(turnEnds) > now then return {0, found} end
+if found ~= ARGV[1] then
+  if found ~= '' then redis.call('HSET', KEYS[1], 'turn', ARGV[4], 'turn_ends', now + 100) end
+  return {0, found}
+end
+redis.call('HSET', KEYS[1], 'value', ARGV[2])
+redis.call('HDEL', KEYS[1], 'turn', 'turn_ends')
+redis.call('PEXPIRE', KEYS[1], ARGV[3])
 return {1, ''}`)
 )
 
@@ -31,7 +43,9 @@ func (c *Clients) HostBoard(url string) store.HostBoard { return &c.known(url).b
 
 type hostBoard struct {
 	client redis.UniversalClient
-	clock  atomic.Pointer[clockReading]
+	// process tells this one from the others that use the board.
+	process string
+	clock   atomic.Pointer[clockReading]
 }
 
 type clockReading struct {
@@ -49,7 +63,7 @@ func (b *hostBoard) Skew(ctx context.Context) (time.Duration, error) {
 	var best clockReading
 	for try, quickest := 0, readEvery; try < 3; try++ {
 		sent := time.Now()
-		parts, err := timeScript.Run(ctx, b.client, []string{hostPrefix}).Int64Slice()
+		parts, err := Interruptible(ctx, func() ([]int64, error) { return timeScript.Run(ctx, b.client, []string{hostPrefix}).Int64Slice() })
 		if err != nil {
 			return 0, err
 		}
@@ -62,7 +76,9 @@ func (b *hostBoard) Skew(ctx context.Context) (time.Duration, error) {
 }
 
 func (b *hostBoard) Swap(ctx context.Context, host string, old, next []byte, ttl time.Duration) (found []byte, swapped bool, err error) {
-	reply, err := swapScript.Run(ctx, b.client, []string{hostPrefix + host}, old, next, max(ttl.Milliseconds(), 1)).Slice()
+	reply, err := Interruptible(ctx, func() ([]any, error) {
+		return swapScript.Run(ctx, b.client, []string{hostPrefix + host}, old, next, max(ttl.Milliseconds(), 1), b.process).Slice()
+	})
 	if err != nil {
 		return nil, false, err
 	}
