@@ -1,5 +1,12 @@
 package induce
 
+import (
+	"cmp"
+	"slices"
+
+	"crawlrun/internal/xslices"
+)
+
 // A candidate's cost is the sum of those of its parts. The lower it is, the likelier the field is to hold
 // on other pages and after a redesign. Only the differences matter.
 const (
@@ -15,6 +22,7 @@ const (
 	costPlainTag  = 25 // div, td
 	costLooks     = 28 // .bold, .col-md-4, [width="50%"]
 	costState     = 40 // .active, .in-stock
+	charsPerName  = 16 // the length of an id
 	costGenerated = 70 // .css-1x2y3z, #post-1234
 
 	// How names are joined: see route.go.
@@ -38,12 +46,13 @@ const (
 	costContains  = 18 // dt:contains("Weight") + dd
 	costShared    = 24 // td:contains("mpg"), where every value has that word
 	costNextText  = 28 // the text after a label, by XPath
+	innerShare    = 3  // what divides the cost of a route inside a label's value, which has little room to go astray
 
 	// Data: see data.go.
 	costSchema = 1  // schema=
 	costNested = 4  // a thing inside another
 	costBlock  = 8  // JSON in a script or an attribute
-	costScript = 36 // js=
+	costScript = 46 // js=
 	costMember = 1  // each step of a JSONPath
 	costFilter = 5  // [?@.name=='Weight']
 	costFirst  = 4  // [0]
@@ -63,9 +72,11 @@ const (
 	costWord        = 4  // on a label, or a word in lower case
 	costName        = 12 // on a word that may belong to this record
 	costShape       = 3  // on the value's own run of digits and letters
+	costOneWord     = 12 // on the value being one word, though it has no digit
+	costSpread      = 4  // each further text of the element that a regex searches
 	costNoContext   = 6  // on nothing else
 	charsPerCost    = 12 // the text that a regex or type drops
-	costMostDropped = 30
+	costMostDropped = 45
 
 	// What the examples show: see search.go.
 	costSeveral = 14 // the selector matches other values too, so it leans on their order
@@ -76,5 +87,15 @@ const (
 	// rivalMargin is how much dearer than the best a candidate may be, and still leave the choice open.
 	rivalMargin = 8
 	// searchMargin is how much dearer than the best a candidate may be, and still be looked for.
-	searchMargin = 16
+	searchMargin = 10
 )
+
+// byCostOf sorts a list stably. It moves each element once, where slices.SortStableFunc would move these large ones many times.
+func byCostOf[T any](list []T, cost func(*T) int) []T {
+	order := make([][2]int, len(list))
+	for i := range list {
+		order[i] = [2]int{cost(&list[i]), i}
+	}
+	slices.SortFunc(order, func(a, b [2]int) int { return cmp.Or(a[0]-b[0], a[1]-b[1]) })
+	return xslices.Map(order, func(at [2]int) T { return list[at[1]] })
+}

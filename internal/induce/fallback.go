@@ -3,8 +3,6 @@ package induce
 import (
 	"cmp"
 	"slices"
-
-	"crawlrun/internal/xslices"
 )
 
 const (
@@ -89,19 +87,6 @@ func (s *search) closest() (*Candidate, []int) {
 	if len(s.trials) == 0 {
 		return nil, nil
 	}
-	misses := xslices.Map(s.trials, func(t *trial) (list []int) {
-		for i, o := range t.outcomes {
-			if o != right {
-				list = append(list, i)
-			}
-		}
-		return list
-	})
-	best := 0
-	for i := range misses {
-		if len(misses[i]) < len(misses[best]) {
-			best = i
-		}
-	}
-	return &s.trials[best].Candidate, misses[best]
+	best := slices.MinFunc(s.trials, func(a, b *trial) int { return cmp.Or(len(a.misses())-len(b.misses()), byCost(a, b)) })
+	return &best.Candidate, best.misses()
 }

@@ -7,12 +7,12 @@
 //
 //  1. Find. A scope, which is a page or a row, is listed as places: elements, texts, attributes
 //     (place.go) and values in JSON (data.go). A place counts if some reading, which is a type
-//     (reading.go) or a regex (pattern.go), turns its text into the example's value.
+//     (reading.go, conversion.go) or a regex (pattern.go), turns its text into the example's value.
 //  2. Propose. Each such place gets routes, which are chains of selectors that may lead to it: by
-//     the names of elements (name.go, route.go), by the label or header beside it (caption.go), or by
-//     a path into JSON. No route has the value in it, nor the heading of its page (hint.go).
+//     the names of elements (name.go, path.go), by the label or header beside it (captionroute.go), or by
+//     a path into JSON (jsonroute.go). No route has the value in it, nor the heading of its page (hint.go).
 //  3. Check. Routes are tried from the cheapest up, each with its readings, until the rest are too
-//     dear to matter or a fixed amount of work is spent (search.go). Those that are right on
+//     dear to matter or a fixed amount of work is spent (search.go, trial.go). Those that are right on
 //     only some examples may be joined by `else` (fallback.go).
 //  4. Rank. A candidate costs the sum of its parts. All the costs are in one table, in cost.go.
 package induce

@@ -104,7 +104,7 @@ func TestLearn(t *testing.T) {
 		{`label=Maker`, ask("x", `<div><b>Size:</b> L<br><b>Maker:</b> Acme<br></div>`, "Acme")},
 		{`label=Maker`, ask("x", `<p>Size: L | Maker: Acme</p>`, "Acme")},
 		{`label=Depth`, ask("x", `<table><tr><th>Name<th>Depth<tr><td>Pier<td>deep</table>`, "deep")},
-		{`li:contains("Height:")`, ask("x", `<ul><li>Born: 1980<li>Height: 6-7</ul>`, "Height: 6-7")},
+		{`li:contains("Height:")`, ask("height", `<ul><li>Born: 1980<li>Height: 6-7</ul>`, "Height: 6-7")},
 		{`li:contains("mpg")`, ask("x", `<ul><li>red<li>27 mpg<li>a</ul>`, "27 mpg", `<ul><li>red<li>4 doors<li>31 mpg</ul>`, "31 mpg")},
 		{`h1::text`, ask("x", `<h1>Tides <span>(2021)</span></h1>`, "Tides")},
 		{`{select: .price, remove: del, type: decimal}`, ask("price", `<p class=price>$5.00</p>`, "5.00", `<p class=price><del>$9.00</del> <b>$7.00</b></p>`, "7.00")},

@@ -102,7 +102,7 @@ func classNames(class string) []Name {
 }
 
 func idNames(id string) []Name {
-	names := []Name{{"#" + id, max(costID, costOfName(id)), id}}
+	names := []Name{{"#" + id, max(costID, costOfName(id)) + len(id)/charsPerName, id}}
 	if !cssIdentifier.MatchString(id) {
 		names[0].CSS = CSSAttribute("id", "=", id)
 	}

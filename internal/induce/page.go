@@ -12,7 +12,7 @@ import (
 // Page is a parsed response, with what has been worked out about it. It belongs to one goroutine.
 type Page struct {
 	*extract.Sample
-	places   map[*html.Node][]Place
+	listings map[*html.Node]listing
 	selected map[selection][]selector.Node
 }
 
@@ -23,7 +23,7 @@ func NewPage(resp *web.Response, encoding string) *Page {
 
 // PageOf makes a Page of a response that has been read already.
 func PageOf(sample *extract.Sample) *Page {
-	return &Page{Sample: sample, places: map[*html.Node][]Place{}, selected: map[selection][]selector.Node{}}
+	return &Page{Sample: sample, listings: map[*html.Node]listing{}, selected: map[selection][]selector.Node{}}
 }
 
 // Scope is where a field's selector starts from: a whole page, or one row of it.

@@ -15,7 +15,8 @@ type path struct {
 	cost, bonus int
 	// isNamed says that some step is more than a plain tag.
 	isNamed bool
-	isSure  bool
+	// steps is set for the whole path from the top of the scope, which cannot miss.
+	steps []path
 }
 
 const (
@@ -68,7 +69,7 @@ func (p path) join(combinator string, next path) path {
 // paths proposes selectors for an element: its names and short chains of children, alone or under a named element, and its whole path.
 func (r *router) paths(e *html.Node) (paths []path) {
 	if e == r.top {
-		return []path{{isSure: true, cost: costTagInPath}}
+		return []path{{cost: costTagInPath, steps: []path{}}}
 	}
 	add := func(tail path, first *html.Node) {
 		paths = append(append(paths, tail), r.anchored(tail, first)...)
@@ -212,17 +213,33 @@ func (r *router) childStep(e *html.Node, style positions) path {
 
 // wholePath leads to an element from the top of the scope, child by child.
 func (r *router) wholePath(e *html.Node) path {
-	whole := r.childStep(e, fromStart)
-	for e = parentOf(e); e != r.top && e.Type == html.ElementNode && holds(r.top, e); e = parentOf(e) {
+	var steps []path
+	for ; e != r.top && e.Type == html.ElementNode && holds(r.top, e); e = parentOf(e) {
 		if e.DataAtom == atom.Body {
-			whole.css, whole.isSure = "body > "+whole.css, true
-			return whole
+			steps = append(steps, path{css: "body"})
+			break
 		}
-		whole = r.childStep(e, fromStart).join(" > ", whole)
+		steps = append(steps, r.childStep(e, fromStart))
 	}
-	if whole.isSure = true; r.isAnchored {
-		whole.css, whole.cost = "> "+whole.css, whole.cost+costMember
+	slices.Reverse(steps)
+	if r.isAnchored {
+		steps = slices.Insert(steps, 0, path{css: ":scope"})
 	}
+	return joinSteps(steps)
+}
+
+// joinSteps makes a path of children. An empty step is one that has been left out, so the next is any descendant.
+func joinSteps(steps []path) (whole path) {
+	combinator := ""
+	for _, step := range steps {
+		switch {
+		case step.css == "" && combinator != "":
+			combinator = " "
+		case step.css != "":
+			whole, combinator = whole.join(combinator, step), " > "
+		}
+	}
+	whole.css, whole.steps = strings.TrimPrefix(whole.css, ":scope "), steps
 	return whole
 }
 

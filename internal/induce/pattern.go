@@ -151,6 +151,9 @@ func shapes(part string, kind schema.Type) (found []piece) {
 	}
 	if !strings.ContainsFunc(part, unicode.IsSpace) {
 		found = append(found, piece{`\S+`, costShape + costSign})
+		if !strings.ContainsAny(part, "0123456789@./") {
+			found[0].cost = costOneWord
+		}
 	}
 	runs := run.FindAllString(part, mostRuns+1)
 	if len(runs) > mostRuns || !strings.ContainsFunc(part, unicode.IsDigit) {

@@ -40,14 +40,21 @@ func (s Scope) Places() []Place {
 	if !inTree {
 		return s.dataPlaces(nil)
 	}
-	places, ok := s.Page.places[top.HTML()]
+	all, ok := s.Page.listings[top.HTML()]
 	if !ok {
 		l := lister{top: top}
 		l.visit(top.HTML(), 0)
-		places = append(l.places, s.dataPlaces(l.places)...)
-		s.Page.places[top.HTML()] = places
+		const bytesPerPlace = 64
+		all = listing{append(l.places, s.dataPlaces(l.places)...), len(l.places) + l.listed/bytesPerPlace}
+		s.Page.listings[top.HTML()] = all
 	}
-	return places
+	return all.places
+}
+
+// A listing is the places of a scope, and a measure of the work that a selector does in it.
+type listing struct {
+	places []Place
+	size   int
 }
 
 // lister gathers the places of markup.
@@ -143,6 +150,18 @@ func showsText(n *html.Node) bool {
 		}
 	}
 	return false
+}
+
+// countTexts counts the texts in a node, up to a dozen.
+func countTexts(top *html.Node) (count int) {
+	for n := range top.Descendants() {
+		if isText(n) {
+			if count++; count == 12 {
+				break
+			}
+		}
+	}
+	return count
 }
 
 // isOnlyContent reports whether a node has all the text of its parent.

@@ -2,9 +2,7 @@ package induce
 
 import (
 	"regexp"
-	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"crawlrun/extract"
@@ -28,17 +26,12 @@ type reader struct {
 	hint hint
 	// conversions are the types, with their locales and formats, that may give the value. The cheapest is first.
 	conversions []conversion
-	// clue is in every text that converts to the value.
+	// clue is among the digits of every text that converts to the value.
 	clue string
 	// kept is set if the field has its reading already.
 	kept *extract.LoneField
 	// known has the readings of each text, since many routes lead to one.
 	known map[string][]reading
-}
-
-type conversion struct {
-	reading
-	apply func(text string) (any, error)
 }
 
 func newReader(e Example, kind schema.Type, h hint, keep *schema.Field) *reader {
@@ -63,54 +56,6 @@ func newReader(e Example, kind schema.Type, h hint, keep *schema.Field) *reader 
 		r.conversions = []conversion{{reading{Field: Field{Type: kind}}, func(text string) (any, error) { return convert.Bool(text) }}}
 	}
 	return r
-}
-
-// locales gives no locale, then the page's language, then some others, each with its name.
-func (r *reader) locales(others string) (names []string, locales []convert.Locale) {
-	names, locales = []string{""}, []convert.Locale{convert.English}
-	for _, name := range append([]string{r.Page.language()}, strings.Fields(others)...) {
-		if locale, err := convert.NewLocale(name); err == nil && !slices.Contains(names, name) {
-			names, locales = append(names, name), append(locales, locale)
-		}
-	}
-	return names, locales
-}
-
-func (r *reader) addNumbers() {
-	if digits := strings.TrimLeft(r.text, "-0."); digits != "" {
-		r.clue = digits[:1]
-	}
-	names, locales := r.locales("en de fr")
-	for i, locale := range locales {
-		own := reading{Field{Type: r.kind, Locale: names[i]}, i}
-		r.conversions = append(r.conversions, conversion{own, func(text string) (any, error) { return locale.Decimal(text) }})
-	}
-}
-
-func (r *reader) addDates() {
-	add := func(locale convert.Locale, localeName, formatName string, rank int) {
-		dates, own := convert.Dates{Locale: locale}, reading{Field: Field{Type: r.kind, Locale: localeName, Format: formatName}}
-		if format, err := convert.NewFormat(formatName); formatName != "" && err == nil {
-			dates.Formats, own.cost = []convert.Format{format}, costConvert
-		}
-		own.cost += rank
-		r.conversions = append(r.conversions, conversion{own, func(text string) (any, error) {
-			if r.kind == schema.Date {
-				return dates.Date(text, time.Time{})
-			}
-			return dates.Time(text, time.Time{})
-		}})
-	}
-	r.clue = r.text[2:4]
-	names, locales := r.locales("en-US en-GB de fr es it pt nl")
-	for _, format := range []string{"", "loose"} {
-		for i, locale := range locales {
-			add(locale, names[i], format, i)
-		}
-	}
-	for _, format := range []string{"%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%b-%y", "%Y%m%d", "unix", "unix_ms"} {
-		add(convert.English, "", format, 0)
-	}
 }
 
 var (
@@ -145,12 +90,12 @@ func (r *reader) readings(n selector.Node, text string, quick bool) (found []rea
 		}
 		found = append(found, own)
 	}
-	if r.isNumber() && len(text) <= maxDuration && strings.ContainsAny(text, "0123456789") && duration.MatchString(text) {
+	if r.isNumber() && len(text) <= maxDuration && strings.ContainsAny(text, "0123456789") && strings.ContainsAny(text, "P:hm") && duration.MatchString(text) {
 		if got, err := (convert.Durations{Locale: convert.English}).Seconds(text); err == nil && Same(r.want, got) {
 			found = append(found, reading{Field{Type: schema.Duration}, costConvert})
 		}
 	}
-	if len(text) <= maxConverted && (strings.Contains(text, r.clue) || r.kind != schema.Int && timestamp.MatchString(text)) {
+	if len(text) <= maxConverted && len(r.conversions) > 0 && (r.hasClue(text) || !r.isNumber() && timestamp.MatchString(text)) {
 		found = append(found, r.converted(text, quick)...)
 	}
 	untyped := 0
@@ -172,12 +117,25 @@ func (r *reader) readings(n selector.Node, text string, quick bool) (found []rea
 func (r *reader) allReadings(n selector.Node) []reading {
 	text, _ := n.Text()
 	found, ok := r.known[text]
-	// These read more of a match than its text.
-	if !ok || r.kept != nil || r.kind == schema.URL {
+	if !ok || !r.readsOnlyText() {
 		found = r.readings(n, text, false)
 		r.known[text] = found
 	}
 	return found
+}
+
+// readsOnlyText reports whether two matches with one text have the same readings.
+func (r *reader) readsOnlyText() bool { return r.kept == nil && r.kind != schema.URL }
+
+func (r *reader) hasClue(text string) bool {
+	return r.clue == "" || strings.IndexByte(text, r.clue[0]) >= 0 && strings.Contains(strings.Map(onlyDigit, text), r.clue)
+}
+
+func onlyDigit(r rune) rune {
+	if r < '0' || r > '9' {
+		return -1
+	}
+	return r
 }
 
 func (r *reader) isAddress(n selector.Node) bool {
@@ -195,7 +153,7 @@ func (r *reader) isAddress(n selector.Node) bool {
 
 // converted lists the readings with a type: of the whole text, and of a part of it.
 func (r *reader) converted(text string, quick bool) (found []reading) {
-	if len(r.conversions) == 0 || r.kind != schema.Bool && !strings.ContainsAny(text, "0123456789") {
+	if r.kind != schema.Bool && !strings.ContainsAny(text, "0123456789") {
 		return nil
 	}
 	for _, own := range r.convert(text, quick) {
@@ -217,7 +175,7 @@ func (r *reader) converted(text string, quick bool) (found []reading) {
 		if text[at[0]] == '-' && !strings.HasPrefix(r.text, "-") {
 			at[0]++
 		}
-		if piece := text[at[0]:at[1]]; strings.Contains(piece, r.clue) && (piece != text || !quick) {
+		if piece := text[at[0]:at[1]]; r.hasClue(piece) && (piece != text || !quick) {
 			for _, own := range r.convert(piece, true) {
 				found = append(found, r.cut(text, at[0], at[1], own, quick)...)
 			}

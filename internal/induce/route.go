@@ -19,8 +19,8 @@ type Route struct {
 
 	// target is the node that its first match must be, if that is known.
 	target *html.Node
-	// isSure marks the whole path from the top of the scope, which cannot miss.
-	isSure bool
+	// steps is set if the first selector is the whole path from the top of the scope, which cannot miss.
+	steps []path
 	// orElse is a wider route, for a page where this one finds nothing.
 	orElse []string
 }
@@ -63,10 +63,12 @@ func (r *router) routes(p Place) []Route {
 
 // cheapest sorts routes and drops repeats. It keeps the first so many, and those that are sure.
 func cheapest(routes []Route, most int) (kept []Route) {
-	slices.SortStableFunc(routes, func(a, b Route) int { return cmp.Compare(a.Cost, b.Cost) })
 	seen := map[string]bool{}
-	for _, route := range routes {
-		if key := route.key(); !seen[key] && len(kept) < most || route.isSure {
+	for _, route := range byCostOf(routes, func(r *Route) int { return r.Cost }) {
+		if len(kept) >= most && route.steps == nil {
+			continue
+		}
+		if key := route.key(); !seen[key] || route.steps != nil {
 			seen[key], kept = true, append(kept, route)
 		}
 	}
@@ -92,7 +94,9 @@ func (r *router) markupRoutes(p Place) (routes []Route) {
 					// Other rows will have more in them.
 					route.Cost += costNoName
 				}
-				route.isSure = path.isSure && wrappers == 0
+				if wrappers == 0 && !end.isName {
+					route.steps = path.steps
+				}
 				routes = append(routes, route)
 			}
 		}
@@ -152,58 +156,4 @@ func (r *router) endings(p Place) []ending {
 		endings = append(endings, ending{suffix: " > " + name.CSS, step: "following-sibling::text()[1]", cost: costSibling + costOwnText + inPath(name), bonus: r.hint.bonus(name.text)})
 	}
 	return endings
-}
-
-// likeliest keeps the places that are worth routes. Where there are many, it goes by the names and labels that they have.
-func (r *router) likeliest(places []Place) []Place {
-	const mostWeighed = 2000
-	if len(places) <= maxPlaces {
-		return places
-	}
-	type weighed struct {
-		Place
-		cost int
-	}
-	var list []weighed
-	for _, p := range places[:min(len(places), mostWeighed)] {
-		list = append(list, weighed{p, p.Cost + r.roughCost(p)})
-	}
-	slices.SortStableFunc(list, func(a, b weighed) int { return a.cost - b.cost })
-	// Places of one build and cost are most often the rows of a list, which must not crowd out the rest.
-	const mostAlike = 3
-	type build struct {
-		cost int
-		name string
-	}
-	var kept []Place
-	alike := map[build]int{}
-	for _, w := range list {
-		key := build{cost: w.cost}
-		if w.Element != nil {
-			key.name = r.names(w.Element)[0].CSS
-		}
-		if alike[key]++; alike[key] <= mostAlike && len(kept) < maxPlaces {
-			kept = append(kept, w.Place)
-		}
-	}
-	return kept
-}
-
-// roughCost is a quick guess at the cost of a place's best route.
-func (r *router) roughCost(p Place) int {
-	if p.datum != nil {
-		return costClass - r.hint.bonus(p.datum.key())
-	}
-	cost := costNoName + costPosition
-	for e, up := p.Element, 0; e != r.top && up < maxNames; e, up = e.Parent, up+1 {
-		if name := r.names(e)[0]; !isPlain(name) {
-			cost = min(cost, name.Cost-r.bonus(name)+up*costTagInPath)
-		}
-	}
-	if n := textBefore(cmp.Or(p.ownText, p.Element), r.top); n != nil && isCaption(strings.TrimSpace(n.Data)) {
-		if bonus := r.hint.bonus(n.Data); bonus > 0 || strings.Contains(n.Data, ":") || isMarkedAsLabel(n) {
-			cost = min(cost, costLabel-bonus)
-		}
-	}
-	return cost - r.hint.bonus(p.attribute)
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"crawlrun/extract"
 	"crawlrun/internal/selector"
 	"crawlrun/schema"
 )
@@ -44,22 +43,6 @@ type proposal struct {
 	least int
 }
 
-// A trial is a candidate that has been run on every example.
-type trial struct {
-	Candidate
-	outcomes []outcome
-	from     proposal
-}
-
-type outcome uint8
-
-const (
-	right outcome = iota
-	// missing is no value where one is wanted, which an `else` can mend.
-	missing
-	wrong
-)
-
 func newSearch(q Question) *search {
 	s := &search{Question: q, clues: clues{hint: Words(q.Name)}, readers: make([]*reader, len(q.Examples)), tried: map[string]bool{}}
 	s.kind = typeFor(q, s.hint)
@@ -86,23 +69,32 @@ func newSearch(q Question) *search {
 // find lists the places that give an example's value. The cost of each includes that of its cheapest reading.
 func (s *search) find(example int) (found []Place) {
 	r := s.readers[example]
+	known := map[string][]reading{}
 	for _, places := range [][]Place{r.Places(), r.scriptPlaces(r.text)} {
 		for _, p := range places {
-			if readings := r.readings(p.Node, p.Text, true); len(readings) > 0 {
+			readings, ok := known[p.Text]
+			if !ok {
+				readings = r.readings(p.Node, p.Text, true)
+			}
+			if len(readings) > 0 {
+				if r.readsOnlyText() {
+					known[p.Text] = readings
+				}
 				p.reading = slices.MinFunc(readings, func(a, b reading) int { return a.cost - b.cost }).cost
 				p.Cost += p.reading
 				found = append(found, p)
 			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b Place) int { return a.Cost - b.Cost })
-	return found
+	return byCostOf(found, func(p *Place) int { return p.Cost })
 }
 
 // propose adds the routes to an example's value, and reports false if that is nowhere.
 func (s *search) propose(example int) bool {
 	e, reader := s.Examples[example], s.readers[example]
 	if reader == nil {
+		// The work on an example is measured by its places.
+		e.Places()
 		return true
 	}
 	places := s.find(example)
@@ -160,7 +152,7 @@ func (s *search) isFallback(e Example) bool {
 
 // run tries the proposals, the cheapest first.
 func (s *search) run() {
-	slices.SortStableFunc(s.proposals, func(a, b proposal) int { return a.least - b.least })
+	s.proposals = byCostOf(s.proposals, func(p *proposal) int { return p.least })
 	best, hasFit := 0, false
 	// A route that misses in one example may be right in another, so they are told apart by that too.
 	type attempt struct {
@@ -172,7 +164,7 @@ func (s *search) run() {
 		if hasFit && p.least > best+searchMargin {
 			break
 		}
-		if s.work > maxWork && (hasFit || !p.isSure || s.work > 2*maxWork) {
+		if s.work > maxWork && (hasFit || p.steps == nil || s.work > 2*maxWork) {
 			continue
 		}
 		key := attempt{p.key(), p.example}
@@ -184,24 +176,35 @@ func (s *search) run() {
 		if match == nil || p.target != nil && match.HTML() != p.target {
 			continue
 		}
+		isShortened := false
 		for _, c := range s.candidates(p, *match) {
-			if hasFit && c.Cost > best+searchMargin {
+			if hasFit && c.Cost > best+searchMargin || s.work > 2*maxWork && len(s.trials) > 0 {
 				continue
 			}
-			if t := s.try(c, p); t != nil && t.fits() && (!hasFit || t.Cost < best) {
+			t := s.try(c, p)
+			if t != nil && len(p.steps) > maxSteps && !isShortened {
+				t, isShortened = s.shortened(t), true
+			}
+			if t != nil && t.fits() && (!hasFit || t.Cost < best) {
 				best, hasFit = t.Cost, true
 			}
 		}
 	}
 }
 
-func (s *search) spend(scope Scope) {
-	s.work += max(leastWork, len(scope.Page.places[scope.Node.HTML()]))
+// spend counts one run of a chain. Those that read the text of what they pass over take several times as long.
+func (s *search) spend(scope Scope, steps []string) {
+	const slowness = 6
+	work := scope.Page.listings[scope.Node.HTML()].size
+	if len(steps) > 0 && (strings.HasPrefix(steps[0], "//") || strings.HasPrefix(steps[0], "label=") || strings.Contains(steps[0], ":contains(")) {
+		work *= slowness
+	}
+	s.work += max(leastWork, work)
 }
 
 func (s *search) firstMatch(p proposal) *selector.Node {
 	scope := s.Examples[p.example].Scope
-	s.spend(scope)
+	s.spend(scope, p.Select)
 	if match, ok, _ := compile(p.Select).First(scope.Node); ok {
 		return &match
 	}
@@ -214,6 +217,9 @@ func (s *search) candidates(p proposal, match selector.Node) (list []Candidate) 
 	cost := p.Cost + p.place.Cost - p.place.reading
 	add := func(match selector.Node, remove []string, cost int) {
 		for _, own := range r.allReadings(match) {
+			if own.Regex != "" && p.place.attribute == "" && match.HTML() != nil {
+				own.cost += costSpread * max(0, countTexts(match.HTML())-1)
+			}
 			own.Select, own.Remove, own.All, own.kept = p.Select, remove, s.all, s.Keep
 			if p.orElse != nil {
 				if s.Keep != nil || s.all || s.kind != "" || own.Regex != "" {
@@ -233,85 +239,4 @@ func (s *search) candidates(p proposal, match selector.Node) (list []Candidate) 
 		}
 	}
 	return list
-}
-
-// try runs a candidate on every example. It gives nil for one that has been tried.
-func (s *search) try(c Candidate, from proposal) *trial {
-	key := c.String()
-	if s.tried[key] {
-		return nil
-	}
-	s.tried[key] = true
-	compiled, err := extract.CompileField(c.Spec())
-	if err != nil {
-		return nil
-	}
-	t := &trial{Candidate: c, from: from}
-	for _, e := range s.Examples {
-		s.spend(e.Scope)
-		switch got, err := e.Page.Read(compiled, e.Node); {
-		case err == nil && Same(e.Want, got):
-			t.outcomes = append(t.outcomes, right)
-		case err == nil && got == nil:
-			t.outcomes = append(t.outcomes, missing)
-		default:
-			t.outcomes = append(t.outcomes, wrong)
-		}
-	}
-	if !s.all && len(c.Select) > 0 {
-		t.Cost += s.orderCost(t)
-	}
-	s.trials = append(s.trials, t)
-	return t
-}
-
-func (t *trial) fits() bool {
-	return !slices.ContainsFunc(t.outcomes, func(o outcome) bool { return o != right })
-}
-
-// orderCost is for a selector that is right only because the value comes first among its matches.
-func (s *search) orderCost(t *trial) (cost int) {
-	const mostExamples, mostMatches = 3, 20
-	looked := 0
-	for i, e := range s.Examples {
-		if t.outcomes[i] != right || s.readers[i] == nil || looked == mostExamples || cost == costSeveral || looked > 0 && !t.fits() {
-			continue
-		}
-		looked++
-		s.spend(e.Scope)
-		found := e.Select(t.Select...)
-		if len(found) < 2 {
-			continue
-		}
-		first, _ := found[0].Text()
-		for _, other := range found[1:min(len(found), mostMatches)] {
-			if text, _ := other.Text(); text != first && areListed(found[0], other) {
-				cost = max(cost, costInList)
-			} else if text != first {
-				cost = costSeveral
-			}
-		}
-	}
-	return cost
-}
-
-// areListed reports whether two matches are links of one list, or texts of one element.
-func areListed(a, b selector.Node) bool {
-	x, y := a.HTML(), b.HTML()
-	if x == nil || y == nil || x.Parent == nil || y.Parent == nil {
-		return false
-	}
-	return x.Parent == y.Parent && (isText(x) || x.Data == "a") || x.Data == "a" && x.Parent.Data == "li" && x.Parent.Parent == y.Parent.Parent
-}
-
-// readsSamePlace reports whether two candidates are two ways to one part of a page.
-func (t *trial) readsSamePlace(other *trial) bool {
-	a, b := t.from.place, other.from.place
-	switch {
-	case t.from.example != other.from.example:
-		return true
-	case a.Element == nil || b.Element == nil:
-		return a.Element == b.Element && (a.datum == nil) == (b.datum == nil) && (a.datum == nil || a.datum.key() == b.datum.key())
-	}
-	return holds(a.Element, b.Element) || holds(b.Element, a.Element)
 }
