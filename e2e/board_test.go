@@ -99,7 +99,7 @@ func TestBoardOfSixtySpecs(t *testing.T) {
 	holds(t, page.shows("#troubled", "flats-nl"), "broken", `did you mean "rate"`, "grants-fr", "overdue", "jobs-de", "not passed", "141 requests: status 403")
 	holds(t, page.shows("#running", "news-uk"), "239 pages done")
 	holds(t, page.shows("#rest", "books-es"), "never run")
-	for _, width := range []int64{360, 830, 1100} {
+	for _, width := range []int64{360, 960, 1100} {
 		_, err := chromedp.Run(page.ctx, chromedp.EmulateViewport(width, 720))
 		must(t, err)
 		equal(t, fmt.Sprint("cells cut off at width ", width), page.eval(

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -177,13 +176,17 @@ func (l Line) Change() string {
 	if by < 0 {
 		sign, by = "-", -by
 	}
-	// A share of few items misleads, and one that rounds to nothing hides that there was a change.
-	if percent := math.Floor(100 * float64(by) / float64(max(before, 1))); before >= 100 && percent >= 1 {
-		return sign + Number(int64(percent)) + "%"
-	} else if by == 0 {
+	switch share := float64(by) / float64(max(before, 1)); {
+	case by == 0:
 		return "same"
+	case before < 100: // a share of so few would mislead
+		return sign + Number(by)
+	case share < 0.001:
+		return Percent(share)
+	case share < 0.01:
+		return sign + Percent(share)
 	}
-	return sign + Number(by)
+	return sign + Number(100*by/before) + "%"
 }
 
 // Next says when the next run is due. It is empty if the spec sets no time.

@@ -11,7 +11,7 @@ import (
 
 func TestLineChange(t *testing.T) {
 	for want, items := range map[string][2]int64{
-		"same": {5, 5}, "+2": {3, 1}, "+40": {40, 0}, "-100%": {0, 100}, "+2%": {1025, 1000}, "-3": {99_997, 100_000}, "+1,100%": {1200, 100},
+		"same": {5, 5}, "+2": {3, 1}, "+40": {40, 0}, "-100%": {0, 100}, "+2%": {1025, 1000}, "<0.1%": {99_997, 100_000}, "-0.4%": {996, 1000}, "+1,100%": {1200, 100},
 	} {
 		if got := (Line{Runs: []RunFigures{{Items: items[0]}, {Items: items[1]}}}).Change(); got != want {
 			t.Errorf("%d after %d: got %q, want %q", items[0], items[1], got, want)
