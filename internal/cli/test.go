@@ -188,7 +188,8 @@ func (t *tester) test(ctx context.Context, suite *spectest.Suite, recorder *spec
 	case len(result.Differences) > 0:
 		t.failed++
 		t.say("FAIL   %s", title)
-		details = append(append(details, result.Notes...), "if the new result is right, --update writes it to "+result.Expect)
+		details = append(append(details, result.Notes...), "if the new result is right, --update writes it to "+result.Expect,
+			"if the page was redesigned, `crawlrun learn "+path+"` finds new selectors")
 		t.junit.Fail(name, took, xslices.Map(details, t.redact))
 	default:
 		t.passed++
