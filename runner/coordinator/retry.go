@@ -112,7 +112,3 @@ func logRequeued(log *slog.Logger, what string, moved int) {
 		log.Info("nothing to retry: there are no failures but unusable start rows and permanent ones (`retry --permanent` takes those too)")
 	}
 }
-
-func serveRetry(ctx context.Context, st *crawl.Store, s *seeder) error {
-	return (&tasks{seeder: s}).serveRetry(ctx, st)
-}
