@@ -61,7 +61,7 @@ func (p *Plan) missingItems(run runstate.FinishedRun, history []runstate.Finishe
 	if len(items) == 0 || pages+skipped+run.Failed == 0 {
 		return nil // there was nothing to do
 	}
-	remedy := "`crawlrun try` shows how a page is read"
+	remedy := "`crawlrun try` shows how a page is read; after `crawlrun test --record`, `crawlrun learn` proposes new selectors"
 	switch {
 	case run.Failed > 0:
 		remedy = "`crawlrun failed` shows what went wrong"
@@ -171,7 +171,7 @@ func (u UsualField) Describe(rows int64) string {
 
 // Remedy says what to change in the spec.
 func (u UsualField) Remedy() string {
-	remedy := "mend it (`crawlrun try` shows what it finds), or give it `default: null` if it may be absent"
+	remedy := "mend it (`crawlrun try` shows what it finds; after `crawlrun test --record`, `crawlrun learn` proposes a selector), or give it `default: null` if it may be absent"
 	if u.List {
 		return strings.Replace(remedy, "null", "[]", 1)
 	}
