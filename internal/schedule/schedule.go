@@ -42,7 +42,7 @@ func Parse(expression string, zone *time.Location) (*Times, error) {
 		return nil, fmt.Errorf("a cron expression has five fields (minute, hour, day of the month, month, day of the week), and this has %d; "+
 			"write it as in '0 3 * * 1-5', for 03:00 from Monday to Friday", len(fields))
 	}
-	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.Extended | cron.DowOrDom)
+	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.Extended | cron.DowOrDom)
 	parsed, err := parser.WithMaxSearchYears(searchYears).Parse(strings.TrimSpace(expression))
 	walls, ok := parsed.(*cron.SpecSchedule)
 	switch {

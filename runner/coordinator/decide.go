@@ -173,7 +173,8 @@ func (f startFacts) nextRun() time.Time { return f.last.NextRun(f.spec, f.snap.N
 // early reports whether the schedule or queue.min_interval holds a new run back.
 // A run that never ended, and cannot be resumed, has not used up its time.
 func (f startFacts) early() bool {
-	return !f.self.fresh && !f.mustRedo() && !(f.snap.Run.Open && f.last.FirstEnded.IsZero()) && f.snap.Now.Before(f.nextRun())
+	neverEnded := f.snap.Run.Open && f.last.FirstEnded.IsZero()
+	return !f.self.fresh && !f.mustRedo() && !neverEnded && f.snap.Now.Before(f.nextRun())
 }
 
 func (f startFacts) untilNextRun() startDecision {
