@@ -41,7 +41,7 @@ func TestIdleCost(t *testing.T) {
 				p.setenv("CRAWLRUN_REDIS", testserver.Redis(t).URL())
 			}
 			for i := range specs {
-				start := "start: [{url: '" + base + "/book/${{ id }}', for: {id: 1..20}}]\n"
+				start := "start: [{url: '" + base + "/book/${{ task.id }}', for: {id: 1..20}}]\n"
 				if c.tasks {
 					db.exec(fmt.Sprintf("create table task%d (id int primary key, state int not null) select seq as id, 0 as state from seq_1_to_20", i))
 					start = fmt.Sprintf("start: [{url: '%s/book/${{ task.id }}'}]\ntasks: {table: task%d, batch: {}}\n", base, i)
