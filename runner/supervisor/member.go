@@ -31,7 +31,7 @@ type member struct {
 	previous *crawl.Plan
 	store    storeHandle
 	rest     crawl.Rest
-	// finished says that a run has ended since this version was loaded.
+	// finished says that this version, and not the one before, has seen a run to its end.
 	finished bool
 	// failures counts the tries in a row that have failed.
 	failures int
@@ -136,7 +136,7 @@ func (m *member) conclude(ctx context.Context, result Result, seen store.Snapsho
 		result.Again = tryAgainAt(now, m.failures, result.Failure, nextScheduled(result.Plan, now))
 		next = m.newWatch(result, seen)
 	case result.End == runner.Finished:
-		m.failures, m.finished = 0, true
+		m.failures, m.finished = 0, result.Plan == m.spec.Plan
 	case result.End == runner.Interrupted:
 		return nil
 	default:
