@@ -67,6 +67,7 @@ func Run(ctx context.Context, d *loop.Deps, client *Client) error {
 	w := &worker{
 		id: d.ID, spec: d.Plan.Spec, opts: d.Options, wake: d.WakeWorker,
 		processor: newProcessor(d, client),
+		repeats:   knownRepeats{memory: d.Store.Shared.Memory},
 		pool:      pool{map[store.Ticket]context.CancelFunc{}, make(chan outcome, d.Options.Concurrency+d.Plan.Spec.Queue.Prefetch), make(chan func())},
 	}
 	defer close(w.pool.idle)
