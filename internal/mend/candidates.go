@@ -50,7 +50,7 @@ func (s *search) placesIn(r *row) []found {
 		// A regex also finds its text in each element around the one that has it.
 		fitting = slices.Clone(fitting)
 		for i, p := range fitting {
-			fitting[i].Cost += 3*r.distance(p.Element, s.field) + s.looseness(p, fitting)
+			fitting[i].Cost += 3*r.distance(p.Element, s.field) + r.looseness(p, fitting)
 			if s.hints.name(p.Element) {
 				fitting[i].Cost -= 5
 			}
@@ -71,13 +71,28 @@ func (s *search) placesIn(r *row) []found {
 // tooLoose is the cost of an element that has the value only because a much smaller one inside it does.
 const tooLoose = 1000
 
-func (s *search) looseness(p induce.Place, others []induce.Place) int {
-	if len(p.Text) > 40 && slices.ContainsFunc(others, func(inner induce.Place) bool {
-		return len(inner.Text)+40 < len(p.Text) && inner.Element != nil && p.Element != nil && holds(p.Element, inner.Element)
-	}) {
-		return tooLoose
+// looseness is the cost of the text that a place has besides the value. On other pages, that may have a number or a match too.
+func (r *row) looseness(p induce.Place, others []induce.Place) (cost int) {
+	const mostCompared = 200
+	for _, inner := range others[:min(len(others), mostCompared)] {
+		if more := len(p.Text) - len(inner.Text); more > 0 && inner.Element != nil && p.Element != nil && holds(p.Element, inner.Element) {
+			if cost = 6 + more/4; more > 40 || p.Element != inner.Element && r.holdsAnchor(p.Element) && !r.holdsAnchor(inner.Element) {
+				return tooLoose
+			}
+		}
 	}
-	return min(len(p.Text)/20, 20)
+	return cost + min(len(p.Text)/20, 20)
+}
+
+// spellsValue reports whether a selector has one of the row's values in it, as when a title is taken for a label.
+func (r *row) spellsValue(steps []string) bool {
+	words := " " + strings.Join(induce.Words(strings.Join(steps, " ")), " ") + " "
+	for name, v := range r.want {
+		if text, ok := v.(string); ok && strength(v) >= strong && !strings.EqualFold(name, text) && strings.Contains(words, " "+strings.Join(induce.Words(text), " ")+" ") {
+			return true
+		}
+	}
+	return false
 }
 
 // candidates proposes a new selector for each choice of the field, from the rows where it is not right, and judges them.
@@ -156,15 +171,43 @@ func (s *search) routesTo(r *row, p induce.Place, reader *reader) (routes []indu
 		steps := slices.Concat(prefix, way.Select)
 		last := &steps[len(steps)-1]
 		switch {
-		case reader.ending != "" && (strings.Contains(*last, "::") || strings.Contains(*last, "=") && !strings.Contains(*last, "[")):
+		case r.spellsValue(steps), reader.ending != "" && (strings.Contains(*last, "::") || strings.Contains(*last, "=") && !strings.Contains(*last, "[")):
 			continue
 		case s.field.src.All && p.Node.IsJSON():
 			*last = jsonIndex.ReplaceAllString(*last, "[*]$1")
 		}
 		*last += reader.ending
-		routes = append(routes, induce.Route{Select: steps, Cost: way.Cost + p.Cost})
+		routes = append(routes, induce.Route{Select: steps, Cost: way.Cost + p.Cost + s.risk(steps, p)})
 	}
 	return routes
+}
+
+// pageWords finds the words of the page that a selector goes by.
+var pageWords = regexp.MustCompile(`^label=(.*)|:contains\("(.*?)"\)|\(\)="(.*?)"`)
+
+// risk is what a selector costs for being unlike the old one in ways that a few tests cannot check. One that goes
+// by words which are not the field's label may be going by a value, and then fails in silence on some pages.
+// A generated class is better than that: it holds on every page until it fails on all.
+func (s *search) risk(steps []string, p induce.Place) (cost int) {
+	for _, step := range steps {
+		m := pageWords.FindStringSubmatch(step)
+		if m == nil {
+			continue
+		}
+		words := strings.Trim(m[1]+m[2]+m[3], ": ")
+		if own := len(induce.Words(words)) <= 3 && s.hints.areIn(words); !own && (p.Element == nil || !isLabelOf(p, words)) {
+			cost += 70
+		}
+	}
+	old := sources(s.field.src.Select)
+	if isPositional(steps) && !pageWords.MatchString(steps[0]) {
+		cost += 20
+	}
+	if len(old) > 0 && strings.HasSuffix(old[len(old)-1], "::text") && !strings.HasSuffix(steps[len(steps)-1], "::text") {
+		// The old one left out something beside the value, which the tests' pages may lack.
+		cost += 15
+	}
+	return cost
 }
 
 // relearn tries for the value with another regex or format, in case its wording has changed. The type stays.

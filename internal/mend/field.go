@@ -131,10 +131,14 @@ func (s *search) improve(from *candidate) (best *candidate) {
 
 // rank is lower for the candidate to prefer.
 func (c *candidate) rank() int {
+	rank := c.cost
 	if c.isNamed {
-		return c.cost - 15
+		rank -= 15
 	}
-	return c.cost
+	if c.losesValues() {
+		rank += 60
+	}
+	return rank
 }
 
 // isDiscredited reports whether the old selector is at fault. One that still finds a likely value may be right

@@ -33,6 +33,11 @@ type candidate struct {
 
 func (c *candidate) isComplete() bool { return !c.isWrong && len(c.contested)+len(c.missing) == 0 }
 
+// losesValues reports whether it finds nothing in a row that had a value.
+func (c *candidate) losesValues() bool {
+	return slices.ContainsFunc(c.changed, func(ch change) bool { return isNone(ch.got) })
+}
+
 // judge tries a version of the field on every row. Unless thorough, it stops at the first that shows it to be wrong.
 func (s *search) judge(c *candidate, thorough bool) *candidate {
 	compiled, ok := s.compile(c.src)
@@ -77,7 +82,7 @@ func (s *search) judge(c *candidate, thorough bool) *candidate {
 func (s *search) noteMatch(c *candidate, r *row, n selector.Node) {
 	key, _ := n.Key().(string)
 	steps := sources(choiceAt(c.src, c.choice).Select)
-	c.node, c.isApart = &n, !s.mayBeApart && r.isApart(n.HTML())
+	c.node, c.isApart = &n, !s.mayBeApart && !s.mayBePast && r.isApart(n.HTML())
 	c.isNamed = s.hints.name(n.HTML()) || s.hints.areIn(key) || len(steps) > 0 && s.hints.areIn(lastName.FindString(steps[len(steps)-1]))
 }
 
@@ -119,7 +124,7 @@ func (s *search) isProven(c *candidate) bool {
 		return false
 	case isNamed:
 		return true
-	case c.isApart && len(distinct) < 2:
+	case (c.isApart || c.losesValues()) && len(distinct) < 2:
 		return false
 	case len(c.changed) > len(c.same) && (isPositional(sources(choiceAt(c.src, c.choice).Select)) && len(c.same) < 2 || total < strong):
 		return false

@@ -30,7 +30,7 @@ func (s *search) whyStale(r *row, n selector.Node, v any) string {
 		return "struck out"
 	case !s.mayBePast && isAmount && pastWords.MatchString(caption(e)+" "+wordsBefore(text)):
 		return "marked as a former price"
-	case !s.mayBeApart && isQuantity(v) && (r.isApart(e) || isInTeaser(e, r.at.Row.HTML(), r)):
+	case !s.mayBeApart && isQuantity(v) && (r.isApart(e) && !induce.IsStruck(e) || isInTeaser(e, r.at.Row.HTML(), r)):
 		return "in a box about something else"
 	case !s.mayBePast && isAmount && s.isUndercut(r, e, v):
 		return "beside a lower amount, which may be the new price"
@@ -83,14 +83,18 @@ func (s *search) isUndercut(r *row, e *html.Node, v any) bool {
 		}
 		text := strings.TrimSpace(d.Data)
 		if amount := size(text); amount < size(v) && 4*amount > size(v) && currency.FindString(text) == currency.FindString(own) && money.MatchString(text) &&
-			presentWords.MatchString(wordsBefore(text)) && presentWords.MatchString(caption(d)) && len(text) < 20 && !induce.IsStruck(d.Parent) && !r.expects(amount) {
+			presentWords.MatchString(wordsBefore(text)) && presentWords.MatchString(caption(d)) && !perUnit.MatchString(text) && !induce.IsStruck(d.Parent) && !r.expects(amount) {
 			return true
 		}
 	}
 	return false
 }
 
-var currency = regexp.MustCompile(`\p{Sc}`)
+var (
+	currency = regexp.MustCompile(`\p{Sc}`)
+	// perUnit is an amount with more after it, as in "$1.30/kg" or "$5 off".
+	perUnit = regexp.MustCompile(`\d.*(/|\pL{2})`)
+)
 
 // expects reports whether an amount is among the row's expected values.
 func (r *row) expects(amount float64) bool {
