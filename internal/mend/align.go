@@ -2,8 +2,10 @@ package mend
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
+	"crawlrun/internal/induce"
 	"crawlrun/internal/induce/lists"
 	"crawlrun/internal/selector"
 	"crawlrun/internal/value"
@@ -40,7 +42,7 @@ type mark struct {
 
 // align pairs the rows of a selector with the expected objects, by the values that lie in them. With no selector, the row is the scope.
 func (l *rowList) align(each []string, until string) alignment {
-	a := alignment{each: append([]string{}, each...), until: until}
+	a := alignment{each: each, until: until}
 	for _, c := range l.cases {
 		nodes := []selector.Node{c.outer.at.Row}
 		if len(each) > 0 {
@@ -93,9 +95,9 @@ func (l *rowList) pair(a *alignment, rows []*row, wants []map[string]any) (found
 	taken := make([]bool, len(wants))
 	for at, r := range rows {
 		given := l.given(r)
-		held := given
-		if at >= len(wants) || !all(marksOf[at], func(k mark) bool { return given[k] }) {
-			held = l.heldIn(r, given)
+		held := maps.Clone(given)
+		if len(a.each) > 0 && (at >= len(wants) || !all(marksOf[at], func(k mark) bool { return given[k] })) {
+			l.addHeld(held, r, having)
 		}
 		// A value that many rows share tells little.
 		scores := map[int]float64{}
@@ -144,28 +146,17 @@ func (l *rowList) given(r *row) map[mark]bool {
 	return given
 }
 
-// heldIn has the values that the fields could give in a row, with other selectors.
-func (l *rowList) heldIn(r *row, given map[mark]bool) map[mark]bool {
-	e := r.at.Row.HTML()
-	if l.held[e] != nil {
-		return l.held[e]
-	}
-	held := map[mark]bool{}
-	for k := range given {
-		held[k] = true
+// addHeld adds the expected values that the fields could give in a row, with other selectors.
+func (l *rowList) addHeld(held map[mark]bool, r *row, expected map[mark][]int) {
+	top := r.at.Row.HTML()
+	isOwn := func(p induce.Place) bool {
+		return p.Element == nil || !induce.IsStruck(p.Element) && !isInTeaser(p.Element, top, r)
 	}
 	for _, m := range l.marks {
 		for key, places := range m.index(r) {
-			held[mark{m.field, key}] = slices.ContainsFunc(places, m.isOwn(r))
-			if k := (mark{m.field, key}); !held[k] && !given[k] {
-				delete(held, k)
-			} else {
+			if k := (mark{m.field, key}); expected[k] != nil && slices.ContainsFunc(places, isOwn) {
 				held[k] = true
 			}
 		}
 	}
-	if e != nil {
-		l.held[e] = held
-	}
-	return held
 }

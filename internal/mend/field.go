@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/induce"
+	"crawlrun/internal/induce/lists"
 	"crawlrun/internal/learn"
 	"crawlrun/internal/specedit"
 	"crawlrun/schema"
@@ -155,7 +156,7 @@ func (s *search) isDiscredited(by *candidate) bool {
 		}
 		for _, p := range s.placesIn(c.row) {
 			for _, match := range matches {
-				if e := match.HTML(); e != nil && p.Element != nil && holds(e, p.Element) {
+				if e := match.HTML(); e != nil && p.Element != nil && lists.Holds(e, p.Element) {
 					return true
 				}
 			}

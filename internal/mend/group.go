@@ -51,7 +51,7 @@ type field struct {
 	compiled  extract.LoneField
 	// isReadable is false for a field that can be read only in its place in the spec.
 	isReadable bool
-	// isSettled says that it needs no more searching. left is what to report otherwise, if anything.
+	// isSettled says that expected items have judged it. left is what to report of one that was not mended.
 	isSettled bool
 	left      *Finding
 }

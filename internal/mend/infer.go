@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/html"
 
 	"crawlrun/internal/induce"
+	"crawlrun/internal/induce/lists"
 )
 
 // inferOrGiveUp is for a field whose expected values led to no selector. By now its neighbours have been mended.
@@ -69,7 +70,7 @@ func (s *search) lookalikes(r *row) (found []lookalike) {
 		}
 		for _, p := range index[key] {
 			isOuter := slices.ContainsFunc(index[key], func(inner induce.Place) bool {
-				return inner.Element != nil && p.Element != nil && inner.Element != p.Element && holds(p.Element, inner.Element)
+				return inner.Element != nil && p.Element != nil && inner.Element != p.Element && lists.Holds(p.Element, inner.Element)
 			})
 			if !isOuter && (p.Node.IsJSON() || isShown(p.Element) && isText(p) && !s.isTaken(r, p.Element)) {
 				found = append(found, lookalike{p, v})
@@ -88,7 +89,7 @@ func isText(p induce.Place) bool {
 // isTaken reports whether another field reads an element.
 func (s *search) isTaken(r *row, e *html.Node) bool {
 	for f, anchor := range r.anchors {
-		if f != s.field && (anchor == e || holds(e, anchor)) {
+		if f != s.field && (anchor == e || lists.Holds(e, anchor)) {
 			return true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"crawlrun/internal/induce/lists"
 	"crawlrun/internal/selector"
 	"crawlrun/schema"
 )
@@ -145,7 +146,7 @@ func (s *search) isOnlyOneOfItsKind(c *candidate) bool {
 	}
 	reach := r.distance(c.node.HTML(), s.field) + 1
 	return !slices.ContainsFunc(s.lookalikes(r), func(p lookalike) bool {
-		return r.distance(p.Element, s.field) <= reach && !holds(p.Element, c.node.HTML()) && !holds(c.node.HTML(), p.Element)
+		return r.distance(p.Element, s.field) <= reach && !lists.Holds(p.Element, c.node.HTML()) && !lists.Holds(c.node.HTML(), p.Element)
 	})
 }
 

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/net/html"
 
 	"crawlrun/internal/induce"
+	"crawlrun/internal/induce/lists"
 	"crawlrun/internal/selector"
-	"crawlrun/schema"
 )
 
 // This file judges a place by what stands around it.
@@ -22,14 +22,10 @@ func isShown(e *html.Node) bool {
 
 // stepsUp counts the steps from e to the first element that holds other too.
 func stepsUp(e, other *html.Node) (steps int) {
-	for ; e != nil && !holds(e, other); e = e.Parent {
+	for ; e != nil && !lists.Holds(e, other); e = e.Parent {
 		steps++
 	}
 	return steps
-}
-
-func holds(outer, inner *html.Node) bool {
-	return inner == outer || slices.Contains(slices.Collect(inner.Ancestors()), outer)
 }
 
 func isNear(p induce.Place, others []induce.Place, steps int) bool {
@@ -53,7 +49,7 @@ func (r *row) distance(e *html.Node, except *field) int {
 
 func (r *row) holdsAnchor(e *html.Node) bool {
 	for _, anchor := range r.anchors {
-		if holds(e, anchor) {
+		if lists.Holds(e, anchor) {
 			return true
 		}
 	}
@@ -79,17 +75,31 @@ const apartCost = 20
 func isInTeaser(e, top *html.Node, r *row) bool {
 	const tallest = 5
 	for up := 0; up < tallest && e != top && e.Parent != nil && !r.holdsAnchor(e); up, e = up+1, e.Parent {
-		if !leadsAway(e) || htmlquery.FindOne(e, ".//h1") != nil {
-			continue
+		isOffer := func(other *html.Node) bool {
+			return other != nil && htmlquery.SelectAttr(other, "class") == htmlquery.SelectAttr(e, "class") &&
+				leadsAway(other) && money.MatchString(htmlquery.InnerText(other))
 		}
-		for other := range e.Parent.ChildNodes() {
-			if other != e && other.Data == e.Data && htmlquery.SelectAttr(other, "class") == htmlquery.SelectAttr(e, "class") &&
-				leadsAway(other) && money.MatchString(htmlquery.InnerText(other)) && money.MatchString(htmlquery.InnerText(e)) {
-				return true
-			}
+		if (isOffer(twin(e, true)) || isOffer(twin(e, false))) && isOffer(e) && htmlquery.FindOne(e, ".//h1") == nil {
+			return true
 		}
 	}
 	return false
+}
+
+// twin is the element before or after e, if that has the same tag.
+func twin(e *html.Node, before bool) *html.Node {
+	for other := e; ; {
+		if before {
+			other = other.PrevSibling
+		} else {
+			other = other.NextSibling
+		}
+		if other == nil || other.Type == html.ElementNode && other.Data != e.Data {
+			return nil
+		} else if other.Type == html.ElementNode {
+			return other
+		}
+	}
 }
 
 // leadsAway reports whether an element is or has a link to another page.
@@ -154,49 +164,4 @@ var (
 	pastWords = regexp.MustCompile(`(?i)\b(was|old|before|previous(ly)?|former(ly)?|original(ly)?|orig|regular|reg|usual(ly)?|list|rrp|msrp|uvp|retail|compare|statt|vorher|avant|antes|prima)\b|原价|定価`)
 	// asideWords show that a field has always been read from beside the page's own record.
 	asideWords = regexp.MustCompile(`(?i)\b(nav|menu|breadcrumbs?|crumbs?|footer|header|aside|sidebar|related|similar|recommend\w*|popular)\b`)
-	// commonWords are in selectors of every kind of field.
-	commonWords = strings.Fields(`div span attr text nth child type first last contains has not class following sibling preceding
-		label column schema css xpath json the and item value data main content html markdown normalize space tbody table inner`)
-	positional = regexp.MustCompile(`:(nth|first|last|only)-|\[\d+\]|last\(\)|position\(\)|\w\s*[+~]\s*\w`)
 )
-
-func isPositional(steps []string) bool { return positional.MatchString(strings.Join(steps, " ")) }
-
-// hints are the words by which a page may name a field: those of its name, and of the end of its old selector.
-type hints []string
-
-func hintsOf(name string, old schema.Chain) (h hints) {
-	words := induce.Words(name)
-	for _, step := range sources(old) {
-		if parts := strings.Fields(step); !strings.ContainsAny(step, `="'`) && len(parts) > 1 && strings.ContainsAny(parts[len(parts)-1], ".#") {
-			// The rest names the record, or a part of the layout.
-			step = parts[len(parts)-1]
-		}
-		words = append(words, induce.Words(step)...)
-	}
-	for _, word := range words {
-		if (len(word) > 2 || word == "id") && !slices.Contains(commonWords, word) {
-			h = append(h, strings.TrimSuffix(word, "s"))
-		}
-	}
-	return h
-}
-
-func (h hints) areIn(text string) bool {
-	return slices.ContainsFunc(induce.Words(text), func(word string) bool { return slices.Contains(h, strings.TrimSuffix(word, "s")) })
-}
-
-// name reports whether an element's markup or caption has one of the words.
-func (h hints) name(e *html.Node) bool {
-	if e == nil {
-		return false
-	}
-	for holder := e; holder.Parent != nil && (holder == e || len(strings.TrimSpace(htmlquery.InnerText(holder))) < len(htmlquery.InnerText(e))+20); holder = holder.Parent {
-		for _, a := range holder.Attr {
-			if (a.Key == "class" || a.Key == "id" || a.Key == "itemprop" || a.Key == "property" || a.Key == "name" || strings.HasPrefix(a.Key, "data-test")) && h.areIn(a.Val) {
-				return true
-			}
-		}
-	}
-	return h.areIn(caption(e))
-}

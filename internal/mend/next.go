@@ -44,12 +44,7 @@ func (m *linkMender) mendNext() {
 	}
 	// On a last page, the last link may be that of a follow.
 	mayEnd := slices.ContainsFunc(m.follows, func(f *follow) bool { return f.parser == m.name })
-	address := (&follow{}).address
-	if len(m.next.Query) > 0 {
-		f := new(follow)
-		f.src.Query = m.next.Query
-		address = f.address
-	}
+	address := func(url string) string { return addressOf(url, m.next.Request) }
 	isRightOn := func(steps []string) func(*page) bool {
 		return func(pg *page) bool {
 			url, want := leads(pg, steps), m.lastExpected(pg)

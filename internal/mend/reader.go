@@ -2,12 +2,14 @@ package mend
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/net/html"
 
 	"crawlrun/extract"
+	"crawlrun/internal/eval"
 	"crawlrun/internal/induce"
 	"crawlrun/schema"
 )
@@ -72,14 +74,17 @@ func (r *reader) index(in *row) map[string][]induce.Place {
 		}
 	}
 	// JSON rows have no element to be known by, and an expression may read values that are yet to be mended.
-	if key.top != nil && !r.src.Expr.IsSet() {
+	if key.top != nil && !slices.ContainsFunc(r.compiled.Reads(), func(read eval.Read) bool { return read.Name&(eval.NameItem|eval.NamePage) != 0 }) {
 		r.indexes[key] = index
 	}
 	return index
 }
 
-// longestValue is the most text that is tried as one number or date.
-const longestValue = 200
+// The most text that is tried as one number or date, and that a regex is run over across elements.
+const (
+	longestValue    = 200
+	longestSearched = 4000
+)
 
 // valueAt gives nil for a place that the field cannot read.
 func (r *reader) valueAt(in *row, p induce.Place) any {
@@ -100,6 +105,9 @@ func (r *reader) valueAt(in *row, p induce.Place) any {
 			return nil
 		}
 	case p.Node.IsJSON(), src.Expr.IsSet():
+	case src.Regex.IsSet() && len(p.Text) > longestSearched && p.Node.HTML() == p.Element && p.Element.FirstChild != p.Element.LastChild:
+		// Its parts are searched one by one.
+		return nil
 	case isPlain && (src.Type == "" || src.Type == schema.String):
 		return p.Text
 	case isPlain && src.Type != schema.JSON && src.Type != schema.Bool && (len(p.Text) > longestValue || !strings.ContainsFunc(p.Text, unicode.IsDigit)):
@@ -114,12 +122,4 @@ func (r *reader) valueAt(in *row, p induce.Place) any {
 	}
 	v, _ := in.page.ReadMatch(r.compiled, in.at, p.Node)
 	return v
-}
-
-// isOwn gives a test of whether a place may hold a value of the row itself, and not of a box or a price that is past.
-func (r *reader) isOwn(in *row) func(induce.Place) bool {
-	top := in.at.Row.HTML()
-	return func(p induce.Place) bool {
-		return p.Element == nil || !induce.IsStruck(p.Element) && !isInTeaser(p.Element, top, in)
-	}
 }

@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 
-	"golang.org/x/net/html"
-
 	"crawlrun/internal/induce"
 	"crawlrun/internal/induce/lists"
 	"crawlrun/internal/selector"
@@ -28,7 +26,6 @@ type rowList struct {
 	cases                 []listCase
 	// marks are the fields by whose values a row is known.
 	marks []*reader
-	held  map[*html.Node]map[mark]bool
 }
 
 // A listCase is one scope of the selector.
@@ -44,7 +41,6 @@ func (l *rowList) mend() []*row {
 			l.marks = append(l.marks, l.group.newReader(f, f.src))
 		}
 	}
-	l.held = map[*html.Node]map[mark]bool{}
 	now := l.align(sources(l.each), l.until.Value)
 	if len(l.each) > 0 && !now.isWhole() {
 		now = l.replace(now)
@@ -60,7 +56,7 @@ var narrowing = regexp.MustCompile(`:(not|has|contains)\(|[\w-]\.[\w-]+\.[\w-]+$
 func (l *rowList) replace(now alignment) alignment {
 	best, old := now, showChain(sources(l.each))
 	for _, list := range l.candidates() {
-		if next := l.align(list.Each, list.Until); next.beats(best) && (best.each != nil && next.found > 0) {
+		if next := l.align(list.Each, list.Until); next.found > 0 && next.beats(best) {
 			best = next
 		}
 	}
@@ -111,13 +107,13 @@ func (l *rowList) write(a alignment, notes []string) {
 
 // candidates proposes selectors from a few of the expected rows that are on the page.
 func (l *rowList) candidates() (found []lists.List) {
-	const mostRows, mostTried, mostEach = 3, 40, 5
+	const mostRows, mostTried, mostEach = 2, 40, 5
 	cases := slices.Clone(l.cases)
 	slices.SortStableFunc(cases, func(a, b listCase) int { return len(b.wants) - len(a.wants) })
 	used, tried := 0, 0
 	for _, c := range cases {
-		for i, want := range c.wants {
-			if used == mostRows || tried == mostTried || i > 1 && used > 1 && len(cases) > 1 {
+		for _, want := range c.wants {
+			if used == mostRows || tried == mostTried {
 				break
 			}
 			tried++

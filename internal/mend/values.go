@@ -16,6 +16,9 @@ import (
 
 // keyOf is the same for a value that a field gives and for that value in an expectation.
 func keyOf(v any) string {
+	if text, ok := v.(string); ok {
+		return `"` + text + `"`
+	}
 	if list, ok := v.([]any); ok {
 		return "[" + strings.Join(xslices.Map(list, keyOf), ",") + "]"
 	}

@@ -38,8 +38,8 @@ func children(e *html.Node) (elements []*html.Node) {
 	return elements
 }
 
-// holds reports whether inner is outer, or lies in it.
-func holds(outer, inner *html.Node) bool {
+// Holds reports whether inner is outer, or lies in it.
+func Holds(outer, inner *html.Node) bool {
 	for inner != nil && inner != outer {
 		inner = inner.Parent
 	}

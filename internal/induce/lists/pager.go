@@ -48,6 +48,8 @@ const (
 	unconfirmed = 50
 )
 
+const longestWording = 30
+
 // Pager finds the ways to the page after this one, the likeliest first. It gives none on a last page.
 //
 // A selector is made of what marks the link as the next one, never of its position, since later pages have
@@ -95,6 +97,10 @@ func (p pagerFinder) from(link *html.Node) (found []Next) {
 		if cost > 0 && mark.Cost == byWords && vagueWords.MatchString(mark.CSS) && !isSamePath(p.Page.URL(), leads) {
 			continue
 		}
+		// With the title of another page for its text, it is a link to read on.
+		if cost > 0 && mark.Cost == byClass && len(wording(p.text(link))) > longestWording {
+			continue
+		}
 		found = append(found, p.named(link, mark, cost)...)
 	}
 	if link == numbers.next {
@@ -105,6 +111,9 @@ func (p pagerFinder) from(link *html.Node) (found []Next) {
 			found[i].Select, found[i].Submit = nil, found[i].Select
 		} else {
 			found[i].Leads = leads
+		}
+		if cost > 0 && !isPostback && !isSamePath(p.Page.URL(), leads) {
+			found[i].Guess = "no page number shows that the link leads to more of this list"
 		}
 	}
 	return found
@@ -160,7 +169,7 @@ func (p pagerFinder) marks(link *html.Node) (marks []induce.Name) {
 					}
 				}
 			case a.Key != "href" && a.Key != "rel" && a.Key != "src" && plainName.MatchString(a.Key):
-				if cost, ok := nameCost(a.Val); nextWords.MatchString(wording(a.Val)) || ok && cost == byClass && strings.HasPrefix(a.Key, "data-") {
+				if cost, ok := nameCost(a.Val); nextWords.MatchString(wording(a.Val)) || ok && cost == byClass && strings.HasPrefix(a.Key, "data-") && plainName.MatchString(a.Val) {
 					if words, _, hasNumber := strings.Cut(digits.ReplaceAllString(a.Val, "\n"), "\n"); !hasNumber {
 						add(byLabel, form, induce.CSSAttribute(a.Key, "=", a.Val))
 					} else if words != "" {

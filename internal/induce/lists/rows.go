@@ -119,13 +119,14 @@ func (s *survey) records(places [][]induce.Place) (found []record) {
 		}
 		if isElement(holder) && !slices.ContainsFunc(found, func(r record) bool { return r.holder == holder }) {
 			values := xslices.Map(first, func(under map[*html.Node]*html.Node) *html.Node { return under[holder] })
+			values = slices.Compact(values)
 			found = append(found, record{holder: holder, values: values, cost: 3*induce.SurroundingsCost(holder, s.top) + lackCost*(len(places)-len(first))})
 		}
 	}
 	// An element that holds another record has the values only by way of that one, or of two rows.
 	all := slices.Clone(found)
 	found = slices.DeleteFunc(found, func(r record) bool {
-		return slices.ContainsFunc(all, func(inner record) bool { return inner.holder != r.holder && holds(r.holder, inner.holder) })
+		return slices.ContainsFunc(all, func(inner record) bool { return inner.holder != r.holder && Holds(r.holder, inner.holder) })
 	})
 	slices.SortStableFunc(found, func(a, b record) int { return a.cost - b.cost })
 	return found[:min(len(found), maxRecords)]
@@ -164,7 +165,7 @@ func (s *survey) widest(r record) (row *html.Node, rows []*html.Node) {
 	for e := r.holder; isElement(e) && e != s.top; e = e.Parent {
 		kin := s.rowsLike(e, r)
 		switch {
-		case len(kin) >= len(rows), len(kin) > 1 && isCell(row, r):
+		case len(kin) >= len(rows), len(kin) > 1 && (isCell(row, r) || s.areParts(rows, row, kin, e)):
 			row, rows = e, kin
 		case len(parents(rows)) < len(rows) && !isCell(row, r):
 			// They are siblings, so this is their list, or one of its groups.
@@ -172,6 +173,13 @@ func (s *survey) widest(r record) (row *html.Node, rows []*html.Node) {
 		}
 	}
 	return row, rows
+}
+
+// areParts reports whether each of the outer elements has the same few inner ones, and mostly other text.
+// A group of rows has little text besides theirs.
+func (s *survey) areParts(inner []*html.Node, example *html.Node, outer []*html.Node, around *html.Node) bool {
+	each := len(inner) / len(outer)
+	return len(outer) > 2 && each <= 3 && each*len(outer) == len(inner) && 2*each*len(s.text(example)) < len(s.text(around))
 }
 
 // isCell reports whether an element with one value may be a part of a row, though its siblings look the same.
@@ -208,7 +216,7 @@ func (s *survey) runs(r record) (heads []*html.Node, head *html.Node) {
 	siblings := children(r.holder)
 	var at []int
 	for _, v := range r.values {
-		at = append(at, slices.IndexFunc(siblings, func(e *html.Node) bool { return holds(e, v) }))
+		at = append(at, slices.IndexFunc(siblings, func(e *html.Node) bool { return Holds(e, v) }))
 	}
 	from, to := slices.Min(at), slices.Max(at)
 	if from < 0 || from == to {
@@ -238,7 +246,7 @@ func (s *survey) runs(r record) (heads []*html.Node, head *html.Node) {
 func (s *survey) named(r record, rows []*html.Node, example *html.Node, areRuns bool) (found []List) {
 	var filters []string
 	for _, v := range r.values[:min(len(r.values), 3)] {
-		if path := pathTo(example, v); holds(example, v) && len(path) > 0 {
+		if path := pathTo(example, v); Holds(example, v) && len(path) > 0 {
 			filters = append(filters, ":has("+induce.Names(v)[0].CSS+")")
 		}
 	}

@@ -71,8 +71,9 @@ func TestRows(t *testing.T) {
 
 func TestRowsFromOneValue(t *testing.T) {
 	for page, want := range map[string]string{
-		`<table id="stock">` + repeat(1, 5, `<tr><td>Kettle #<td>$#.50`) + `</table>`: "#stock tr",
-		menu + `<ul class="names">` + repeat(1, 5, `<li>Kettle #`) + `</ul>`:          ".names li",
+		`<table id="stock">` + repeat(1, 5, `<tr><td>Kettle #<td>$#.50`) + `</table>`:                                        "#stock tr",
+		menu + `<ul class="names">` + repeat(1, 5, `<li>Kettle #`) + `</ul>`:                                                 ".names li",
+		repeat(1, 5, `<div class="hit"><p>Kettle #</p><p>Steel</p><q>It boils a litre of water in three minutes.</q></div>`): ".hit",
 		menu + repeat(1, 5, card): ".card",
 	} {
 		if found := Rows(pageAt("/list", page), induce.Typed("Kettle 3")); len(found) == 0 || found[0].Each[0] != want || len(found[0].Rows) != 5 {
