@@ -130,7 +130,7 @@ func (g FailureGroup) String() string { return Plural(g.Count, string(g.Kind)) +
 
 func describeProcess(p runstate.Process) string {
 	text := processName(p) + ": " + p.Role()
-	if w := p.Worker; w != nil {
+	if w := p.Worker; w != nil && p.Rest == nil {
 		text += fmt.Sprintf(", %d of %d busy, %s", w.Busy, w.Concurrency, Plural(w.Pages, "page"))
 	}
 	return text
