@@ -19,6 +19,8 @@ type caption struct {
 	cost int
 	// between counts the texts that part it from the value.
 	between int
+	// isGuess says that nothing marks it as a label.
+	isGuess bool
 }
 
 const (
@@ -38,19 +40,20 @@ func isCaption(text string) bool {
 func (r *router) captions(p Place) (found []caption) {
 	add := func(c caption, isMarked bool) {
 		bonus := r.hint.bonus(c.words)
-		if !isCaption(c.words) || r.own.in(c.words) && !isMarked {
+		if !isCaption(c.words) || !isMarked && (r.own.in(c.words) || c.node.Parent.DataAtom == atom.H1) {
 			return
 		}
 		if c.cost = c.between*costFarLabel - bonus; !isMarked {
 			if c.cost += costUnmarked; bonus == 0 && !r.proven || strings.ContainsAny(c.words, "0123456789") {
 				c.cost += costUnproven
 			}
+			c.isGuess = bonus == 0
 			c.cost += max(0, len(Words(c.words))-3) * costLongLabel
 			if c.node.Parent.DataAtom == atom.A && bonus == 0 {
 				c.cost += 5 * costLongLabel
 			}
-			// A label is most often set apart from the texts around it, as a line of an address is not.
-			if bonus == 0 && !isOnlyContent(c.node) {
+			// A label is most often set apart from the texts around it, as a line of an address or an entry of a list is not.
+			if bonus == 0 && !isSetApart(c.node) {
 				c.cost += costUnmarked
 			}
 		}
@@ -88,6 +91,17 @@ func (r *router) captions(p Place) (found []caption) {
 		}
 	}
 	return found
+}
+
+// isSetApart reports whether a text has an element to itself that is not just like the next one.
+func isSetApart(text *html.Node) bool {
+	e := text.Parent
+	next := e.NextSibling
+	for next != nil && next.Type != html.ElementNode {
+		next = next.NextSibling
+	}
+	return isOnlyContent(text) && (next == nil || next.Data != e.Data || e.DataAtom == atom.Td || !selector.IsBlock(e) ||
+		attribute(next, "class") != attribute(e, "class"))
 }
 
 // labelAround is the cell or other block that has a text, unless it has the value too.

@@ -15,8 +15,10 @@ func (r *router) captionRoutes(p Place) (routes []Route) {
 		return nil
 	}
 	for _, c := range r.captions(p) {
-		routes = append(routes, r.through("label="+c.words, c.cost+costLabel, p)...)
-		routes = append(routes, r.besideCaption(c, p)...)
+		for _, route := range append(r.through("label="+c.words, c.cost+costLabel, p), r.besideCaption(c, p)...) {
+			route.isGuess = c.isGuess
+			routes = append(routes, route)
+		}
 	}
 	routes = append(routes, r.byOwnWords(p)...)
 	for _, header := range r.headersOver(p.Element) {

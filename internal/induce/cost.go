@@ -61,11 +61,12 @@ const (
 	// Where the value stands: see place.go and surroundings.go.
 	costMeta    = 6  // the content of a meta tag, or the page's title
 	costInAttr  = 12 // any other attribute
-	costAddress = 16 // the page's own URL
+	costAddress = 6  // the page's own URL
 	costAside   = 20 // a menu, a box of other records, or what is hidden or struck out
 
 	// How the text becomes the value: see reading.go and pattern.go.
 	costConvert     = 2  // a format, or words that a type drops; a locale costs its rank
+	costInSentence  = 7  // each word but one that stands around a number
 	costUntyped     = 30 // a number, date or address that has to stay text
 	costRegex       = 20
 	costSign        = 2  // a regex leans on punctuation
@@ -84,6 +85,8 @@ const (
 	costElse    = 18
 	bonusHint   = 9 // a name, label or key has a word of the field's name
 
+	// maxLoneChoice is the most that one choice of an `else` may cost, if only one example bears it out.
+	maxLoneChoice = 60
 	// rivalMargin is how much dearer than the best a candidate may be, and still leave the choice open.
 	rivalMargin = 8
 	// searchMargin is how much dearer than the best a candidate may be, and still be looked for.

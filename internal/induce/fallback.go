@@ -16,7 +16,7 @@ func (s *search) fits() (fits []*trial) {
 	slices.SortStableFunc(s.trials, byCost)
 	firsts := 0
 	for _, t := range slices.Clone(s.trials) {
-		if !t.fits() && s.Keep == nil && firsts < maxFirsts && !slices.Contains(t.outcomes, wrong) {
+		if !t.fits() && s.Keep == nil && firsts < maxFirsts && !slices.Contains(t.outcomes, wrong) && s.mayJoin(t) {
 			firsts++
 			t = s.completed(t)
 		}
@@ -26,6 +26,21 @@ func (s *search) fits() (fits []*trial) {
 	}
 	slices.SortStableFunc(fits, byCost)
 	return fits
+}
+
+// mayJoin reports whether a trial is sound enough to be one of several choices. Something
+// reaches any one value, so without this a mistyped example would always be made to fit.
+func (s *search) mayJoin(t *trial) bool {
+	values := 0
+	for i, o := range t.outcomes {
+		if o == right && s.readers[i] != nil {
+			values++
+		}
+	}
+	if values > 1 {
+		return t.Expr == ""
+	}
+	return values == 1 && t.Expr == "" && !t.from.isGuess && t.Cost <= maxLoneChoice && (t.Regex == "" || t.Cost <= maxLoneChoice-costRegex)
 }
 
 func byCost(a, b *trial) int {
@@ -42,7 +57,7 @@ func (s *search) completed(first *trial) *trial {
 		var next *trial
 		most := 0
 		for _, t := range s.trials {
-			if n := s.mends(t, outcomes); n > most && t.Type == first.Type && t.Format == first.Format && t.Locale == first.Locale && t.Expr == "" {
+			if n := s.mends(t, outcomes); n > most && t.Type == first.Type && t.Format == first.Format && t.Locale == first.Locale && s.mayJoin(t) {
 				next, most = t, n
 			}
 		}

@@ -26,7 +26,7 @@ func (r *router) headersOver(e *html.Node) (headers []string) {
 			continue
 		}
 		seen++
-		if above := cells(row); len(above) > max(1, column) && isHeaderRow(above, r.proven) {
+		if above := cells(row); len(above) > max(1, column) && (isHeaderRow(above) || r.proven && standsOut(above, e)) {
 			if text, _ := r.Node.At(above[column]).Text(); isCaption(text) && !r.own.in(text) {
 				headers = append(headers, strings.TrimRight(text, " :"))
 			}
@@ -35,10 +35,25 @@ func (r *router) headersOver(e *html.Node) (headers []string) {
 	return headers
 }
 
-// isHeaderRow takes plain cells for headers only if there are more than the two of a label and its value.
-func isHeaderRow(row []*html.Node, proven bool) bool {
-	return !slices.ContainsFunc(row[1:], func(cell *html.Node) bool { return cell.DataAtom != atom.Th }) ||
-		row[0].Parent.Parent.DataAtom == atom.Thead || proven && len(row) > 2
+func isHeaderRow(row []*html.Node) bool {
+	return !slices.ContainsFunc(row[1:], func(cell *html.Node) bool { return cell.DataAtom != atom.Th }) || row[0].Parent.Parent.DataAtom == atom.Thead
+}
+
+// standsOut reports whether a row of plain cells looks like a header to a cell below: its cells are all dressed otherwise.
+func standsOut(row []*html.Node, below *html.Node) bool {
+	return len(row) > 2 && !slices.ContainsFunc(row, func(cell *html.Node) bool { return showsText(cell) && dress(cell) != dress(row[1]) }) &&
+		dress(row[1]) != dress(below)
+}
+
+// dress sums up how a cell is set off: by its row's class and colour, its own, and bold type.
+func dress(cell *html.Node) string {
+	text := attribute(cell.Parent, "class") + attribute(cell.Parent, "bgcolor") + " " + attribute(cell, "class") + attribute(cell, "bgcolor")
+	for e := range cell.Descendants() {
+		if e.DataAtom == atom.B || e.DataAtom == atom.Strong {
+			return text + " bold"
+		}
+	}
+	return text
 }
 
 func cells(row *html.Node) (list []*html.Node) {
@@ -55,7 +70,7 @@ func hasHeaderRow(row *html.Node) bool {
 	if row.Parent != nil && row.Parent.Parent != nil {
 		for e := range row.Parent.Parent.Descendants() {
 			if e.DataAtom == atom.Tr {
-				return len(cells(e)) > 1 && isHeaderRow(cells(e), false)
+				return len(cells(e)) > 1 && isHeaderRow(cells(e))
 			}
 		}
 	}

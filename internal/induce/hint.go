@@ -46,8 +46,8 @@ type clues struct {
 
 // sharedWord gives the longest word that is in every text. They must differ.
 func sharedWord(texts []string) (longest string) {
-	for word := range strings.FieldsFuncSeq(texts[0], func(r rune) bool { return !unicode.IsLetter(r) }) {
-		if len(word) > max(1, len(longest)) && !slices.ContainsFunc(texts, func(text string) bool { return len(occurrences(text, word, 1)) == 0 }) {
+	for word := range strings.FieldsFuncSeq(texts[0], func(r rune) bool { return !unicode.In(r, unicode.L, unicode.Sc) }) {
+		if len(word) > len(longest) && (len(word) > 1 || word == "$") && !slices.ContainsFunc(texts, func(text string) bool { return len(occurrences(text, word, 1)) == 0 }) {
 			longest = word
 		}
 	}

@@ -63,7 +63,7 @@ func TestLearn(t *testing.T) {
 		{`.cover::attr(src)`, ask("image", bookPage, "/img/tides.jpg")},
 		{`{select: .stock, regex: ^(.+?)(?: \(|$)}`, ask("availability", bookPage, "In stock")},
 		{`{select: .stars::attr(class), regex: stars (.+)}`, ask("rating", bookPage, "Four")},
-		{`{expr: url, regex: item/(\d[\d.,]*), type: int}`, ask("id", bookPage, "7041")},
+		{`{expr: url, regex: item/(\d+), type: int}`, ask("id", bookPage, "7041")},
 
 		// Conversions.
 		{`{select: .p, type: decimal, locale: de}`, ask("x", `<b class=p>1.299,50 €</b>`, "1299.50")},
@@ -106,6 +106,10 @@ func TestLearn(t *testing.T) {
 		{`label=Depth`, ask("x", `<table><tr><th>Name<th>Depth<tr><td>Pier<td>deep</table>`, "deep")},
 		{`li:contains("Height:")`, ask("height", `<ul><li>Born: 1980<li>Height: 6-7</ul>`, "Height: 6-7")},
 		{`li:contains("mpg")`, ask("x", `<ul><li>red<li>27 mpg<li>a</ul>`, "27 mpg", `<ul><li>red<li>4 doors<li>31 mpg</ul>`, "31 mpg")},
+		{`{select: [data-id]::attr(data-id), type: int}`, ask("id", `<div data-id=7><h1>Yellow bin no. 7</h1></div>`, "7")},
+		{`td:has(> img[alt=Maker]) + td`, ask("x", `<table><tr><td>a<td>b<tr><td><img alt=Maker><td>Acme`, "Acme", `<table><tr><td><img alt=Maker><td>Bolt`, "Bolt")},
+		{`{select: .note, regex: leaves (\d+(?:[.,]\d+)*), type: int}`, ask("x", `<p class=note>Ferry 12 leaves 3.`, "3", `<p class=note>Ferry 9 leaves 1,200, or so`, "1200")},
+		{`[.icon-phone, following-sibling::text()[1]]`, ask("x", `<p><i class=icon-mail></i> none <i class=icon-phone></i> 555 0100`, "555 0100")},
 		{`h1::text`, ask("x", `<h1>Tides <span>(2021)</span></h1>`, "Tides")},
 		{`{select: .price, remove: del, type: decimal}`, ask("price", `<p class=price>$5.00</p>`, "5.00", `<p class=price><del>$9.00</del> <b>$7.00</b></p>`, "7.00")},
 		{`{select: .offer, else: .regular}`, ask("x", `<b>a</b><b class=regular>£5</b>`, "£5", `<i class=regular>£9</i> <u class=offer>£7</u>`, "£7")},
@@ -165,6 +169,13 @@ func TestValueThatIsNowhere(t *testing.T) {
 func TestExamplesThatDisagree(t *testing.T) {
 	a := Learn(ask("x", bookPage, "Tides", bookPage, "Tides", bookPage, "Ann Lee"))
 	if len(a.Candidates) > 0 || a.Closest.String() != "h1" || !slices.Equal(a.Misses, []int{2}) {
+		t.Errorf("got %+v", a)
+	}
+}
+
+func TestMistypedExampleIsNotMadeToFit(t *testing.T) {
+	a := Learn(ask("price", `<h1>Knots</h1><p class=price>$12.50</p>`, "12.50", `<h1>Tides</h1><p class=price>$7.00</p> Thanks`, "Tides"))
+	if len(a.Candidates) > 0 || a.Closest == nil {
 		t.Errorf("got %+v", a)
 	}
 }

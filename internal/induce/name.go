@@ -114,6 +114,18 @@ func idNames(id string) []Name {
 	return names
 }
 
+// pictureNames knows an image by what it shows, for one that stands in for a label.
+func pictureNames(img *html.Node) (names []Name) {
+	if alt := attribute(img, "alt"); isCaption(alt) {
+		names = append(names, Name{"img" + CSSAttribute("alt", "=", alt), costAttribute, alt})
+	}
+	src := attribute(img, "src")
+	if file := src[strings.LastIndex(src, "/")+1:]; isCaption(file) {
+		names = append(names, Name{"img" + CSSAttribute("src", "$=", file), costStem, file})
+	}
+	return names
+}
+
 func linkStem(href string) string {
 	if m := linkKind.FindStringSubmatch(href); m != nil {
 		return m[1] + m[2] + m[3]

@@ -32,6 +32,9 @@ func (r *router) names(e *html.Node) []Name {
 	names, ok := r.named[e]
 	if !ok {
 		names = slices.DeleteFunc(Names(e), func(n Name) bool { return n.text != "" && r.own.in(n.text) && r.hint.bonus(n.text) == 0 })
+		if e.DataAtom == atom.Img && r.proven {
+			names = append(names, pictureNames(e)...)
+		}
 		slices.SortStableFunc(names, func(a, b Name) int { return a.Cost - r.bonus(a) - b.Cost + r.bonus(b) })
 		r.named[e] = names
 	}
@@ -152,16 +155,26 @@ func (r *router) anchored(tail path, first *html.Node) (paths []path) {
 	return paths
 }
 
-// afterSibling finds an element by the named one before it.
+// afterSibling finds an element by the named one before it, or by the icon that is all that one has.
 func (r *router) afterSibling(e *html.Node, own path) []path {
-	if before := elementBefore(e); before != nil {
-		if name := r.names(before)[0]; !isPlain(name) {
-			sibling := r.step(name)
-			sibling.cost, sibling.bonus = sibling.cost+costSibling, sibling.bonus/2
-			return []path{sibling.join(" + ", own)}
+	before := elementBefore(e)
+	if before == nil {
+		return nil
+	}
+	sibling := r.step(r.names(before)[0])
+	if before.LastChild != nil && !showsText(before) {
+		for icon := range before.ChildNodes() {
+			if icon.Type == html.ElementNode && !isPlain(r.names(icon)[0]) {
+				sibling = r.step(r.names(icon)[0])
+				sibling.css = tagName(before).CSS + ":has(> " + sibling.css + ")"
+			}
 		}
 	}
-	return nil
+	if !sibling.isNamed {
+		return nil
+	}
+	sibling.cost, sibling.bonus = sibling.cost+costSibling, sibling.bonus/2
+	return []path{sibling.join(" + ", own)}
 }
 
 // positions says how a step tells an element from its siblings.

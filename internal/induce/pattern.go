@@ -136,18 +136,22 @@ func literal(text string) string { return spaces.ReplaceAllString(regexp.QuoteMe
 
 var run = regexp.MustCompile(`\d+(?:[.,]\d+)*|\pL+|.`)
 
+// numberShape takes separators too, so that a larger number on another page is not cut short.
+const numberShape, exactNumberShape = `\d[\d.,]*`, `\d+(?:[.,]\d+)*`
+
 // shapes gives patterns for texts of the same build as part.
 func shapes(part string, kind schema.Type) (found []piece) {
-	const number, mostRuns = `\d[\d.,]*`, 9
+	const mostRuns = 9
 	if kind == schema.Int || kind == schema.Decimal {
-		shape := number
+		shape := numberShape
 		if strings.ContainsFunc(part, unicode.IsSpace) {
 			shape = `\d[\d., ]*`
 		}
 		if strings.HasPrefix(part, "-") {
 			shape = "-?" + shape
 		}
-		return []piece{{shape, 0}}
+		// The second is for a number that a full stop or comma follows.
+		return []piece{{shape, 0}, {strings.Replace(shape, numberShape, exactNumberShape, 1), costMember}}
 	}
 	if !strings.ContainsFunc(part, unicode.IsSpace) {
 		found = append(found, piece{`\S+`, costShape + costSign})
@@ -163,7 +167,7 @@ func shapes(part string, kind schema.Type) (found []piece) {
 	for _, text := range runs {
 		switch first, _ := utf8.DecodeRuneInString(text); {
 		case unicode.IsDigit(first) && (strings.ContainsAny(text, ".,") || strings.ContainsAny(part, "$€£¥")):
-			shape.WriteString(`\d+(?:[.,]\d+)*`)
+			shape.WriteString(exactNumberShape)
 		case unicode.IsDigit(first):
 			shape.WriteString(`\d+`)
 		case unicode.IsLetter(first):

@@ -157,8 +157,13 @@ func (r *reader) converted(text string, quick bool) (found []reading) {
 		return nil
 	}
 	for _, own := range r.convert(text, quick) {
-		if own.cost += droppedCost(text, r.text) - r.hint.bonus(text)/2; r.isNumber() && strings.ContainsFunc(text, unicode.IsLetter) {
-			own.cost += costConvert
+		own.cost += droppedCost(text, r.text)
+		if bonus := r.hint.bonus(text); bonus > 0 {
+			own.cost += costConvert - bonus/2
+		} else if r.isNumber() {
+			// A unit is one word. More make a sentence, which may hold a second number on another page.
+			words := len(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }))
+			own.cost += min(words, 1)*costConvert + min(max(0, words-1)*costInSentence, costRegex)
 		}
 		found = append(found, own)
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 
 	"crawlrun/internal/selector"
 )
@@ -21,6 +20,8 @@ type Route struct {
 	target *html.Node
 	// steps is set if the first selector is the whole path from the top of the scope, which cannot miss.
 	steps []path
+	// isGuess says that it leans on words that may be the record's, unless they are seen on several pages.
+	isGuess bool
 	// orElse is a wider route, for a page where this one finds nothing.
 	orElse []string
 }
@@ -82,7 +83,7 @@ const maxWrappers = 4
 
 // markupRoutes leads to a place by the names and positions of elements.
 func (r *router) markupRoutes(p Place) (routes []Route) {
-	endings := r.endings(p)
+	endings, routes := r.endings(p), r.afterElement(p)
 	for e, wrappers := p.Element, 0; ; e, wrappers = e.Parent, wrappers+1 {
 		for _, path := range r.paths(e) {
 			for _, end := range endings {
@@ -151,9 +152,20 @@ func (r *router) endings(p Place) []ending {
 			endings = append(endings, ending{step: "./text()[normalize-space()][last()]", cost: costOwnText + costLine + 3*costMember})
 		}
 	}
-	if before := p.ownText.PrevSibling; before != nil && before.Type == html.ElementNode && before.DataAtom != atom.Br && p.Element != r.top {
-		name := r.names(before)[0]
-		endings = append(endings, ending{suffix: " > " + name.CSS, step: "following-sibling::text()[1]", cost: costSibling + costOwnText + inPath(name), bonus: r.hint.bonus(name.text)})
-	}
 	return endings
+}
+
+// afterElement leads to a text from the named element before it, such as an icon.
+func (r *router) afterElement(p Place) (routes []Route) {
+	if p.ownText == nil || p.ownText.PrevSibling == nil || p.ownText.PrevSibling.Type != html.ElementNode {
+		return nil
+	}
+	if before := p.ownText.PrevSibling; !isPlain(r.names(before)[0]) {
+		step := r.step(r.names(before)[0])
+		for _, path := range append(r.anchored(step, before), step) {
+			cost := path.cost - path.bonus/2 + costSibling + costOwnText
+			routes = append(routes, Route{Select: []string{path.css, "following-sibling::text()[1]"}, Cost: cost, target: p.ownText})
+		}
+	}
+	return routes
 }

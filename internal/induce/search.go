@@ -135,7 +135,8 @@ func (s *search) proposeAddress(example int) bool {
 		readings = slices.DeleteFunc(r.readings(r.Node, "/"+path, false), func(own reading) bool { return own.Regex == "" })
 	}
 	for _, own := range readings {
-		own.Expr = "url"
+		// In an address, a dot after a number begins a file's extension.
+		own.Expr, own.Regex = "url", strings.NewReplacer(numberShape, `\d+`, exactNumberShape, `\d+`).Replace(own.Regex)
 		s.try(Candidate{own.Field, costAddress + own.cost}, proposal{example: example})
 	}
 	return len(readings) > 0

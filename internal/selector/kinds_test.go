@@ -166,6 +166,7 @@ func TestLabel(t *testing.T) {
 	} {
 		t.Run(markup, func(t *testing.T) { check(t, markup, map[string]string{"label=Weight": want}) })
 	}
+	check(t, `<p><b>Title:</b><br>Tides: A Guide<br><b>By:</b> Ann`, map[string]string{"label=Title": "Tides: A Guide"})
 	check(t, `<p><b>By:</b> <a href=/a>Ann</a>, <a href=/b>Bo</a>`, map[string]string{"label=By >> a::attr(href)": "/a|/b"})
 }
 

@@ -73,7 +73,7 @@ func (l *label) valueAfter(row Node, label *html.Node, rest string, marked bool)
 			onNextLine = true
 			continue
 		case shows:
-		case (isBlock(tag) || onNextLine) && labelledText().MatchString(words) && (marked || endsInColon(words) || !isHeading(label)):
+		case (isBlock(tag) || onNextLine) && hasOwnLabel(n, words, label, marked):
 			return nil
 		case isBlock(tag) && areAlike(label, n) && tag != atom.Div && tag != atom.P:
 			return nil
@@ -128,6 +128,16 @@ func isHeading(label *html.Node) bool {
 		}
 	}
 	return false
+}
+
+// hasOwnLabel reports whether the line or block after a label is another fact, and not the value.
+func hasOwnLabel(n *html.Node, words string, label *html.Node, marked bool) bool {
+	if !labelledText().MatchString(words) {
+		return false
+	}
+	// Where labels are bold, a line of plain words with a colon in it is a value, as the title "Tides: A Guide" is.
+	isPlainLine := n.Type == html.TextNode && (tagOf(label) == atom.B || tagOf(label) == atom.Strong)
+	return endsInColon(words) || !isPlainLine && (marked || !isHeading(label))
 }
 
 // isNextLabel reports whether an element is another label: it has a colon, or comes after the value and looks like this one.
