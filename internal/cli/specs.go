@@ -44,22 +44,22 @@ func (f *specFlags) compileIn(set *specset.Set, path string, offline bool) compi
 	return compiled{path, plan, diags}
 }
 
-// compileAll compiles every spec of a set. What two would share is added to the diagnostics of the later one.
-func (f *specFlags) compileAll(set *specset.Set, offline bool) ([]compiled, []specset.Clash) {
+// compileAll compiles every spec of a set, offline. What two would share is added to the diagnostics of the later one.
+func (f *specFlags) compileAll(set *specset.Set) []compiled {
 	var all []compiled
 	var plans []*crawl.Plan
 	diags := map[*crawl.Plan]*schema.Diagnostics{}
 	for _, path := range set.Paths {
-		c := f.compileIn(set, path, offline)
+		c := f.compileIn(set, path, true)
 		if all = append(all, c); c.plan != nil {
 			plans, diags[c.plan] = append(plans, c.plan), c.diags
 		}
 	}
-	clashes := specset.Clashes(plans, f.stateDir)
-	for _, clash := range clashes {
+
+	for _, clash := range specset.Clashes(plans, f.stateDir) {
 		diags[clash.Later].List = append(diags[clash.Later].List, clash.Diagnostic)
 	}
-	return all, clashes
+	return all
 }
 
 // mistake puts the spec's mistakes in one line, which is empty if it has none.

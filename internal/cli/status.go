@@ -86,7 +86,7 @@ func (a *app) serveStatus(ctx context.Context, listen listenFlag, plan *crawl.Pl
 
 // statusSpecs loads a set for a board. A spec that `run` would refuse is broken, though its state can be read.
 func (f *specFlags) statusSpecs(set *specset.Set) []specset.Spec {
-	all, _ := f.compileAll(set, true)
+	all := f.compileAll(set)
 	return xslices.Map(all, func(c compiled) specset.Spec { return specset.Spec{Path: c.path, Plan: c.plan, LoadError: c.mistake()} })
 }
 

@@ -35,7 +35,7 @@ func (a *app) validate(flags *specFlags, args []string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	specs, _ := flags.compileAll(set, true)
+	specs := flags.compileAll(set)
 	all := &schema.Diagnostics{}
 	for _, spec := range specs {
 		all.List = append(all.List, spec.diags.List...)

@@ -38,7 +38,7 @@ func TestFind(t *testing.T) {
 		{"whole only with its base", ".", files{"a.yaml": "extends: b.yaml", "b.yaml": "extends: c.yaml\nstart: x", "c.yaml": "parsers: {}"}, "a.yaml b.yaml", "c.yaml"},
 		{"a part that nothing extends", ".", files{"a.yaml": whole, "b.yaml": "http: {}"}, "a.yaml b.yaml", ""},
 		{"a circle", ".", files{"a.yaml": "extends: b.yaml", "b.yaml": "extends: a.yaml", "c.yaml": "extends: c.yaml"}, "a.yaml b.yaml c.yaml", ""},
-		{"broken ones", ".", files{"a.yaml": "start: [", "b.yaml": "", "c.yaml": "Strat: x\nparser: y", "d.yaml": "some words", "e.yaml": "x: 1\nx: 2"}, "a.yaml b.yaml c.yaml d.yaml e.yaml", ""},
+		{"broken ones", ".", files{"a.yaml": "start: [", "b.yaml": "", "c.yaml": "Starts: x\nparser: y", "d.yaml": "some words", "e.yaml": "x: 1\nx: 2"}, "a.yaml b.yaml c.yaml d.yaml e.yaml", ""},
 		{"one whose base is missing", ".", files{"a.yaml": "extends: b.yaml", "b.yaml": "extends: gone.yaml"}, "a.yaml b.yaml", ""},
 		{"other YAML", ".", files{"a.yaml": whole, "compose.yaml": "name: x\nservices: {}", "k8s.yaml": "kind: Job\n---\nkind: Pod", "list.yml": "- a"}, "a.yaml", "compose.yaml k8s.yaml list.yml"},
 		{"other YAML by name", "a.yaml compose.yaml", files{"a.yaml": whole, "compose.yaml": "services: {}"}, "a.yaml compose.yaml", ""},
