@@ -42,19 +42,20 @@ func (a *app) mend(ctx context.Context, flags *specFlags, path string, write boo
 		text := strings.TrimRight(line, "\r\n")
 		fmt.Fprint(a.stdout, terminal.Safe(text), line[len(text):])
 	}
-	if write && result.Doc.Changed() {
+	changed := result.Doc.Changed()
+	if write && changed {
 		if err := result.Doc.Save(); err != nil {
 			return err
 		}
 	}
-	a.sumUpMending(result, path, write)
+	a.sumUpMending(result, path, changed, write)
 	if len(result.Failures) > 0 || !write {
 		return exit(exitFailures)
 	}
 	return nil
 }
 
-func (a *app) sumUpMending(result *mend.Result, path string, written bool) {
+func (a *app) sumUpMending(result *mend.Result, path string, changed, written bool) {
 	const mostLines = 5
 	for _, f := range result.Failures {
 		a.say("%-9s  test %q", "FAIL", f.Test)
@@ -67,7 +68,7 @@ func (a *app) sumUpMending(result *mend.Result, path string, written bool) {
 	}
 	passing := fmt.Sprintf("%d of %s", result.Tests-len(result.Failures), report.Plural(int64(result.Tests), "test"))
 	switch {
-	case !result.Doc.Changed():
+	case !changed:
 		a.say("no selector was changed; %s pass", passing)
 	case written:
 		a.say("wrote %s; %s now pass", path, passing)

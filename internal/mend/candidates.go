@@ -19,9 +19,10 @@ const (
 )
 
 var (
-	notTest   = regexp.MustCompile(`:not\([^)]*\)`)
-	struckTag = regexp.MustCompile(`\b(del|strike|struck)\b`)
-	jsonIndex = regexp.MustCompile(`\[\d+\]([^\[]*)$`)
+	notTest     = regexp.MustCompile(`:not\([^)]*\)`)
+	struckTag   = regexp.MustCompile(`\b(del|strike|struck)\b`)
+	lastHeading = regexp.MustCompile(`(?:^|[ >/])(h[1-3])[^ >/]*$`)
+	jsonIndex   = regexp.MustCompile(`\[\d+\]([^\[]*)$`)
 )
 
 // A found is a place that gives the expected value, if one choice of the field reads it.
@@ -83,17 +84,6 @@ func (r *row) looseness(p induce.Place, others []induce.Place) (cost int) {
 		}
 	}
 	return cost + min(len(p.Text)/20, 20)
-}
-
-// spellsValue reports whether a selector has one of the row's values in it, as when a title is taken for a label.
-func (r *row) spellsValue(steps []string) bool {
-	words := " " + strings.Join(induce.Words(strings.Join(steps, " ")), " ") + " "
-	for name, v := range r.want {
-		if text, ok := v.(string); ok && strength(v) >= strong && !strings.EqualFold(name, text) && strings.Contains(words, " "+strings.Join(induce.Words(text), " ")+" ") {
-			return true
-		}
-	}
-	return false
 }
 
 // candidates proposes a new selector for each choice of the field, from the rows where it is not right, and judges them.
@@ -180,35 +170,8 @@ func (s *search) routesTo(r *row, p induce.Place, reader *reader) (routes []indu
 		*last += reader.ending
 		routes = append(routes, induce.Route{Select: steps, Cost: way.Cost + p.Cost + s.risk(steps, p)})
 	}
+	slices.SortStableFunc(routes, func(a, b induce.Route) int { return a.Cost - b.Cost })
 	return routes
-}
-
-// pageWords finds the words of the page that a selector goes by.
-var pageWords = regexp.MustCompile(`^label=(.*)|:contains\("(.*?)"\)|\(\)="(.*?)"`)
-
-// risk is what a selector costs for being unlike the old one in ways that a few tests cannot check. One that goes
-// by words which are not the field's label may be going by a value, and then fails in silence on some pages.
-// A generated class is better than that: it holds on every page until it fails on all.
-func (s *search) risk(steps []string, p induce.Place) (cost int) {
-	for _, step := range steps {
-		m := pageWords.FindStringSubmatch(step)
-		if m == nil {
-			continue
-		}
-		words := strings.Trim(m[1]+m[2]+m[3], ": ")
-		if own := len(induce.Words(words)) <= 3 && s.hints.areIn(words); !own && (p.Element == nil || !isLabelOf(p, words)) {
-			cost += 70
-		}
-	}
-	old := sources(s.field.src.Select)
-	if isPositional(steps) && !pageWords.MatchString(steps[0]) {
-		cost += 20
-	}
-	if len(old) > 0 && strings.HasSuffix(old[len(old)-1], "::text") && !strings.HasSuffix(steps[len(steps)-1], "::text") {
-		// The old one left out something beside the value, which the tests' pages may lack.
-		cost += 15
-	}
-	return cost
 }
 
 // relearn tries for the value with another regex or format, in case its wording has changed. The type stays.

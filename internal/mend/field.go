@@ -136,6 +136,9 @@ func (c *candidate) rank() int {
 	if c.isNamed {
 		rank -= 15
 	}
+	if c.leansOnOrder {
+		rank += 50
+	}
 	if c.losesValues() {
 		rank += 60
 	}

@@ -28,6 +28,8 @@ type candidate struct {
 	isWrong bool
 	// isNamed says that the page calls what it reads by one of the field's words. isApart says that it is in a menu or the like.
 	isNamed, isApart bool
+	// leansOnOrder says that its selector also matches other texts, after the one that is read.
+	leansOnOrder bool
 	// node is what it reads in the first row that it is right in, or else in any.
 	node *selector.Node
 }
@@ -49,6 +51,11 @@ func (s *search) judge(c *candidate, thorough bool) *candidate {
 		got, err := r.page.ReadAt(compiled, r.at)
 		nodes := r.page.Matches(compiled, r.at)
 		want, fits := s.goal.want(r), err == nil && s.goal.fits(r, got)
+		if len(nodes) > 1 && !c.src.All && !c.leansOnOrder {
+			first, _ := nodes[0].Text()
+			second, _ := nodes[1].Text()
+			c.leansOnOrder = !strings.Contains(first, second)
+		}
 		switch {
 		case err != nil, len(nodes) > 0 && !isNone(got) && !(thorough && fits) && s.whyStale(r, nodes[0], firstOf(got)) != "":
 			c.isWrong = true

@@ -116,29 +116,6 @@ func leadsAway(e *html.Node) bool {
 	return isLink(e)
 }
 
-// isLabelOf reports whether some words stand before a place as a label does: with a colon, or as a term or a header.
-func isLabelOf(p induce.Place, words string) bool {
-	if strings.HasPrefix(p.Text, words+":") {
-		return true
-	}
-	const tallest = 4
-	for up, e := 0, p.Element; up < tallest && e.Parent != nil; up, e = up+1, e.Parent {
-		if text := strings.Join(strings.Fields(htmlquery.InnerText(e)), " "); strings.HasPrefix(text, words+":") && len(text) < len(words)+len(p.Text)+40 {
-			return true
-		}
-		for before := e.PrevSibling; before != nil; before = before.PrevSibling {
-			text := strings.Join(strings.Fields(htmlquery.InnerText(before)), " ")
-			if strings.HasSuffix(text, words+":") || text == words && slices.Contains([]string{"dt", "th", "td", "label"}, before.Data) {
-				return true
-			}
-			if text != "" && !money.MatchString(text) {
-				return false
-			}
-		}
-	}
-	return false
-}
-
 // caption is the words just before an element's own, in its line or block.
 func caption(e *html.Node) string {
 	const tallest, longest = 3, 40

@@ -18,6 +18,8 @@ const (
 	bareTagCost  = 30
 	filterCost   = 20
 	positionCost = 45
+	// A link that nothing around it names is better known by its address than by bare tags.
+	addressCost = 45
 )
 
 // Limits on the search for a selector.
@@ -85,7 +87,11 @@ func parents(elements []*html.Node) []*html.Node {
 func (s *survey) selectorsFor(elements []*html.Node, filters []string) (all []induce.Name) {
 	byClass, byPosition := exclusions(elements)
 	filters = slices.Concat(byClass, filters, byPosition)
-	for _, own := range sharedNames(elements) {
+	names := sharedNames(elements)
+	if part := sharedPath(elements); elements[0].Data == "a" && part != "" {
+		names = append(names, induce.Name{CSS: "a" + induce.CSSAttribute("href", "*=", part), Cost: addressCost})
+	}
+	for _, own := range names {
 		for _, name := range s.inContexts(elements, own) {
 			all = append(all, name)
 			for i, filter := range filters {
