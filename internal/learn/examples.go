@@ -61,33 +61,8 @@ func (p *page) expected(item string) []map[string]any {
 	return rowsOf(p.before.Want, item)
 }
 
-// holds reports whether a value is anywhere in a scope.
-func holds(scope induce.Scope, want any) bool {
-	if list, ok := want.([]any); ok {
-		return !slices.ContainsFunc(list, func(v any) bool { return !holds(scope, v) })
-	}
-	return want == nil || len(scope.Find(want)) > 0
-}
-
-// locate gives the index of the first row that has the most of some values, or -1 if it is one of several and has none.
-func (p *page) locate(values map[string]any) int {
-	if len(p.rows) == 1 {
-		return 0
-	}
-	wants := filter(slices.Collect(maps.Values(values)), func(v any) bool { return v != nil })
-	return best(p.rows, func(row induce.Scope) int { return len(filter(wants, func(v any) bool { return holds(row, v) })) })
-}
-
-// best gives the index of the first member with the highest score, or -1 if none scores above 0.
-func best[T any](all []T, score func(T) int) int {
-	at, most := -1, 0
-	for i, v := range all {
-		if n := score(v); n > most {
-			at, most = i, n
-		}
-	}
-	return at
-}
+// maxSought is how many expected rows are looked for by their values. The first few make as good an example as all.
+const maxSought = 20
 
 // bindings gives the values that bind on a page, by row and then by field.
 func (p *page) bindings(item string) map[int]map[string]any {
@@ -103,6 +78,9 @@ func (p *page) bindings(item string) map[int]map[string]any {
 		maps.DeleteFunc(own, func(name string, _ any) bool { return p.note.Written[name] != "" })
 		// Rows that give no item, such as headers, put the two lists out of step.
 		if len(own) > 0 && len(expected) != len(p.rows) {
+			if i >= maxSought {
+				break
+			}
 			i = p.locate(row)
 		}
 		add(i, own)
@@ -157,6 +135,8 @@ func (l *lesson) takeValues(p *page) (names []string) {
 			}
 		case at < 0:
 			l.report.fail("%s: no row of `each: %s` has the values; give one that is in a row, or use --rows to find other rows", v.Name, l.target.each())
+		case !p.isOwn(l.target.item, v.Name) && same(want(v.Texts), p.bindings(l.target.item)[at][v.Name]):
+			names = append(names, v.Name) // the test has it already, and its other rows go on binding
 		default:
 			taken[v.Name], names = append([]string{}, v.Texts...), append(names, v.Name)
 			p.note.Written[v.Name] = digest(p.expected(l.target.item), v.Name)

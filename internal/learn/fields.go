@@ -18,7 +18,7 @@ import (
 func (l *lesson) learnFields(given *page) error {
 	for _, p := range l.examplePages() {
 		p.note = l.notes.item(p.expect, l.target.item, p.expected(l.target.item))
-		p.rows = l.target.rowsIn(p.sample)
+		p.setRows(l.target)
 	}
 	if given.isRefetched() {
 		l.dropGone(given)
@@ -69,8 +69,8 @@ func isLearnable(f schema.Field) bool {
 func (l *lesson) learnField(name string, examples []example) error {
 	old := l.target.field(name)
 	examples = filter(examples, func(e example) bool {
-		// A value that an expr computes, or that a new recording has lost, cannot lead to a selector.
-		return e.page.given || holds(e.Scope, e.Want) || old != nil && !isLearnable(*old)
+		// A value that a new recording has lost cannot lead to a selector. One that an expr computes was never on the page.
+		return e.page.given || old != nil && !isLearnable(*old) || holds(e.Scope, e.Want)
 	})
 	if old != nil && old.All && !l.isOwn(name) || slices.ContainsFunc(examples, func(e example) bool { return isList(e.Want) }) {
 		for i, e := range examples {

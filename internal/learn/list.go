@@ -17,14 +17,20 @@ import (
 
 // learnRows finds the target's `each`, unless it has one with a row that holds the values.
 func (l *lesson) learnRows(given *page) error {
+	if !l.Rows {
+		return nil
+	}
 	wants := filter(xslices.Map(l.Values, func(v Value) any { return want(v.Texts) }), func(v any) bool {
 		return v != nil && holds(given.sample.Whole(), v)
 	})
-	holdsAll := func(row induce.Scope) bool {
-		return !slices.ContainsFunc(wants, func(v any) bool { return !holds(row, v) })
-	}
-	if !l.Rows || len(wants) == 0 || len(l.target.Each) > 0 && slices.ContainsFunc(l.target.rowsIn(given.sample), holdsAll) {
+	if len(wants) == 0 {
 		return nil
+	}
+	if len(l.target.Each) > 0 {
+		given.setRows(l.target)
+		if at := given.search(wants); at >= 0 && !slices.ContainsFunc(wants, func(v any) bool { return !holds(given.rows[at], v) }) {
+			return nil
+		}
 	}
 	found := lists.Rows(given.sample, wants...)
 	if len(found) == 0 {

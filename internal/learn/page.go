@@ -42,6 +42,9 @@ type page struct {
 	// note and rows are about the target's item, and are set only for the pages of its parser.
 	note *itemNote
 	rows []induce.Scope
+	// texts has the text of each row, and located the answers of locate.
+	texts   []string
+	located map[string]int
 }
 
 // savedPages loads the tests of a parser, other than those that have not been recorded yet.

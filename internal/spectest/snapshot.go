@@ -113,7 +113,9 @@ func (s *Snapshot) Differences(want map[string]any) []string {
 }
 
 // Encode writes an expectation as --update would, with its keys in the order of the outcome's.
-func (s *Snapshot) Encode(want map[string]any) []byte { return trial.JSON(orderedLike(want, s.outcome)) }
+func (s *Snapshot) Encode(want map[string]any) []byte {
+	return trial.JSON(orderedLike(want, s.outcome))
+}
 
 func orderedLike(v, model any) any {
 	switch v := v.(type) {

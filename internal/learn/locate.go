@@ -1,0 +1,70 @@
+package learn
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"crawlrun/internal/induce"
+	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
+)
+
+// holds reports whether a value is anywhere in a scope.
+func holds(scope induce.Scope, want any) bool {
+	if list, ok := want.([]any); ok {
+		return !slices.ContainsFunc(list, func(v any) bool { return !holds(scope, v) })
+	}
+	return want == nil || len(scope.Find(want)) > 0
+}
+
+// setRows divides the page into the target's rows.
+func (p *page) setRows(t target) {
+	p.rows, p.located = t.rowsIn(p.sample), map[string]int{}
+	p.texts = xslices.Map(p.rows, func(row induce.Scope) string {
+		text, _ := row.Node.Text() // a row with none is searched last
+		return text
+	})
+}
+
+// locate gives the index of the first row that has the most of some values, or -1 if there are several rows and it has none.
+func (p *page) locate(values map[string]any) int {
+	if len(p.rows) == 1 {
+		return 0
+	}
+	key := string(value.AppendJSON(nil, untyped(xslices.Map(slices.Sorted(maps.Keys(values)), func(name string) any { return values[name] }))))
+	if _, known := p.located[key]; !known {
+		p.located[key] = p.search(filter(slices.Collect(maps.Values(values)), func(v any) bool { return v != nil && holds(p.sample.Whole(), v) }))
+	}
+	return p.located[key]
+}
+
+// search looks first in the rows whose text has the values as they were typed, since a full search of a row is dear.
+func (p *page) search(wants []any) int {
+	shown, order := make([]int, len(p.rows)), make([]int, len(p.rows))
+	for i, text := range p.texts {
+		order[i], shown[i] = i, len(filter(wants, func(v any) bool { return strings.Contains(text, value.Text(untyped(v))) }))
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return shown[b] - shown[a] })
+	at, most := -1, 0
+	for _, i := range order {
+		if most == len(wants) || most > 0 && shown[i] == 0 && shown[at] > 0 {
+			break
+		}
+		if n := len(filter(wants, func(v any) bool { return holds(p.rows[i], v) })); n > most {
+			at, most = i, n
+		}
+	}
+	return at
+}
+
+// best gives the index of the first member with the highest score, or -1 if none scores above 0.
+func best[T any](all []T, score func(T) int) int {
+	at, most := -1, 0
+	for i, v := range all {
+		if n := score(v); n > most {
+			at, most = i, n
+		}
+	}
+	return at
+}
