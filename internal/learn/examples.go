@@ -120,12 +120,18 @@ func (l *lesson) takeValues(p *page) (names []string) {
 	}
 	at := p.locate(all.wants())
 	scope, where := p.sample.Whole(), "on the page"
-	if len(l.target.Each) > 0 && at >= 0 {
+	inRow := len(l.target.Each) > 0 && at >= 0
+	if inRow {
 		scope, where = p.rows[at], "in the row that has the other values"
 	}
 	taken := typedRow{}
 	for _, v := range l.Values {
-		missing := filter(v.Texts, func(text string) bool { return !holds(scope, induce.Typed(text)) })
+		missing := filter(v.Texts, func(text string) bool {
+			if !inRow {
+				return !p.has(induce.Typed(text))
+			}
+			return !holds(scope, induce.Typed(text))
+		})
 		switch {
 		case len(missing) > 0:
 			l.report.fail("%s: %s is nowhere %s", v.Name, show(missing[0]), where)
@@ -154,7 +160,7 @@ func (l *lesson) takeValues(p *page) (names []string) {
 func (l *lesson) dropGone(p *page) {
 	for _, row := range p.note.Typed {
 		for _, name := range slices.Sorted(maps.Keys(row)) {
-			if v := want(row[name]); !holds(p.sample.Whole(), v) {
+			if v := want(row[name]); !p.has(v) {
 				delete(row, name)
 				l.report.say("note", "%s: the page no longer has %s, so that is no longer an example", name, show(v))
 			}

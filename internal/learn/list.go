@@ -17,23 +17,22 @@ import (
 
 // learnRows finds the target's `each`, unless it has one with a row that holds the values.
 func (l *lesson) learnRows(given *page) error {
-	if !l.Rows {
-		return nil
-	}
-	wants := filter(xslices.Map(l.Values, func(v Value) any { return want(v.Texts) }), func(v any) bool {
-		return v != nil && holds(given.sample.Whole(), v)
-	})
-	if len(wants) == 0 {
+	wants := filter(xslices.Map(l.Values, func(v Value) any { return want(v.Texts) }), func(v any) bool { return v != nil })
+	if !l.Rows || len(wants) == 0 {
 		return nil
 	}
 	if len(l.target.Each) > 0 {
 		given.setRows(l.target)
-		if at := given.search(wants); at >= 0 && !slices.ContainsFunc(wants, func(v any) bool { return !holds(given.rows[at], v) }) {
+		if at := given.search(wants); at >= 0 && !slices.ContainsFunc(wants, func(v any) bool { return !holds(given.rows[at], v) && given.has(v) }) {
 			return nil
 		}
 	}
 	found := lists.Rows(given.sample, wants...)
-	if len(found) == 0 {
+	switch {
+	case len(found) > 0:
+	case !slices.ContainsFunc(wants, given.has):
+		return nil // each value is reported when its field is learnt
+	default:
 		l.report.fail("each: the values are not together in one of several rows that are alike; if the page has one record, leave out --rows")
 		return errNothingLearnt
 	}

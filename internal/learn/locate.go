@@ -18,6 +18,15 @@ func holds(scope induce.Scope, want any) bool {
 	return want == nil || len(scope.Find(want)) > 0
 }
 
+// has reports whether a value is anywhere on the page.
+func (p *page) has(want any) bool {
+	key := string(value.AppendJSON(nil, untyped(want)))
+	if _, known := p.found[key]; !known {
+		p.found[key] = holds(p.sample.Whole(), want)
+	}
+	return p.found[key]
+}
+
 // setRows divides the page into the target's rows.
 func (p *page) setRows(t target) {
 	p.rows, p.located = t.rowsIn(p.sample), map[string]int{}
@@ -34,7 +43,7 @@ func (p *page) locate(values map[string]any) int {
 	}
 	key := string(value.AppendJSON(nil, untyped(xslices.Map(slices.Sorted(maps.Keys(values)), func(name string) any { return values[name] }))))
 	if _, known := p.located[key]; !known {
-		p.located[key] = p.search(filter(slices.Collect(maps.Values(values)), func(v any) bool { return v != nil && holds(p.sample.Whole(), v) }))
+		p.located[key] = p.search(filter(slices.Collect(maps.Values(values)), func(v any) bool { return v != nil }))
 	}
 	return p.located[key]
 }
@@ -47,12 +56,15 @@ func (p *page) search(wants []any) int {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return shown[b] - shown[a] })
 	at, most := -1, 0
-	for _, i := range order {
+	for n, i := range order {
+		if n == 1 && most < len(wants) {
+			wants = filter(wants, p.has) // no row is searched for what the page lacks
+		}
 		if most == len(wants) || most > 0 && shown[i] == 0 && shown[at] > 0 {
 			break
 		}
-		if n := len(filter(wants, func(v any) bool { return holds(p.rows[i], v) })); n > most {
-			at, most = i, n
+		if held := len(filter(wants, func(v any) bool { return holds(p.rows[i], v) })); held > most {
+			at, most = i, held
 		}
 	}
 	return at

@@ -30,6 +30,8 @@ type page struct {
 	name, parser, expect string
 	sample               *induce.Page
 	body                 []byte
+	// found has the answers of has.
+	found map[string]bool
 	// items are what the spec, as it was, makes of the page.
 	items []extract.Item
 	// before is the test under the spec as it was. It is nil for a new test.
@@ -65,7 +67,7 @@ func (l *lesson) savedPages(ctx context.Context, parser string) error {
 }
 
 func (p *page) read(parsed trial.Parsed) {
-	p.body, p.items = parsed.Response.Body, parsed.Items
+	p.body, p.items, p.found = parsed.Response.Body, parsed.Items, map[string]bool{}
 	p.sample = induce.NewPage(parsed.Response, parsed.Request.Encoding)
 }
 
