@@ -129,7 +129,7 @@ func (r *router) nextText(c caption, p Place) []Route {
 	return []Route{{Select: []string{fmt.Sprintf("%s[%d]", texts, number)}, Cost: c.cost + costNextText + (number-1)*costFarLabel, target: target}}
 }
 
-// byOwnWords leads to a place by words in it that are the template's: a label that is a part of the value, or what all the values share.
+// byOwnWords leads to a place by words in it that are the template's: a label that is a part of the value, or the unit that all the values have.
 func (r *router) byOwnWords(p Place) (routes []Route) {
 	words, cost := r.shared, costShared
 	if m := inlineLabel.FindStringSubmatch(p.Text[:min(len(p.Text), maxCaptionLength)]); m != nil && strings.HasPrefix(p.Text, m[0]) &&

@@ -44,7 +44,7 @@ const (
 	costLongLabel = 5  // each word of such a text after the third, and five times that if it is a link
 	costFarLabel  = 7  // each text between the label and the value
 	costContains  = 18 // dt:contains("Weight") + dd
-	costShared    = 24 // td:contains("mpg"), where every value has that word
+	costShared    = 24 // td:contains("mpg"), where every value has that unit
 	costNextText  = 28 // the text after a label, by XPath
 	innerShare    = 3  // what divides the cost of a route inside a label's value, which has little room to go astray
 

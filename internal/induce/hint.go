@@ -1,6 +1,7 @@
 package induce
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -40,18 +41,21 @@ type clues struct {
 	own  ownTexts
 	// proven says that the examples have different values, so that words which fit them all are the template's.
 	proven bool
-	// shared is the longest word that those different values all have, such as a unit.
+	// shared is a unit that those different values all have.
 	shared string
 }
 
-// sharedWord gives the longest word that is in every text. They must differ.
-func sharedWord(texts []string) (longest string) {
-	for word := range strings.FieldsFuncSeq(texts[0], func(r rune) bool { return !unicode.In(r, unicode.L, unicode.Sc) }) {
-		if len(word) > len(longest) && (len(word) > 1 || word == "$") && !slices.ContainsFunc(texts, func(text string) bool { return len(occurrences(text, word, 1)) == 0 }) {
-			longest = word
+// unit is a currency's sign before a number, or a word in lower case after one. One with a capital may be a name, as in "2010 Ford".
+var unit = regexp.MustCompile(`(\p{Sc}) ?\d|\d ?(\p{Ll}{2,})\b`)
+
+// sharedUnit gives the first unit that is in every text.
+func sharedUnit(texts []string) string {
+	for _, m := range unit.FindAllStringSubmatch(texts[0], 4) {
+		if !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(text, m[1]+m[2]) }) {
+			return m[1] + m[2]
 		}
 	}
-	return longest
+	return ""
 }
 
 // A hint is the words of a field's name.

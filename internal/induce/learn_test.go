@@ -110,6 +110,7 @@ func TestLearn(t *testing.T) {
 		{`td:has(> img[alt=Maker]) + td`, ask("x", `<table><tr><td>a<td>b<tr><td><img alt=Maker><td>Acme`, "Acme", `<table><tr><td><img alt=Maker><td>Bolt`, "Bolt")},
 		{`{select: .note, regex: leaves (\d+(?:[.,]\d+)*), type: int}`, ask("x", `<p class=note>Ferry 12 leaves 3.`, "3", `<p class=note>Ferry 9 leaves 1,200, or so`, "1200")},
 		{`[.icon-phone, following-sibling::text()[1]]`, ask("x", `<p><i class=icon-mail></i> none <i class=icon-phone></i> 555 0100`, "555 0100")},
+		{`li:nth-of-type(2)`, ask("x", `<ul><li><li>2010 Ford Ka<li>a</ul>`, "2010 Ford Ka", `<ul><li><li>2011 Ford Fiesta<li>b</ul>`, "2011 Ford Fiesta")},
 		{`h1::text`, ask("x", `<h1>Tides <span>(2021)</span></h1>`, "Tides")},
 		{`{select: .price, remove: del, type: decimal}`, ask("price", `<p class=price>$5.00</p>`, "5.00", `<p class=price><del>$9.00</del> <b>$7.00</b></p>`, "7.00")},
 		{`{select: .offer, else: .regular}`, ask("x", `<b>a</b><b class=regular>£5</b>`, "£5", `<i class=regular>£9</i> <u class=offer>£7</u>`, "£7")},
@@ -147,6 +148,7 @@ func TestLearnInRows(t *testing.T) {
 		{`<table><tr><th>Name<th>Bottom<tr><td>Pier<td>sand<tr><td>Quay<td>mud</table>`, "tr:has(td)", "sand", "column=Bottom"},
 		{`<div class=card><h3><a href=/1>Tides</a></h3></div><div class=card><h3>Knots</h3></div>`, ".card", "Tides", "h3"},
 		{`<li data-sku=K-9>Tides<li data-sku=K-8>Knots`, "li", "K-9", "::attr(data-sku)"},
+		{`<li><b>Tides</b> <time>2 March 2021</time>`, "li", "2021-03-02", "{select: time, type: date}"},
 		{`<li>Tides<li>Knots`, "li", "Tides", "."},
 		{`<li><a href=/1>Tides</a> new`, "li", "https://shop.example/1", "{select: a, type: url}"},
 		{`[{"name": "Tides"}]`, "$[*]", "Tides", "$.name"},
@@ -177,6 +179,16 @@ func TestMistypedExampleIsNotMadeToFit(t *testing.T) {
 	a := Learn(ask("price", `<h1>Knots</h1><p class=price>$12.50</p>`, "12.50", `<h1>Tides</h1><p class=price>$7.00</p> Thanks`, "Tides"))
 	if len(a.Candidates) > 0 || a.Closest == nil {
 		t.Errorf("got %+v", a)
+	}
+}
+
+// A value that also stands in many labelled places by chance must not keep the search from the one that fits.
+func TestValueThatIsEverywhere(t *testing.T) {
+	page := func(value, others string) string {
+		return strings.Repeat("<p><b>Near:</b> <i class=town>"+others+"</i>", 2000) + "<div id=home><b>a</b><u>" + value + "</u></div>"
+	}
+	if got := best(Learn(ask("x", page("Oslo", "Oslo"), "Oslo", page("Bergen", "Oslo"), "Bergen"))); got != "#home u" {
+		t.Errorf("learnt %s", got)
 	}
 }
 

@@ -91,8 +91,8 @@ func (r *router) markupRoutes(p Place) (routes []Route) {
 				if end.isName && path.css == tagName(e).CSS {
 					route.Select, route.Cost = end.after(""), costAttribute-end.bonus
 				}
-				if e == r.top && wrappers > 0 {
-					// Other rows will have more in them.
+				if e == r.top && p.ownText == nil && p.attribute == "" && (wrappers > 0 || countTexts(e) > 1) {
+					// A whole row is seldom one value, and other rows will have more in them.
 					route.Cost += costNoName
 				}
 				if wrappers == 0 && !end.isName {

@@ -14,9 +14,13 @@ const (
 	maxProposing = 6
 	maxPlaces    = 10
 	// maxWork is about the number of places that selectors may pass over, for one field.
-	maxWork = 6_000_000
+	maxWork = 9_000_000
+	// lastWork is where a search that has found nothing gives up.
+	lastWork = 14_000_000
 	// leastWork is what one run of a selector counts for, however small its scope.
 	leastWork = 1000
+	// leastTurns is how many routes to each place are tried when work runs short.
+	leastTurns = 8
 )
 
 // search is the state of Learn.
@@ -41,6 +45,8 @@ type proposal struct {
 	place   Place
 	// least is about what its cheapest candidate will cost.
 	least int
+	// turn is the same for all the routes to one place.
+	turn int
 }
 
 func newSearch(q Question) *search {
@@ -58,10 +64,8 @@ func newSearch(q Question) *search {
 	}
 	slices.Sort(texts)
 	texts = slices.Compact(texts)
-	s.proven = len(texts) > 1
-	// Two titles may well share a word by chance. Amounts do not.
-	if s.proven && !s.hint.endsIn(headingWords) && (len(texts) > 2 || strings.ContainsAny(texts[0], "0123456789")) {
-		s.shared = sharedWord(texts)
+	if s.proven = len(texts) > 1; s.proven {
+		s.shared = sharedUnit(texts)
 	}
 	return s
 }
@@ -110,13 +114,14 @@ func (s *search) propose(example int) bool {
 	own.own = e.ownTexts(reader.text)
 	r := newRouter(e.Scope, own)
 	for _, p := range r.likeliest(places) {
+		turn := len(s.proposals)
 		for _, route := range r.routes(p) {
 			least := route.Cost + p.Cost
 			if route.target == nil && p.datum == nil {
 				// A label may cut from the text what would take a regex.
 				least -= max(0, p.reading)
 			}
-			s.proposals = append(s.proposals, proposal{route, example, p, least})
+			s.proposals = append(s.proposals, proposal{route, example, p, least, turn})
 		}
 	}
 	return true
@@ -161,13 +166,16 @@ func (s *search) run() {
 		example int
 	}
 	matches := map[attempt]*selector.Node{}
+	turns := map[int]int{}
 	for _, p := range s.proposals {
 		if hasFit && p.least > best+searchMargin {
 			break
 		}
-		if s.work > maxWork && (hasFit || p.steps == nil || s.work > 2*maxWork) {
+		// Places that hold the value by chance must not use up the work before others have had a turn.
+		if s.work > lastWork || s.work > maxWork && hasFit || s.work > maxWork && turns[p.turn] >= leastTurns && p.steps == nil {
 			continue
 		}
+		turns[p.turn]++
 		key := attempt{p.key(), p.example}
 		match, ok := matches[key]
 		if !ok {
@@ -179,7 +187,7 @@ func (s *search) run() {
 		}
 		isShortened := false
 		for _, c := range s.candidates(p, *match) {
-			if hasFit && c.Cost > best+searchMargin || s.work > 2*maxWork && len(s.trials) > 0 {
+			if hasFit && c.Cost > best+searchMargin || s.work > lastWork && len(s.trials) > 0 {
 				continue
 			}
 			t := s.try(c, p)
@@ -195,7 +203,7 @@ func (s *search) run() {
 
 // spend counts one run of a chain. Those that read the text of what they pass over take several times as long.
 func (s *search) spend(scope Scope, steps []string) {
-	const slowness = 6
+	const slowness = 4
 	work := scope.Page.listings[scope.Node.HTML()].size
 	if len(steps) > 0 && (strings.HasPrefix(steps[0], "//") || strings.HasPrefix(steps[0], "label=") || strings.Contains(steps[0], ":contains(")) {
 		work *= slowness
