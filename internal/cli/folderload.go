@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,18 +24,13 @@ type folderLoader struct {
 }
 
 func newFolderLoader(flags *crawlFlags, out *console, args []string) folderLoader {
-	return folderLoader{flags, out, args, slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !isFolder(arg) })}
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+	return folderLoader{flags, out, args, slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !specset.IsFolder(arg) })}
 }
 
 // find fails for a folder that is gone, as in the middle of a deployment. It would else be taken for a broken spec, and its specs for removed.
 func (l folderLoader) find() (*specset.Set, error) {
 	for _, folder := range l.folders {
-		if !isFolder(folder) {
+		if !specset.IsFolder(folder) {
 			return nil, fmt.Errorf("the folder %s is gone", folder)
 		}
 	}

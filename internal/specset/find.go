@@ -28,7 +28,7 @@ type Set struct {
 
 // Find reads files and folders. It fails if a folder cannot be listed, or holds no spec.
 func Find(args []string) (*Set, error) {
-	s := &Set{Several: len(args) != 1 || isFolder(args[0]), files: sketches{}}
+	s := &Set{Several: len(args) != 1 || IsFolder(args[0]), files: sketches{}}
 	if !s.Several {
 		// The file is left unread, since it may be a pipe.
 		s.Paths = args
@@ -37,7 +37,7 @@ func Find(args []string) (*Set, error) {
 	var all, below []string
 	named := map[string]bool{}
 	for _, arg := range args {
-		if !isFolder(arg) {
+		if !IsFolder(arg) {
 			all, named[identity(arg)] = append(all, arg), true
 			continue
 		}
@@ -111,7 +111,7 @@ func list(folder string) (files, folders []string, err error) {
 		path, ext := filepath.Join(folder, e.Name()), strings.ToLower(filepath.Ext(e.Name()))
 		switch {
 		case strings.HasPrefix(e.Name(), "."):
-		case e.IsDir() || !e.Type().IsRegular() && isFolder(path):
+		case e.IsDir() || !e.Type().IsRegular() && IsFolder(path):
 			folders = append(folders, path)
 		case ext == ".yaml" || ext == ".yml":
 			files = append(files, path)
@@ -120,7 +120,8 @@ func list(folder string) (files, folders []string, err error) {
 	return files, folders, err
 }
 
-func isFolder(path string) bool {
+// IsFolder follows links.
+func IsFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
