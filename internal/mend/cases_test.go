@@ -212,3 +212,21 @@ func TestListsAndLinks(t *testing.T) {
 		c.check(t)
 	}
 }
+
+func BenchmarkMendALongList(b *testing.B) {
+	const spec = "start: https://shop.example/\nparsers:\n  p:\n    items: {it: {each: .card, fields: {title: .name, price: {select: .price, type: decimal}}}}\n    follow: [{select: .card a}]"
+	list := func(classes ...string) []saved {
+		var page strings.Builder
+		for i := range 2500 {
+			fmt.Fprintf(&page, `<div class="%s"><h3 class="%s"><a href="/item/%d">Copper kettle no. %[3]d</a></h3><p class="%[4]s">$%[3]d.50</p></div>`, classes[0], classes[1], i, classes[2])
+		}
+		return []saved{{"p", "/list", page.String()}}
+	}
+	p := newProject(b, spec, list("card", "name", "price"))
+	p.record(list("tile", "heading", "cost"))
+	for b.Loop() {
+		if r := p.mend(); len(r.Failures) > 0 {
+			b.Fatal(describe(r))
+		}
+	}
+}
