@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"crawlrun/internal/mend"
-	"crawlrun/internal/report"
 	"crawlrun/internal/spectest"
 	"crawlrun/internal/terminal"
 )
@@ -66,14 +65,14 @@ func (a *app) sumUpMending(result *mend.Result, path string, changed, written bo
 			a.say("           and more, which `crawlrun test` shows")
 		}
 	}
-	passing := fmt.Sprintf("%d of %s", result.Tests-len(result.Failures), report.Plural(int64(result.Tests), "test"))
+	passing := fmt.Sprintf("%d of %d", result.Tests-len(result.Failures), result.Tests)
 	switch {
 	case !changed:
-		a.say("no selector was changed; %s pass", passing)
+		a.say("no selector was changed; tests that pass: %s", passing)
 	case written:
-		a.say("wrote %s; %s now pass", path, passing)
+		a.say("wrote %s; tests that now pass: %s", path, passing)
 	default:
-		a.say("with these changes, %s would pass; nothing is written without --write", passing)
+		a.say("nothing is written without --write; tests that would then pass: %s", passing)
 	}
 	switch {
 	case result.Has(mend.Broken):

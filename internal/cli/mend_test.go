@@ -41,7 +41,7 @@ tests:
 	expectCommand(t, "test --record books.yaml", exitFailures, "expected 556.60, got null", "`crawlrun learn books.yaml`")
 	expectCommand(t, "learn books.yaml", exitFailures, "book.price (line 8): .price → label=Replacement cost", "nothing is written without --write")
 	expectSpec(spec)
-	expectCommand(t, "learn books.yaml --write", exitDone, "wrote books.yaml; 1 of 1 test")
+	expectCommand(t, "learn books.yaml --write", exitDone, "wrote books.yaml; tests that now pass: 1 of 1")
 	expectSpec(strings.Replace(spec, ".price", "label=Replacement cost", 1))
 	expectCommand(t, "test books.yaml", exitDone)
 

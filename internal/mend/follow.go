@@ -121,7 +121,7 @@ func (m *linkMender) mend() {
 	for _, f := range m.follows {
 		with := m.newGroup(f.path.To("with"), f.key+".with", f.src.With, f.item)
 		if len(f.src.Each) > 0 {
-			m.mendEach(f, with)
+			m.mendEach(f)
 		}
 		if len(f.src.Select) > 0 {
 			m.mendSelect(f)

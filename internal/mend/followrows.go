@@ -9,7 +9,7 @@ import (
 )
 
 // mendEach knows a follow's rows by their links and their `with` values.
-func (m *linkMender) mendEach(f *follow, with *group) {
+func (m *linkMender) mendEach(f *follow) {
 	const urlKey = "link"
 	fields := slices.Clone(f.src.With)
 	if len(f.src.Select) > 0 {

@@ -73,7 +73,7 @@ func (p *parserMender) newGroup(path specedit.Path, name string, fields schema.M
 }
 
 func (g *group) compile(src schema.Field) (extract.LoneField, bool) {
-	return g.program.CompileField(g.parserMender.name, src, g.names)
+	return g.program.CompileField(g.name, src, g.names)
 }
 
 // setRows gives each row room for the group's values, and reads them.

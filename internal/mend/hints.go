@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 
 	"crawlrun/internal/induce"
@@ -50,7 +49,7 @@ func (h hints) name(e *html.Node) bool {
 	if e == nil {
 		return false
 	}
-	for holder := e; holder.Parent != nil && (holder == e || len(strings.TrimSpace(htmlquery.InnerText(holder))) < len(htmlquery.InnerText(e))+20); holder = holder.Parent {
+	for holder := e; holder.Parent != nil && (holder == e || len(textStart(holder)) < min(len(textStart(e))+20, longestStart)); holder = holder.Parent {
 		for _, a := range holder.Attr {
 			if (a.Key == "class" || a.Key == "id" || a.Key == "itemprop" || a.Key == "property" || a.Key == "name" || strings.HasPrefix(a.Key, "data-test")) && h.areIn(a.Val) {
 				return true

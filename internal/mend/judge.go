@@ -57,7 +57,7 @@ func (s *search) judge(c *candidate, thorough bool) *candidate {
 			c.leansOnOrder = !strings.Contains(first, second)
 		}
 		switch {
-		case err != nil, len(nodes) > 0 && !isNone(got) && !(thorough && fits) && s.whyStale(r, nodes[0], firstOf(got)) != "":
+		case err != nil, len(nodes) > 0 && !isNone(got) && (!thorough || !fits) && s.whyStale(r, nodes[0], firstOf(got)) != "":
 			c.isWrong = true
 		case fits:
 			if c.same = append(c.same, r); len(nodes) > 0 && !isNone(got) && (c.node == nil || len(c.same) == 1) {

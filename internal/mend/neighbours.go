@@ -77,7 +77,7 @@ func isInTeaser(e, top *html.Node, r *row) bool {
 	for up := 0; up < tallest && e != top && e.Parent != nil && !r.holdsAnchor(e); up, e = up+1, e.Parent {
 		isOffer := func(other *html.Node) bool {
 			return other != nil && htmlquery.SelectAttr(other, "class") == htmlquery.SelectAttr(e, "class") &&
-				leadsAway(other) && money.MatchString(htmlquery.InnerText(other))
+				leadsAway(other) && money.MatchString(textStart(other))
 		}
 		if (isOffer(twin(e, true)) || isOffer(twin(e, false))) && isOffer(e) && htmlquery.FindOne(e, ".//h1") == nil {
 			return true
@@ -116,6 +116,26 @@ func leadsAway(e *html.Node) bool {
 	return isLink(e)
 }
 
+// longestStart is about the most that textStart gives.
+const longestStart = 400
+
+// textStart is the first words in a node. The whole text would be that of a long list, once for each of its rows.
+func textStart(n *html.Node) string {
+	text := ""
+	if n.Type == html.TextNode {
+		text = n.Data
+	}
+	for d := range n.Descendants() {
+		if len(text) > longestStart {
+			break
+		}
+		if d.Type == html.TextNode && strings.TrimSpace(d.Data) != "" {
+			text += strings.Join(strings.Fields(d.Data), " ") + " "
+		}
+	}
+	return strings.ReplaceAll(strings.Join(strings.Fields(text), " "), " :", ":")
+}
+
 // caption is the words just before an element's own, in its line or block.
 func caption(e *html.Node) string {
 	const tallest, longest = 3, 40
@@ -124,7 +144,10 @@ func caption(e *html.Node) string {
 			if before.Type == html.CommentNode || selector.IsInvisible(before) {
 				continue
 			}
-			if text := strings.Join(strings.Fields(htmlquery.InnerText(before)), " "); text != "" {
+			if text := textStart(before); text != "" {
+				if len(text) >= longestStart {
+					return ""
+				}
 				// Words before a number are that number's.
 				if text = text[strings.LastIndexAny(text, "0123456789")+1:]; len(text) > longest || strings.HasPrefix(before.Data, "h") && before.Type == html.ElementNode && up > 0 {
 					return ""

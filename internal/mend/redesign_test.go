@@ -3,6 +3,7 @@ package mend
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func libraryPages(opts testsite.Options, urls ...string) (pages []saved) {
 	site := testsite.New(opts)
 	for _, url := range urls {
 		w := httptest.NewRecorder()
-		site.ServeHTTP(w, httptest.NewRequest("GET", url, nil))
+		site.ServeHTTP(w, httptest.NewRequest(http.MethodGet, url, nil))
 		pages = append(pages, saved{strings.Split(url, "/")[1], url, w.Body.String()})
 	}
 	return pages

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/antchfx/htmlquery"
-
 	"crawlrun/internal/induce"
 )
 
@@ -60,11 +58,11 @@ func isLabelOf(p induce.Place, words string) bool {
 	}
 	const tallest = 4
 	for up, e := 0, p.Element; up < tallest && e.Parent != nil; up, e = up+1, e.Parent {
-		if text := strings.Join(strings.Fields(htmlquery.InnerText(e)), " "); strings.HasPrefix(text, words+":") && len(text) < len(words)+len(p.Text)+40 {
+		if text := textStart(e); strings.HasPrefix(text, words+":") && len(text) < len(words)+len(p.Text)+40 {
 			return true
 		}
 		for before := e.PrevSibling; before != nil; before = before.PrevSibling {
-			text := strings.Join(strings.Fields(htmlquery.InnerText(before)), " ")
+			text := textStart(before)
 			if strings.HasSuffix(text, words+":") || text == words && slices.Contains([]string{"dt", "th", "td", "label"}, before.Data) {
 				return true
 			}

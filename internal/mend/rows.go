@@ -91,10 +91,10 @@ func (l *rowList) write(a alignment, notes []string) {
 	lines := append([]string{fmt.Sprintf("%s → %s", showChain(sources(l.each)), showChain(a.each))}, notes...)
 	l.group.edit(Finding{kind, l.each[0].Pos, l.key, lines}, func(doc *specedit.Doc) error {
 		err, until := doc.Set(l.path, specedit.Texts(a.each...)), l.path[:len(l.path)-1].To("until")
-		switch {
-		case a.until == l.until.Value:
+		switch a.until {
+		case l.until.Value:
 			return err
-		case a.until == "":
+		case "":
 			return cmp.Or(err, doc.Remove(until))
 		}
 		return cmp.Or(err, doc.Set(until, specedit.Text(a.until)))

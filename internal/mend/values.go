@@ -79,13 +79,15 @@ func isQuantity(v any) bool {
 	return quantity.MatchString(value.Text(v))
 }
 
+var separators = strings.NewReplacer(".", "", ",", "", "_", ".")
+
 // size is the number in a quantity, near enough to compare.
 func size(v any) float64 {
 	digits := number.FindString(value.Text(v))
 	if i := strings.LastIndexAny(digits, ".,"); i >= 0 && (len(digits)-i != 4 || digits[0] == '0') {
 		digits = digits[:i] + "_" + digits[i+1:]
 	}
-	n, _ := strconv.ParseFloat(strings.NewReplacer(".", "", ",", "", "_", ".").Replace(digits), 64)
+	n, _ := strconv.ParseFloat(separators.Replace(digits), 64)
 	return n
 }
 

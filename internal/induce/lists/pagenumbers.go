@@ -134,7 +134,7 @@ func (p pagerFinder) afterCurrent(n pageNumbers, leads string) (found []Next) {
 		return len(matches) > 0 && !slices.ContainsFunc(matches, func(m selector.Node) bool { return p.text(m.HTML()) != p.text(n.holder) })
 	})
 	for _, holder := range holders {
-		if chain := append(holder.Select, afterPlainNumber); n.current != nil && leadsOn(p.Select(chain...)) {
+		if chain := ([]string{holder.Select[0], afterPlainNumber}); n.current != nil && leadsOn(p.Select(chain...)) {
 			return []Next{{Select: chain, Cost: byNumber + holder.Cost}}
 		}
 		// pageno counts from the start of a chain, so this holds only for a list that is read from its first page.

@@ -36,8 +36,8 @@ var arrows = map[string]int{
 // nameCost reports whether a class or id says "next", and nothing that belies it.
 func nameCost(name string) (cost int, ok bool) {
 	words := induce.Words(name)
-	has := func(any ...string) bool {
-		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(any, w) })
+	has := func(some ...string) bool {
+		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(some, w) })
 	}
 	switch {
 	case has("prev", "previous", "last", "double", "slick", "swiper", "carousel", "slider", "slide", "owl", "gallery", "month"):
