@@ -59,8 +59,9 @@ func (c *cursor) unit() (span, bool) {
 	size := len(firstWord(text))
 	// A unit of a script without spaces may have two characters.
 	if isUnspaced(firstRune(text)) && isUnspaced(firstRune(text[size:])) {
-		if length, ok := unitNamed(text[:size+len(firstWord(text[size:]))]); ok {
-			c.rest = text[size+len(firstWord(text[size:])):]
+		both := size + len(firstWord(text[size:]))
+		if length, ok := unitNamed(text[:both]); ok {
+			c.rest = text[both:]
 			return length, true
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 // Dates says how a field's dates are written. A date that can be read in only
@@ -103,10 +104,7 @@ func (d Dates) explain(text string) error {
 	case len(d.Formats) == 1 && d.Formats[0].name == "loose":
 		return errors.New("it holds no date with a day, a month and a year of four digits; add a layout or relative to format")
 	case len(d.Formats) > 0:
-		quoted := make([]string, len(d.Formats))
-		for i, f := range d.Formats {
-			quoted[i] = strconv.Quote(f.name)
-		}
+		quoted := xslices.Map(d.Formats, func(f Format) string { return strconv.Quote(f.name) })
 		return fmt.Errorf("it does not match format %s; add its layout to format, or pick the date with regex", strings.Join(quoted, " or "))
 	case digitsAt(text, 0) == len(text):
 		return errors.New("it is not a date; for a timestamp add format: unix or unix_ms")

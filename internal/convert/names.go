@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -107,9 +108,7 @@ func indexNames(lists [][]string, shortest int) map[string]int {
 			}
 		}
 	}
-	for form, n := range whole {
-		index[form] = n
-	}
+	maps.Copy(index, whole)
 	return index
 }
 

@@ -82,8 +82,8 @@ func (c *compilation) errorf(node ast.Node, format string, args ...any) ast.Node
 
 // report records a mistake that expr-lang found.
 func (c *compilation) report(err error) {
-	var at *file.Error
-	if !errors.As(err, &at) {
+	at, ok := errors.AsType[*file.Error](err)
+	if !ok {
 		at = &file.Error{Message: strings.SplitN(err.Error(), "\n", 2)[0]}
 	}
 	message := explainSyntax(goTypes.Replace(at.Message), c.source)
@@ -92,7 +92,7 @@ func (c *compilation) report(err error) {
 
 // build compiles a node. A plain read needs no machine.
 func (c *compilation) build(node ast.Node) getter {
-	if _, ready := c.captured[node]; !ready {
+	if !c.isCaptured(node) {
 		if get, ok := c.read(node, false); ok {
 			return get
 		}

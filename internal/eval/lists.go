@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 func listArgument(v any) ([]any, error) {
@@ -97,11 +98,7 @@ func eachField(pick func(value.Field) any) func([]any) (any, error) {
 			return nil, needs("an object", args[0])
 		}
 		fields, _ := value.Fields(m)
-		list := make([]any, len(fields))
-		for i, f := range fields {
-			list[i] = pick(f)
-		}
-		return list, nil
+		return xslices.Map(fields, pick), nil
 	}
 }
 

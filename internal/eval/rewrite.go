@@ -8,14 +8,11 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 func (c *compilation) rewriteAll(nodes []ast.Node) []ast.Node {
-	out := make([]ast.Node, len(nodes))
-	for i, n := range nodes {
-		out[i] = c.rewrite(n)
-	}
-	return out
+	return xslices.Map(nodes, c.rewrite)
 }
 
 func (c *compilation) rewriteNode(node ast.Node) ast.Node {
@@ -113,10 +110,11 @@ func (c *compilation) binary(n *ast.BinaryNode) ast.Node {
 		if c.staticKind(n.Right) == kindText {
 			c.errorf(n, "`in` looks in a list or an object; for part of a text, write: %s contains %s", n.Right, n.Left)
 		}
+		isIn := func(args []any) (any, error) { return within(args[0], args[1]) }
 		if c.rootOf(n.Right).name == NameHeaders {
-			return c.call(n, func(args []any) (any, error) { return within(args[0], args[1]) }, c.headerName(n.Left), c.rewrite(n.Right))
+			return c.call(n, isIn, c.headerName(n.Left), c.rewrite(n.Right))
 		}
-		return c.call(n, func(args []any) (any, error) { return within(args[0], args[1]) }, c.rewrite(n.Left), c.walked(n, c.rewrite(n.Right)))
+		return c.call(n, isIn, c.rewrite(n.Left), c.walked(n, c.rewrite(n.Right)))
 	case "==", "!=", "<", "<=", ">", ">=":
 		if shape := c.shapeOf(n.Left); len(shape) > 0 && c.staticKind(n.Right) == kindNumber {
 			c.errorf(n.Left, "%s holds several figures; name one, as in %[1]s.%s", n.Left, slices.Min(slices.Collect(maps.Keys(shape))))

@@ -141,8 +141,8 @@ func (t *Thing) types() (types []string) {
 	return types
 }
 
-// Is reports whether the thing has one of the types, in any letter case.
-func (t *Thing) Is(types []string) bool {
+// hasType reports whether the thing has one of the types, in any letter case.
+func (t *Thing) hasType(types []string) bool {
 	return slices.ContainsFunc(t.types(), func(own string) bool {
 		return slices.ContainsFunc(types, func(wanted string) bool { return strings.EqualFold(own, wanted) })
 	})
@@ -158,7 +158,7 @@ func (t *Thing) agreesWith(later *Thing) bool {
 	if later.isMention() || t.isMention() {
 		return true
 	}
-	if types := later.types(); len(types) > 0 && t.values[typeName] != nil && !t.Is(types) {
+	if types := later.types(); len(types) > 0 && t.values[typeName] != nil && !t.hasType(types) {
 		return false
 	}
 	return !slices.ContainsFunc([]string{"name", "headline", "sku", "url", "price", "startDate"}, func(name string) bool { return t.differsIn(name, later) })
@@ -210,7 +210,7 @@ func (g *Graph) Find(types []string) (found []*Thing) {
 	}
 	byName := map[string]*Thing{}
 	for _, t := range g.things {
-		if t.same != nil || !t.Is(types) {
+		if t.same != nil || !t.hasType(types) {
 			continue
 		}
 		name := strings.ToLower(t.text("name") + t.text("headline"))

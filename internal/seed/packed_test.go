@@ -2,20 +2,11 @@ package seed
 
 import (
 	"archive/zip"
-	"compress/gzip"
 	"strings"
 	"testing"
 
 	"crawlrun/internal/tabular"
 )
-
-func gzipOf(text string) string {
-	var b strings.Builder
-	z := gzip.NewWriter(&b)
-	_, _ = z.Write([]byte(text))
-	_ = z.Close()
-	return b.String()
-}
 
 // workbookOf has a row for each line, and a cell for each part between bars.
 func workbookOf(text string) string {
@@ -39,8 +30,8 @@ func TestWorkbooksArraysAndGzip(t *testing.T) {
 	for name, text := range map[string]string{
 		"rows.json":    array,
 		"fenced.json":  "```json\n" + array[3:] + "```\n",
-		"rows.json.gz": gzipOf(array),
-		"rows.csv.gz":  gzipOf("item_id;city\n007;Zürich\n8;a, b\n"),
+		"rows.json.gz": gzipped(array),
+		"rows.csv.gz":  gzipped("item_id;city\n007;Zürich\n8;a, b\n"),
 		"rows.xlsx":    workbookOf("Shops\n\nItem ID|City\n007|Zürich\n\n8|a, b"),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -58,7 +49,7 @@ func TestWorkbooksArraysAndGzip(t *testing.T) {
 }
 
 func TestBrokenArraysAndGzipAreRefused(t *testing.T) {
-	packed := gzipOf("url\nhttp://a.test/\n")
+	packed := gzipped("url\nhttp://a.test/\n")
 	for want, text := range map[string]string{
 		"not closed after element 1": `[{"url": "a"}}`,
 		"element 2":                  `[{"url": "a"}, {"url"`,

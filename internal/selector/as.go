@@ -77,7 +77,7 @@ func (n Node) jsonMatch(list value.JSON, err error) ([]Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []Node{{doc: n.doc, kind: inJSON, json: list}}, nil
+	return []Node{n.jsonNode(list)}, nil
 }
 
 func (n Node) rootMatch(t *tree, err error) ([]Node, error) {

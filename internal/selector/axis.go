@@ -1,7 +1,5 @@
 package selector
 
-import "golang.org/x/net/html"
-
 // axis is a direction from a node.
 type axis uint8
 
@@ -46,11 +44,7 @@ func (a axis) first(from ref) ref {
 	case a == child, a == tableRows:
 		return ref{node: from.node.FirstChild}
 	case a == nextElement:
-		n := from.node.NextSibling
-		for n != nil && n.Type != html.ElementNode {
-			n = n.NextSibling
-		}
-		return ref{node: n}
+		return ref{node: firstElementFrom(from.node.NextSibling)}
 	}
 	return a.next(from, from)
 }

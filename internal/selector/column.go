@@ -37,10 +37,7 @@ func compileColumn(source string) (*Selector, *Error) {
 // plan gives, for each row, the header cells that name the column. A header row has none, nor has a banner.
 // The nearest header above that has the name applies, since a table may begin again with other columns.
 func (c *column) plan(h *headedTable) ([][]gridCell, error) {
-	if h.plans[c.written] == nil {
-		put(&h.plans, c.written, &lazy[[][]gridCell]{})
-	}
-	return h.plans[c.written].get(func() ([][]gridCell, error) {
+	return cached(&h.plans, c.written, func() ([][]gridCell, error) {
 		isHeader := h.isHeader
 		if h.plainHeader {
 			isHeader = c.plainHeaderRows(h)
@@ -143,13 +140,6 @@ func (c *column) names(path []string) bool {
 		slices.EqualFunc(path[len(path)-len(c.levels):], c.levels, func(text, level string) bool { return foldCaption(text) == level })
 }
 
-func closest(n *html.Node, tag atom.Atom) *html.Node {
-	for n != nil && tagOf(n) != tag {
-		n = n.Parent
-	}
-	return n
-}
-
 func (c *column) find(from Node, first bool) ([]Node, error) {
 	if from.kind == inJSON && from.json.IsTableRow() {
 		return c.inRecord(from)
@@ -181,7 +171,7 @@ func (c *column) find(from Node, first bool) ([]Node, error) {
 // inRecord reads a row of as=csv or as=xlsx.
 func (c *column) inRecord(row Node) ([]Node, error) {
 	if cell, ok := row.json.Member(c.written); ok {
-		return []Node{{doc: row.doc, kind: inJSON, json: cell}}, nil
+		return []Node{row.jsonNode(cell)}, nil
 	}
 	var names []string
 	for name := range row.json.Properties() {

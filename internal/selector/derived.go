@@ -3,8 +3,6 @@ package selector
 import (
 	"slices"
 	"strings"
-
-	"golang.org/x/net/html"
 )
 
 // Origin is the response that a Document is read from.
@@ -39,6 +37,11 @@ func derive[T any](cache *map[derivation]*lazy[T], work string, from Node, compu
 	if from.kind == inJSON || from.kind == computed {
 		key.text, _ = from.Text()
 	}
+	return cached(cache, key, compute)
+}
+
+// cached computes the value for a key once, and keeps its error too.
+func cached[K comparable, T any](cache *map[K]*lazy[T], key K, compute func() (T, error)) (T, error) {
 	result := (*cache)[key]
 	if result == nil {
 		result = &lazy[T]{}
@@ -58,14 +61,4 @@ func atMostOne[T any](list []T, first bool) []T {
 		return list[:1]
 	}
 	return list
-}
-
-// lookUpAttribute also says whether the element has the attribute.
-func lookUpAttribute(n *html.Node, name string) (text string, ok bool) {
-	for _, a := range n.Attr {
-		if a.Key == name {
-			return a.Val, true
-		}
-	}
-	return "", false
 }

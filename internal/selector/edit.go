@@ -166,7 +166,7 @@ func (e *edit) pruned(n Node, intoMarkup bool) (Node, error) {
 	if t == nil {
 		return n, err
 	}
-	top := Node{doc: n.doc, tree: t, ref: at, kind: inTree}
+	top := n.treeNode(t, at)
 	var omit map[ref]bool
 	for _, s := range e.remove {
 		found, err := s.finder.find(top, false)

@@ -15,16 +15,20 @@ func (n Node) newExcerpt() Node {
 	root, holder := &html.Node{Type: html.DocumentNode}, newElement(atom.Span)
 	root.AppendChild(holder)
 	t := &tree{root: root, xml: n.tree.xml, unprefixed: n.tree.unprefixed}
-	return Node{doc: n.doc, tree: t, ref: ref{node: holder}, kind: inTree}
+	return n.treeNode(t, ref{node: holder})
 }
 
 func newElement(tag atom.Atom) *html.Node {
 	return &html.Node{Type: html.ElementNode, DataAtom: tag, Data: tag.String()}
 }
 
-// appendCopy adds a copy of n, without its children, to parent. The two share their attributes.
+// shallowCopy has no parent and no children, and shares the attributes of n.
+func shallowCopy(n *html.Node) *html.Node {
+	return &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: n.Attr}
+}
+
 func appendCopy(parent, n *html.Node) *html.Node {
-	c := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: n.Attr}
+	c := shallowCopy(n)
 	parent.AppendChild(c)
 	return c
 }

@@ -25,10 +25,7 @@ type headedTable struct {
 const maxHeaderRows = 8
 
 func (t *tree) headed(element *html.Node) (*headedTable, error) {
-	if t.tables[element] == nil {
-		put(&t.tables, element, &lazy[*headedTable]{})
-	}
-	return t.tables[element].get(func() (*headedTable, error) {
+	return cached(&t.tables, element, func() (*headedTable, error) {
 		g, err := layOut(rowsOf(element), html5.MaxNodes)
 		if err != nil {
 			return nil, err

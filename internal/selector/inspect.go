@@ -16,7 +16,7 @@ func (n Node) InTree() (Node, bool) {
 	if n.kind == wholePage {
 		if _, isJSON := n.asJSON(); !isJSON {
 			t, at, _ := n.treeStart(true)
-			return Node{doc: n.doc, tree: t, ref: at, kind: inTree}, t != nil
+			return n.treeNode(t, at), t != nil
 		}
 	}
 	n.attr = 0
@@ -60,7 +60,7 @@ func (n Node) Members() iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		if root, ok := n.JSON(); ok {
 			for member := range root.Members() {
-				if !yield(Node{doc: n.doc, kind: inJSON, json: member}) {
+				if !yield(n.jsonNode(member)) {
 					return
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"crawlrun/internal/jsliteral"
+	"crawlrun/internal/xslices"
 )
 
 // jsName finds the literals that scripts give to a name.
@@ -35,11 +36,7 @@ func (j *jsName) find(from Node, first bool) ([]Node, error) {
 		if err != nil {
 			return nil, lostBlock{fmt.Errorf("the value that a script assigns is %w: %w", ErrNotJSON, err)}
 		}
-		found := make([]Node, len(literals))
-		for i, literal := range literals {
-			found[i] = Node{doc: from.doc, kind: inJSON, json: literal}
-		}
-		return found, nil
+		return xslices.Map(literals, from.jsonNode), nil
 	})
 }
 

@@ -1,6 +1,8 @@
 package selector
 
 import (
+	"slices"
+
 	"github.com/theory/jsonpath/spec"
 
 	"crawlrun/internal/value"
@@ -37,12 +39,10 @@ func SpreadLinkedLists(found []Node) []Node {
 	}
 	spread := make([]Node, 0, len(found))
 	for _, n := range found {
-		if n.kind != inJSON || !n.json.IsList() {
+		if n.kind == inJSON && n.json.IsList() {
+			spread = slices.AppendSeq(spread, n.Members())
+		} else {
 			spread = append(spread, n)
-			continue
-		}
-		for element := range n.json.Members() {
-			spread = append(spread, Node{doc: n.doc, kind: inJSON, json: element})
 		}
 	}
 	return spread

@@ -35,7 +35,7 @@ func (l *label) find(from Node, first bool) ([]Node, error) {
 	if t == nil {
 		return nil, err
 	}
-	row := Node{doc: from.doc, tree: t, ref: at, kind: inTree}
+	row := from.treeNode(t, at)
 	values, marked := l.search(row, first)
 	if !marked && len(values) == 0 {
 		other := label{folded: singular(l.folded), initial: l.initial, anyNumber: true}

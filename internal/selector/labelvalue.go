@@ -150,7 +150,5 @@ func isNextLabel(label, n *html.Node, words string, afterValue bool) bool {
 }
 
 func areAlike(a, b *html.Node) bool {
-	classA := attribute(a, "class")
-	classB := attribute(b, "class")
-	return a.Type == html.ElementNode && a.Data == b.Data && classA == classB
+	return a.Type == html.ElementNode && a.Data == b.Data && attribute(a, "class") == attribute(b, "class")
 }

@@ -83,13 +83,6 @@ func noscriptTwin(e *html.Node) *html.Node {
 	return nil
 }
 
-func firstElementFrom(n *html.Node) *html.Node {
-	for n != nil && n.Type != html.ElementNode {
-		n = n.NextSibling
-	}
-	return n
-}
-
 // candidate is one entry of a srcset. Its address may hold commas, though not at its end.
 var candidate = regexp.MustCompile(`([^\s,](?:\S*[^\s,])?)(?:\s+([\d.]+)[wx])?`)
 

@@ -2,6 +2,7 @@ package selector
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/antchfx/htmlquery"
@@ -52,11 +53,7 @@ func (n Node) LinkHolders() []Node {
 	if n.kind != inJSON || !n.json.IsList() {
 		return []Node{n}
 	}
-	var members []Node
-	for member := range n.json.Members() {
-		members = append(members, Node{doc: n.doc, kind: inJSON, json: member})
-	}
-	return members
+	return slices.Collect(n.Members())
 }
 
 // AsLinkOf gives what stands for a link that was found at n, in a row: its element, even if n is only
@@ -89,8 +86,4 @@ func addressIn(top *html.Node) (address string, known bool) {
 		}
 	}
 	return "", known
-}
-
-func attribute(e *html.Node, name string) string {
-	return strings.TrimSpace(htmlquery.SelectAttr(e, name))
 }

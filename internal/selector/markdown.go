@@ -2,7 +2,6 @@ package selector
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -129,8 +128,4 @@ func (n Node) resolvePicture(img *html.Node) int {
 	src := n.absolute(written)
 	setAttribute(img, "src", src)
 	return len(src) - len(written)
-}
-
-func setAttribute(n *html.Node, name, text string) {
-	n.Attr = append(slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return a.Key == name }), html.Attribute{Key: name, Val: text})
 }

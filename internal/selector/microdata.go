@@ -58,8 +58,7 @@ func (m *microdata) item(n *html.Node) *linkeddata.Thing {
 }
 
 func attributeWords(n *html.Node, name string) []string {
-	text := attribute(n, name)
-	return strings.Fields(text)
+	return strings.Fields(attribute(n, name))
 }
 
 func (m *microdata) readItem(n *html.Node) {

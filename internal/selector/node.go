@@ -31,6 +31,10 @@ const (
 
 func (n Node) computed(value any) Node { return Node{doc: n.doc, kind: computed, value: value} }
 
+func (n Node) jsonNode(j value.JSON) Node { return Node{doc: n.doc, kind: inJSON, json: j} }
+
+func (n Node) treeNode(t *tree, at ref) Node { return Node{doc: n.doc, tree: t, ref: at, kind: inTree} }
+
 // Value is what a field gets: a JSON value as it is, else text as a reader sees it.
 func (n *Node) Value() (any, error) {
 	switch n.kind {

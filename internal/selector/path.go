@@ -14,14 +14,7 @@ func (u union) find(t *tree, from ref, first bool) []ref {
 	for _, p := range u {
 		found = append(found, p.find(t, from, first)...)
 	}
-	return truncate(t.sorted(found), first)
-}
-
-func truncate(found []ref, first bool) []ref {
-	if first && len(found) > 1 {
-		return found[:1]
-	}
-	return found
+	return atMostOne(t.sorted(found), first)
 }
 
 // path is steps that start from the given node, from the root, or from what a
@@ -71,7 +64,7 @@ func (p *path) find(t *tree, from ref, first bool) []ref {
 func takeSteps(t *tree, steps []*step, at []ref, first bool) []ref {
 	for i, s := range steps {
 		if len(at) == 1 && i == len(steps)-1 && s.usesIndex(at[0]) {
-			return truncate(s.list(t, at[0]), first)
+			return atMostOne(s.list(t, at[0]), first)
 		}
 		var found []ref
 		if len(at) == 1 && keepsOrder(steps[i:], first) {
@@ -90,7 +83,7 @@ func takeSteps(t *tree, steps []*step, at []ref, first bool) []ref {
 		}
 		at = found
 	}
-	return truncate(at, first)
+	return atMostOne(at, first)
 }
 
 // depthFirst reports whether the search should go on.

@@ -16,7 +16,7 @@ func (d *Document) ReferrerPolicy() (policy string) {
 	}
 	for n := t.root; n != nil && n.DataAtom != atom.Body; n = nextUnder(n, t.root) {
 		if n.DataAtom == atom.Meta && strings.EqualFold(attribute(n, "name"), "referrer") {
-			policy = attribute(n, "content")
+			policy = strings.Clone(attribute(n, "content"))
 		}
 	}
 	return policy

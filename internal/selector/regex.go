@@ -33,8 +33,8 @@ func CompilePattern(source string) (*Pattern, error) {
 		}
 		return p, nil
 	}
-	var mistake *syntax.Error
-	if !errors.As(err, &mistake) {
+	mistake, ok := errors.AsType[*syntax.Error](err)
+	if !ok {
 		return nil, &Error{Message: "bad regex: " + err.Error()}
 	}
 	offset := max(0, strings.Index(source, mistake.Expr))

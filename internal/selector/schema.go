@@ -65,11 +65,7 @@ func (s *schemaTypes) find(from Node, first bool) ([]Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		var found []Node
-		for thing := range list.Members() {
-			found = append(found, Node{doc: from.doc, kind: inJSON, json: thing})
-		}
-		return found, nil
+		return slices.Collect(from.jsonNode(list).Members()), nil
 	})
 }
 
@@ -120,7 +116,7 @@ func (n Node) structuredData() (*structuredData, error) {
 			data.broken = append(data.broken, brokenBlock{text, err, blocks})
 		}
 	}
-	return data, readMicrodata(&data.Graph, Node{doc: n.doc, tree: t, ref: at, kind: inTree})
+	return data, readMicrodata(&data.Graph, n.treeNode(t, at))
 }
 
 func isCodeElement(n Node) bool { return n.kind == inTree && isCode(n.node) }

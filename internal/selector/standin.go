@@ -42,7 +42,7 @@ func (e extent) nodes() []*html.Node {
 
 // copyOf copies a node and all under it, less the nodes and attributes in omit.
 func (t *tree) copyOf(n *html.Node, omit map[ref]bool) *html.Node {
-	c := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: n.Attr}
+	c := shallowCopy(n)
 	for i := len(n.Attr); i > 0 && omit != nil; i-- {
 		if omit[ref{n, i}] {
 			c.Attr = slices.Delete(slices.Clone(c.Attr), i-1, i)

@@ -58,10 +58,6 @@ func (r ref) stringValue() string {
 	return htmlquery.InnerText(r.node)
 }
 
-func hasOnlyText(n *html.Node) bool {
-	return n.FirstChild != nil && n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode
-}
-
 // name is the name of an element or attribute as XPath spells it.
 func (t *tree) name(r ref) string {
 	if r.attr == 0 {
@@ -86,31 +82,6 @@ func (t *tree) name(r ref) string {
 func (t *tree) prefixOptional(n *html.Node) bool {
 	_, local, ok := strings.Cut(n.Data, ":")
 	return ok && t.xml && !t.unprefixed[local]
-}
-
-// nextUnder steps through top's descendants in document order.
-func nextUnder(n, top *html.Node) *html.Node {
-	if n.FirstChild != nil {
-		return n.FirstChild
-	}
-	return nextAfter(n, top)
-}
-
-// nextAfter is nextUnder that passes over n's own descendants.
-func nextAfter(n, top *html.Node) *html.Node {
-	for ; n != top; n = n.Parent {
-		if n.NextSibling != nil {
-			return n.NextSibling
-		}
-	}
-	return nil
-}
-
-func contains(outer, n *html.Node) bool {
-	for n != nil && n != outer {
-		n = n.Parent
-	}
-	return n != nil
 }
 
 // position is a node's number, from 1, among its sibling nodes, elements, and elements of its tag.
@@ -184,13 +155,6 @@ func (t *tree) compare(a, b ref) int {
 		}
 	}
 	return cmp.Compare(t.positionOf(x).node, t.positionOf(y).node)
-}
-
-func depth(n *html.Node) (d int) {
-	for ; n.Parent != nil; n = n.Parent {
-		d++
-	}
-	return d
 }
 
 // sorted puts refs in document order, once each, in place.

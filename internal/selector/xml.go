@@ -7,6 +7,7 @@ import (
 
 	"crawlrun/internal/html5"
 	"crawlrun/internal/xmlscan"
+	"crawlrun/internal/xslices"
 )
 
 func parseXML(arena *html5.Arena, text string) (*tree, error) {
@@ -40,7 +41,7 @@ type xmlBuilder struct {
 	*tree
 	// lower has each element name in lower case, and spare is room for attributes.
 	lower map[string]string
-	spare []html.Attribute
+	spare xslices.Slab[html.Attribute]
 }
 
 func (b *xmlBuilder) elementName(written string) string {
@@ -53,12 +54,7 @@ func (b *xmlBuilder) elementName(written string) string {
 }
 
 func (b *xmlBuilder) attributes(attrs []xmlscan.Attr) []html.Attribute {
-	const batch = 64
-	if len(attrs) > len(b.spare) {
-		b.spare = make([]html.Attribute, max(len(attrs), batch))
-	}
-	list := b.spare[:len(attrs):len(attrs)]
-	b.spare = b.spare[len(attrs):]
+	list := b.spare.Make(len(attrs))[:len(attrs)]
 	for i, a := range attrs {
 		list[i] = html.Attribute{Key: strings.ToLower(a.Name), Namespace: a.Name, Val: a.Value}
 	}

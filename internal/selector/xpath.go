@@ -126,7 +126,7 @@ func (x *xpathFinder) find(from Node, first bool) ([]Node, error) {
 	case x.counts:
 		return []Node{from.computed(len(x.paths.find(t, at, false)))}, nil
 	case x.expr.result == nodesResult:
-		return from.matches(t, truncate(x.expr.nodes(t, at), first)), nil
+		return from.matches(t, atMostOne(x.expr.nodes(t, at), first)), nil
 	case x.paths != nil:
 		found := x.paths.find(t, at, true)
 		if len(found) == 0 {

@@ -23,7 +23,7 @@ func (l *Lines) peekCells(from int, separator string) (cells []string, span int,
 		return nil, 0, err
 	}
 	last := from
-	pad := func(r rune) bool { return IsBlank(r) && string(r) != separator }
+	pad := func(r rune) bool { return isBlank(r) && string(r) != separator }
 	for more := true; more; {
 		var cell string
 		if quoted, ok := strings.CutPrefix(strings.TrimLeftFunc(rest, pad), `"`); ok {

@@ -8,9 +8,9 @@ import (
 	"crawlrun/internal/xslices"
 )
 
-// GuessHeader is FindHeader for a table whose columns are not known. The separator is the one that gives the most rows of
+// guessHeader is FindHeader for a table whose columns are not known. The separator is the one that gives the most rows of
 // one width, and the header is the first row that is as wide as most. It has no cells if the text has no rows.
-func GuessHeader(l *Lines) (Header, error) {
+func guessHeader(l *Lines) (Header, error) {
 	if _, err := l.PeekNonBlank(); errors.Is(err, io.EOF) {
 		return Header{}, nil
 	} else if err != nil {

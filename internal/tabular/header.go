@@ -57,7 +57,7 @@ func FindHeader(l *Lines, wanted int, count func(cells []string) int) (best Head
 // FoldName makes "Product ID", "product-id" and "productId" match product_id.
 func FoldName(name string) string {
 	return strings.Map(func(r rune) rune {
-		if IsBlank(r) || r == '_' || r == '-' {
+		if isBlank(r) || r == '_' || r == '-' {
 			return -1
 		}
 		return r

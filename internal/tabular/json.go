@@ -18,7 +18,7 @@ var ErrTooLarge = fmt.Errorf("it expands to more than %d MB", MaxExpanded>>20)
 
 // TableAsJSON gives delimited text as a list with an object for each row. A row that cannot be read is an error.
 func TableAsJSON(l *Lines) (value.JSON, error) {
-	h, err := GuessHeader(l)
+	h, err := guessHeader(l)
 	if err != nil {
 		return value.JSON{}, err
 	}

@@ -157,8 +157,8 @@ func checkText(line []byte) error {
 	return nil
 }
 
-// IsBlank is true of white space, the invisible characters that joined or pasted files contain, and DOS's end-of-file mark.
-func IsBlank(r rune) bool {
+// isBlank is true of white space, the invisible characters that joined or pasted files contain, and DOS's end-of-file mark.
+func isBlank(r rune) bool {
 	return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' || r == '\x1a'
 }
 
@@ -167,8 +167,8 @@ func IsFiller(line string) bool {
 	return line == "" || strings.HasPrefix(line, "```") && !strings.ContainsAny(line[3:], "` ,;\t\r\n")
 }
 
-// Trim drops what IsBlank is true of from both ends.
-func Trim(s string) string { return strings.TrimFunc(s, IsBlank) }
+// Trim drops what isBlank is true of from both ends.
+func Trim(s string) string { return strings.TrimFunc(s, isBlank) }
 
 // Place names a line in a message.
 func Place(name string, line int) string { return name + ":" + strconv.Itoa(line) }

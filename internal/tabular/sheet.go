@@ -161,14 +161,16 @@ func (w *workbook) readFormats(part string) {
 	}
 }
 
+const secondsADay = 24 * 60 * 60
+
 func (w *workbook) number(text string, format cellFormat) string {
-	const lastDay, secondsInDay = 2958465, 24 * 60 * 60
+	const lastDay = 2958465
 	n, err := strconv.ParseFloat(text, 64)
 	switch {
 	case err != nil:
 		return text
 	case (format.date || format.clock) && n >= 0 && n <= lastDay:
-		return w.moment(int64(math.Round(n*secondsInDay)), format)
+		return w.moment(int64(math.Round(n*secondsADay)), format)
 	case strings.Trim(text, "0123456789") != "":
 		// Excel shows 15 digits. Those past them are the noise of binary fractions.
 		n, _ = strconv.ParseFloat(strconv.FormatFloat(n, 'e', 14, 64), 64)
@@ -178,22 +180,21 @@ func (w *workbook) number(text string, format cellFormat) string {
 }
 
 func (w *workbook) moment(seconds int64, format cellFormat) string {
-	const day = 24 * 60 * 60
 	start := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 	switch {
 	case w.from1904:
 		start = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
-	case seconds < 60*day:
+	case seconds < 60*secondsADay:
 		// Excel counts a 29 February 1900.
 		start = start.AddDate(0, 0, 1)
 	}
 	t := time.Unix(start.Unix()+seconds, 0).UTC()
 	switch {
-	case !format.date && seconds >= day:
+	case !format.date && seconds >= secondsADay:
 		return strconv.FormatInt(seconds/3600, 10) + t.Format(":04:05")
 	case !format.date:
 		return t.Format(time.TimeOnly)
-	case !format.clock && seconds%day == 0:
+	case !format.clock && seconds%secondsADay == 0:
 		return t.Format(time.DateOnly)
 	}
 	return t.Format(time.DateTime)

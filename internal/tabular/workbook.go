@@ -80,7 +80,7 @@ func (w *workbook) tags(part string) iter.Seq[*xmlscan.Scanner] {
 		s := xmlscan.New(text)
 		for w.err == nil && s.Next() {
 			if s.Kind == xmlscan.Start || s.Kind == xmlscan.End {
-				s.Data = s.Data[strings.IndexByte(s.Data, ':')+1:]
+				s.Data = xmlscan.LocalName(s.Data)
 			}
 			if !yield(s) {
 				return
@@ -116,7 +116,7 @@ func (w *workbook) unpack(part string) (string, error) {
 
 func attr(s *xmlscan.Scanner, name string) string {
 	for _, a := range s.Attrs {
-		if a.Name[strings.IndexByte(a.Name, ':')+1:] == name {
+		if xmlscan.LocalName(a.Name) == name {
 			return a.Value
 		}
 	}
@@ -163,7 +163,7 @@ func content(s *xmlscan.Scanner) string {
 	for depth := 1; depth > 0 && s.Next(); {
 		switch s.Kind {
 		case xmlscan.Start:
-			name := s.Data[strings.IndexByte(s.Data, ':')+1:]
+			name := xmlscan.LocalName(s.Data)
 			if depth++; name == "rPh" {
 				readingAt = depth
 			}
