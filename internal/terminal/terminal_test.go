@@ -186,3 +186,11 @@ func TestFileGetsNoStatus(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestWidth(t *testing.T) {
+	for text, want := range map[string]int{"tea": 3, "茶ａ": 4, "e\u0301": 1, "1\u20dd": 1, "a\u200bb": 2} {
+		if got := Width(text); got != want {
+			t.Errorf("%q takes %d columns, want %d", text, got, want)
+		}
+	}
+}
