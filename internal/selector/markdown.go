@@ -72,6 +72,10 @@ func (n Node) markdown() (string, error) {
 			added += n.resolvePicture(e)
 		case atom.Table:
 			tables = append(tables, e)
+		case atom.Blockquote, atom.Ul, atom.Ol:
+			if indentOf(e) >= maxIndent {
+				makeDiv(e)
+			}
 		}
 		if added > maxAddedToLinks {
 			return "", ErrLinksExpand
@@ -84,6 +88,20 @@ func (n Node) markdown() (string, error) {
 	defer markdownConverters.Put(c)
 	text, err := c.ConvertNode(root)
 	return string(text), err
+}
+
+// maxIndent bounds the nesting of quotes and lists. At each level the library writes every line under it
+// again, with a longer prefix, so its work grows with the square of their depth.
+const maxIndent = 16
+
+// indentOf counts the quotes and lists around a node.
+func indentOf(n *html.Node) (levels int) {
+	for e := range n.Ancestors() {
+		if e.DataAtom == atom.Blockquote || e.DataAtom == atom.Ul || e.DataAtom == atom.Ol {
+			levels++
+		}
+	}
+	return levels
 }
 
 func isLeftOutOfMarkdown(n *html.Node) bool {
