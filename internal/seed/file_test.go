@@ -74,6 +74,27 @@ func TestAFooterIsNotARow(t *testing.T) {
 	c.want("1|Oslo|", "2||", "!")
 }
 
+func TestTotalsAreNotARow(t *testing.T) {
+	for text, want := range map[string][]string{
+		"name,n\na,1\nb,2\nTotal,3\n":                 {"a", "b", "!"},
+		"name;n\na;1\nGRAND TOTAL:;1.234,50 €\n;\n\n": {"a", "!"},
+		"n,name,x\n1,a,2\n,Итого,\n":                  {"a", "!"},
+		workbookOf("name|n\na|1\nTotal\n"):            {"a", "!"},
+		"name,n\na,1\nTotal,2\n,\nb,3\n":              {"a", "Total", "b"},
+		"name,n\na,1\nTotal,2\n\"b\"x,3\n":            {"a", "Total", "!"},
+		"name,country\nEni,Italy\nTotal,France\n":     {"Eni", "Total"},
+		"n,name\n1,Eni\n2,Total\n":                    {"Eni", "Total"},
+		"name,n\nTotal,1\n":                           {"Total"},
+		"name\npartial\ntotal\n":                      {"partial", "total"},
+	} {
+		c := newCrawl(t, "file: seeds.csv", "name")
+		c.write("seeds.csv", text)
+		c.must(c.check())
+		c.drainWithKills(1)
+		c.want(want...)
+	}
+}
+
 func TestAListMayHoldWords(t *testing.T) {
 	c := newCrawl(t, "file: words.txt", "url")
 	c.write("words.txt", "tea, green\nurl\n#tag\n")

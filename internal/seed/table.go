@@ -1,8 +1,11 @@
 package seed
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	"crawlrun/internal/tabular"
 	"crawlrun/schema"
@@ -29,6 +32,8 @@ type table struct {
 	names []string
 	// readsLaterColumn says that the spec reads a column after the first.
 	readsLaterColumn bool
+	// hasRows says that a row has been given.
+	hasRows bool
 }
 
 func newTable(l *tabular.Lines, h tabular.Header, columns []schema.Text) (*table, error) {
@@ -54,9 +59,42 @@ func (t *table) row() (Row, error) {
 			return Row{Where: where, Err: fmt.Errorf("the row has no %q, so it may be a note and not a row: %s", t.header.Separator, excerpt(row.Cells[0]))}, nil
 		// A lone cell that equals its column's name may well be a value, unless it should be a URL.
 		case t.names[0] != urlColumn || !slices.Equal(row.Cells, t.header.Cells):
-			return Row{Values: t.values(row.Cells), Where: where}, nil
+			return t.dataRow(row.Cells, where)
 		}
 	}
+}
+
+// dataRow refuses a last row that looks like the totals of those above it. Anywhere else, or in a
+// list of one column, "Total" may well be a value.
+func (t *table) dataRow(cells []string, where string) (Row, error) {
+	row := Row{Values: t.values(cells), Where: where}
+	if t.hasRows && len(t.names) > 1 && looksLikeTotals(cells) {
+		isLast, err := t.rows.AtEnd()
+		if err != nil {
+			return Row{}, err
+		}
+		if isLast {
+			row.Err = errTotals
+		}
+	}
+	t.hasRows = true
+	return row, nil
+}
+
+var errTotals = errors.New("the last row looks like a row of totals; delete it, or if it is a start row, move it up")
+
+// totalLabels are what people and spreadsheets call a row of totals.
+var totalLabels = []string{
+	"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "gesamtergebnis", "totale", "totaal", "totalt", "summa",
+	"total général", "total general", "total geral", "suma", "razem", "toplam", "итого", "итог", "всего", "合计", "总计", "汇总", "合計", "總計", "総計", "集計", "합계",
+}
+
+// looksLikeTotals reports whether the first cell that is filled is a word such as "Total", and no other has a letter.
+func looksLikeTotals(cells []string) bool {
+	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
+	label := strings.TrimRight(cells[first], ":： ")
+	return slices.ContainsFunc(totalLabels, func(word string) bool { return len(word) == len(label) && strings.EqualFold(word, label) }) &&
+		!slices.ContainsFunc(cells[first+1:], func(cell string) bool { return strings.ContainsFunc(cell, unicode.IsLetter) })
 }
 
 // values takes missing cells as empty, since spreadsheets leave them off.

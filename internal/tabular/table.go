@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 )
 
@@ -54,7 +55,7 @@ func (t *Table) Next() (Row, error) {
 		}
 		t.lines.skip(span)
 		row.Cells, row.Alone = trimEmpty(cells), len(cells) == 1
-		if len(row.Cells) == 0 || row.Alone && IsFiller(cells[0]) || len(row.Cells) > 1 && slices.Equal(row.Cells, t.header.Cells) {
+		if isEmptyRow(cells) || len(row.Cells) > 1 && slices.Equal(row.Cells, t.header.Cells) {
 			continue
 		}
 		if len(row.Cells) > len(t.header.Cells) {
@@ -63,4 +64,25 @@ func (t *Table) Next() (Row, error) {
 		}
 		return row, nil
 	}
+}
+
+// AtEnd passes over empty rows, and reports whether nothing else is left. On a pipe it waits to find out.
+func (t *Table) AtEnd() (bool, error) {
+	for {
+		cells, span, err := t.lines.peekCells(0, t.header.Separator)
+		switch {
+		case errors.Is(err, io.EOF):
+			return true, nil
+		case isQuoteError(err):
+			// Next reports it, with its line.
+			return false, nil
+		case err != nil || !isEmptyRow(cells):
+			return false, err
+		}
+		t.lines.skip(span)
+	}
+}
+
+func isEmptyRow(cells []string) bool {
+	return len(trimEmpty(cells)) == 0 || len(cells) == 1 && IsFiller(cells[0])
 }
