@@ -83,13 +83,10 @@ sinks: [{file: out.csv}]
 
 func TestPagerWhoseNumberIsInTheSession(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct {
-		next  string
-		lists []string
-	}{
-		"a form":          {"{submit: button}", []string{"a", "b"}},
-		"a fixed body":    {"{url: /turn, form: {go: next}, while: exists('button')}", []string{"a", "b"}},
-		"a body, as read": {"{url: /turn, form: {go: \"${{ text('button') }}\"}, while: exists('button')}", []string{"a"}},
+	for name, next := range map[string]string{
+		"a form":          "{submit: button}",
+		"a fixed body":    "{url: /turn, form: {go: next}, while: exists('button')}",
+		"a body, as read": "{url: /turn, form: {go: \"${{ text('button') }}\"}, while: exists('button')}",
 	} {
 		for _, settings := range []string{"", "http: {cache: .cache}"} {
 			t.Run(name+" "+settings, func(t *testing.T) {
@@ -110,13 +107,13 @@ func TestPagerWhoseNumberIsInTheSession(t *testing.T) {
 					}
 				})
 				p := newProject(t, site.base, settings+`
-start: [BASE/`+strings.Join(c.lists, ", BASE/")+`]
-parsers: {list: {items: {row: {each: li, fields: {name: .}}}, next: `+c.next+`}}
+start: [BASE/a, BASE/b]
+parsers: {list: {items: {row: {each: li, fields: {name: .}}}, next: `+next+`}}
 sinks: [{file: out.csv}]
 `)
 				var want []string
-				for i := range 5 * len(c.lists) {
-					want = append(want, c.lists[i/5]+strconv.Itoa(i%5+1))
+				for i := range 10 {
+					want = append(want, []string{"a", "b"}[i/5]+strconv.Itoa(i%5+1))
 				}
 				p.run(0, "run", "spec.yaml")
 				sameRows(t, p.firstColumn("out.csv"), want)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"strings"
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/eval"
@@ -82,7 +83,12 @@ func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 	if byHeader := from.Link == "" && t.url == nil && t.query == nil && t.bodyKind == noBody; r.formerKeys && !byHeader {
 		id.fingerprint = id.former
 	}
-	if r.turnsPage = !from.Values.IsZero() && t.postsAlike(r, id, from); r.turnsPage {
+	alike := t.postsAlike(r, id, from)
+	if alike || postsInSession(r, from) {
+		// Another chain may send the very same request for a page of its own list.
+		r.chain.noDedup = true
+	}
+	if r.turnsPage = alike && !from.Values.IsZero(); r.turnsPage {
 		// A site that keeps the page's number in its session gets the same request from every page.
 		id.fingerprint = fingerprint(id.with(from.Values))
 	}
@@ -104,6 +110,17 @@ func (t *Template) postsAlike(r *Request, id identity, from From) bool {
 	}
 	own, _, err := t.builder.queuedIdentity(from.Request)
 	return err == nil && own.fingerprint == id.fingerprint
+}
+
+// postsInSession reports whether a next page is a POST that may leave it to the chain's cookies to say
+// which list is meant. One that only changes the POST before it names the list as that did.
+func postsInSession(r *Request, from From) bool {
+	if r.Method() != http.MethodPost || len(from.Jar) == 0 {
+		return false
+	}
+	address, _, _ := strings.Cut(r.target, "?")
+	before, _, _ := strings.Cut(from.Request.target, "?")
+	return from.Request.Method() != http.MethodPost || address != before
 }
 
 // complete gives r its URL and the template's other parts, and returns its identity.

@@ -2,11 +2,13 @@ package request
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/value"
+	"crawlrun/internal/web"
 )
 
 // seen applies marks by the rule that dedup.Mark states for one run.
@@ -119,4 +121,35 @@ func TestPagingByHeader(t *testing.T) {
 	p := load(t, "start: [http://books.test/]\nparsers: {list: {follow: [a], next: {max: 9, headers: {X-Page: '${{ pageno % 3 }}'}}}}")
 	r := p.start(nil)
 	want(t, "pages", admitted(6, func(int) *Request { r = p.turn(r, "", nil); return r }), 3)
+}
+
+func TestTwoChainsThatPostAlike(t *testing.T) {
+	session := web.Jar{{Name: "sid", Value: "1", Domain: "books.test", Path: "/"}}
+	const numbered = `url: /turn, form: {page: '${{ pageno + 1 }}'}`
+	for name, c := range map[string]struct {
+		start, next string
+		jar         web.Jar
+		apart       bool
+	}{
+		"a fixed body, after equal pages": {`url: '/${{ task.q }}'`, `url: /turn, form: {go: next}`, nil, true},
+		"a page number, in a session":     {`url: '/${{ task.q }}'`, numbered, session, true},
+		"a page number, with no cookies":  {`url: '/${{ task.q }}'`, numbered, nil, false},
+		"the spec says that they meet":    {`url: '/${{ task.q }}'`, numbered + ", dedup: run", session, false},
+		"two ways into one list":          {`url: '/turn', form: {page: '${{ task.q }}'}`, numbered, session, false},
+	} {
+		start := strings.Replace(c.start, "'/", "'http://books.test/", 1)
+		p := load(t, "http: {cache: pages}\nstart: [{file: a.csv, "+start+"}]\nparsers: {list: {follow: [a], next: {max: 9, "+c.next+"}}}")
+		chains := []*Request{p.start(values{"q": "a"}), p.start(values{"q": "b"})}
+		for page := range 3 {
+			for i, r := range chains {
+				from := p.from(r, "")
+				from.Jar, from.Values = c.jar, dedup.Of([]byte{byte(page)})
+				next, err := p.next.Next(pageScope(r, nil), from)
+				want(t, name, err, nil)
+				chains[i] = next
+			}
+			want(t, name+": marks differ", chains[0].Mark != chains[1].Mark, c.apart)
+			want(t, name+": cache keys differ", p.send(chains[0]).CacheKey != p.send(chains[1]).CacheKey, c.apart)
+		}
+	}
 }

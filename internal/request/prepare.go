@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"time"
@@ -97,7 +98,7 @@ func (r *Request) cacheKey(scope *eval.Scope) (string, error) {
 	anonymous := *r
 	anonymous.Parser = ""
 	id, err := r.withHeaders(anonymous.identify(c, res), r.headers, scope)
-	if r.turnsPage {
+	if r.turnsPage || r.chain.noDedup && r.PageNo > 1 && r.Method() == http.MethodPost {
 		// Only its place in its chain says which page it asks for. Its values would change with the selectors.
 		id = fingerprint(dedup.Of(id[:], r.chain.first[:], r.chain.dataKey[:], []byte(strconv.Itoa(r.PageNo))))
 	}
