@@ -169,6 +169,9 @@ func (l *loader) userValue(n *node, verbatim bool) Node {
 			out.Map = append(out.Map, Entry[Node]{p.key, l.userValue(p.value, verbatim)})
 		}
 	default:
+		if verbatim && n.isNull() && n.text.Value != "" {
+			l.diags.Warnf(n.text.Pos, `this is sent as the text %[1]s; write "%[1]s" if that is meant, "" for an empty value, or [] to leave the name out`, n.text.Value)
+		}
 		if value, ok := literal(n); ok && !verbatim {
 			out.Kind, out.Literal = NodeLiteral, value
 		} else {

@@ -22,6 +22,8 @@ func TestMistakesAtLoad(t *testing.T) {
 		`{url: ./a, encoding: klingon}`:                                   "klingon",
 		`{url: ./a, headers: {'X A': b}}`:                                 "name of a header",
 		`{url: ./a, query: {a: {b: c}}}`:                                  `"a[key]"`,
+		`{url: ./a, form: {a: null, b: 'null', c: , d: []}}`:              "1:30 this is sent as the text null",
+		`{url: ./a, query: {a: [b, ~]}}`:                                  "sent as the text ~",
 		`{url: ./a, form: '${{ 1 }}&b=2'}`:                                "use body",
 		`{url: [./a, ./b], query: {s: '${{ request.query.ts }}', ts: 1}}`: "only the entries above it",
 	} {
