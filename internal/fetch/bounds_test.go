@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"strings"
 	"testing"
@@ -107,4 +108,10 @@ func TestIdleHTTP2ConnectionsAreBounded(t *testing.T) {
 			t.Fatalf("%d connections are open, the last in %s", open, raw.Proto)
 		}
 	}
+}
+
+func TestAPanicInALookupStopsOnlyTheRun(t *testing.T) {
+	c := newClient(t)
+	c.network.guard.private = func(netip.Addr) bool { panic("oops") }
+	wantError(t, c, get(serve(t, routes{}).URL+"/"), Fatal, "internal error", "a bug in crawlrun", "oops")
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"crawlrun/internal/panics"
 )
 
 // Kind says what the caller should do about an Error.
@@ -64,6 +66,9 @@ func (c *Client) publicError(ctx context.Context, err error) error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		out = *e
 	}
+	if errors.Is(err, panics.ErrBug) {
+		out.Kind, out.Reason = Fatal, "internal error"
+	}
 	if text := c.secrets.Redact(out.Error()); text != out.Error() {
 		out.Err = errors.New(text)
 	}
@@ -74,6 +79,9 @@ func (c *Client) publicError(ctx context.Context, err error) error {
 func noAnswer(host string, err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
+	}
+	if errors.Is(err, panics.ErrBug) {
+		return &Error{Kind: Fatal, Err: err}
 	}
 	if e, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return badCertificate(host, e)

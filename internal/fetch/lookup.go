@@ -6,6 +6,8 @@ import (
 
 	"github.com/jellydator/ttlcache/v3"
 	"golang.org/x/sync/singleflight"
+
+	"crawlrun/internal/panics"
 )
 
 // lookupCache holds what one client's requests need to know about a host, such as
@@ -75,7 +77,9 @@ func (c *lookupCache[V]) get(ctx context.Context, key string, load func(context.
 		if value, ok := c.cached(key); ok { // another load may have just ended
 			return value, nil
 		}
-		loaded, err := load(c.background)
+		// Nothing could recover a panic in this goroutine, which reads what sites send.
+		var loaded lookup[V]
+		err := panics.Catch(func() (err error) { loaded, err = load(c.background); return err })
 		if err == nil {
 			c.items.Set(c.key(key), loaded, loaded.ttl)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"crawlrun/internal/panics"
 	"crawlrun/internal/testserver"
 	"crawlrun/internal/web"
 )
@@ -126,5 +127,16 @@ func TestEndsWithAKilledProcess(t *testing.T) {
 		if time.Now().After(deadline) {
 			t.Fatal("Chromium outlived its owner")
 		}
+	}
+}
+
+func TestAPanicEndsOnlyItsPage(t *testing.T) {
+	t.Parallel()
+	b := newBrowser(t)
+	if _, err := b.Render(t.Context(), scripted(func() { panic("oops") })); !errors.Is(err, panics.ErrBug) {
+		t.Fatalf("a panic gave %v", err)
+	}
+	if _, err := b.Render(t.Context(), scripted(func() {})); err != nil {
+		t.Fatalf("the next page gave %v", err)
 	}
 }

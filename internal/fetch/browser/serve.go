@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
+	"crawlrun/internal/panics"
 	"crawlrun/internal/web"
 )
 
@@ -30,14 +31,23 @@ var blockedTypes = []network.ResourceType{
 func (t *tab) handle(ctx context.Context, event any) {
 	switch event := event.(type) {
 	case *fetch.EventRequestPaused:
-		go t.serve(ctx, event)
+		t.spawn(func() { t.serve(ctx, event) })
 	case *page.EventJavascriptDialogOpening:
-		go func() {
+		t.spawn(func() {
 			_, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
-		}()
+		})
 	case *inspector.EventTargetCrashed:
 		t.abort(ErrCrashed)
 	}
+}
+
+// spawn does work in a goroutine of its own, in which a panic ends only this page.
+func (t *tab) spawn(work func()) {
+	go func() {
+		if err := panics.Catch(func() error { work(); return nil }); err != nil {
+			t.abort(err)
+		}
+	}()
 }
 
 // serve answers an intercepted request. It ignores errors in replying, which mean that the page has
@@ -76,22 +86,7 @@ func (t *tab) addPending(change int) {
 func (t *tab) respond(ctx context.Context, event *fetch.EventRequestPaused) *web.Response {
 	r := requestOf(event)
 	r.Navigation = event.ResourceType == network.ResourceTypeDocument && string(event.FrameID) == string(chromedp.FromContext(ctx).Target.TargetID)
-	t.mu.Lock()
-	first := r.Navigation && t.current == nil
-	if first {
-		t.current = t.Document
-	}
-	isData := event.ResourceType == network.ResourceTypeXHR || event.ResourceType == network.ResourceTypeFetch
-	need := optional
-	switch {
-	case web.Site(r.URL) != web.Site(t.Document.URL):
-	case isData && time.Since(t.lastAction) < maxAnimation:
-		need = forStep
-		t.required++
-	case t.lastAction.IsZero() && (isData || event.ResourceType == network.ResourceTypeScript):
-		need = forLoading
-	}
-	t.mu.Unlock()
+	need, first := t.recordRequest(r, event.ResourceType)
 	if first {
 		return t.Document
 	}
@@ -119,6 +114,26 @@ const (
 	forLoading
 	forStep
 )
+
+// recordRequest says how much the page needs a request, and whether it is the one for Document.
+func (t *tab) recordRequest(r Request, kind network.ResourceType) (need necessity, first bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	first = r.Navigation && t.current == nil
+	if first {
+		t.current = t.Document
+	}
+	isData := kind == network.ResourceTypeXHR || kind == network.ResourceTypeFetch
+	switch {
+	case web.Site(r.URL) != web.Site(t.Document.URL):
+	case isData && time.Since(t.lastAction) < maxAnimation:
+		need = forStep
+		t.required++
+	case t.lastAction.IsZero() && (isData || kind == network.ResourceTypeScript):
+		need = forLoading
+	}
+	return need, first
+}
 
 // recordResult aborts the job if a navigation or a required request failed, so that a partial list is
 // never taken for the whole.

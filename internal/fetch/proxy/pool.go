@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"crawlrun/internal/panics"
 )
 
 const (
@@ -103,7 +105,8 @@ func (p *Pool) shouldRefresh(ready bool) bool {
 
 // refresh fetches the provider's list. It keeps the old one if that fails.
 func (p *Pool) refresh() {
-	list, err := p.provider.list()
+	var list []*url.URL
+	err := panics.Catch(func() (err error) { list, err = p.provider.list(); return err })
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err == nil {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"crawlrun/internal/panics"
 )
 
 func stopClock(p *Pool) *time.Time {
@@ -88,5 +90,12 @@ func TestParse(t *testing.T) {
 		if _, err := d.Parse(text); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gives %v", text, err)
 		}
+	}
+}
+
+func TestAPanicInARefreshIsAnError(t *testing.T) {
+	p := NewPool(nil, &Provider{Refresh: time.Hour, Fetch: func() ([]byte, error) { panic("oops") }})
+	if _, err := p.Pick(t.Context()); !errors.Is(err, panics.ErrBug) {
+		t.Fatalf("got %v", err)
 	}
 }
