@@ -2,12 +2,13 @@ package schema
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
+
+	"crawlrun/internal/selector"
 )
 
 // This file finds valid YAML that does not mean what its author sees. Where it
@@ -123,14 +124,14 @@ func openBracket(s string) bool {
 }
 
 // checkSpaces finds a space that CSS would take for a letter of a name.
-func (l *loader) checkSpaces(selector Text) {
-	if strings.HasPrefix(selector.Value, "regex=") {
+func (l *loader) checkSpaces(src Text) {
+	if strings.HasPrefix(src.Value, "regex=") {
 		return
 	}
-	bare := quoted.ReplaceAllStringFunc(selector.Value, func(s string) string { return strings.Repeat("_", len(s)) })
+	bare := quoted.ReplaceAllStringFunc(src.Value, func(s string) string { return strings.Repeat("_", len(s)) })
 	if i := strings.IndexFunc(bare, isFalseSpace); i >= 0 {
 		r, _ := utf8.DecodeRuneInString(bare[i:])
-		l.errorf(selector.At(i), "this is %U, which only looks like a space; type a space in its place", r)
+		l.errorf(src.At(i), "this is %U, which only looks like a space; type a space in its place", r)
 	}
 }
 
@@ -145,7 +146,7 @@ func (l *loader) checkBrackets(n *node) {
 	}
 	inner := n.items[0].text.Value
 	m := attributeTest.FindStringSubmatch(inner)
-	if m == nil || m[2] != "" && slices.Contains([]string{"css", "xpath", "json", "regex", "schema", "js", "column", "label", "as"}, m[1]) {
+	if _, unprefixed := selector.KindOf(inner); m == nil || unprefixed != inner {
 		return
 	}
 	message := "YAML reads this as a list, and drops the brackets; write " + yamlQuote("["+inner+"]")

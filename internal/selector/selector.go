@@ -98,7 +98,7 @@ func Compile(source string) (*Selector, error) {
 	if strings.TrimSpace(source) == "." {
 		return &Selector{finder: currentRow{}}, nil
 	}
-	compile, text := kindOf(strings.TrimLeft(source, " \t\r\n"))
+	_, compile, text := kindOf(strings.TrimLeft(source, " \t\r\n"))
 	if strings.TrimSpace(text) == "" {
 		return nil, &Error{Message: `the selector is empty; write one, or "." for the current row`}
 	}
@@ -114,13 +114,19 @@ func Compile(source string) (*Selector, error) {
 	return s, nil
 }
 
-func kindOf(source string) (compile func(string) (*Selector, *Error), text string) {
+// KindOf gives the prefix of a selector's kind, such as "xpath=", whether or not that is written, and the text after it.
+func KindOf(source string) (prefix, text string) {
+	prefix, _, text = kindOf(source)
+	return prefix, text
+}
+
+func kindOf(source string) (prefix string, compile func(string) (*Selector, *Error), text string) {
 	for _, kind := range kinds {
 		if text, ok := strings.CutPrefix(source, kind.prefix); ok || kind.guess != nil && kind.guess.MatchString(source) {
-			return kind.compile, text
+			return kind.prefix, kind.compile, text
 		}
 	}
-	return compileCSS, source
+	return "css=", compileCSS, source
 }
 
 type currentRow struct{}

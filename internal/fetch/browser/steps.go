@@ -12,6 +12,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"crawlrun/internal/selector"
 	"crawlrun/internal/web"
 )
 
@@ -28,26 +29,22 @@ const (
 //go:embed page.js
 var pageScript string
 
-var (
-	xpathStart      = regexp.MustCompile(`^(/|\./|\.\.|\(|@|[a-z-]+\(|(ancestor|descendant|child|following|preceding|self|parent)[a-z-]*::)`)
-	fieldOnlySyntax = regexp.MustCompile(`^(\$|json=|regex=|\.?$)|::(text|attr|html)\b|:(contains|containsOwn|matchesOwn)\(`)
-)
+// fieldOnlySyntax matches the current row, and what fields add to CSS.
+var fieldOnlySyntax = regexp.MustCompile(`^\.?$|::(text|attr|html)\b|:(contains|containsOwn|matchesOwn)\(`)
 
 // CheckSelector refuses the selectors that work on fields but not in a browser.
-func CheckSelector(selector string) error {
-	if fieldOnlySyntax.MatchString(strings.TrimSpace(selector)) {
-		return fmt.Errorf("%w %q; name an element in standard CSS or XPath, such as button.more or //button[contains(., 'More')]", ErrBadSelector, selector)
+func CheckSelector(source string) error {
+	text := strings.TrimSpace(source)
+	if kind, _ := selector.KindOf(text); kind != "css=" && kind != "xpath=" || fieldOnlySyntax.MatchString(text) {
+		return fmt.Errorf("%w %q; name an element in standard CSS or XPath, such as button.more or //button[contains(., 'More')]", ErrBadSelector, source)
 	}
 	return nil
 }
 
-// target is a selector as page.js takes it.
-func target(selector string) map[string]string {
-	selector = strings.TrimSpace(selector)
-	if rest, ok := strings.CutPrefix(selector, "xpath="); ok || xpathStart.MatchString(selector) {
-		return map[string]string{"xpath": rest}
-	}
-	return map[string]string{"css": strings.TrimPrefix(selector, "css=")}
+// target is a selector as page.js takes it: its text, under "css" or "xpath".
+func target(source string) map[string]string {
+	kind, text := selector.KindOf(strings.TrimSpace(source))
+	return map[string]string{strings.TrimSuffix(kind, "="): text}
 }
 
 // call runs a function of page.js. It retries on errors, since the page may be navigating.
@@ -57,8 +54,8 @@ func call[T any](ctx context.Context, name string, args ...any) (T, error) {
 		result, err := chromedp.Run(ctx, chromedp.Evaluate[T](fmt.Sprintf("__crawlrun.%s(...%s)", name, encoded)))
 		if thrown, ok := errors.AsType[*chromedp.ExceptionError](err); ok {
 			if _, rest, bad := strings.Cut(thrown.Error(), "bad selector "); bad {
-				selector, _, _ := strings.Cut(rest, "\n")
-				return result, fmt.Errorf("%w %q; write standard CSS or XPath", ErrBadSelector, selector)
+				source, _, _ := strings.Cut(rest, "\n")
+				return result, fmt.Errorf("%w %q; write standard CSS or XPath", ErrBadSelector, source)
 			}
 		}
 		if err == nil || pause(ctx) != nil {
@@ -166,11 +163,11 @@ func (t *tab) repeat(ctx context.Context, times int, doing string, action func(c
 
 // click does not fail if the button is absent, since a short list has no "more" button. Until wait_for
 // has matched it keeps trying, as the button may appear late.
-func (t *tab) click(ctx context.Context, selector string) (clicked bool, err error) {
+func (t *tab) click(ctx context.Context, button string) (clicked bool, err error) {
 	err = poll(ctx, func() (bool, error) {
 		ready, err := t.waitForMatched(ctx)
 		if err == nil {
-			clicked, err = act[bool](ctx, t, "click", target(selector))
+			clicked, err = act[bool](ctx, t, "click", target(button))
 		}
 		return clicked || ready, err
 	})
