@@ -104,7 +104,7 @@ func (p *Program) readStep(x *extraction, session *Session, isLast bool) error {
 	if !isLast {
 		ok = nil
 	}
-	if !isSuccess(x.scope.Status) && ok == nil {
+	if !web.IsSuccess(x.scope.Status) && ok == nil {
 		return errors.New(x.response.withURL(statusError(x.scope.Status)))
 	}
 	fieldsErr := x.pageFields.readAll()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/eval"
+	"crawlrun/internal/web"
 	"crawlrun/schema"
 )
 
@@ -97,17 +98,15 @@ func (c *ruleChecker) defaultVerdict() Result {
 	switch {
 	case c.response.raw == nil:
 		return Result{Action: schema.ThenRetry, Reason: "no response", Message: c.scope.Error}
-	case isSuccess(status):
+	case web.IsSuccess(status):
 		return Result{Action: schema.ThenAccept}
 	}
 	v := Result{Action: schema.ThenFail, Reason: "status " + strconv.Itoa(status), Message: c.response.withURL(statusError(status))}
-	if status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status/100 == 5 {
+	if web.IsTemporary(status) && status < 600 { // a made-up status, such as 999, is how some sites refuse
 		v.Action = schema.ThenRetry
 	}
 	return v
 }
-
-func isSuccess(status int) bool { return status/100 == 2 }
 
 func statusError(status int) error {
 	return errors.New(strings.TrimSpace(fmt.Sprintf("status %d %s", status, http.StatusText(status))))

@@ -55,9 +55,6 @@ type Cache struct {
 	Replay bool
 }
 
-// IsSet reports whether the spec has a cache.
-func (c *Cache) IsSet() bool { return c != nil }
-
 // Proxy is written as one URL, a list of them, or a map.
 type Proxy struct {
 	Pos Pos

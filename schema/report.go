@@ -7,9 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/width"
 
 	"crawlrun/internal/terminal"
 )
@@ -46,7 +43,7 @@ func (d *Diagnostics) WriteText(w io.Writer, color bool) {
 		if src := d.sources[x.Pos.File]; src != nil && x.Pos.Line > 0 {
 			before, after := src.excerpt(x.Pos)
 			fmt.Fprintf(out, "%s%s\n", paint(dim, fmt.Sprintf("%5d |", x.Pos.Line)), strings.TrimRight(" "+before+after, " "))
-			fmt.Fprintf(out, "%s %s%s\n", paint(dim, "      |"), strings.Repeat(" ", cells(before)), paint(tone, "^"))
+			fmt.Fprintf(out, "%s %s%s\n", paint(dim, "      |"), strings.Repeat(" ", terminal.Width(before)), paint(tone, "^"))
 		}
 	}
 }
@@ -70,21 +67,6 @@ func (s *source) excerpt(pos Pos) (before, after string) {
 		after += "..."
 	}
 	return before, after
-}
-
-// cells is how wide text is on a terminal.
-func cells(s string) int {
-	n := 0
-	for _, r := range s {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
 }
 
 // WriteJSON writes one array of objects with file, line, column, severity

@@ -113,7 +113,7 @@ func (d *Downloader) Login(ctx context.Context, run value.Run) (extract.Session,
 	return d.Program.Login(ctx, run, func(ctx context.Context, req *web.Request) (*web.Response, error) {
 		req.CacheKey = "" // a cached response would set no cookies
 		resp, err := d.Do(ctx, req)
-		if err != nil || !fetch.IsTemporary(resp.Status) {
+		if err != nil || !web.IsTemporary(resp.Status) {
 			return resp, err
 		}
 		defer d.Release(resp)

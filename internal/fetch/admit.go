@@ -70,7 +70,7 @@ func (c *Client) robotsFile(ctx context.Context, robotsReq *web.Request) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	if IsTemporary(resp.Status) {
+	if web.IsTemporary(resp.Status) {
 		e := fail(RobotsUnavailable, "robots.txt unavailable", "robots.txt of %s answers with status %d, so nothing may be fetched there yet", web.Host(robotsReq.URL), resp.Status)
 		e.Wait, _ = RetryAfter(resp.Header, time.Now())
 		return nil, e
@@ -92,7 +92,7 @@ func (c *Client) fetchRobots(ctx context.Context, robotsReq *web.Request) (*web.
 		return nil, err
 	}
 	defer discard(raw)
-	if !isSuccess(resp.Status) {
+	if !web.IsSuccess(resp.Status) {
 		return resp, nil
 	}
 	body, err := decompress(raw)

@@ -107,7 +107,7 @@ func (c *Client) readBody(req *web.Request, resp *web.Response, r io.Reader, exp
 	if expect > limit {
 		return refuse(web.Host(resp.URL), limit)
 	}
-	if req.SpoolDir != "" && isSuccess(resp.Status) {
+	if req.SpoolDir != "" && web.IsSuccess(resp.Status) {
 		return c.spool(req.SpoolDir, resp, r)
 	}
 	body, err := readWithin(req.Memory, r, expect, limit)

@@ -53,7 +53,7 @@ func (c *Client) throughCache(req *web.Request, fetch func(*web.Request) (*web.R
 	if resp == nil && err == nil {
 		resp, err = fetch(req)
 	}
-	if err != nil || IsTemporary(resp.Status) {
+	if err != nil || web.IsTemporary(resp.Status) {
 		return resp, err
 	}
 	if err := c.cache.Store(req, resp); err != nil {

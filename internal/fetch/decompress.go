@@ -14,11 +14,12 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"crawlrun/internal/web"
 )
 
 const (
 	maxLayers = 4
-	gzipMagic = "\x1f\x8b"
 	// maxZstdWindow is the limit that RFC 9659 sets for HTTP.
 	maxZstdWindow = 8 << 20
 )
@@ -91,7 +92,7 @@ func (l *layer) Read(p []byte) (int, error) {
 	if err != io.EOF {
 		return n, err
 	}
-	if next, _ := l.in.Peek(len(gzipMagic)); l.out == &l.gzip && string(next) == gzipMagic {
+	if next, _ := l.in.Peek(len(web.GzipMagic)); l.out == &l.gzip && string(next) == web.GzipMagic {
 		return n, l.openGzip()
 	}
 	if _, err = l.in.Discard(maxDrain); err == nil {

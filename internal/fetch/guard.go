@@ -99,7 +99,7 @@ func (g *guard) lookup(ctx context.Context, name string) ([]netip.Addr, error) {
 
 // dialer checks the very address that is being connected to, so no DNS answer
 // can change between the check and the connection.
-func (g *guard) dialer(timeout time.Duration, guarded bool) func(context.Context, string, string) (net.Conn, error) {
+func (g *guard) dialer(timeout time.Duration, guarded bool) dialFunc {
 	return func(ctx context.Context, network, hostPort string) (net.Conn, error) {
 		d := net.Dialer{Timeout: timeout, Resolver: g.resolver}
 		if ctx.Value(proxyKey{}) != nil {

@@ -95,7 +95,7 @@ func (c *Client) fetchProxyList(ctx context.Context, source string) ([]byte, err
 		return nil, err
 	}
 	defer raw.Body.Close()
-	if !isSuccess(raw.StatusCode) {
+	if !web.IsSuccess(raw.StatusCode) {
 		return nil, fmt.Errorf("%s answered with status %d", h.to.Host, raw.StatusCode)
 	}
 	return io.ReadAll(io.LimitReader(raw.Body, maxProviderList))

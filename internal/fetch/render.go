@@ -35,7 +35,7 @@ func (c *Client) render(ctx context.Context, req *web.Request) (*web.Response, e
 	if err != nil {
 		return nil, err
 	}
-	if text, unreadable := web.Decode(doc, req.Encoding); unreadable == nil && isSuccess(doc.Status) && isHTML(doc) {
+	if text, unreadable := web.Decode(doc, req.Encoding); unreadable == nil && web.IsSuccess(doc.Status) && isHTML(doc) {
 		if doc, err = c.renderDocument(ctx, req, doc, text.Encoding); err != nil {
 			return nil, err
 		}

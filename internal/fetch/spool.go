@@ -51,7 +51,7 @@ func (c *Client) spool(dir string, resp *web.Response, body io.Reader) error {
 
 // spoolFromMemory spools a body that is already in memory, if the request asks for a file.
 func (c *Client) spoolFromMemory(req *web.Request, resp *web.Response) (*web.Response, error) {
-	if req.SpoolDir != "" && isSuccess(resp.Status) {
+	if req.SpoolDir != "" && web.IsSuccess(resp.Status) {
 		if err := c.spool(req.SpoolDir, resp, bytes.NewReader(resp.Body)); err != nil {
 			return nil, err
 		}

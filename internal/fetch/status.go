@@ -10,13 +10,6 @@ import (
 // maxRetryAfter caps the pause that a server can ask for.
 const maxRetryAfter = 15 * time.Minute
 
-// IsTemporary reports whether a status is worth a retry: 408, 429 or any 5xx.
-func IsTemporary(status int) bool {
-	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
-}
-
-func isSuccess(status int) bool { return status/100 == 2 }
-
 // RetryAfter reads the Retry-After header, as seconds or a date, up to
 // maxRetryAfter. A date is measured against the server's own clock if it gives one.
 func RetryAfter(header http.Header, now time.Time) (time.Duration, bool) {

@@ -54,7 +54,7 @@ func (b *Builder) prepare(r *Request, scope *eval.Scope) (*web.Request, error) {
 	}
 	out.Secrets = append(*scope.Secrets, r.echoes...)
 	b.shareReferer(r, out)
-	if b.spec.HTTP.Cache.IsSet() {
+	if b.spec.HTTP.Cache != nil {
 		out.CacheKey, err = r.cacheKey(scope)
 		b.addSharedToKey(out, scope)
 	}

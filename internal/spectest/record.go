@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"crawlrun/internal/fetch"
 	"crawlrun/internal/trial"
 	"crawlrun/internal/web"
 	"crawlrun/runner/crawl"
@@ -55,7 +54,7 @@ func (r *Recorder) Record(ctx context.Context, index int) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot fetch %s: %w", req.URL(), err)
 	}
-	if found && fetch.IsTemporary(resp.Status) {
+	if found && web.IsTemporary(resp.Status) {
 		return "", fmt.Errorf("%s answered with status %d, so %s was kept; try again later", req.URL(), resp.Status, in.displayPath(old))
 	}
 	body, meta := r.trial.Recording(req, resp)

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"crawlrun/extract"
 	"crawlrun/internal/request"
+	"crawlrun/internal/terminal"
 	"crawlrun/internal/value"
 	"crawlrun/internal/xslices"
 	"crawlrun/schema"
@@ -85,17 +85,11 @@ func object(pairs ...any) (o value.Object) {
 // JSON formats a value as indented JSON. It escapes control and bidirectional characters, which could
 // mislead a terminal.
 func JSON(v any) []byte {
-	var indented bytes.Buffer
-	_ = json.Indent(&indented, value.AppendJSON(nil, v), "", "  ") // it is JSON
-	var out []byte
-	for _, r := range indented.String() {
-		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			out = fmt.Appendf(out, `\u%04x`, r)
-		} else {
-			out = append(out, string(r)...)
-		}
-	}
-	return append(out, '\n')
+	var out bytes.Buffer
+	enc := terminal.NewJSONEncoder(&out)
+	enc.SetIndent("", "  ")
+	_ = enc.Encode(json.RawMessage(value.AppendJSON(nil, v))) // it is JSON
+	return out.Bytes()
 }
 
 // Summary says in a few words what the page gave.

@@ -58,7 +58,7 @@ func (f *Fetcher) firstTask(ctx context.Context, parser string, stdin io.Reader)
 		return t.firstOfTable(ctx, entry)
 	case src.Redis.IsSet():
 		return nil, errors.New("reading a row from Redis would take it from the crawl")
-	case !src.SQL.IsSet() && !src.File.IsSet() && !src.Sitemap.IsSet():
+	case !src.HasSource():
 		return nil, nil
 	}
 	var db *sqldb.DB

@@ -106,6 +106,14 @@ type Response struct {
 	Jar Jar
 }
 
+// IsSuccess reports whether a status is a 2xx.
+func IsSuccess(status int) bool { return status/100 == 2 }
+
+// IsTemporary reports whether a status is worth a retry: 408, 429, or 500 and above.
+func IsTemporary(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}
+
 // Jar is the cookies of one chain of requests. It is never changed in place.
 type Jar []Cookie
 

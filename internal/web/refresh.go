@@ -14,7 +14,7 @@ import (
 // or a <meta> outside noscript. It gives "" for a refresh that waits, reloads the page, or opens an app.
 // encoding is the spec's, if it sets one.
 func (r *Response) Refresh(encoding string) string {
-	if r.Status/100 != 2 || r.Rendered {
+	if !IsSuccess(r.Status) || r.Rendered {
 		return ""
 	}
 	content, base, pageEncoding := r.Header.Get("Refresh"), r.URL, ""

@@ -55,7 +55,7 @@ func (c *Client) FetchSitemap(ctx context.Context, entry int, url string, run va
 	var jar web.Jar
 	for try := 0; ; try++ {
 		resp, gap, err := c.trySitemap(ctx, entry, url, run, jar, try > 0)
-		again := retriable(err) || err == nil && fetch.IsTemporary(resp.Status)
+		again := retriable(err) || err == nil && web.IsTemporary(resp.Status)
 		if !again || try >= policy.Retries {
 			loop.Sleep(ctx, gap)
 			return resp, err

@@ -57,7 +57,7 @@ func newProcessor(d *loop.Deps, c *Client) *processor {
 		hosts:      &hosts{plan: d.Plan, client: c.http.Client, log: d.Log, outcomes: o, limits: d.Plan.Limits(), pace: pace.New(spec.MaxOutage, time.Now), gate: joinGate(d, d.WakeWorker.Send)},
 		fetchSlots: make(chan struct{}, d.Options.Concurrency), parseSlots: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
-	p.replaying.Store(spec.Cache.IsSet())
+	p.replaying.Store(spec.Cache != nil)
 	return p
 }
 

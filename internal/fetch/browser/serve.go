@@ -152,7 +152,7 @@ func (t *tab) recordResult(r Request, need necessity, resp *web.Response, err er
 		t.current = resp
 	case resp.Status >= http.StatusBadRequest:
 		t.lastFailure = fmt.Sprintf("%s answered with status %d", web.Host(r.URL), resp.Status)
-		if resp.Status < http.StatusInternalServerError && resp.Status != http.StatusTooManyRequests && resp.Status != http.StatusRequestTimeout {
+		if !web.IsTemporary(resp.Status) {
 			return
 		}
 		switch need {
