@@ -84,7 +84,7 @@ func (t *Template) Next(scope *eval.Scope, from From) (*Request, error) {
 		id.fingerprint = id.former
 	}
 	alike := t.postsAlike(r, id, from)
-	if alike || postsInSession(r, from) {
+	if r.hasSession() && (alike || postsAnew(r, from.Request)) {
 		// Another chain may send the very same request for a page of its own list.
 		r.chain.noDedup = true
 	}
@@ -112,15 +112,12 @@ func (t *Template) postsAlike(r *Request, id identity, from From) bool {
 	return err == nil && own.fingerprint == id.fingerprint
 }
 
-// postsInSession reports whether a next page is a POST that may leave it to the chain's cookies to say
-// which list is meant. One that only changes the POST before it names the list as that did.
-func postsInSession(r *Request, from From) bool {
-	if r.Method() != http.MethodPost || len(from.Jar) == 0 {
-		return false
-	}
-	address, _, _ := strings.Cut(r.target, "?")
-	before, _, _ := strings.Cut(from.Request.target, "?")
-	return from.Request.Method() != http.MethodPost || address != before
+// postsAnew reports whether a next page is a POST that is more than a change to the POST before it,
+// and so may leave it to the session to say which list is meant.
+func postsAnew(next, current *Request) bool {
+	address, _, _ := strings.Cut(next.target, "?")
+	before, _, _ := strings.Cut(current.target, "?")
+	return next.Method() == http.MethodPost && (current.Method() != http.MethodPost || address != before)
 }
 
 // complete gives r its URL and the template's other parts, and returns its identity.

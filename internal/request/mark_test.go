@@ -131,7 +131,7 @@ func TestTwoChainsThatPostAlike(t *testing.T) {
 		jar         web.Jar
 		apart       bool
 	}{
-		"a fixed body, after equal pages": {`url: '/${{ task.q }}'`, `url: /turn, form: {go: next}`, nil, true},
+		"a fixed body, after equal pages": {`url: '/${{ task.q }}'`, `url: /turn, form: {go: next}`, session, true},
 		"a page number, in a session":     {`url: '/${{ task.q }}'`, numbered, session, true},
 		"a page number, with no cookies":  {`url: '/${{ task.q }}'`, numbered, nil, false},
 		"the spec says that they meet":    {`url: '/${{ task.q }}'`, numbered + ", dedup: run", session, false},

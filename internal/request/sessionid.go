@@ -13,6 +13,9 @@ var sessionParameters = []string{"jsessionid", "phpsessid", "cfid", "cftoken", "
 // sessionInPath matches a servlet's path parameter, and the first segment of a cookieless ASP.NET session.
 var sessionInPath = regexp.MustCompile(`(?i:;jsessionid=[^/;]*)|/\(([A-Z]\([\w-]+\))*S\([a-z0-5]{24}\)([A-Z]\([\w-]+\))*\)`)
 
+// hasSession reports whether the site may know the request by something that dedup does not compare.
+func (r *Request) hasSession() bool { return len(r.Jar) > 0 || withoutSessionID(r.target) != r.target }
+
 // withoutSessionID takes well-known session ids out of an absolute URL.
 func withoutSessionID(abs string) string {
 	if !strings.ContainsAny(abs, "=(") {
