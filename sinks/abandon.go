@@ -73,11 +73,6 @@ func (l rowLog) append(w loggedWrite) error {
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-func (l rowLog) exists() bool {
-	_, err := os.Stat(l.path)
-	return err == nil
-}
-
 func (l rowLog) remove() error { return ignoreMissing(os.Remove(l.path)) }
 
 // part is the bytes of a span, and its task.
@@ -169,16 +164,6 @@ func (f *fileSink) takeOutRedone(ctx context.Context) error {
 	}
 	f.opts.log().Info("took out the unfinished run's rows that this one will write again", "file", f.path, "moved_to", f.path+abandonedSuffix)
 	return atomicfile.SyncDir(filepath.Dir(f.path))
-}
-
-// createLike creates an empty file that has the mode of the sink's own.
-func (f *fileSink) createLike(path string) (*os.File, error) {
-	mode, inherited := f.oldMode()
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
-	if err == nil && inherited {
-		_ = file.Chmod(mode) // to undo the umask; some file systems have no modes
-	}
-	return file, err
 }
 
 // copyParts writes head, and then parts of the open file, to a file that has its mode.

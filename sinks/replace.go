@@ -115,12 +115,24 @@ func (f *fileSink) replace() error {
 	if err := f.moveAside(f.state.before); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE, mode)
+	file, err := create(f.path, 0, mode, inherited)
 	if err != nil {
 		return err
 	}
-	if inherited {
-		_ = file.Chmod(mode) // to undo the umask; some file systems have no modes
-	}
 	return file.Close()
+}
+
+// createLike creates an empty file that has the mode of the sink's own.
+func (f *fileSink) createLike(path string) (*os.File, error) {
+	mode, inherited := f.oldMode()
+	return create(path, os.O_TRUNC, mode, inherited)
+}
+
+// create opens a file for writing. An inherited mode is kept whatever the umask.
+func create(path string, flag int, mode fs.FileMode, inherited bool) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, mode)
+	if err == nil && inherited {
+		_ = file.Chmod(mode) // some file systems have no modes
+	}
+	return file, err
 }

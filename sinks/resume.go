@@ -49,7 +49,7 @@ func (f *fileSink) load(ctx context.Context) error {
 // startRun first clears up after an abandoned run: it truncates a torn row, and takes
 // out of an appended file what this run will write again.
 func (f *fileSink) startRun(ctx context.Context) error {
-	if redoes := f.logsRows() && f.state.at != nil && f.state.rows().exists(); redoes || f.state.pending != nil {
+	if redoes := f.logsRows() && f.state.at != nil && exists(f.state.rows().path); redoes || f.state.pending != nil {
 		err := f.restore()
 		if err == nil && redoes {
 			err = f.takeOutRedone(ctx)

@@ -6,6 +6,12 @@ import (
 	"crawlrun/internal/value"
 )
 
+// The fields that an item gains in a sink with `changes`.
+const (
+	ChangeField = "_change"
+	BeforeField = "_before"
+)
+
 // Route names a sink and says which items go to it.
 type Route struct {
 	// Name identifies the sink in stored state, so it never changes or holds a secret.
@@ -16,6 +22,9 @@ type Route struct {
 	// Changes says that the sink gets rows that are made of its items, by Set.WriteChanges. Shapes are then theirs.
 	Changes bool
 }
+
+// Routing gives the Route itself.
+func (r Route) Routing() Route { return r }
 
 // Takes reports whether an entry's item goes to this sink.
 func (r Route) Takes(e Entry, item value.Item) bool {

@@ -3,7 +3,6 @@ package sinks
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
 )
 
@@ -18,8 +17,8 @@ type Fill struct {
 
 // Sample counts values in the tables whose rows a run would overwrite. fields has the names to count, by item.
 func Sample(ctx context.Context, tables []Table, fields map[string][]string, opts Options) (all []Fill, _ error) {
-	opts.clients = map[string]io.Closer{}
-	defer (&Set{clients: opts.clients}).Close() //nolint:errcheck // nothing was written
+	opts.databases = databases{}
+	defer opts.databases.close() //nolint:errcheck // nothing was written
 	for _, d := range tables {
 		for _, item := range d.Items {
 			if len(d.Key()) == 0 || len(fields[item]) == 0 {

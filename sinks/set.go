@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 )
 
@@ -12,13 +11,13 @@ import (
 type Set struct {
 	destinations []Destination
 	sinks        []Sink
-	clients      map[string]io.Closer
+	databases    databases
 }
 
 // Check checks every destination.
 func Check(ctx context.Context, destinations []Destination, opts Options) error {
-	opts.clients = map[string]io.Closer{}
-	defer (&Set{clients: opts.clients}).Close() //nolint:errcheck // nothing was written
+	opts.databases = databases{}
+	defer opts.databases.close() //nolint:errcheck // nothing was written
 	for _, d := range destinations {
 		if err := d.Check(ctx, opts); err != nil {
 			return err
@@ -29,8 +28,8 @@ func Check(ctx context.Context, destinations []Destination, opts Options) error 
 
 // Open opens every destination, or none.
 func Open(ctx context.Context, destinations []Destination, opts Options) (*Set, error) {
-	opts.clients = map[string]io.Closer{}
-	set := &Set{destinations: destinations, clients: opts.clients}
+	opts.databases = databases{}
+	set := &Set{destinations: destinations, databases: opts.databases}
 	for _, d := range destinations {
 		sink, err := d.Open(ctx, opts)
 		if err != nil {
@@ -49,7 +48,7 @@ func (s *Set) Write(ctx context.Context, entries []Entry) (all []Rejection, _ er
 			if e.ID.IsZero() {
 				return nil, errors.New("an outbox entry has no ID")
 			}
-			if !slices.ContainsFunc(s.destinations, func(d Destination) bool { return d.Takes(e, item) }) {
+			if !slices.ContainsFunc(s.destinations, func(d Destination) bool { return d.Routing().Takes(e, item) }) {
 				return nil, fmt.Errorf("a %q item is waiting for a sink that the spec no longer has; put the sink back, or start over with --fresh", item.Name)
 			}
 		}
@@ -65,6 +64,12 @@ func (s *Set) Write(ctx context.Context, entries []Entry) (all []Rejection, _ er
 		all = append(all, rejected...)
 	}
 	return all, nil
+}
+
+// WriteChanges stores entries in one of the sinks that Write passes over.
+func (s *Set) WriteChanges(ctx context.Context, sink string, entries []Entry) ([]Rejection, error) {
+	i := slices.IndexFunc(s.destinations, func(d Destination) bool { return d.Routing().Name == sink })
+	return s.sinks[i].Write(ctx, entries)
 }
 
 // Acked tells every sink that the entries written so far have left the outbox.
@@ -99,9 +104,7 @@ func (s *Set) Close() (err error) {
 	for _, sink := range s.sinks {
 		err = errors.Join(err, sink.Close())
 	}
-	for _, client := range s.clients {
-		err = errors.Join(err, client.Close())
-	}
-	s.sinks, s.clients = nil, nil
+	err = errors.Join(err, s.databases.close())
+	s.sinks, s.databases = nil, nil
 	return err
 }

@@ -47,9 +47,7 @@ type Sink interface {
 
 // Destination is where a sink writes, with its paths and URLs resolved.
 type Destination interface {
-	// Takes reports whether an entry's item goes here. Embedding a Route provides it.
-	Takes(Entry, value.Item) bool
-	// Routing gives the Route that is embedded.
+	// Routing says which items go here. Embedding a Route provides it.
 	Routing() Route
 	// Check reports what would stop Open or the first Write, and changes nothing stored.
 	Check(ctx context.Context, opts Options) error
@@ -97,8 +95,8 @@ type Options struct {
 	// Pools, if set, lends the connections to databases.
 	Pools *sqldb.Pools
 
-	// clients holds connections that a Set's sinks share, by address. The Set closes them.
-	clients map[string]io.Closer
+	// databases is set by Check, Sample and Open, for their destinations to share.
+	databases databases
 }
 
 func (o Options) log() *slog.Logger { return cmp.Or(o.Log, slog.New(slog.DiscardHandler)) }

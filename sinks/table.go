@@ -32,6 +32,28 @@ type tableSink struct {
 	statements []*statement
 }
 
+// databases holds the databases that several tables share, by URL and Dir.
+type databases map[[2]string]*sqldb.DB
+
+func (all databases) open(ctx context.Context, d Table, opts Options) (*sqldb.DB, error) {
+	address := [2]string{d.URL, d.Dir}
+	if all[address] == nil {
+		db, err := sqldb.Open(ctx, d.URL, d.Dir, sqldb.Options{Lease: opts.Lease, Pools: opts.Pools})
+		if err != nil {
+			return nil, err
+		}
+		all[address] = db
+	}
+	return all[address], nil
+}
+
+func (all databases) close() (err error) {
+	for _, db := range all {
+		err = errors.Join(err, db.Close())
+	}
+	return err
+}
+
 // sinkError marks a database's outages and takeovers with this package's errors.
 func sinkError(err error) error {
 	switch {

@@ -21,14 +21,10 @@ func (d Table) Check(ctx context.Context, opts Options) error {
 }
 
 // inspect connects, and checks the table, which is nil if it has yet to be created.
-func (d Table) inspect(ctx context.Context, opts Options) (_ *sqldb.DB, _ *sqldb.Table, err error) {
-	address := d.URL + "\x00" + d.Dir
-	db, ok := opts.clients[address].(*sqldb.DB)
-	if !ok {
-		if db, err = sqldb.Open(ctx, d.URL, d.Dir, sqldb.Options{Lease: opts.Lease, Pools: opts.Pools}); err != nil {
-			return nil, nil, err
-		}
-		opts.clients[address] = db
+func (d Table) inspect(ctx context.Context, opts Options) (*sqldb.DB, *sqldb.Table, error) {
+	db, err := opts.databases.open(ctx, d, opts)
+	if err != nil {
+		return nil, nil, err
 	}
 	t, err := db.Table(ctx, d.TableName)
 	switch missing := errors.Is(err, sqldb.ErrNoTable); {
@@ -48,7 +44,7 @@ func (d Table) inspect(ctx context.Context, opts Options) (_ *sqldb.DB, _ *sqldb
 
 // lacking lists the fields that a table has no column for.
 func (d Table) lacking(t *sqldb.Table) []value.Column {
-	return slices.DeleteFunc(slices.Clone(d.Columns()), func(field value.Column) bool {
+	return slices.DeleteFunc(d.Columns(), func(field value.Column) bool {
 		_, ok := t.Column(field.Name)
 		return ok
 	})

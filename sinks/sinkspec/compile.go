@@ -7,6 +7,7 @@ import (
 	"crawlrun/internal/suggest"
 	"crawlrun/internal/value"
 	"crawlrun/schema"
+	"crawlrun/sinks"
 )
 
 // Compile checks a spec's sinks against the items that its parsers emit.
@@ -14,7 +15,7 @@ import (
 func Compile(spec *schema.Spec, shapes []value.Shape, diags *schema.Diagnostics) *Plan {
 	c := compiler{Plan: &Plan{shapes: shapes, spec: spec}, diags: diags, tables: map[string][]schema.Setting{}}
 	if len(spec.Sinks) == 0 {
-		c.report(spec.Pos, c.addStdout(c.itemNames()))
+		c.report(spec.Pos, c.addStdout(c.route(stdoutName, c.itemNames())))
 	}
 	routed := true
 	for _, src := range spec.Sinks {
@@ -37,6 +38,16 @@ type compiler struct {
 	diags *schema.Diagnostics
 	// tables has the databases of the sinks so far, by table name.
 	tables map[string][]schema.Setting
+	// changeShapes is set while a sink with `changes` is being compiled.
+	changeShapes []value.Shape
+}
+
+// route is Plan.route, but knows that a sink with `changes` gets rows of other shapes than its items.
+func (c *compiler) route(name string, items []string) sinks.Route {
+	if c.changeShapes != nil {
+		return sinks.Route{Name: name, Items: items, Shapes: c.changeShapes, Changes: true}
+	}
+	return c.Plan.route(name, items)
 }
 
 // sink has a case for each kind of sink.

@@ -19,8 +19,7 @@ import (
 
 const stdoutPath, stdoutName = "-", "stdout"
 
-func (p *Plan) addStdout(items []string) error {
-	route := p.route(stdoutName, items)
+func (p *Plan) addStdout(route sinks.Route) error {
 	p.add(route, sinks.Stdout{Route: route})
 	return checkFormat(route, sinks.Format{})
 }
@@ -35,7 +34,7 @@ func (c *compiler) file(src schema.Sink, items []string) {
 		if src.Append != nil {
 			c.diags.Errorf(pos, "standard output has no append; remove it, and use the shell's >>")
 		}
-		c.report(pos, c.addStdout(items))
+		c.report(pos, c.addStdout(c.route(stdoutName, items)))
 	case s3.IsURL(path):
 		c.fileAtTemplate(src, c.route("file:"+path, items))
 	default:

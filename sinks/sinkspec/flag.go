@@ -19,7 +19,7 @@ import (
 func (p *Plan) WithOutput(path string) (*Plan, error) {
 	out := &Plan{shapes: p.shapes, spec: p.spec}
 	if path == stdoutPath {
-		return out, out.addStdout(p.itemNames())
+		return out, out.addStdout(p.route(stdoutName, p.itemNames()))
 	}
 	if s3.IsURL(path) {
 		if err := out.addObject(path); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"crawlrun/internal/sqldb"
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 	"crawlrun/sinks"
 )
@@ -21,8 +22,6 @@ type Plan struct {
 	// shapes are all of the spec's.
 	shapes []value.Shape
 	feeds  []feed
-	// changeShapes takes the place of shapes while a sink with `changes` is being compiled.
-	changeShapes []value.Shape
 }
 
 // output is a sink whose destination may depend on the run and the environment.
@@ -38,9 +37,6 @@ func (p *Plan) add(route sinks.Route, d sinks.Destination) {
 }
 
 func (p *Plan) route(name string, items []string) sinks.Route {
-	if p.changeShapes != nil {
-		return sinks.Route{Name: name, Items: items, Shapes: p.changeShapes, Changes: true}
-	}
 	others := func(s value.Shape) bool { return !slices.Contains(items, s.Name) }
 	return sinks.Route{Name: name, Items: items, Shapes: slices.DeleteFunc(slices.Clone(p.shapes), others)}
 }
@@ -85,11 +81,12 @@ func (p *Plan) Open(ctx context.Context, opts sinks.Options) (*sinks.Set, error)
 
 // Names identifies each sink from one start to the next. None holds a secret.
 func (p *Plan) Names() []string {
-	names := make([]string, len(p.outputs))
-	for i, o := range p.outputs {
-		names[i] = o.Name
-	}
-	return names
+	return xslices.Map(p.outputs, func(o output) string { return o.Name })
+}
+
+// Routes says what each sink takes, in the spec's order. It needs no variable to be set.
+func (p *Plan) Routes() []sinks.Route {
+	return xslices.Map(p.outputs, func(o output) sinks.Route { return o.Route })
 }
 
 // Files lists the files that hold a run's items, or older copies of them.
