@@ -42,7 +42,7 @@ type ledgerRecord struct {
 }
 
 func openLedger(ctx context.Context, db *sqldb.DB, sink string, opts Options) (*ledger, error) {
-	names := []string{"crawl", "sink", "seq", "part", "run", "record"}
+	names := sqldb.Names(ledgerColumns)
 	l := &ledger{crawl: opts.Name, sink: sink, run: opts.Run.ID, insert: db.Upsert(ledgerTable, names, nil, nil)}
 	return l, db.Create(ctx, ledgerTable, ledgerColumns, names[:4])
 }

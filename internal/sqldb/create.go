@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/value"
+	"crawlrun/internal/xslices"
 )
 
 // Column types beside the spec's field types, for the runner's own tables.
@@ -95,4 +96,9 @@ func (db *DB) SkipSerial(ctx context.Context, tx *sql.Tx, table, column string, 
 		_, err = tx.ExecContext(ctx, statement, used, db.catalogName(table), column)
 	}
 	return err
+}
+
+// Names lists the names of columns, in order.
+func Names(columns []value.Column) []string {
+	return xslices.Map(columns, func(c value.Column) string { return c.Name })
 }

@@ -5,8 +5,8 @@
 // decimals keep their value both ways. Datetimes are written and read as wall
 // time in the database's own zone, so they agree with its NOW() whatever the
 // runner's zone; SQLite's zone is UTC, and a timestamptz gets the exact instant.
-// A time in value.NoZone is written as it
-// is. Reads go to the server that takes the writes, even after a switchover.
+// A time in value.NoZone is written as it is. Reads go to the server that takes
+// the writes, even after a switchover. Connections are few: see Pools.
 // RowsAffected counts the rows that matched, changed or not. No error holds a password.
 package sqldb
 
@@ -19,6 +19,9 @@ import (
 	"strings"
 	"time"
 )
+
+// connectLimit is how long a server of any kind has to accept a connection, and answer on it.
+const connectLimit = 15 * time.Second
 
 // Options tunes a connection.
 type Options struct {

@@ -55,6 +55,14 @@ func explainOutage(db *DB, err error) error {
 	return fmt.Errorf("cannot connect to %s: %w", db, err)
 }
 
+func userRefused(db *DB, at address) error {
+	return fmt.Errorf("%s refused the user %q; check the user and password in the database URL", db, at.user)
+}
+
+func noDatabase(db *DB, at address) error {
+	return fmt.Errorf("%s: the server has no database %q; create it, or correct the database URL", db, at.database)
+}
+
 // Crowded reports whether err says that the server has no connection to spare.
 // Unlike other outages, that shows the address to be right.
 func Crowded(err error) bool { return classify(err).crowded }

@@ -32,7 +32,7 @@ func (db *DB) Fence(ctx context.Context, name string) (*Fence, error) {
 		return nil, err
 	}
 	f := &Fence{db: db, name: name}
-	insert := db.Upsert(epochTable, []string{"name", "format", "epoch"}, []string{"name"}, nil)
+	insert := db.Upsert(epochTable, Names(columns), []string{"name"}, nil)
 	err := db.Transact(ctx, func(tx *sql.Tx) error {
 		err := insert.WriteAll(ctx, tx, [][]any{{name, epochFormat, 0}})
 		if err == nil {

@@ -86,33 +86,33 @@ func fitStrictly(c Column, arg any) (any, error) {
 	return text, nil
 }
 
-func (db *DB) fit(c Column, value any) (any, error) {
-	if f, ok := value.(float64); ok && (math.IsNaN(f) || math.IsInf(f, 0)) {
-		return nil, c.refuse(value, "is not a finite number")
+func (db *DB) fit(c Column, val any) (any, error) {
+	if f, ok := val.(float64); ok && (math.IsNaN(f) || math.IsInf(f, 0)) {
+		return nil, c.refuse(val, "is not a finite number")
 	}
-	if t, ok := value.(time.Time); ok && (c.kind == kindText || c.kind == kindDatetime) {
+	if t, ok := val.(time.Time); ok && (c.kind == kindText || c.kind == kindDatetime) {
 		var err error
-		if value, err = db.fitTime(c, t); err != nil {
+		if val, err = db.fitTime(c, t); err != nil {
 			return nil, err
 		}
 	}
 	switch c.kind {
 	case kindText:
-		return fitText(c, value)
+		return fitText(c, val)
 	case kindDatetime:
-		return cutFraction(c, db.Arg(value)), nil
+		return cutFraction(c, db.Arg(val)), nil
 	case kindExact, kindFloat32, kindFloat64, kindNumeric:
-		return db.fitNumber(c, value)
+		return db.fitNumber(c, val)
 	case kindDate:
-		return fitDate(c, value)
+		return fitDate(c, val)
 	case kindInstant:
-		return db.fitInstant(c, value)
+		return db.fitInstant(c, val)
 	case kindJSON, kindExactJSON:
-		return fitJSON(c, value)
+		return fitJSON(c, val)
 	case kindBytes:
-		return fitBytes(value), nil
+		return []byte(value.Text(val)), nil
 	}
-	return db.Arg(value), nil
+	return db.Arg(val), nil
 }
 
 func (c Column) refuse(val any, why string) error {
@@ -129,8 +129,6 @@ func (db *DB) fitInstant(c Column, val any) (any, error) {
 	}
 	return cutFraction(c, db.Arg(val)), nil
 }
-
-func fitBytes(val any) []byte { return []byte(value.Text(val)) }
 
 // fitTime gives the wall time. When summer time ends, two instants share one, and
 // would be one row if it were a key. So there the later gets a microsecond more.
@@ -258,7 +256,7 @@ func fitJSON(c Column, val any) (any, error) {
 	return string(value.AppendJSON(nil, val)), nil
 }
 
-// rounded reports whether MySQL's JSON type, which has only integers and doubles, would change a number in value.
+// rounded reports whether MySQL's JSON type, which has only integers and doubles, would change a number in val.
 func rounded(val any) bool {
 	switch v := val.(type) {
 	case value.Decimal:

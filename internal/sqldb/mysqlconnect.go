@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	connectLimit      = 15 * time.Second
 	mysqlMaxArgs      = 65535
 	mysqlAccessDenied = 1045
 	// packetSlack is room for what the protocol adds to a statement.
@@ -119,11 +118,11 @@ func (d mysqlDialect) readSettings(ctx context.Context, db *DB, config *mysql.Co
 func (mysqlDialect) explainConnect(db *DB, at address, err error) error {
 	switch {
 	case isMySQLError(err, mysqlAccessDenied), isMySQLError(err, 1698): // with a password, and without
-		return fmt.Errorf("%s refused the user %q; check the user and password in the database URL", db, at.user)
+		return userRefused(db, at)
 	case isMySQLError(err, 1044): // access to the database denied
 		return fmt.Errorf("%s: the database does not exist, or the user %q has no rights to it; create it and grant them", db, at.user)
 	case isMySQLError(err, 1049): // unknown database
-		return fmt.Errorf("%s: the server has no database %q; create it, or correct the database URL", db, at.database)
+		return noDatabase(db, at)
 	case strings.Contains(err.Error(), "unsupported protocol version"):
 		return fmt.Errorf("%s has only a TLS older than 1.2; upgrade it (MySQL 5.7.28 will do), or accept that with ssl-mode=preferred", db)
 	}

@@ -93,9 +93,9 @@ func (postgresDialect) readZone(ctx context.Context, db *sql.DB) (Zone, error) {
 func (postgresDialect) explainConnect(db *DB, at address, err error) error {
 	switch {
 	case postgresCode(err) == postgresWrongPassword:
-		return fmt.Errorf("%s refused the user %q; check the user and password in the database URL", db, at.user)
+		return userRefused(db, at)
 	case postgresCode(err) == "3D000":
-		return fmt.Errorf("%s: the server has no database %q; create it, or correct the database URL", db, at.database)
+		return noDatabase(db, at)
 	}
 	return explainOutage(db, err)
 }

@@ -68,10 +68,10 @@ func Absolute(url string) string {
 // File gives the path of the file that a URL names from the folder dir, or "" if it names none.
 func File(url, dir string) string {
 	at, err := parseURL(url)
-	if err != nil || at.path == "" || filepath.IsAbs(at.path) {
-		return at.path
+	if err != nil || at.path == "" {
+		return ""
 	}
-	return filepath.Join(dir, at.path)
+	return resolve(dir, at.path)
 }
 
 // parseURL never quotes its input in an error: in a mistyped URL, any part may be the password.

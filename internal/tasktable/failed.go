@@ -80,7 +80,7 @@ func (l *failedList) update(ctx context.Context, tx *sql.Tx, changes []*change) 
 	if err := l.remove(ctx, tx, recovered); err != nil {
 		return err
 	}
-	columns := []string{"task_state", "digest", "format", "task_id", "again"}
+	columns := sqldb.Names(listColumns)
 	return l.rows.db.Upsert(listTable, columns, columns[:2], columns[2:]).WriteAll(ctx, tx, entries)
 }
 

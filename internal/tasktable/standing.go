@@ -57,7 +57,7 @@ func (r *records) standing(ctx context.Context, id int) (s Standing, err error) 
 }
 
 func (r *records) setStanding(ctx context.Context, tx *sql.Tx, id int, s Standing) error {
-	columns := []string{"batch_table", "format", "batch_id", "stage", "failed_checks"}
+	columns := sqldb.Names(standingColumns)
 	row := []any{r.name, standingFormat, id, string(s.Stage), strings.Join(s.FailedChecks, "\n")}
 	return r.db.Upsert(standingTable, columns, columns[:1], columns[1:]).WriteAll(ctx, tx, [][]any{row})
 }

@@ -112,8 +112,7 @@ func (r *tallyLog) log(ctx context.Context, tx *sql.Tx, id int, event string, t 
 	if err := tx.QueryRowContext(ctx, "SELECT COALESCE(MAX(seq), 0) FROM "+tallyTable+" WHERE batch_table = ?", r.name).Scan(&last); err != nil {
 		return err
 	}
-	columns := []string{"batch_table", "seq", "format", "batch_id", "event", "data"}
-	return r.db.Upsert(tallyTable, columns, nil, nil).WriteAll(ctx, tx, [][]any{{r.name, last + 1, tallyFormat, id, event, data.Bytes()}})
+	return r.db.Upsert(tallyTable, sqldb.Names(tallyColumns), nil, nil).WriteAll(ctx, tx, [][]any{{r.name, last + 1, tallyFormat, id, event, data.Bytes()}})
 }
 
 // clear needs a transaction of its own. It also locks the rows of other crawls
