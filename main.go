@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	_ "time/tzdata" // zones must work on a machine that has none installed
 
 	"crawlrun/internal/cli"
 )

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	_ "time/tzdata" // zones must work on a machine that has none installed
 )
 
 // NewZone finds an IANA time zone.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata" // zones must not depend on the machine
 
 	"crawlrun/internal/eval"
 	"crawlrun/internal/schedule"
