@@ -55,7 +55,7 @@ func Failures(ctx context.Context, st store.Inspector) iter.Seq2[Failure, error]
 			if err != nil {
 				yield(Failure{}, err)
 			}
-			if len(page) == 0 {
+			if err != nil || len(page) == 0 {
 				return
 			}
 			for _, f := range page {
