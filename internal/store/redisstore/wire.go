@@ -2,7 +2,6 @@ package redisstore
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,47 +20,33 @@ func pack() *packer { return new(packer) }
 
 // list says that the next n values make a list.
 func (p *packer) list(n int) *packer {
-	p.b = binary.BigEndian.AppendUint32(append(p.b, 0xdd), uint32(n))
+	p.b = msgp.AppendArrayHeader(p.b, uint32(n))
 	return p
 }
 
 func (p *packer) int(n int) *packer { return p.int64(int64(n)) }
 
 func (p *packer) int64(n int64) *packer {
-	if 0 <= n && n < 0x80 {
-		p.b = append(p.b, byte(n))
-	} else {
-		p.b = binary.BigEndian.AppendUint64(append(p.b, 0xd3), uint64(n))
-	}
+	p.b = msgp.AppendInt64(p.b, n)
 	return p
 }
 
 func (p *packer) duration(d time.Duration) *packer { return p.int64(d.Microseconds()) }
 
 func (p *packer) bool(v bool) *packer {
-	code := byte(0xc2)
-	if v {
-		code = 0xc3
-	}
-	p.b = append(p.b, code)
+	p.b = msgp.AppendBool(p.b, v)
 	return p
 }
 
 func (p *packer) text(s string) *packer {
-	p.b = append(appendLength(p.b, len(s)), s...)
+	p.b = msgp.AppendString(p.b, s)
 	return p
 }
 
+// bytes writes a string, since Redis does not read MessagePack's binary type.
 func (p *packer) bytes(b []byte) *packer {
-	p.b = append(appendLength(p.b, len(b)), b...)
+	p.b = msgp.AppendStringFromBytes(p.b, b)
 	return p
-}
-
-func appendLength(b []byte, n int) []byte {
-	if n < 32 {
-		return append(b, 0xa0|byte(n))
-	}
-	return binary.BigEndian.AppendUint32(append(b, 0xdb), uint32(n))
 }
 
 // optional writes false for nil.
