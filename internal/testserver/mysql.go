@@ -67,7 +67,7 @@ func OwnMySQL(t testing.TB, args ...string) *MySQLServer {
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	s, standard := installMySQL(t, program, dir)
-	s.Process = startProcess(t, s.ping, program, append(standard, args...)...)
+	s.Process = plainLaunch.start(t, s.ping, program, append(standard, args...)...)
 	return s
 }
 
@@ -103,10 +103,7 @@ func (s *MySQLServer) exec(statement string) error {
 
 func mysqlProgram(t testing.TB) string {
 	t.Helper()
-	if name := os.Getenv("CRAWLRUN_TEST_MYSQLD"); name != "" {
-		return Program(t, name)
-	}
-	return Program(t, "mariadbd", "/usr/sbin/mariadbd", "mysqld")
+	return serverProgram(t, "CRAWLRUN_TEST_MYSQLD", "mariadbd", "/usr/sbin/mariadbd", "mysqld")
 }
 
 // installMySQL is InstallMySQL for a small server.

@@ -101,13 +101,10 @@ func (s *PostgresServer) exec(statement string) error {
 
 func postgresProgram(t testing.TB) string {
 	t.Helper()
-	if name := os.Getenv("CRAWLRUN_TEST_POSTGRES"); name != "" {
-		return Program(t, name)
-	}
 	// Debian keeps each version in a folder of its own, off the PATH.
 	versions, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres")
 	slices.Reverse(versions)
-	return Program(t, append([]string{"postgres"}, versions...)...)
+	return serverProgram(t, "CRAWLRUN_TEST_POSTGRES", append([]string{"postgres"}, versions...)...)
 }
 
 // installPostgres makes a data folder, and returns the arguments with which program serves it on loopback.

@@ -37,6 +37,15 @@ func Program(t testing.TB, names ...string) string {
 	return ""
 }
 
+// serverProgram is Program, unless an environment variable names another.
+func serverProgram(t testing.TB, variable string, names ...string) string {
+	t.Helper()
+	if name := os.Getenv(variable); name != "" {
+		names = []string{name}
+	}
+	return Program(t, names...)
+}
+
 // FreePort returns a loopback port that nothing listens on. For about a minute,
 // the system gives it only to a server that asks for it by number.
 func FreePort(t testing.TB) int {
@@ -121,12 +130,7 @@ type Process struct {
 	exited chan struct{}
 }
 
-// startProcess runs a program until the test ends, and returns once ready gives nil.
-func startProcess(t testing.TB, ready func() error, path string, args ...string) *Process {
-	t.Helper()
-	return plainLaunch.start(t, ready, path, args...)
-}
-
+// start runs a program until the test ends, and returns once ready gives nil.
 func (l launch) start(t testing.TB, ready func() error, path string, args ...string) *Process {
 	t.Helper()
 	p := &Process{launch: l, t: t, path: path, args: args, ready: ready, log: filepath.Join(t.TempDir(), "output")}

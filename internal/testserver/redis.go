@@ -35,18 +35,14 @@ func Sentinel(t testing.TB, name string, master *RedisServer, config ...string) 
 
 func startRedis(t testing.TB, config string, args []string) *RedisServer {
 	t.Helper()
-	names := []string{"redis-server", "valkey-server"}
-	if name := os.Getenv("CRAWLRUN_TEST_REDIS_SERVER"); name != "" {
-		names = []string{name}
-	}
-	program, dir := Program(t, names...), t.TempDir()
+	program, dir := serverProgram(t, "CRAWLRUN_TEST_REDIS_SERVER", "redis-server", "valkey-server"), t.TempDir()
 	file := filepath.Join(dir, "redis.conf")
 	if err := os.WriteFile(file, []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	s := &RedisServer{Port: FreePort(t)}
 	args = append([]string{file, "--bind", "127.0.0.1", "--port", strconv.Itoa(s.Port), "--dir", dir}, args...)
-	s.Process = startProcess(t, s.ping, program, args...)
+	s.Process = plainLaunch.start(t, s.ping, program, args...)
 	return s
 }
 
