@@ -52,7 +52,7 @@ func (l *leader) publishAccepted(ctx context.Context, hooks *hooks) error {
 	if err := conclude(ctx, d.Log, d.Plan, d.Store, l.lease, history[0]); err != nil {
 		return err
 	}
-	return loop.Retry(ctx, d.Log, func() error { return l.lease.SetRun(ctx, record.Run(snap.Run.Spec)) })
+	return setRun(ctx, d.Log, l.lease, record.Run(snap.Run.Spec))
 }
 
 // awaitPublishing waits a moment for another coordinator to publish an accepted

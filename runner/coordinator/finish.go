@@ -64,7 +64,7 @@ func (f *finisher) finish(ctx context.Context, snap store.Snapshot) error {
 	}
 	f.alerts.finished(snap, record)
 	f.alerts.sending.Wait()
-	if err := loop.Retry(ctx, f.log, func() error { return f.lease.SetRun(ctx, record.Run(f.plan.Spec.Hash)) }); err != nil {
+	if err := setRun(ctx, f.log, f.lease, record.Run(f.plan.Spec.Hash)); err != nil {
 		return err
 	}
 	if f.state.unfinished = false; f.state.keepAlive && !f.state.rests {
@@ -76,7 +76,7 @@ func (f *finisher) finish(ctx context.Context, snap store.Snapshot) error {
 
 func (f *finisher) gather(ctx context.Context, snap store.Snapshot) (facts endFacts, err error) {
 	facts = endFacts{record: f.record, snap: snap, now: time.Now(), emptyEntries: f.tasks.seeder.emptyEntries()}
-	if facts.history, err = loop.RetryValue(ctx, f.log, func() ([]runstate.FinishedRun, error) { return runstate.History(ctx, f.store) }); err != nil {
+	if facts.history, err = readHistory(ctx, f.log, f.store); err != nil {
 		return facts, err
 	}
 	for failure, err := range report.Failures(ctx, f.store) {
@@ -123,7 +123,7 @@ func (f *finisher) markBroken(ctx context.Context, broken []brokenField, stop st
 	record.Broken, record.FailedChecks = xslices.Map(broken, brokenField.Name), xslices.Map(broken, f.describe)
 	run := record.Run(f.plan.Spec.Hash)
 	run.Stop = stop
-	return loop.Retry(ctx, f.log, func() error { return f.lease.SetRun(ctx, run) })
+	return setRun(ctx, f.log, f.lease, run)
 }
 
 func (f *finisher) describe(b brokenField) string {

@@ -106,7 +106,7 @@ func (l *leader) nextRun(ctx context.Context) error {
 		return err
 	}
 	defer out.Close()
-	history, err := loop.RetryValue(ctx, d.Log, func() ([]runstate.FinishedRun, error) { return runstate.History(ctx, d.Store) })
+	history, err := readHistory(ctx, d.Log, d.Store)
 	if err != nil {
 		return err
 	}
@@ -172,7 +172,7 @@ func (l *leader) openTable(ctx context.Context) (err error) {
 	if err := l.db.open(ctx); err != nil {
 		return err
 	}
-	opts := tasktable.Options{Read: plan.TaskColumns(), Written: plan.Program.UpdateColumns()}
+	opts := plan.TaskOptions()
 	if !st.Embedded {
 		opts.StageAt = func(ctx context.Context, key string) (tasktable.Stage, error) { return stageAt(ctx, st, key) }
 	}

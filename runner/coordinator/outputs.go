@@ -65,7 +65,7 @@ func (l *leader) notePause(ctx context.Context, ended error) error {
 	record, err := runstate.RecordOf(snap.Run)
 	if err == nil && snap.Run.Open && snap.Run.Stop == "" {
 		record.Limited = true
-		err = loop.Retry(ctx, l.deps.Log, func() error { return l.lease.SetRun(ctx, record.Run(snap.Run.Spec)) })
+		err = setRun(ctx, l.deps.Log, l.lease, record.Run(snap.Run.Spec))
 	}
 	if err != nil {
 		return err

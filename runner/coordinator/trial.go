@@ -34,5 +34,5 @@ func (l *leader) trialTasks(ctx context.Context, record runstate.Record) (*taskt
 	if err != nil {
 		return nil, err
 	}
-	return plan.Tasks.Read(ctx, db, record.Values(), tasktable.Options{Read: plan.TaskColumns(), Written: plan.Program.UpdateColumns()})
+	return plan.Tasks.Read(ctx, db, record.Values(), plan.TaskOptions())
 }

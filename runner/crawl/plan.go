@@ -181,14 +181,15 @@ func (p *Plan) ColumnsOf(entry int) []schema.Text {
 	return slices.Concat(p.Starts.NeedsColumns(entry), p.Program.TaskColumns(entry))
 }
 
-// TaskColumns lists the columns that the task table must have.
-func (p *Plan) TaskColumns() (columns []schema.Text) {
+// TaskOptions lists the columns that the task table must have.
+func (p *Plan) TaskOptions() tasktable.Options {
+	opts := tasktable.Options{Written: p.Program.UpdateColumns()}
 	for entry := range p.Spec.Start {
 		if p.Sources.FromTasks(entry) {
-			columns = append(columns, p.ColumnsOf(entry)...)
+			opts.Read = append(opts.Read, p.ColumnsOf(entry)...)
 		}
 	}
-	return columns
+	return opts
 }
 
 // ConsumesRows reports whether reading a start row removes it, so that no later run meets it.
