@@ -15,6 +15,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"crawlrun/internal/panics"
 	"crawlrun/internal/secret"
 	"crawlrun/internal/terminal"
 	"crawlrun/internal/xslices"
@@ -92,7 +93,7 @@ func (s *Sender) Send(ctx context.Context, a Alert) error {
 	var sending sync.WaitGroup
 	for i, c := range s.channels {
 		sending.Go(func() {
-			if err := s.persist(ctx, c.prepare(a)); err != nil {
+			if err := panics.Catch(func() error { return s.persist(ctx, c.prepare(a)) }); err != nil {
 				// The cause is not wrapped, since it may hold the URL.
 				errs[i] = fmt.Errorf("%s: %s", c.name, s.line(err.Error(), maxError))
 			}

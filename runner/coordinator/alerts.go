@@ -12,6 +12,7 @@ import (
 	"github.com/jellydator/ttlcache/v3"
 
 	"crawlrun/internal/alert"
+	"crawlrun/internal/panics"
 	"crawlrun/internal/report"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
@@ -37,6 +38,8 @@ type alerter struct {
 	sender  *alert.Sender
 	ctx     context.Context
 	sending sync.WaitGroup
+	// mu keeps the monitor from adding to sending during a wait, which a WaitGroup forbids.
+	mu sync.Mutex
 	// quiet holds back repeats within this process; a note does so across processes.
 	quiet *ttlcache.Cache[string, bool]
 }
@@ -49,7 +52,7 @@ func newAlerter(ctx context.Context, d *loop.Deps) (a *alerter, err error) {
 	return a, err
 }
 
-// raise returns at once. Alerts of one kind and subject are repeats of each other.
+// raise does not wait for its alert to be sent. Alerts of one kind and subject are repeats of each other.
 func (a *alerter) raise(kind, subject, title, text string) {
 	if a.sender == nil {
 		return
@@ -60,19 +63,34 @@ func (a *alerter) raise(kind, subject, title, text string) {
 	if _, held := a.quiet.GetOrSet(name, true, ttlcache.WithTTL[string, bool](min(resendAfter, repeatAfter))); held {
 		return
 	}
+	message := alert.Alert{Spec: a.spec.Name, Kind: kind, Title: title, Text: strings.TrimSpace(text), Time: time.Now()}
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.sending.Go(func() {
-		ctx, cancel := context.WithTimeout(a.ctx, noteTimeout)
-		sent, err := a.store.Note(ctx, name)
-		cancel()
-		if err == nil && sent != nil {
-			a.log.Debug("an alert is held back", "kind", kind)
-		} else if a.send(alert.Alert{Spec: a.spec.Name, Kind: kind, Title: title, Text: strings.TrimSpace(text), Time: time.Now()}) {
-			a.quiet.Set(name, true, repeatAfter)
-			ctx, cancel := context.WithTimeout(a.ctx, noteTimeout)
-			defer cancel()
-			_ = a.store.PutNote(ctx, name, []byte{1}, repeatAfter) // at worst, a restart repeats the alert
-		}
+		panics.Log(a.log, "an alert could not be sent", func() { a.sendOnce(message, name, repeatAfter) })
 	})
+}
+
+// sendOnce sends an alert unless the note of this name says that some process has.
+func (a *alerter) sendOnce(message alert.Alert, name string, repeatAfter time.Duration) {
+	ctx, cancel := context.WithTimeout(a.ctx, noteTimeout)
+	sent, err := a.store.Note(ctx, name)
+	cancel()
+	if err == nil && sent != nil {
+		a.log.Debug("an alert is held back", "kind", message.Kind)
+	} else if a.send(message) {
+		a.quiet.Set(name, true, repeatAfter)
+		ctx, cancel := context.WithTimeout(a.ctx, noteTimeout)
+		defer cancel()
+		_ = a.store.PutNote(ctx, name, []byte{1}, repeatAfter) // at worst, a restart repeats the alert
+	}
+}
+
+// wait returns once the alerts so far have been sent or given up.
+func (a *alerter) wait() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.sending.Wait()
 }
 
 // send reports whether any channel took the alert.

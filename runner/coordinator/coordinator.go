@@ -88,7 +88,7 @@ func Run(ctx, stop context.Context, d *loop.Deps, fetchSitemap FetchSitemap) err
 	if err != nil {
 		return err
 	}
-	defer alerts.sending.Wait()
+	defer alerts.wait()
 	c := &coordinator{
 		deps: d, alerts: alerts,
 		owner:   &ownership{plan: d.Plan, store: d.Store, log: d.Log, adopt: d.Options.Adopt},

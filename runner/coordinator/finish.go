@@ -63,7 +63,7 @@ func (f *finisher) finish(ctx context.Context, snap store.Snapshot) error {
 		f.tasks.presence.Announce(ctx)
 	}
 	f.alerts.finished(snap, record)
-	f.alerts.sending.Wait()
+	f.alerts.wait()
 	if err := setRun(ctx, f.log, f.lease, record.Run(f.plan.Spec.Hash)); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"crawlrun/extract"
 	"crawlrun/internal/download"
+	"crawlrun/internal/panics"
 	"crawlrun/internal/value"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
@@ -120,9 +121,11 @@ func (l *login) shareOrLogIn(ctx context.Context, run value.Run, stale *session)
 // holdLock renews the lock until the function that it returns gives it up.
 func (l *login) holdLock(ctx context.Context) (unlock func()) {
 	stop := loop.Start(ctx, func(held context.Context) {
-		for loop.Sleep(held, loginLockTTL/4) {
-			_, _ = l.store.SwapNote(ctx, loginLockNote, l.id, l.id, loginLockTTL) // at worst, a second login
-		}
+		panics.Log(l.log, "the lock on the login is no longer renewed", func() {
+			for loop.Sleep(held, loginLockTTL/4) {
+				_, _ = l.store.SwapNote(ctx, loginLockNote, l.id, l.id, loginLockTTL) // at worst, a second login
+			}
+		})
 	})
 	return func() {
 		stop()

@@ -16,6 +16,7 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
+	"crawlrun/internal/panics"
 	"crawlrun/internal/store"
 )
 
@@ -69,15 +70,15 @@ func (s *server) dial(ctx context.Context) (redis.UniversalClient, error) {
 func Interruptible[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	var (
 		result, none T
+		err          error
 		done         = make(chan error, 1)
 	)
-	go func() {
-		var err error
-		result, err = call()
-		done <- err
-	}()
+	go func() { done <- panics.Catch(func() error { result, err = call(); return nil }) }()
 	select {
-	case err := <-done:
+	case bug := <-done:
+		if bug != nil {
+			panic(bug) // where the caller can catch it; as an error it would pass for an outage
+		}
 		return result, err
 	case <-ctx.Done():
 		return none, ctx.Err()

@@ -40,7 +40,7 @@ func NewDeps(plan *crawl.Plan, st *crawl.Store, opts crawl.Options) *Deps {
 	return &Deps{
 		ID: self.ID, Plan: plan, Store: st, Options: opts, Log: opts.Log,
 		StartWorker: make(Wakeup, 1), WakeWorker: make(Wakeup, 1), WakeCoordinator: make(Wakeup, 1),
-		Presence: &Presence{notes: st, role: opts.Role, self: self, worker: runstate.Worker{Concurrency: opts.Concurrency}},
+		Presence: &Presence{notes: st, log: opts.Log, role: opts.Role, self: self, worker: runstate.Worker{Concurrency: opts.Concurrency}},
 		Failures: &FailureLog{log: opts.Log, seen: map[string]int{}},
 	}
 }

@@ -2,9 +2,11 @@ package loop
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 
+	"crawlrun/internal/panics"
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/store"
 	"crawlrun/runner/crawl"
@@ -15,6 +17,7 @@ const heartbeatEvery = time.Second
 // Presence is what this process tells `status` of itself, through the store.
 type Presence struct {
 	notes store.Notes
+	log   *slog.Logger
 	role  crawl.Role
 	self  runstate.Process
 
@@ -51,6 +54,10 @@ func (p *Presence) Announce(ctx context.Context) {
 
 // Heartbeat announces the process until ctx ends, and then withdraws it.
 func (p *Presence) Heartbeat(ctx context.Context) {
+	panics.Log(p.log, "the heartbeat has stopped, so `crawlrun status` does not show this process", func() { p.beat(ctx) })
+}
+
+func (p *Presence) beat(ctx context.Context) {
 	for alive := true; alive; alive = Sleep(ctx, heartbeatEvery) {
 		p.Announce(ctx)
 	}
