@@ -24,9 +24,10 @@ var boardPicture = flag.String("board-picture", "", "save a picture of the page 
 // pastRuns gives a spec a history of daily runs that have passed, the last of which ended at last.
 func pastRuns(t *testing.T, url, name string, random *rand.Rand, last time.Time) {
 	ctx := t.Context()
-	st, err := redisstore.Open(ctx, url, "crawlrun:"+name)
+	var clients redisstore.Clients
+	defer clients.Close()
+	st, err := clients.Open(ctx, url, "crawlrun:"+name)
 	must(t, err)
-	defer st.Close()
 	size, swing := float64(int(100)<<random.IntN(9))*(1+random.Float64()), []float64{0.02, 0.1, 0.5}[random.IntN(3)]
 	var run runstate.FinishedRun
 	for day := min(5+random.IntN(50), 19); day >= 0; day-- {

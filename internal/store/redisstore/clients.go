@@ -6,8 +6,6 @@ import (
 	"sync"
 
 	"github.com/redis/go-redis/v9"
-
-	"crawlrun/internal/store"
 )
 
 // Clients keeps one client for each URL, until Close. The zero value is ready, and it is safe for concurrent use.
@@ -19,11 +17,6 @@ type Clients struct {
 type client struct {
 	redis.UniversalClient
 	board hostBoard
-}
-
-// Open is the package's Open, for a store whose Close leaves the client to the others.
-func (c *Clients) Open(ctx context.Context, url, key string) (store.Store, error) {
-	return open(ctx, url, key, true, c.Dial)
 }
 
 // Dial is the package's Dial, for a client that the caller must not close. A failure is not remembered.

@@ -18,7 +18,7 @@ func backend(url, key string) storetest.Backend {
 			key = "{" + rand.Text() + "}"
 		}
 		return func() store.Store {
-			s, err := Open(t.Context(), url, key)
+			s, err := open(t, url, key)
 			if err != nil {
 				t.Fatal(err)
 			}

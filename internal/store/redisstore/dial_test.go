@@ -33,7 +33,7 @@ func crawlOnePage(t *testing.T, url, key string) *storetest.Crawl {
 
 func refusal(t *testing.T, url, key string) error {
 	t.Helper()
-	_, err := Open(t.Context(), url, key)
+	_, err := open(t, url, key)
 	if err == nil || strings.Contains(err.Error(), "s3cr") || strings.Contains(err.Error(), "\n") {
 		t.Fatalf("%s: got %v, want one line with no secret", url, err)
 	}

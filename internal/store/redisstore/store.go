@@ -30,7 +30,6 @@ var checkScript = newScript(readOnly, "check")
 type redisStore struct {
 	server *server
 	client redis.UniversalClient
-	shared bool
 	key    string
 	keys   []string
 	// clock, if not nil, stands in for the server's.
@@ -42,12 +41,7 @@ type redisStore struct {
 }
 
 // Open connects to the store under key. It writes nothing.
-func Open(ctx context.Context, url, key string) (store.Store, error) {
-	return open(ctx, url, key, false, Dial)
-}
-
-// open gets its client from dial. One that is shared is left open.
-func open(ctx context.Context, url, key string, shared bool, dial func(context.Context, string) (redis.UniversalClient, error)) (store.Store, error) {
+func (c *Clients) Open(ctx context.Context, url, key string) (store.Store, error) {
 	server, err := parseURL(url)
 	if err != nil {
 		return nil, err
@@ -56,26 +50,22 @@ func open(ctx context.Context, url, key string, shared bool, dial func(context.C
 		return nil, fmt.Errorf("on Redis Cluster queue.key needs a hash tag, so that its keys share a node: write key: %q",
 			"{"+strings.NewReplacer("{", "", "}", "").Replace(key)+"}")
 	}
-	client, err := dial(ctx, url)
+	client, err := c.Dial(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	s := &redisStore{server: server, client: client, shared: shared, key: key, keys: keysUnder(key, layout)}
+	s := &redisStore{server: server, client: client, key: key, keys: keysUnder(key, layout)}
 	if err = s.checkServer(ctx); err == nil {
 		err = s.checkKeys(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.Close())
+		return nil, err
 	}
 	return s, nil
 }
 
-func (s *redisStore) Close() error {
-	if s.shared {
-		return nil
-	}
-	return s.client.Close()
-}
+// Close leaves the client to the other stores, and to Clients.Close.
+func (*redisStore) Close() error { return nil }
 
 // node gives the server that holds the store's keys.
 func (s *redisStore) node(ctx context.Context) (redis.Cmdable, error) {

@@ -32,6 +32,13 @@ func dial(t testing.TB, url string) redis.UniversalClient {
 	return client
 }
 
+// open gives a store with a client of its own, as another process would have.
+func open(t testing.TB, url, key string) (store.Store, error) {
+	clients := new(Clients)
+	t.Cleanup(clients.Close)
+	return clients.Open(t.Context(), url, key)
+}
+
 // start begins a crawl under the key "k", on a server of its own.
 func start(t *testing.T, args ...string) (*storetest.Crawl, redis.UniversalClient, *testserver.RedisServer) {
 	t.Helper()
@@ -107,7 +114,7 @@ func TestForeignKeysAreRefusedAndLeftAlone(t *testing.T) {
 		must(t, client.Do(t.Context(), command...).Err())
 		key := command[1].(string)
 		before := client.Dump(t.Context(), key).Val()
-		_, err := Open(t.Context(), url, "k")
+		_, err := open(t, url, "k")
 		wantFinal(t, err, `"`+key+`"`, "queue.key")
 		wantEqual(t, "server", []any{keysOf(t, client), client.Dump(t.Context(), key).Val()}, []any{[]string{key}, before})
 	}
@@ -125,7 +132,7 @@ func TestAForeignWriteDuringARunIsRefused(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	_, client, server := start(t)
 	must(t, client.HSet(t.Context(), "k:h_meta", "format", format+1).Err())
-	_, err := Open(t.Context(), server.URL(), "k")
+	_, err := open(t, server.URL(), "k")
 	wantFinal(t, err, "format 3", "newer crawlrun")
 }
 
@@ -159,7 +166,7 @@ func TestAFullServerCanBeDrained(t *testing.T) {
 	wantIs(t, err, store.ErrUnavailable)
 	wantEqual(t, "the message names the cause", strings.Contains(err.Error(), "maxmemory"), true)
 	must(t, c.Leader.Resign(t.Context()))
-	standby, err := Open(t.Context(), server.URL(), "k")
+	standby, err := open(t, server.URL(), "k")
 	must(t, err)
 	defer standby.Close()
 	c.Leader, err = standby.Lead(t.Context(), time.Minute)
