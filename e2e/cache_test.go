@@ -97,3 +97,50 @@ sinks: [{file: real.csv}]
 	equal(t, "requests", site.hits("/"), asked)
 	equal(t, "the spec's own file", p.read("real.csv"), real)
 }
+
+func TestAReplayHasTheStoriesThatRolledOffTheirList(t *testing.T) {
+	const cached = "\nhttp: {cache: {dir: .cache, max_age: 0s}}\nsinks:"
+	links := strings.Replace(newsSpec, "\nsinks:", cached, 1)
+	for name, spec := range map[string]string{
+		"links":  links,
+		"a feed": strings.Replace(links, "next: {select: a.older, until_seen: true}", "", 1),
+		"links with values that change": strings.NewReplacer(
+			"dedup: forever", `dedup: forever, with: {page: {expr: pageno}}`, "title: h1", "title: h1, page: {expr: parent.page}").Replace(links),
+		"items": `
+start: [BASE/latest]
+dedup: {items: forever}
+parsers: {list: {items: {story: {each: .teaser, fields: {title: a}}}, next: {select: a.older, until_seen: true}}}` + cached + " [{file: out.csv}]",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			site := newNewsSite(t, 9, 3)
+			p := newProject(t, site.base, spec)
+			for _, n := range []int{0, 3, 1, 3, 2, 3, 0} {
+				site.publish(n)
+				p.run(0, "run", "spec.yaml")
+			}
+			asked := site.hits("/")
+			p.run(0, "run", "spec.yaml", "--replay", "-o", "again.csv").says("earlier copies of lists")
+			sameRows(t, p.firstColumn("again.csv"), p.firstColumn("out.csv"))
+			equal(t, "requests", site.hits("/"), asked)
+		})
+	}
+}
+
+func TestUntilSeenTakesNoNextPageFromTheCacheUnasked(t *testing.T) {
+	t.Parallel()
+	news := newNewsSite(t, 9, 3)
+	site := pages(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+		if r.RequestURI == "/latest" { // its cookie has it fetched in every run
+			http.SetCookie(w, &http.Cookie{Name: "visit", Value: "1"})
+		}
+		news.change(func() { news.answer(w, r) })
+	})
+	p := newProject(t, site.base, newsSpec+"http: {cache: .cache}")
+	p.run(2, "validate", "spec.yaml").says("would find nothing new")
+	p.edit("cache: .cache", "cache: {dir: .cache, max_age: 1d}")
+	p.run(0, "run", "spec.yaml")
+	news.publish(7)
+	p.run(0, "run", "spec.yaml")
+	sameRows(t, p.firstColumn("out.csv"), news.titles())
+}

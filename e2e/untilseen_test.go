@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -86,6 +87,39 @@ func TestUntilSeenLooksPastPinnedAndShiftedStories(t *testing.T) {
 		})
 		p.run(0, "run", "spec.yaml")
 		sameRows(t, p.firstColumn("out.csv"), site.titles()[:38])
+	})
+}
+
+func TestUntilSeenAfterAFirstPageWithNoPager(t *testing.T) {
+	t.Parallel()
+	site := newNewsSite(t, 9, 3)
+	p := newProject(t, site.base, newsSpec)
+	for _, last := range []int{1, 1, 0} {
+		site.change(func() { site.lastPage = last })
+		p.run(0, "run", "spec.yaml")
+	}
+	sameRows(t, p.firstColumn("out.csv"), site.titles())
+}
+
+func TestUntilSeenEndsALongChainThatWraps(t *testing.T) {
+	onBothStores(t, func(t *testing.T, use func(*project) *project) {
+		const last, again = 560, 280
+		site := pages(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+			n, _ := strconv.Atoi(r.URL.Path[1:])
+			if n > last {
+				n = again
+			}
+			fmt.Fprintf(w, "<li>%d", n)
+		})
+		p := use(newProject(t, site.base, `
+start: BASE/1
+dedup: {items: forever}
+parsers: {list: {items: {row: {each: li, fields: {n: .}}}, next: {url: '/${{ pageno + 1 }}', max: 600, until_seen: true}}}
+sinks: [{file: out.csv}]
+`))
+		p.run(0, "run", "spec.yaml").says("page repeats an earlier one")
+		p.run(0, "run", "spec.yaml").says("the rest was read by earlier runs")
+		equal(t, "rows", len(p.firstColumn("out.csv")), last)
 	})
 }
 

@@ -1,28 +1,59 @@
 package extract
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/lasting"
+	"crawlrun/internal/request"
 	"crawlrun/schema"
 )
 
 // checkUntilSeen needs the parser's items and follows to be compiled.
 func (c *compiler) checkUntilSeen(ps *parser, pos schema.Pos) {
-	follows := ps.follows
-	for _, it := range ps.items {
-		follows = slices.Concat(follows, it.follows)
-	}
 	switch {
 	case len(ps.items) > 0 && c.spec.Dedup.Items.Kind == schema.ScopeLasting:
-	case !slices.ContainsFunc(follows, func(f *follow) bool { return f.template.IsLasting() }):
+	case !ps.hasLastingLinks():
 		c.diags.Errorf(pos, "`until_seen` needs lasting dedup of this parser's links or items, to know what earlier runs stored; "+
 			"add `dedup: forever` to its follow or, if it has items, `dedup: {items: forever}` to the spec")
 	case len(ps.items) > 0:
 		c.diags.Errorf(pos, "`until_seen` cannot tell whether this parser's items are new, so those of the pages that it leaves out would be lost; "+
 			"add `dedup: {items: forever}` to the spec, or pass their values to the linked page in `with`")
+	}
+}
+
+func (ps *parser) hasLastingLinks() bool {
+	anyLasting := func(follows []*follow) bool {
+		return slices.ContainsFunc(follows, func(f *follow) bool { return f.template.IsLasting() })
+	}
+	return anyLasting(ps.follows) || slices.ContainsFunc(ps.items, func(it *item) bool { return anyLasting(it.follows) })
+}
+
+// IsRolling reports whether a request is for a list of which each run reads only the newest entries, and lasting
+// dedup remembers the rest: a page of a chain with `until_seen`, or a start page with no `next`, such as a feed.
+func (p *Program) IsRolling(req *request.Request) bool {
+	ps := p.parsers[req.Parser]
+	if ps.next != nil {
+		return ps.next.untilSeen
+	}
+	return req.Depth == 0 && ps.isList() && (ps.hasLastingLinks() || len(ps.items) > 0 && p.spec.Dedup.Items.Kind == schema.ScopeLasting)
+}
+
+// Entries gives the marks of the links and items that have lasting dedup, each with its version or fingerprint.
+func (r *Result) Entries() iter.Seq2[dedup.Mark, []byte] {
+	return func(yield func(dedup.Mark, []byte) bool) {
+		for _, link := range r.Follow {
+			if !link.Mark.Lasting.IsZero() && !yield(link.Mark, link.Mark.Version[:]) {
+				return
+			}
+		}
+		for _, item := range r.Items {
+			if !item.Mark.Lasting.IsZero() && !yield(item.Mark, item.Fingerprint[:]) {
+				return
+			}
+		}
 	}
 }
 
@@ -43,22 +74,13 @@ func (p *pager) list() {
 		met[rest[:digestSize]] = true
 	}
 	var digests strings.Builder
-	add := func(mark dedup.Mark, state []byte) {
-		if mark.Lasting.IsZero() {
-			return
-		}
+	for mark, state := range result.Entries() {
 		key := dedup.Of(listing.Chain[:], mark.Lasting[:], state)
 		digest := string(key[:digestSize])
 		if digests.WriteString(digest); !met[digest] {
 			met[digest] = true
 			listing.Add(key, mark.TTL)
 		}
-	}
-	for _, link := range result.Follow {
-		add(link.Mark, link.Mark.Version[:])
-	}
-	for _, item := range result.Items {
-		add(item.Mark, item.Fingerprint[:])
 	}
 	if n := len(result.Follow); n > 0 && result.Follow[n-1].PageNo > current.PageNo {
 		next := result.Follow[n-1]

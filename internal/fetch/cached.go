@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"context"
+	"iter"
 	"net/http"
 	"time"
 
@@ -14,6 +15,10 @@ const reasonNotCached = "not in the cache"
 
 func errNotCached() error {
 	return fail(Refused, reasonNotCached, "http.cache does not have this page, and --replay fetches nothing")
+}
+
+func errCacheWrite(err error) error {
+	return fail(Fatal, "cannot write", "cannot write to http.cache: %w", err)
 }
 
 func newCache(spec *schema.Spec) (*cache.Cache, error) {
@@ -40,6 +45,26 @@ func (c *Client) SweepCache(ctx context.Context, started time.Time) int {
 	return c.cache.Sweep(ctx, started)
 }
 
+// KeepCopy keeps the response that http.cache has for req, for Copies, after the site has replaced it.
+// Of the copies with one label, only the latest is kept.
+func (c *Client) KeepCopy(req *web.Request, label string) error {
+	if err := c.cache.KeepCopy(req, label); err != nil {
+		return errCacheWrite(err)
+	}
+	return nil
+}
+
+// Copies gives the earlier responses to req that KeepCopy has kept, newest first.
+func (c *Client) Copies(req *web.Request) iter.Seq[*web.Response] {
+	return func(yield func(*web.Response) bool) {
+		for _, entry := range c.cache.Copies(req) {
+			if resp := c.cache.Load(entry, req); resp != nil && !yield(resp) {
+				return
+			}
+		}
+	}
+}
+
 // throughCache answers from http.cache, or else with fetch, whose response it keeps. If the kept
 // one is stale, fetch is given a request that asks whether it has changed.
 func (c *Client) throughCache(req *web.Request, fetch func(*web.Request) (*web.Response, error)) (*web.Response, error) {
@@ -58,7 +83,7 @@ func (c *Client) throughCache(req *web.Request, fetch func(*web.Request) (*web.R
 	}
 	if err := c.cache.Store(req, resp); err != nil {
 		c.Release(resp)
-		return nil, fail(Fatal, "cannot write", "cannot write to http.cache: %w", err)
+		return nil, errCacheWrite(err)
 	}
 	return resp, nil
 }

@@ -71,9 +71,11 @@ func (s *settlement) findSeenLists(ctx context.Context, memory store.Memory) (er
 //
 // A chain has a mark too. If a chain that was read before comes to its end without a page that is seen, the site
 // may have cut it short. Its mark then becomes Unfinished, and its entries wait for another run to read it.
+// A chain of one page earns none: it has no request to spare, and its page may have come without its pager.
 func (s *settlement) listMarks(took time.Duration) (marks []store.LastingMark) {
-	reached := map[dedup.Key]bool{}
+	reached, paged := map[dedup.Key]bool{}, map[dedup.Key]bool{}
 	for _, page := range s.lists {
+		paged[page.Chain] = paged[page.Chain] || !page.Next.IsZero()
 		reached[page.Chain] = reached[page.Chain] || page.seen
 	}
 	add := func(mark store.LastingMark) {
@@ -85,7 +87,7 @@ func (s *settlement) listMarks(took time.Duration) (marks []store.LastingMark) {
 	for _, page := range s.lists {
 		// An entry must not outlast the mark of its link or item, which may be as old as the run.
 		ttl := max(page.TTL-took, 0)
-		if s.nodes[page.node].unfinished || len(page.Entries) == 0 || ttl == 0 && page.TTL > 0 {
+		if s.nodes[page.node].unfinished || !paged[page.Chain] || len(page.Entries) == 0 || ttl == 0 && page.TTL > 0 {
 			continue
 		}
 		chain := s.listed[page.Chain]

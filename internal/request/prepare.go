@@ -57,6 +57,9 @@ func (b *Builder) prepare(r *Request, scope *eval.Scope) (*web.Request, error) {
 	if b.spec.HTTP.Cache != nil {
 		out.CacheKey, err = r.cacheKey(scope)
 		b.addSharedToKey(out, scope)
+		// A next page that is older than the page before would hide the entries that have moved onto it, and end the chain.
+		parser, _ := b.spec.Parsers.Get(r.Parser)
+		out.AlwaysAsk = r.PageNo > 1 && parser.Next != nil && parser.Next.UntilSeen
 	}
 	return out, err
 }

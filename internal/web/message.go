@@ -47,6 +47,8 @@ type Request struct {
 	FormerCacheKey string
 	// Fresh bypasses the cache and replaces its entry. Retries set it, since the cached response is what failed.
 	Fresh bool
+	// AlwaysAsk says that a cached response needs the site's word, even within max_age.
+	AlwaysAsk bool
 	// Version is the request's `version`. A cached response that had another one is not trusted.
 	Version string
 	// Validator, if set, asks the site whether a cached response still holds.

@@ -21,6 +21,10 @@ func (o *outcomes) pack(a *attempt, out *outcome, r extract.Result) {
 		head.Page = head.Page.Child(target.ID, target.Mark)
 	} else if !r.PageMark.Run.IsZero() {
 		out.Target = &store.Target{Mark: r.PageMark, Dropped: extract.ReturnedCounter}
+		if r.Listing != nil && !head.Page.ID.IsZero() {
+			// If the store drops the page as a repeat, its chain has ended, and must not be taken for unfinished.
+			out.Target.Redirect = a.output(crawl.Envelope{Page: head.Page}, lasting.Skipped, nil)
+		}
 	}
 	// The output still lists every link, since the trail of lasting dedup needs them all.
 	links, omitted := a.claim.repeats.omit(&a.lease, r.Follow)

@@ -47,6 +47,7 @@ type processor struct {
 	suspect                sync.Mutex
 	// replaying says that the last page came from http.cache.
 	replaying atomic.Bool
+	listed    listedLinks
 }
 
 func newProcessor(d *loop.Deps, c *Client) *processor {
@@ -234,7 +235,7 @@ func (p *processor) parse(a *attempt, failure string) extract.Result {
 func (p *processor) conclude(ctx context.Context, a *attempt, r extract.Result) outcome {
 	switch r.Action {
 	case schema.ThenAccept:
-		return p.outcomes.accept(a, r)
+		return p.accept(a, r)
 	case schema.ThenSkip:
 		if !r.ByRule {
 			return p.outcomes.skip(a, runstate.LeftOut.Counter(r.Reason))

@@ -99,7 +99,7 @@ func (c *Cache) judge(h head, req *web.Request) State {
 	case !h.format1 && h.Sent != sentDigest(req):
 		// The key leaves out the clock, so this may be another day's page, whose ETag says nothing of today's.
 		return Absent
-	case otherVersion:
+	case otherVersion || req.AlwaysAsk:
 		return Stale
 	}
 	maxAge := *c.MaxAge
@@ -139,9 +139,13 @@ func (c *Cache) Store(req *web.Request, resp *web.Response) error {
 		// The pages that follow may need the cookies, which only the site can set again. And an error may have passed.
 		AlwaysAsk: resp.RedirectSetCookie || len(resp.Header["Set-Cookie"]) > 0 || resp.Status >= http.StatusBadRequest,
 	}
+	return write(path, encode(s, content))
+}
+
+func write(path string, file []byte) error {
 	dir, name := filepath.Split(path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return atomicfile.Write(dir, name, encode(s, content), atomicfile.Options{Mode: 0o600, Concurrent: true})
+	return atomicfile.Write(dir, name, file, atomicfile.Options{Mode: 0o600, Concurrent: true})
 }

@@ -65,6 +65,7 @@ func TestWhenAnEntryAnswers(t *testing.T) {
 		"another date in its URL":   {maxAge: week, kept: page, change: func(r *web.Request) { r.URL += "?day=2" }, want: Absent},
 		"another date in its body":  {maxAge: week, kept: page, change: func(r *web.Request) { r.Body = []byte("day=2") }, want: Absent},
 		"another version":           {maxAge: week, kept: page, change: func(r *web.Request) { r.Version = "2" }, want: Stale},
+		"a page that always asks":   {maxAge: week, kept: page, change: func(r *web.Request) { r.AlwaysAsk = true }, want: Stale},
 		"a retry":                   {maxAge: week, kept: page, change: func(r *web.Request) { r.Fresh = true }, want: Absent},
 		"bare, and ancient":         {kept: web.Response{Status: 404}, later: 1000 * day, change: func(r *web.Request) { r.URL += "?sign=2" }, want: Fresh},
 		"bare, and another version": {kept: page, change: func(r *web.Request) { r.Version = "2" }, want: Stale},
@@ -145,5 +146,25 @@ func TestSweepRemovesOnlyUnusedEntries(t *testing.T) {
 		if _, err := os.Stat(path); (err == nil) != want {
 			t.Errorf("%s: %v", path, err)
 		}
+	}
+}
+
+func TestCopiesOutliveTheirEntryUntilTheyAreSwept(t *testing.T) {
+	c, now := newCache(t, new(time.Duration))
+	req := get("/feed")
+	for _, body := range []string{"a at noon", "b", "a at night", "c"} {
+		*now = now.Add(time.Hour)
+		keep(t, c, req, web.Response{Status: 200, Body: []byte(body)})
+		must(t, c.KeepCopy(req, body[:1]))
+	}
+	var bodies []string
+	for _, e := range c.Copies(req) {
+		bodies = append(bodies, string(c.Load(e, req).Body))
+	}
+	if got := strings.Join(bodies, ", "); got != "a at night, b" {
+		t.Errorf("the earlier copies are %q", got)
+	}
+	if n := c.Sweep(t.Context(), now.Add(31*day)); n != 4 {
+		t.Errorf("removed %d files of an entry and its three copies", n)
 	}
 }

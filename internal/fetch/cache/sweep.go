@@ -12,8 +12,8 @@ import (
 // keepUnused is how long an entry that no run uses is kept, for replays.
 const keepUnused = 30 * 24 * time.Hour
 
-// ownName matches an entry, or what a crash left of one. The folder may hold the user's files too.
-var ownName = regexp.MustCompile(`^([0-9a-f]{30}|\.crawlrun-\w+\.part)$`)
+// ownName matches an entry, a copy, or what a crash left of one. The folder may hold the user's files too.
+var ownName = regexp.MustCompile(`^([0-9a-f]{30}(-[0-9a-f]{16})?|\.crawlrun-\w+\.part)$`)
 
 // Sweep removes the entries that are no longer used, once a run that began at started has finished.
 // Any use of an entry that is older than MaxAge writes it again, so its file's time tells.
