@@ -3,7 +3,10 @@ name: crawlrun
 
 x-crawlrun: &crawlrun
   build: ..
-  restart: unless-stopped
+  # Docker takes the SIGHUP of a reload for a stop. Without these two, it would then
+  # restart the container neither after a crash nor after a reboot.
+  restart: always
+  stop_signal: SIGTERM
   environment: &environment
     CRAWLRUN_REDIS: redis://redis:6379/0
   # The values that the specs read from env.
