@@ -25,7 +25,7 @@ parsers:
         fields:
           id: {expr: task.id, type: int}
           visit: h1
-sinks: [{table: page}, {file: pages.csv}, {file: changes.csv, changes: true}]
+sinks: [{table: page}, {file: changes.csv, changes: true}]
 checks: [items.page <= 5]
 hooks:
   end: [{sql: insert into ended values (1)}]
@@ -55,7 +55,7 @@ func TestNamedTasksReopenTheLastRun(t *testing.T) {
 				p.run(2, "run", "spec.yaml", "--tasks", "").says("needs the ids")
 
 				db.exec("insert into job (id) values (7)")
-				p.run(3, "run", "spec.yaml", "--tasks", "1, 2,1").says("keeps the rows that these tasks stored before")
+				p.run(3, "run", "spec.yaml", "--tasks", "1, 2,1")
 				sameRows(t, db.rows("select id, state from job where id in (2, 4, 7)"), []string{"2|1", "4|-1", "7|0"})
 				sameRows(t, db.rows("select n from ended"), nil)
 
@@ -89,7 +89,7 @@ func TestNamedTasksAreCrawledOnceMoreThroughAKill(t *testing.T) {
 		})
 		redo.kill()
 		p.run(0, "run", "spec.yaml", "--tasks", "1,2")
-		sameRows(t, p.firstColumn("pages.csv"), []string{"1", "2", "3", "4", "5", "1", "2"})
+		sameRows(t, db.rows("select id, visit from page"), []string{"1|2", "2|3", "3|1", "4|1", "5|1"})
 		p.run(0, "status", "spec.yaml").prints("5 pages, 5 items, 0 failed")
 	})
 }
@@ -115,4 +115,36 @@ func TestNamedTasksGoToALiveCrawl(t *testing.T) {
 		equal(t, "pages", site.hits("/page/"), 7)
 		p.run(0, "status", "spec.yaml").prints("5 pages, 5 items, 0 failed")
 	})
+}
+
+func TestATaskIsNotCrawledAgainIfThatWouldDoubleItsRows(t *testing.T) {
+	for name, tasks := range map[string]string{"batch": "  batch: {every: 7d}\n", "no batch": ""} {
+		t.Run(name, func(t *testing.T) {
+			onBothDatabases(t, func(t *testing.T, db *database, use func(*project) *project) {
+				p, _ := jobs(t, db, tasks, func(r *http.Request, visit int) bool {
+					return visit > 1 || r.URL.Path != "/page/2" && r.URL.Path != "/page/4"
+				})
+				p.edit("{table: page}", "{table: page}, {file: pages.csv}")
+				p.edit("<= 5", "<= 6")
+				use(p).run(3, "run", "spec.yaml")
+				p.run(1, "run", "spec.yaml", "--tasks", "1,2,3").says("2 tasks again (1, 3) would double rows in file:pages.csv,")
+				p.run(3, "run", "spec.yaml", "--tasks", "2")
+				if tasks != "" {
+					db.exec("update job set state = 0 where id = 1")
+					p.run(1, "retry", "spec.yaml").says("would double")
+					db.exec("update job set state = 1 where id = 1")
+				}
+				db.exec("update job set state = 0 where id = 4", "insert into job (id) values (7)")
+				p.run(0, "run", "spec.yaml")
+				p.run(1, "run", "spec.yaml", "--tasks", "5").says("would double") // with no batch, an earlier run stored it
+				if tasks != "" {
+					db.exec("update job set state = 0 where id = 2")
+					p.run(1, "run", "spec.yaml").says("1 task again (2) would double", "--fresh")
+				}
+				sameRows(t, p.firstColumn("pages.csv"), []string{"1", "2", "3", "4", "5", "7"})
+				p.run(0, "run", "spec.yaml", "--fresh")
+				sameRows(t, db.rows("select id from job where state <> 1"), []string{"6"})
+			})
+		})
+	}
 }

@@ -72,7 +72,7 @@ func (p *Plan) inspect(ctx context.Context, db *sqldb.DB) (checker, error) {
 	id, _ := info.Column(p.tasks.ID)
 	state, _ := info.Column(p.tasks.State)
 	return checker{p, db, info, &taskRows{
-		db: db, name: info.Name, idColumn: id.Name, windowSize: windowRows,
+		db: db, name: info.Name, idColumn: id.Name, stateColumn: state.Name, windowSize: windowRows,
 		table: db.QuoteTable(info.Name), id: db.Quote(id.Name), state: db.Quote(state.Name),
 	}}, nil
 }

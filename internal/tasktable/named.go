@@ -23,20 +23,22 @@ type NamedError struct {
 	unknown, excluded []string
 }
 
-func (e *NamedError) Error() string {
-	list := func(ids []string) string {
-		const shown = 10
-		if len(ids) > shown {
-			return fmt.Sprintf("%s and %d more", strings.Join(ids[:shown], ", "), len(ids)-shown)
-		}
-		return strings.Join(ids, ", ")
+// ListIDs gives the first few ids, for a message.
+func ListIDs(ids []string) string {
+	const shown = 10
+	if len(ids) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(ids[:shown], ", "), len(ids)-shown)
 	}
+	return strings.Join(ids, ", ")
+}
+
+func (e *NamedError) Error() string {
 	var faults []string
 	if len(e.unknown) > 0 {
-		faults = append(faults, fmt.Sprintf("%s has no row with the id %s", e.table, list(e.unknown)))
+		faults = append(faults, fmt.Sprintf("%s has no row with the id %s", e.table, ListIDs(e.unknown)))
 	}
 	if len(e.excluded) > 0 {
-		faults = append(faults, "tasks.where leaves out "+list(e.excluded))
+		faults = append(faults, "tasks.where leaves out "+ListIDs(e.excluded))
 	}
 	return "--tasks: " + strings.Join(faults, ", and ") + "; no task was changed"
 }
@@ -116,8 +118,21 @@ func (r *taskRows) withID(ctx context.Context, id string) ([]map[string]any, err
 	return slices.DeleteFunc(rows, func(row map[string]any) bool {
 		switch number := r.idOf(row).(type) {
 		case int, value.Decimal:
-			return value.Text(number) != id
+			return !sameNumber(value.Text(number), id)
 		}
 		return false
 	}), err
+}
+
+// sameNumber compares exactly, so 7, 07 and 7.00 are the same, and two ids that round to one double are not.
+func sameNumber(a, b string) bool {
+	exact := func(text string) string {
+		d, err := value.ParseDecimal(text)
+		if err != nil {
+			return text
+		}
+		whole, places, _ := strings.Cut(d.String(), ".")
+		return whole + "." + strings.TrimRight(places, "0")
+	}
+	return exact(a) == exact(b)
 }

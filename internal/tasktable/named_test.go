@@ -27,3 +27,17 @@ func TestNamedRows(t *testing.T) {
 		s.wantRecords("1,4,4,0,1")
 	})
 }
+
+func TestADecimalIDIsFoundHoweverItIsTyped(t *testing.T) {
+	onEach(t, func(s *site) {
+		s.exec("create table job (id decimal(8,2) primary key, state int default 0, remark text)", "insert into job (id) values (7), (70)")
+		table := s.start(weekly).open().table
+		for _, id := range []string{"7", "7.0", "07.00"} {
+			if tasks, err := table.Find(s.Context(), []string{id}); err != nil || len(tasks) != 1 || !sameNumber(tasks[0].ID, "7") {
+				s.Errorf("%s: got %v, %v", id, tasks, err)
+			}
+		}
+		_, err := table.Find(s.Context(), []string{"7.001", "7x"})
+		wantError(s, err, `no row with the id "7.001", "7x"`)
+	})
+}

@@ -61,9 +61,9 @@ type window struct{ after, upTo any }
 
 // taskRows builds the statements on the user's task table, and reads its rows.
 type taskRows struct {
-	db               *sqldb.DB
-	name, idColumn   string // as the database spells them
-	table, id, state string // quoted
+	db                          *sqldb.DB
+	name, idColumn, stateColumn string // as the database spells them
+	table, id, state            string // quoted
 	// where is the spec's condition, bound for the current batch.
 	where      statement
 	windowSize int

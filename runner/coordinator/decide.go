@@ -138,7 +138,7 @@ func (f startFacts) nextOfTable() startDecision {
 	if f.due == nil {
 		return startDecision{action: askDue}
 	}
-	sameBatch := !f.due.New && !f.self.fresh && !f.snap.Run.Open && (!batched || f.last.Batch != nil && f.last.Batch.ID == f.due.Batch.ID)
+	sameBatch := !f.due.New && !f.self.fresh && (!batched && !f.snap.Run.Open || f.finishedLastBatch())
 	switch retries := sameBatch && f.retriesFailed(); {
 	case f.lacksVerdict():
 		return startDecision{action: takeOver}
@@ -166,6 +166,11 @@ func (f startFacts) nextOfTable() startDecision {
 		return d
 	}
 	return decided(wait, "%s", noRows)
+}
+
+// finishedLastBatch reports whether the last run has finished, and was of the last batch.
+func (f startFacts) finishedLastBatch() bool {
+	return !f.snap.Run.Open && f.last.Batch != nil && f.last.Batch.ID == f.due.Batch.ID
 }
 
 func (f startFacts) nextRun() time.Time { return f.last.NextRun(f.spec, f.snap.Now) }
@@ -210,7 +215,7 @@ func (f startFacts) describeRepeats() string {
 // lacksVerdict reports whether the last batch is owed something by a run that the
 // store no longer has, or that --fresh drops. What only its verdict holds back lapses when the next is due.
 func (f startFacts) lacksVerdict() bool {
-	if !f.self.fresh && !f.snap.Run.Open && f.last.Batch != nil && f.last.Batch.ID == f.due.Batch.ID {
+	if !f.self.fresh && f.finishedLastBatch() {
 		return false
 	}
 	switch f.due.Stage {

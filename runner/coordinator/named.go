@@ -7,7 +7,7 @@ import (
 
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/tasktable"
-	"crawlrun/schema"
+	"crawlrun/runner/crawl"
 )
 
 // This file carries out `run --tasks`, which is a retry of the task rows that it names.
@@ -32,21 +32,26 @@ func (s *starter) noteNamed(ctx context.Context, f startFacts, record *runstate.
 	if len(ids) == 0 {
 		return nil
 	}
-	tasks, err := s.table.Find(ctx, ids)
-	if err != nil {
+	tasks, err := findNamed(ctx, s.plan, s.table, ids, record.Named)
+	if err != nil || len(tasks) == 0 {
 		return err
 	}
-	before := len(record.Named)
 	for _, task := range tasks {
-		if !slices.Contains(record.Named, task.ID) {
-			record.Named, record.Untaken = append(record.Named, task.ID), append(record.Untaken, task.ID)
-		}
+		record.Named, record.Untaken = append(record.Named, task.ID), append(record.Untaken, task.ID)
 	}
-	if added := len(record.Named) - before; added > 0 {
-		s.log.Info("the last run is reopened, to crawl tasks again", "count", added)
-		s.warnOfRedo(*record)
-	}
+	s.log.Info("the last run is reopened, to crawl tasks again", "count", len(tasks))
+	s.warnOfRedo(*record)
 	return nil
+}
+
+// findNamed gives the rows that have these ids, but for those that are taken already. It refuses any whose items would be doubled.
+func findNamed(ctx context.Context, plan *crawl.Plan, table *tasktable.Table, ids, taken []string) ([]tasktable.Task, error) {
+	tasks, err := table.Find(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	tasks = slices.DeleteFunc(tasks, func(task tasktable.Task) bool { return slices.Contains(taken, task.ID) })
+	return tasks, findRepeats(ctx, plan, table, tasks)
 }
 
 // takeNamed moves to state 2 the rows that a stored record has yet to take.
@@ -72,12 +77,7 @@ func (s *starter) takeNamed(ctx context.Context, record runstate.Record) (runsta
 
 // warnOfRedo says what crawling a task again does not undo or repeat.
 func (s *starter) warnOfRedo(record runstate.Record) {
-	spec := s.plan.Spec
-	keepsBoth := func(sink schema.Sink) bool { return sink.File.IsSet() && !sink.Changes.On }
-	if s.plan.Output != "" || slices.ContainsFunc(spec.Sinks, keepsBoth) || len(s.plan.RepeatedByRedo()) > 0 {
-		s.log.Warn("a file, or a table with no `key`, keeps the rows that these tasks stored before, and gets the new ones as well")
-	}
-	if spec.RemembersRequests() {
+	if s.plan.Spec.RemembersRequests() {
 		s.log.Warn("lasting dedup still skips the pages that it remembers; `crawlrun reset --seen` makes it forget them all")
 	}
 	if len(s.plan.EndHooks) > 0 && len(record.Owed) == 0 {
@@ -87,7 +87,7 @@ func (s *starter) warnOfRedo(record runstate.Record) {
 
 // redo queues named tasks in a run that is under way, and counts them.
 func (t *tasks) redo(ctx context.Context, ids []string) (int, error) {
-	rows, err := t.table.Find(ctx, ids)
+	rows, err := findNamed(ctx, t.plan, t.table, ids, nil)
 	if err == nil {
 		err = t.table.Retake(ctx, rows)
 	}

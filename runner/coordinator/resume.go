@@ -33,12 +33,11 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 	if err == nil {
 		err = s.noteNamed(ctx, f, &record, d.named)
 	}
-	if err == nil && s.table != nil {
-		s.table.LeaveWaiting(len(record.Named) > 0)
-		err = s.table.Batches.TallyRun(ctx, record.ID, false)
-	}
 	if err != nil {
 		return record, err
+	}
+	if s.table != nil {
+		s.table.LeaveWaiting(len(record.Named) > 0)
 	}
 	if record.ID != s.state.lastRunID && f.snap.Run.Open {
 		s.log.Info("resuming the run", "started", report.Time(record.Started), "pages_done", f.snap.Counts[runstate.Pages], "pending", f.snap.Pending)

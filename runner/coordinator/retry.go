@@ -93,8 +93,8 @@ func (t *tasks) serveRetry(ctx context.Context, st *crawl.Store) error {
 	default:
 		moved, err = t.redo(ctx, request.Tasks)
 	}
-	if wrong, ok := errors.AsType[*tasktable.NamedError](err); ok {
-		return answerRetry(ctx, s.log, st, wrong.Error())
+	if errors.As(err, new(*tasktable.NamedError)) || errors.As(err, new(*repeatError)) {
+		return answerRetry(ctx, s.log, st, err.Error())
 	} else if err != nil {
 		return err
 	}

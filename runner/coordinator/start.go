@@ -48,6 +48,11 @@ func (s *starter) start(ctx context.Context) (record runstate.Record, err error)
 			return record, err
 		}
 	}
+	if s.table != nil {
+		if err := s.table.Batches.TallyRun(ctx, f.last.ID, false); err != nil {
+			return record, err
+		}
+	}
 	s.state.specChanged = f.snap.Run.Spec != f.spec.Hash
 	f.mustExit = s.state.mustExit(f.snap.Run)
 	d, err := s.decideWithRetryRequest(ctx, f)
@@ -99,7 +104,7 @@ func (s *starter) decideWithRetryRequest(ctx context.Context, f startFacts) (_ s
 	if asked.self.retry != nil {
 		d, err := s.decide(ctx, asked)
 		if d.action == resume && len(d.named) > 0 {
-			if _, err = s.table.Find(ctx, d.named); err != nil {
+			if _, err = findNamed(ctx, s.plan, s.table, d.named, nil); err != nil {
 				d.action = refuse
 			}
 		}
@@ -126,6 +131,9 @@ func (s *starter) decide(ctx context.Context, f startFacts) (d startDecision, er
 		case askBatch:
 			f.batchIsLatest = new(bool)
 			*f.batchIsLatest, err = s.table.Batches.Resume(ctx, f.last.Values())
+			if *f.batchIsLatest && err == nil && f.last.Batch != nil && !f.snap.Run.Open && len(f.named()) == 0 {
+				err = s.findRepeatsOfRepair(ctx) // a retry takes the waiting rows too
+			}
 		case askDue:
 			if f.batchIsLatest != nil {
 				// Its outbox goes too: no batch is done before the items of all its tasks are stored.
@@ -133,7 +141,9 @@ func (s *starter) decide(ctx context.Context, f startFacts) (d startDecision, er
 			}
 			s.addIfScheduled(f)
 			f.due = new(tasktable.Due)
-			*f.due, err = s.table.Batches.Next(ctx)
+			if *f.due, err = s.table.Batches.Next(ctx); err == nil && f.due.Work && !f.due.New && !f.self.fresh && f.finishedLastBatch() {
+				err = s.findRepeatsOfRepair(ctx)
+			}
 		default:
 			return d, nil
 		}
