@@ -84,6 +84,9 @@ func (l folderLoader) load(set *specset.Set, states []supervisor.State) (specs [
 	for refuseClashes(all, l.flags.stateDir) {
 		// A spec that is refused keeps its old version, which may be in yet another's way.
 	}
+	for _, text := range set.Unsearched {
+		l.out.log.Warn(text)
+	}
 	for _, c := range all {
 		switch log := l.out.logOf(c.Spec); {
 		case c.Err != nil && c.running != nil:

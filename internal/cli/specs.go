@@ -44,8 +44,9 @@ func (f *specFlags) compileIn(set *specset.Set, path string, offline bool) compi
 	return compiled{path, plan, diags}
 }
 
-// compileAll compiles every spec of a set, offline. What two would share is added to the diagnostics of the later one.
-func (f *specFlags) compileAll(set *specset.Set) []compiled {
+// compileAll compiles every spec of a set, offline. What two would share is added to the diagnostics
+// of the later one, and is only a warning unless they are meant to run together.
+func (f *specFlags) compileAll(set *specset.Set, together bool) []compiled {
 	var all []compiled
 	var plans []*crawl.Plan
 	diags := map[*crawl.Plan]*schema.Diagnostics{}
@@ -55,8 +56,8 @@ func (f *specFlags) compileAll(set *specset.Set) []compiled {
 			plans, diags[c.plan] = append(plans, c.plan), c.diags
 		}
 	}
-
 	for _, clash := range specset.Clashes(plans, f.stateDir) {
+		clash.Warning = clash.Warning || !together
 		diags[clash.Later].List = append(diags[clash.Later].List, clash.Diagnostic)
 	}
 	return all

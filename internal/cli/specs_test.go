@@ -100,3 +100,16 @@ func TestStatusGivesEverySpecALine(t *testing.T) {
 		t.Error("status made a state folder")
 	}
 }
+
+func TestFilesThatAreNamedMayShareAnOutput(t *testing.T) {
+	spec := "sinks: [{file: a.csv}]\n" + titleSpec
+	inFolderOf(t, map[string]string{"dev.yaml": spec, "live.yaml": spec})
+	expectCommand(t, "validate dev.yaml live.yaml", exitDone, "warning: dev.yaml and live.yaml would share the output a.csv")
+	expectCommand(t, "validate .", exitUsage, "would share the output a.csv")
+}
+
+func TestAMistakeInABaseIsShownOnce(t *testing.T) {
+	spec := "extends: base.yaml\n" + titleSpec
+	inFolderOf(t, map[string]string{"base.yaml": "http: {rtae: 1/s}", "a.yaml": spec, "b.yaml": spec})
+	expectCommand(t, "validate .", exitUsage, `unknown key "rtae"`, "b.yaml: has a mistake that is shown above", "2 with mistakes")
+}

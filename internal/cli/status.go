@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"os"
-	"os/signal"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -86,7 +83,7 @@ func (a *app) serveStatus(ctx context.Context, listen listenFlag, plan *crawl.Pl
 
 // statusSpecs loads a set for a board. A spec that `run` would refuse is broken, though its state can be read.
 func (f *specFlags) statusSpecs(set *specset.Set) []specset.Spec {
-	all := f.compileAll(set)
+	all := f.compileAll(set, true)
 	return xslices.Map(all, func(c compiled) specset.Spec { return specset.Spec{Path: c.path, Plan: c.plan, LoadError: c.mistake()} })
 }
 
@@ -108,7 +105,7 @@ func (a *app) showLines(flags *specFlags, set *specset.Set, asJSON bool) error {
 	} else if err := terminal.NewJSONEncoder(a.stdout).Encode(lines); err != nil {
 		return err
 	}
-	if code != exitDone {
+	if a.sayAll(set.Unsearched); code != exitDone {
 		return exit(code)
 	}
 	return nil
@@ -119,9 +116,8 @@ func (a *app) serveStatuses(ctx context.Context, listen listenFlag, flags *specF
 	out := a.newConsole()
 	ctx, release := interruptible(ctx, out)
 	defer release()
-	hangups := make(chan os.Signal, 1)
-	signal.Notify(hangups, syscall.SIGHUP)
-	defer signal.Stop(hangups)
+	reloads, stopReloads := hangups()
+	defer stopReloads()
 	var specs atomic.Pointer[[]specset.Spec]
 	specs.Store(new(flags.statusSpecs(set)))
 	shared := crawl.NewShared()
@@ -135,7 +131,7 @@ func (a *app) serveStatuses(ctx context.Context, listen listenFlag, flags *specF
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-hangups:
+		case <-reloads:
 		}
 		if set, err := specset.Find(args); err != nil {
 			out.log.Error("the specs stay as they were", "error", err)

@@ -69,14 +69,13 @@ func (t *tester) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	for _, text := range set.PassedOver {
-		t.say("%s", text)
-	}
+	t.sayAll(set.PassedOver)
 	for _, path := range set.Paths {
 		if t.spec(ctx, set, path); ctx.Err() != nil {
 			return exit(exitInterrupted)
 		}
 	}
+	t.sayAll(set.Unsearched)
 	err = t.conclude(set)
 	if t.junitTo != "" {
 		if err := t.junit.Save(t.junitTo); err != nil {
@@ -203,4 +202,10 @@ func (t *tester) test(ctx context.Context, suite *spectest.Suite, recorder *spec
 
 func (a *app) say(format string, args ...any) {
 	fmt.Fprintln(a.stderr, terminal.Safe(a.redact(fmt.Sprintf(format, args...))))
+}
+
+func (a *app) sayAll(lines []string) {
+	for _, line := range lines {
+		a.say("%s", line)
+	}
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"crawlrun/internal/specset"
@@ -17,8 +19,9 @@ func (a *app) validateCommand() *cobra.Command {
 		Long: `Report every mistake in specs, each with its place and its fix. It needs no
 network, database or secrets.
 
-Two specs that would share state or an output are a mistake too. For that, pass
-the --redis, --database or --state-dir that they will run with.`,
+Two specs that would share state or an output are a mistake too if a folder is
+named, and else a warning. For that, pass the --redis, --database or --state-dir
+that they will run with.`,
 		Example: `  crawlrun validate books.yaml
   crawlrun validate --json specs/`,
 		Args: someSpecs,
@@ -35,7 +38,8 @@ func (a *app) validate(flags *specFlags, args []string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	specs := flags.compileAll(set)
+	// Files that are named one by one may be versions of one spec, which never run together.
+	specs := flags.compileAll(set, slices.ContainsFunc(args, specset.IsFolder))
 	all := &schema.Diagnostics{}
 	for _, spec := range specs {
 		all.List = append(all.List, spec.diags.List...)
@@ -52,18 +56,23 @@ func (a *app) validate(flags *specFlags, args []string, asJSON bool) error {
 }
 
 func (a *app) showValidated(set *specset.Set, specs []compiled) {
-	for _, text := range set.PassedOver {
-		a.say("%s", text)
-	}
-	wrong := 0
+	a.sayAll(set.PassedOver)
+	wrong, shown := 0, map[schema.Diagnostic]bool{}
 	for _, spec := range specs {
-		spec.diags.WriteText(a.stderr, terminal.WantsColor(a.stderr))
-		if spec.diags.Failed() {
-			wrong++
-		} else {
+		// What is wrong with a base is found in every spec that extends it.
+		news := *spec.diags
+		news.List = slices.DeleteFunc(slices.Clone(news.List), func(d schema.Diagnostic) bool { return shown[d] })
+		for _, d := range news.List {
+			shown[d] = true
+		}
+		news.WriteText(a.stderr, terminal.WantsColor(a.stderr))
+		if !spec.diags.Failed() {
 			a.say("%s: ok", spec.path)
+		} else if wrong++; !news.Failed() {
+			a.say("%s: has a mistake that is shown above", spec.path)
 		}
 	}
+	a.sayAll(set.Unsearched)
 	if len(specs) > 1 {
 		a.say("%d specs: %d ok, %d with mistakes", len(specs), len(specs)-wrong, wrong)
 	}

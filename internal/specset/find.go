@@ -8,6 +8,8 @@ package specset
 
 import (
 	"fmt"
+	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,8 +20,8 @@ import (
 type Set struct {
 	// Paths are the specs, each once, in the order of the arguments and then by name.
 	Paths []string
-	// PassedOver has a sentence for each file or subfolder that a user might have expected among them.
-	PassedOver []string
+	// PassedOver has a sentence for each other YAML file, and Unsearched for each subfolder that holds specs.
+	PassedOver, Unsearched []string
 	// Several is false only if the one argument was a file.
 	Several bool
 
@@ -51,14 +53,10 @@ func Find(args []string) (*Set, error) {
 		all, below = append(all, files...), append(below, folders...)
 	}
 	extended := s.files.basesOf(all)
-	for _, folder := range below {
-		files, _, _ := list(folder) // it is only looked at for the user's sake
-		for base := range s.files.basesOf(files) {
-			extended[base] = true
-		}
-		given := slices.ContainsFunc(args, func(arg string) bool { return identity(arg) == identity(folder) })
-		if !given && slices.ContainsFunc(files, func(f string) bool { return !named[identity(f)] && !extended[identity(f)] && s.files.isWhole(f) }) {
-			s.passOver(folder, "a subfolder; name it too to use its specs")
+	for folder, files := range subfolders(below, args) {
+		maps.Copy(extended, s.files.basesOf(files))
+		if slices.ContainsFunc(files, func(f string) bool { return !named[identity(f)] && !extended[identity(f)] && s.files.isWhole(f) }) {
+			s.Unsearched = append(s.Unsearched, folder+": its specs are passed over, as it is a subfolder; name it too to use them")
 		}
 	}
 	s.choose(all, named, extended)
@@ -86,14 +84,39 @@ func (s *Set) choose(paths []string, named, extended map[string]bool) {
 }
 
 func (s *Set) passOver(path, why string) {
-	if text := path + ": passed over, as it is " + why; !slices.Contains(s.PassedOver, text) {
-		s.PassedOver = append(s.PassedOver, text)
+	s.PassedOver = append(s.PassedOver, path+": passed over, as it is "+why)
+}
+
+// maxSubfolders bounds the look below a folder, where `save` may have put a whole site.
+const maxSubfolders = 1000
+
+// subfolders gives some folders and those below them, nearest first, each once and with its YAML files.
+func subfolders(folders, except []string) iter.Seq2[string, []string] {
+	return func(yield func(string, []string) bool) {
+		seen := map[string]bool{}
+		isNew := func(folder string) bool {
+			id := filepath.Dir(identity(filepath.Join(folder, "a file"))) // so that a link to a folder is that folder
+			defer func() { seen[id] = true }()
+			return !seen[id]
+		}
+		for _, folder := range except {
+			isNew(folder)
+		}
+		for queue, looked := slices.Clone(folders), 0; len(queue) > 0 && looked < maxSubfolders; queue = queue[1:] {
+			if !isNew(queue[0]) {
+				continue
+			}
+			files, below, _ := list(queue[0]) // it is only looked at for the user's sake
+			if queue, looked = append(queue, below...), looked+1; !yield(queue[0], files) {
+				return
+			}
+		}
 	}
 }
 
-func (s *Set) noSpecIn(folder string, subfolders []string) error {
-	for _, sub := range subfolders {
-		if files, _, _ := list(sub); slices.ContainsFunc(files, s.files.isWhole) {
+func (s *Set) noSpecIn(folder string, below []string) error {
+	for sub, files := range subfolders(below, nil) {
+		if slices.ContainsFunc(files, s.files.isWhole) {
 			return fmt.Errorf("the folder %s holds no spec, and subfolders are not searched; name them, as in %s", folder, sub)
 		}
 	}

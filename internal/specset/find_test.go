@@ -46,6 +46,7 @@ func TestFind(t *testing.T) {
 		{"twice", "d/a.yaml d ./d/ d/../d/a.yaml", files{"d/a.yaml": whole, "d/b.yaml": whole}, "d/a.yaml d/b.yaml", ""},
 		{"missing", "a.yaml gone.yaml", files{"a.yaml": whole}, "a.yaml gone.yaml", ""},
 		{"subfolders", ".", files{"a.yaml": whole, "de/b.yaml": "extends: ../base.yaml\n" + whole, "base.yaml": "http: {}", "tests/a/x.json": "", ".git/c.yaml": whole}, "a.yaml", "de base.yaml"},
+		{"two folders down", ".", files{"a.yaml": whole, "eu/de/b.yaml": whole, "eu/fr/b.yaml": whole}, "a.yaml", "eu/de eu/fr"},
 		{"a subfolder by name", ". de", files{"a.yaml": whole, "de/b.yaml": whole}, "a.yaml de/b.yaml", ""},
 		{"a subfolder of bases", ".", files{"a.yaml": "extends: base/b.yaml", "base/b.yaml": whole}, "a.yaml", ""},
 	} {
@@ -56,9 +57,9 @@ func TestFind(t *testing.T) {
 				t.Fatal(err)
 			}
 			var passed []string
-			for _, text := range set.PassedOver {
+			for _, text := range append(set.Unsearched, set.PassedOver...) {
 				path, _, _ := strings.Cut(text, ":")
-				passed = append(passed, path)
+				passed = append(passed, filepath.ToSlash(path))
 			}
 			if got := filepath.ToSlash(strings.Join(set.Paths, " ")); got != c.want || strings.Join(passed, " ") != c.passed {
 				t.Errorf("got %q, and passed over %q; want %q and %q", got, set.PassedOver, c.want, c.passed)
