@@ -56,5 +56,5 @@ func (s *starter) resume(ctx context.Context, f startFacts, d startDecision) (re
 }
 
 func (s *starter) save(ctx context.Context, record runstate.Record) error {
-	return loop.Retry(ctx, s.log, func() error { return s.lease.SetRun(ctx, record.Run(s.plan.Spec.Hash)) })
+	return setRun(ctx, s.log, s.lease, record.Run(s.plan.Spec.Hash))
 }

@@ -237,7 +237,7 @@ func (s *starter) preflight(ctx context.Context, record runstate.Record) error {
 // sampleTables gives the guard something to go by where the store has no good run, as after `reset`
 // or a loss of Redis's data, though the tables may be full of good values.
 func (s *starter) sampleTables(ctx context.Context, record *runstate.Record) error {
-	history, err := loop.RetryValue(ctx, s.log, func() ([]runstate.FinishedRun, error) { return runstate.History(ctx, s.store) })
+	history, err := readHistory(ctx, s.log, s.store)
 	if err != nil {
 		return err
 	}
@@ -264,5 +264,5 @@ func (s *starter) releaseWorkers(ctx context.Context, run store.Run, changed boo
 		return nil
 	}
 	run.Open, run.ID = false, cmp.Or(run.ID, rand.Text())
-	return loop.Retry(ctx, s.log, func() error { return s.lease.SetRun(ctx, run) })
+	return setRun(ctx, s.log, s.lease, run)
 }
