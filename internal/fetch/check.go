@@ -31,8 +31,8 @@ func Check(spec *schema.Spec, diags *schema.Diagnostics) {
 	if c := spec.HTTP.Cache; c != nil {
 		checkSetting(c.Dir, diags, schema.CheckLocal)
 		if c.MaxAge == nil && (spec.Schedule != nil || spec.PagesUntilSeen()) {
-			diags.Errorf(c.Dir.Pos, "with no `max_age`, http.cache never asks the site again, so the later runs that `schedule` or `until_seen` "+
-				"is for would find nothing new; write it as in cache: {dir: .cache, max_age: 0s}")
+			diags.Errorf(c.Dir.Pos, "with no `max_age`, http.cache never asks the site again, so each later run of a spec with `schedule` or `until_seen` "+
+				"would find nothing new; write it as in cache: {dir: .cache, max_age: 0s}")
 		}
 	}
 	if p := spec.HTTP.Proxy; p != nil {

@@ -74,8 +74,8 @@ func (p *processor) withCopies(a *attempt, r extract.Result) extract.Result {
 	return r
 }
 
-// listedLinks has, for each list of a replay, the copy that first gave each link with lasting dedup. Dedup within a
-// run would not do: it tells links apart by their `with` values, which may differ from copy to copy.
+// listedLinks has, for each list of a replay, the copy that first gave each next page, and each link with lasting dedup.
+// Dedup within a run would not do: it tells links apart by their `with` values, which may differ from copy to copy.
 type listedLinks struct{ first sync.Map }
 
 // A pageCopy stays the same if its request is tried again. The latest copy has age 0.
@@ -87,10 +87,14 @@ type pageCopy struct {
 // unmet removes the links that another copy has given.
 func (l *listedLinks) unmet(list dedup.Key, from pageCopy, links []*request.Request) []*request.Request {
 	return slices.DeleteFunc(links, func(link *request.Request) bool {
-		if link.Mark.Lasting.IsZero() {
+		key := link.Mark.Lasting
+		if link.PageNo > 1 {
+			key = link.Mark.Run
+		}
+		if key.IsZero() {
 			return false
 		}
-		first, _ := l.first.LoadOrStore([2]dedup.Key{list, link.Mark.Lasting}, from)
+		first, _ := l.first.LoadOrStore([2]dedup.Key{list, key}, from)
 		return first != from
 	})
 }
