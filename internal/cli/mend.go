@@ -74,9 +74,14 @@ func (a *app) sumUpMending(result *mend.Result, path string, changed, written bo
 	default:
 		a.say("nothing is written without --write; tests that would then pass: %s", passing)
 	}
+	if result.Has(mend.Unsure) {
+		a.say("for a key that is unsure, add a test whose page differs from the others, or write its selector yourself")
+	}
 	switch {
 	case result.Has(mend.Broken):
 		a.say("for a field that is broken, show its value: `crawlrun learn %s URL NAME=VALUE`", path)
+	case result.Has(mend.Skipped):
+		// Storing the new values would store that page's too.
 	case result.Has(mend.Inferred) || result.Has(mend.Changed):
 		a.say("the expectations are as they were; if the new values are right, `crawlrun test --update %s` stores them once the spec is written", path)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"crawlrun/internal/induce"
 	"crawlrun/internal/induce/lists"
@@ -92,6 +93,7 @@ func (l *rowList) pair(a *alignment, rows []*row, wants []map[string]any) (found
 			}
 		}
 	}
+	isEnough := enoughToPair(marksOf, having, weights)
 	taken := make([]bool, len(wants))
 	for at, r := range rows {
 		given := l.given(r)
@@ -108,7 +110,7 @@ func (l *rowList) pair(a *alignment, rows []*row, wants []map[string]any) (found
 		}
 		best := -1
 		for i, score := range scores {
-			if !taken[i] && score >= strong-1 && (best < 0 || cmp.Or(cmp.Compare(score, scores[best]), best-i) > 0) {
+			if !taken[i] && isEnough(i, score, held) && (best < 0 || cmp.Or(cmp.Compare(score, scores[best]), best-i) > 0) {
 				best = i
 			}
 		}
@@ -131,6 +133,30 @@ func (l *rowList) pair(a *alignment, rows []*row, wants []map[string]any) (found
 		}
 	}
 	return found
+}
+
+// enoughToPair gives the test of whether a row holds enough of an object. A new row may well share a town, a maker and a date
+// with one that has gone. So it takes one of the object's own values, which are those of a field that repeats none and is no
+// quantity. If that is short, or there is no such field, it takes half of all the values that do not change with time.
+func enoughToPair(marksOf [][]mark, having map[mark][]int, weights map[mark]int) func(object int, score float64, held map[mark]bool) bool {
+	const long = 10
+	repeats := map[*field]bool{}
+	for k, objects := range having {
+		repeats[k.field] = repeats[k.field] || len(objects) > 1
+	}
+	return func(object int, score float64, held map[mark]bool) bool {
+		lasting, hasOwn, longestOwn := 0.0, false, 0
+		for _, k := range marksOf[object] {
+			if isQuantity(strings.Trim(k.key, `"`)) {
+				continue
+			}
+			lasting += float64(weights[k]) / float64(len(having[k]))
+			if hasOwn = hasOwn || !repeats[k.field]; !repeats[k.field] && held[k] {
+				longestOwn = max(longestOwn, weights[k])
+			}
+		}
+		return longestOwn >= long || (longestOwn > 0 || !hasOwn) && score >= max(strong-1, lasting/2)
+	}
 }
 
 // given has the values that the fields give in a row, as they are.

@@ -147,6 +147,11 @@ func TestAChangedValueIsNotMendedWrongly(t *testing.T) {
 		left("no price, but the cost of postage", `<main><h1>{0}</h1><p>Postage: <b class=x>$9.99</b></p></main>`, "broken it.price"),
 		left("another page altogether", `<h1>Just a moment</h1><p class=cost>${2}</p>`, "broken it.title, broken it.price"),
 		{
+			"one record has gone", `items: {it: {fields: {title: h1, maker: .m, price: {select: .price, type: decimal}}}}`,
+			fill(`<h1>{0}</h1><p class=m>{2}<p class=price>${1}`, "Kettle|20.00|Norda", "Saucepan|7.25|Mirra"),
+			[]string{`<h1>No longer sold</h1>`, `<h1>Saucepan</h1><p class=m>Mirra<p class=cost>$7.25`},
+			[]string{".price", ".cost"}, `skipped test "t0", mended it.price`, true,
+		}, {
 			"one test is as it was", parser, before,
 			[]string{`<h1>Kettle</h1><p class=cost>$20.00</p><p class=x>$3.00`, `<h1>Saucepan</h1><p class=cost>$6.50</p><p class=x>$5.00/kg`},
 			[]string{".price", ".cost"}, "inferred it.price", true,
@@ -158,6 +163,26 @@ func TestAChangedValueIsNotMendedWrongly(t *testing.T) {
 			"a field that is meant for the old price", `items: {it: {fields: {title: h1, was: {select: .was, type: decimal}}}}`,
 			fill(`<h1>{0}</h1><s class=was>${1}</s> ${2}`, both...), fill(`<h1>{0}</h1><del>${1}</del> ${2}`, both...),
 			[]string{".was", "del"}, "mended it.was", false,
+		},
+	} {
+		c.check(t)
+	}
+}
+
+func TestWhatTheTestsLeaveOpenIsSaid(t *testing.T) {
+	const parser = `items: {it: {fields: {title: h1, colour: .colour}}}`
+	two := []string{"Kettle|Slate grey|Norda", "Saucepan|Brick red|Mirra"}
+	before := fill(`<h1>{0}</h1><p class=colour>{1}</p>`, two...)
+	for _, c := range []mendCase{
+		{"a position", parser, before, fill(`<h1>{0}</h1><ul><li>{2}<li>{1}<li>{0}!</ul>`, two...), []string{".colour", "h1 + ul > li:nth-of-type(2)"}, "unsure it.colour", false},
+		{"one of two places", parser, before[:1], fill(`<h1>{0}</h1><p class=lid>{1}</p><p class=handle>{1}</p>`, two[0]), []string{".colour", ".lid"}, "unsure it.colour", false},
+		{
+			"a position that still passes", `items: {it: {fields: {title: .t, colour: "p:nth-of-type(1)"}}}`,
+			fill(`<h1 class=t>{0}</h1><p>{1}`, two...), fill(`<h1>{0}</h1><p>{1}`, two...), []string{".t,", "h1,"}, "mended it.title, unsure it.colour", false,
+		}, {
+			"a short word on one page", `items: {it: {fields: {title: h1, badge: .badge}}}`,
+			[]string{`<h1>Kettle</h1><b class=badge>New</b><p>Steel`, `<h1>Saucepan</h1><p>Iron`}, []string{`<h1>Kettle</h1><b class=flag>New</b><p>Steel`, `<h1>Saucepan</h1><p>Iron`},
+			[]string{".badge", ".flag"}, "mended it.badge", false,
 		},
 	} {
 		c.check(t)
@@ -178,7 +203,25 @@ func TestListsAndLinks(t *testing.T) {
 	for _, c := range []mendCase{
 		{"some other rows", item, before, rows("{0}", tile, later...), []string{".card", ".tile", ".price", ".cost"}, "inferred it: each, inferred it.price", true},
 		{"other rows, and the old design", item, before, rows("{0}", card, others...), nil, "changed it: each", true},
-		{"none of the rows", item, before, rows("{0}", tile, others...), nil, "broken it: each", true},
+		{"none of the rows", item, before, rows("{0}", tile, others...), []string{".card", ".tile", ".price", ".cost"}, "inferred it: each, inferred it.price", true},
+		{"none of the rows, and a renamed field", item, before, rows("{0}", strings.ReplaceAll(tile, "tile", "card"), others...), []string{".price", ".cost"}, "changed it: each, inferred it.price", true},
+		{"none of the rows, and two amounts", item, before, rows("{0}", strings.ReplaceAll(strings.ReplaceAll(tile, "tile", "card"), "</div>", "<p class=x>Postage $2.{0}0</p></div>"), others...), nil, "changed it: each, broken it.price", true},
+		{"no list but a menu", item, before, rows("<h1>Just a moment</h1><ul>{0}</ul>", "<li><a href=/{0}>{1}</a>", others...), nil, "broken it: each", true},
+		{
+			"other links, with a value of the page", `follow: [{select: .card a, parse: q, with: {shelf: .shelf}}]`,
+			rows("<p class=shelf>Kitchen</p>{0}", card, first...), rows("<p class=aisle>Kitchen</p>{0}", card, others...),
+			[]string{".shelf", ".aisle"}, "changed p: follow, inferred p: follow.with.shelf", true,
+		},
+		{
+			"new rows that share values with those that have gone", `items: {it: {each: tr, fields: {role: .r, town: .t, firm: .f}}}`,
+			rows("<table>{0}</table>", "<tr><td class=r>{0}<td class=t>{1}<td class=f>{2}", "Night porter|Leeds|Borealis", "Pastry chef|Whitby|Corvid", "Ward sister|Leeds|Corvid", "Deck officer|Whitby|Borealis"),
+			rows("<table>{0}</table>", "<tr><td class=role>{0}<td class=t>{1}<td class=f>{2}", "Site manager|Leeds|Borealis", "Crane driver|Whitby|Corvid", "Ward sister|Leeds|Corvid", "Tax adviser|Whitby|Borealis"),
+			[]string{".r,", ".role,"}, "changed it: each, mended it.role", true,
+		},
+		{
+			"rows with generated classes", item, before, rows("<h1>Pans</h1><div>{0}</div>", strings.ReplaceAll(card, "card", "css-1x9k2zq"), first...),
+			[]string{".card", ".css-1x9k2zq"}, "mended it: each", false,
+		},
 		{"adverts among the rows", item, before, rows(`{0}<div class="card ad"><h3>Win!</h3></div>`, card, first...), []string{".card", ".card:not(.ad)"}, "mended it: each", false},
 		{
 			"a selector of some of the rows", `items: {it: {each: ".card:not(.gone)", fields: {title: h3}}}`,

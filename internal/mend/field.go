@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"crawlrun/internal/induce"
 	"crawlrun/internal/induce/lists"
-	"crawlrun/internal/learn"
-	"crawlrun/internal/specedit"
 	"crawlrun/schema"
 )
 
@@ -21,6 +20,8 @@ type search struct {
 	hints hints
 	// mayBePast and mayBeApart say that the field is meant for a former price, or for something beside the page's record.
 	mayBePast, mayBeApart bool
+	// hasOldLabel reports whether the words that the old selector went by are still on the page.
+	hasOldLabel func() bool
 	// readers has one for each choice with a selector, by its depth. none is what the field gives if nothing matches.
 	readers map[int]*reader
 	none    any
@@ -53,6 +54,10 @@ func (g *group) searchFor(f *field, goal goal) *search {
 	s.mayBeApart = asideWords.MatchString(words)
 	s.mayBePast = pastWords.MatchString(strings.Join(s.hints, " ")+" "+strings.Join(induce.Words(f.name), " ")) && !notTest.MatchString(strings.Join(sources(f.src.Select), " ")) ||
 		struckTag.MatchString(words)
+	s.hasOldLabel = sync.OnceValue(func() bool {
+		old := wordsOf(sources(f.src.Select))
+		return len(old) > 0 && slices.ContainsFunc(goal.rows[0].scope().Places(), func(p induce.Place) bool { return strings.Trim(p.Text, ": ") == old[0] })
+	})
 	for _, choice := range choicesOf(f.src) {
 		whole, own := f.src, choiceAt(f.src, choice)
 		whole.Select, whole.Regex, whole.Expr, whole.Remove, whole.Else = own.Select, own.Regex, own.Expr, own.Remove, nil
@@ -96,6 +101,11 @@ func (s *search) mend() bool {
 	kind, notes := Mended, showChanges(best.changed)
 	if notes != nil {
 		kind, notes = Inferred, append([]string{fmt.Sprintf("it gives %d of the %d expected values; the others are no longer on their pages as this field's", len(best.same), len(s.goal.rows))}, notes...)
+	}
+	if why := s.whyUnsure(best, true); why != "" {
+		if notes = append(notes, why); kind == Mended {
+			kind = Unsure
+		}
 	}
 	s.write(steps, kind, notes)
 	return true
@@ -180,51 +190,4 @@ func (s *search) namesItself(c *candidate) bool {
 
 func (s *search) show(c *candidate) string {
 	return showChain(sources(choiceAt(c.src, c.choice).Select))
-}
-
-// write edits the spec, with the new selector of each step.
-func (s *search) write(steps []*candidate, kind Kind, notes []string) {
-	f, old := s.field, s.field.src
-	var lines []string
-	var edits []func(*specedit.Doc) error
-	for _, c := range steps {
-		path, now := f.path, choiceAt(c.src, c.choice)
-		for range c.choice {
-			path = path.To("else")
-		}
-		selector := specedit.Texts(sources(now.Select)...)
-		switch {
-		case c.isRelearnt:
-			learnt := learnable(now)
-			old.Else = nil
-			lines = append(lines, fmt.Sprintf("%s → %s", learnable(old), learnt))
-			edits = append(edits, func(doc *specedit.Doc) error { return learn.WriteField(doc, path, &old, learnt) })
-		case !slices.Contains(choicesOf(old), c.choice):
-			lines = append(lines, fmt.Sprintf("%s still fits some pages, so the others get an `else`: %s", showChain(sources(old.Select)), s.show(c)))
-			edits = append(edits, func(doc *specedit.Doc) error {
-				err := doc.Set(path, selector)
-				for _, key := range [][2]string{{"regex", now.Regex.Value}, {"expr", now.Expr.Value}} {
-					if key[1] != "" {
-						err = cmp.Or(err, doc.Set(path.To(key[0]), specedit.Text(key[1])))
-					}
-				}
-				return err
-			})
-		default:
-			lines = append(lines, fmt.Sprintf("%s → %s", showChain(sources(choiceAt(old, c.choice).Select)), s.show(c)))
-			edits = append(edits, func(doc *specedit.Doc) error { return doc.Set(path.To("select"), selector) })
-		}
-	}
-	s.edit(Finding{kind, f.pos, f.key, append(lines, notes...)}, func(doc *specedit.Doc) (err error) {
-		for _, edit := range edits {
-			err = cmp.Or(err, edit(doc))
-		}
-		return err
-	})
-	s.change(f, steps[len(steps)-1].src)
-}
-
-func learnable(src schema.Field) induce.Field {
-	src.Else = nil
-	return learn.Learnable(src)
 }

@@ -56,13 +56,16 @@ func (m *linkMender) mendWith(f *follow, with *group) {
 		for _, l := range slices.Backward(share) {
 			wants[l.url] = l.with
 		}
-		links := f.links(pg, sources(f.src.Select))
+		for _, l := range share {
+			with.expected = append(with.expected, l.with)
+		}
+		links, seen := f.links(pg, sources(f.src.Select)), map[string]bool{}
 		// Of two links to one page, a run takes the one with a text.
 		slices.SortStableFunc(links, func(a, b link) int { return cmp.Compare(isBlank(a.node), isBlank(b.node)) })
 		for _, l := range links {
-			if want := wants[l.url]; want != nil {
+			if !seen[l.url] {
 				r := l.row.inside()
-				r.at.Link, r.want, wants[l.url] = &l.node, want, nil
+				r.at.Link, r.want, seen[l.url] = &l.node, wants[l.url], true
 				rows = append(rows, r)
 			}
 		}

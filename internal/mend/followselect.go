@@ -75,10 +75,8 @@ func (m *linkMender) mendSelect(f *follow) {
 		notes = []string{fmt.Sprintf("the list has other links now: %d of the %d expected are there, and %d others", best.found, best.found+best.lost, best.extra)}
 	}
 	switch {
-	case isNew && notes == nil:
-		m.setSelector(f.path.To("select"), f.key, f.src.Select, best.steps, Mended)
 	case isNew:
-		m.setSelector(f.path.To("select"), f.key, f.src.Select, best.steps, Inferred, notes...)
+		m.setSelector(f.path.To("select"), f.key, f.src.Select, best.steps, notes)
 	case now.found+now.extra > 0:
 		m.note(Changed, f.src.Select[0].Pos, f.key, notes...)
 	default:

@@ -21,6 +21,8 @@ type group struct {
 	names  []string
 	isPage bool
 	rows   []*row
+	// expected has the objects that the tests expect of it, also those that no row stands for any more.
+	expected []map[string]any
 }
 
 // A row is one place where a group is read.
@@ -53,6 +55,7 @@ type field struct {
 	isReadable bool
 	// isSettled says that expected items have judged it. left is what to report of one that was not mended.
 	isSettled bool
+	isMended  bool
 	left      *Finding
 }
 
@@ -117,7 +120,7 @@ func (g *group) read(fields []*field) {
 
 // change puts a mended field in the place of the old one.
 func (g *group) change(f *field, src schema.Field) {
-	f.src = src
+	f.src, f.isMended = src, true
 	f.compiled, _ = g.compile(src) // it has been tried
 	g.read(append([]*field{f}, g.readersOf(f, g.isPage)...))
 }
@@ -137,17 +140,18 @@ func (g *group) mendFields() {
 	}
 	order := slices.Clone(g.fields)
 	slices.SortStableFunc(order, func(a, b *field) int { return rank(a) - rank(b) })
-	var unsure []*search
+	var unsolved []*search
 	for _, f := range order {
 		if len(f.src.Fields) > 0 {
 			g.mendObject(f)
 		} else if s := g.newSearch(f); s != nil && !s.mend() {
-			unsure = append(unsure, s)
+			unsolved = append(unsolved, s)
 		}
 	}
-	for _, s := range unsure {
+	for _, s := range unsolved {
 		s.inferOrGiveUp()
 	}
+	g.mendColumns()
 }
 
 // mendObject mends a field that has fields of its own.
@@ -188,6 +192,10 @@ func (g *group) report(isRedesigned bool) {
 			g.findings = append(g.findings, *f.left)
 		case isRedesigned && f.selects() && len(f.src.Select) > 0 && len(g.rows) > 0 && all(g.rows, isUnmatched):
 			g.note(Unchecked, f.pos, f.key, fmt.Sprintf("%s matches on no test's page, and no test shows what it should give; add a test whose page has this value", showChain(sources(f.src.Select))))
+		case isRedesigned:
+			if why := g.whyKeptUnsure(f); why != "" {
+				g.note(Unsure, f.pos, f.key, showChain(sources(f.src.Select))+" still passes the tests, so it is left as it is", why)
+			}
 		}
 	}
 }

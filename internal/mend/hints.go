@@ -14,11 +14,17 @@ import (
 var (
 	// commonWords are in selectors of every kind of field.
 	commonWords = strings.Fields(`div span attr text nth child type first last contains has not class following sibling preceding
-		label column schema css xpath json the and item value data main content html markdown normalize space tbody table inner`)
-	positional = regexp.MustCompile(`:(nth|first|last|only)-|\[\d+\]|last\(\)|position\(\)|\w\s*[+~]\s*\w`)
+		label column schema css xpath json the and item value data main content html markdown normalize space tbody table inner href src`)
+	counting = regexp.MustCompile(`:(nth|first|last|only)-`)
+	// stepping is a position too, unless it is a step from a label.
+	stepping = regexp.MustCompile(`\[-?\d+\]|last\(\)|position\(\)|[\w\])]\s*[+~]\s*[\w.]`)
 )
 
-func isPositional(steps []string) bool { return positional.MatchString(strings.Join(steps, " ")) }
+func isCounting(steps []string) bool { return slices.ContainsFunc(steps, counting.MatchString) }
+
+func isPositional(steps []string) bool {
+	return isCounting(steps) || slices.ContainsFunc(steps, stepping.MatchString) && !pageWords.MatchString(steps[0])
+}
 
 // hints are the words by which a page may name a field: those of its name, and of the end of its old selector.
 type hints []string

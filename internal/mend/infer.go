@@ -68,16 +68,24 @@ func (s *search) lookalikes(r *row) (found []lookalike) {
 		if !mayHaveBecome(want, v) || s.isAnothers(r, v) {
 			continue
 		}
-		for _, p := range index[key] {
-			isOuter := slices.ContainsFunc(index[key], func(inner induce.Place) bool {
-				return inner.Element != nil && p.Element != nil && inner.Element != p.Element && lists.Holds(p.Element, inner.Element)
-			})
-			if !isOuter && (p.Node.IsJSON() || isShown(p.Element) && isText(p) && !s.isTaken(r, p.Element)) {
+		for _, p := range innermost(index[key]) {
+			if p.Node.IsJSON() || isShown(p.Element) && isText(p) && !s.isTaken(r, p.Element) {
 				found = append(found, lookalike{p, v})
 			}
 		}
 	}
 	return found
+}
+
+// innermost leaves out the places that hold another.
+func innermost(places []induce.Place) []induce.Place {
+	isOuter := map[*html.Node]bool{}
+	for _, p := range places {
+		for e := p.Element; e != nil && e.Parent != nil && !isOuter[e.Parent]; e = e.Parent {
+			isOuter[e.Parent] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(places), func(p induce.Place) bool { return isOuter[p.Element] })
 }
 
 // isText reports whether a place is its element's text, and not an attribute.

@@ -51,11 +51,7 @@ func (s *search) judge(c *candidate, thorough bool) *candidate {
 		got, err := r.page.ReadAt(compiled, r.at)
 		nodes := r.page.Matches(compiled, r.at)
 		want, fits := s.goal.want(r), err == nil && s.goal.fits(r, got)
-		if len(nodes) > 1 && !c.src.All && !c.leansOnOrder {
-			first, _ := nodes[0].Text()
-			second, _ := nodes[1].Text()
-			c.leansOnOrder = !strings.Contains(first, second)
-		}
+		c.leansOnOrder = c.leansOnOrder || !c.src.All && differ(nodes)
 		switch {
 		case err != nil, len(nodes) > 0 && !isNone(got) && (!thorough || !fits) && s.whyStale(r, nodes[0], firstOf(got)) != "":
 			c.isWrong = true
@@ -85,6 +81,16 @@ func (s *search) judge(c *candidate, thorough bool) *candidate {
 	}
 	c.isWrong = c.isWrong || s.isConstant(c)
 	return c
+}
+
+// differ reports whether the second match has a text that the first lacks.
+func differ(matches []selector.Node) bool {
+	if len(matches) < 2 {
+		return false
+	}
+	first, _ := matches[0].Text()
+	second, _ := matches[1].Text()
+	return !strings.Contains(first, second)
 }
 
 func (s *search) noteMatch(c *candidate, r *row, n selector.Node) {
@@ -137,7 +143,15 @@ func (s *search) isProven(c *candidate) bool {
 	case len(c.changed) > len(c.same) && (isPositional(sources(choiceAt(c.src, c.choice).Select)) && len(c.same) < 2 || total < strong):
 		return false
 	}
-	return total >= strong || len(distinct) >= 2 && len(c.changed) == 0 && s.isAmongNeighbours(c) || s.isOnlyOneOfItsKind(c)
+	return total >= strong || s.isLoneWord(c) || len(distinct) >= 2 && len(c.changed) == 0 && s.isAmongNeighbours(c) || s.isOnlyOneOfItsKind(c)
+}
+
+// isLoneWord reports whether a short value is a word, such as "New", that its page has only once. Chance gives numbers more often.
+func (s *search) isLoneWord(c *candidate) bool {
+	return slices.ContainsFunc(c.same, func(r *row) bool {
+		word, _ := s.goal.want(r).(string)
+		return s.goal.isStored && s.readers[c.choice] != nil && len(c.changed) == 0 && strength(word) == strong-1 && !number.MatchString(word) && len(innermost(s.readers[c.choice].index(r)[keyOf(word)])) == 1
+	})
 }
 
 func (s *search) isAmongNeighbours(c *candidate) bool {

@@ -7,7 +7,8 @@
 //
 // A parser is mended from the outside in. The rows of each `each` are matched with the expected ones (rows.go),
 // and then each field is searched for in those rows (field.go). Every selector is tried with the field's own
-// regex, expr and type, by the code that a run uses.
+// regex, expr and type, by the code that a run uses. Where the expected values have changed, it goes by their
+// neighbours (infer.go), and where their rows have gone, by their kind (turnover.go).
 package mend
 
 import (
@@ -29,6 +30,8 @@ type Kind string
 const (
 	// Mended is a new selector that gives the expected values.
 	Mended Kind = "mended"
+	// Unsure is a selector, new or old, that gives the expected values, but may well give wrong ones on other pages.
+	Unsure Kind = "unsure"
 	// Inferred is a new selector that gives other values than some test expects, since the site's have changed.
 	Inferred Kind = "inferred"
 	// Changed is a selector that is left alone, since it is the site's values that have changed.
@@ -37,6 +40,8 @@ const (
 	Broken Kind = "broken"
 	// Unchecked is a selector in a redesigned page, for which no test has a value.
 	Unchecked Kind = "unchecked"
+	// Skipped is a test whose page is no longer the one that it was written for.
+	Skipped Kind = "skipped"
 )
 
 // Finding is what became of one key.

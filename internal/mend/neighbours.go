@@ -139,7 +139,7 @@ func textStart(n *html.Node) string {
 // caption is the words just before an element's own, in its line or block.
 func caption(e *html.Node) string {
 	const tallest, longest = 3, 40
-	for up := 0; up < tallest && e.Parent != nil; up, e = up+1, e.Parent {
+	for up := 0; up < tallest && e.Parent != nil && e.Data != "tr"; up, e = up+1, e.Parent {
 		for before := e.PrevSibling; before != nil; before = before.PrevSibling {
 			if before.Type == html.CommentNode || selector.IsInvisible(before) {
 				continue

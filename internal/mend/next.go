@@ -57,17 +57,17 @@ func (m *linkMender) mendNext() {
 	}
 	var pagers []lists.Next
 	for _, pg := range m.pages {
-		pagers = append(pagers, lists.Pager(pg.Page)...)
+		pagers = append(pagers, lists.NextLinks(pg.Page)...)
 	}
 	pagers = slices.DeleteFunc(pagers, func(n lists.Next) bool { return n.Select == nil })
 	slices.SortStableFunc(pagers, func(a, b lists.Next) int { return a.Cost - b.Cost })
-	take := func(n lists.Next, kind Kind, notes ...string) {
-		m.setSelector(m.path.To("next", "select"), key, m.next.Select, n.Select, kind, notes...)
+	take := func(n lists.Next, changes []string) {
+		m.setSelector(m.path.To("next", "select"), key, m.next.Select, n.Select, changes)
 		m.next = new(*m.next)
 		m.next.Select = chainOf(n.Select)
 	}
 	if i := slices.IndexFunc(pagers, func(n lists.Next) bool { return all(m.pages, isRightOn(n.Select)) }); i >= 0 {
-		take(pagers[i], Mended)
+		take(pagers[i], nil)
 		return
 	}
 	differences := func(steps []string) (changes []change) {
@@ -84,8 +84,8 @@ func (m *linkMender) mendNext() {
 	switch {
 	case leadsOn(old) || len(pagers) == 0 && slices.ContainsFunc(m.pages, func(pg *page) bool { return leads(pg, old) != "" }):
 		m.note(Changed, m.next.Select[0].Pos, key, append([]string{"its selector still finds a link, so it is left as it is"}, showChanges(differences(old))...)...)
-	case len(pagers) > 0 && leadsOn(pagers[0].Select):
-		take(pagers[0], Inferred, append([]string{"the page marks this link as the next one, but it leads elsewhere than before"}, showChanges(differences(pagers[0].Select))...)...)
+	case len(pagers) > 0 && !pagers[0].IsToRecord && leadsOn(pagers[0].Select):
+		take(pagers[0], append([]string{"the page marks this link as the next one, but it leads elsewhere than before"}, showChanges(differences(pagers[0].Select))...))
 	default:
 		m.note(Broken, m.next.Select[0].Pos, key, fmt.Sprintf("%s finds no link, and nothing on the page marks one as the next", showChain(old)))
 	}

@@ -1,7 +1,6 @@
 package mend
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
 
@@ -66,7 +65,7 @@ func (p *parserMender) mend(src schema.Parser) {
 		g := p.newGroup(path.To("fields"), item.Name.Value, item.Value.Fields, nil)
 		list := rowList{
 			group: g, path: path.To("each"), key: item.Name.Value + ": each", each: item.Value.Each, until: item.Value.Until,
-			isFiltered: item.Value.When.IsSet() || item.Value.Max > 0,
+			isFiltered: item.Value.When.IsSet() || item.Value.Max > 0, isRecord: len(item.Value.Each) == 0, pos: item.Name.Pos,
 		}
 		for _, pg := range p.pages {
 			items, _ := pg.test.Want["items"].(map[string]any)
@@ -87,7 +86,7 @@ func (p *parserMender) mend(src schema.Parser) {
 	for _, g := range p.groups {
 		g.mendUnseen()
 	}
-	isRedesigned := slices.ContainsFunc(p.findings[known:], func(f Finding) bool { return f.Kind != Changed })
+	isRedesigned := slices.ContainsFunc(p.findings[known:], func(f Finding) bool { return f.Kind != Changed && f.Kind != Skipped })
 	for _, g := range p.groups {
 		g.report(isRedesigned)
 	}
@@ -105,12 +104,6 @@ func objects(want any) (found []map[string]any) {
 		}
 	}
 	return found
-}
-
-// setSelector is the edit that puts one chain in the place of another.
-func (p *parserMender) setSelector(path specedit.Path, key string, old schema.Chain, steps []string, kind Kind, notes ...string) {
-	lines := append([]string{fmt.Sprintf("%s → %s", showChain(sources(old)), showChain(steps))}, notes...)
-	p.edit(Finding{kind, old[0].Pos, key, lines}, func(doc *specedit.Doc) error { return doc.Set(path, specedit.Texts(steps...)) })
 }
 
 func sources(chain schema.Chain) []string {

@@ -65,18 +65,23 @@ var designs = map[string]testsite.Design{
 }
 
 // A score counts the keys that a redesign broke, by what they give on pages that are not among the tests.
-type score struct{ broken, restored, reported, wrong int }
+// A wrong key is one that nothing warns of. doubted counts those that are called unsure, and are right.
+type score struct{ broken, restored, reported, wrong, doubted int }
 
 // count compares what the old and the mended spec give with the right values.
 func (s *score) count(t *testing.T, r *Result, right, old, mended map[string][]string) {
 	for _, key := range slices.Sorted(maps.Keys(right)) {
 		isMended := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Key == key && (f.Kind == Mended || f.Kind == Inferred) })
+		isUnsure := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Key == key && f.Kind == Unsure })
+		if isUnsure && slices.Equal(right[key], mended[key]) {
+			s.doubted++
+		}
 		switch {
 		case slices.Equal(right[key], old[key]) && slices.Equal(right[key], mended[key]):
 			continue
 		case slices.Equal(right[key], mended[key]):
 			s.restored++
-		case isMended || len(r.Failures) == 0:
+		case !isUnsure && (isMended || len(r.Failures) == 0):
 			s.wrong++
 			t.Logf("WRONG %s\n got %.400q\nwant %.400q", key, mended[key], right[key])
 		default:

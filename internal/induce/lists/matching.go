@@ -108,6 +108,11 @@ func (s *survey) inContexts(elements []*html.Node, own induce.Name) []induce.Nam
 	if own.CSS == elements[0].Data && !s.Node.At(elements[0]).IsXML() && !isElement(s.top) {
 		alone.Cost += bareTagCost
 	}
+	// Pages are full of these, so even a generated class, which fails on all pages or none, is the safer name.
+	isCommon := !isElement(s.top) && slices.Contains([]string{"div", "span", "p", "li"}, own.CSS)
+	if isCommon {
+		alone.Cost += bareTagCost
+	}
 	all := []induce.Name{alone}
 	// steps is the whole way down from the level that is being named.
 	steps, level := own.CSS, elements
@@ -122,6 +127,9 @@ func (s *survey) inContexts(elements []*html.Node, own induce.Name) []induce.Nam
 			cost := own.Cost + outer.Cost/2 + up
 			if outer.CSS == level[0].Data && own.CSS == elements[0].Data {
 				cost += bareTagCost / 2
+			}
+			if isCommon && (outer.CSS == level[0].Data || outer.Cost >= 2*filterCost) {
+				cost += bareTagCost
 			}
 			all = append(all, induce.Name{CSS: outer.CSS + " " + own.CSS, Cost: cost})
 			if parent := elements[0].Parent.Data; up > 0 {
@@ -142,7 +150,7 @@ func (s *survey) landmarks(level []*html.Node) (names []induce.Name) {
 	}
 	siblings := children(e.Parent)
 	at := slices.Index(siblings, e)
-	if at > 0 && isHeading(siblings[at-1]) {
+	if at > 0 && isHeading(siblings[at-1]) && siblings[at-1].Data != "h1" { // an h1 is the page's own, and differs on the next
 		if text := s.text(siblings[at-1]); text != "" && len(text) < 40 && !digits.MatchString(text) {
 			names = append(names, induce.Name{CSS: fmt.Sprintf("%s:contains(%s) + %s", siblings[at-1].Data, induce.CSSString(text), e.Data), Cost: 2 * filterCost})
 		}

@@ -1,6 +1,8 @@
 package lists
 
 import (
+	"net/url"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +29,9 @@ type Next struct {
 	Leads string
 	// Guess says what could not be read off the page, or is empty.
 	Guess string
-	Cost  int
+	// IsToRecord says that it leads to the next article or product, and not to more of a list.
+	IsToRecord bool
+	Cost       int
 }
 
 // The costs of what shows that a link is to the next page.
@@ -45,13 +49,21 @@ const (
 	unconfirmed = 50
 )
 
-const longestWording = 30
+const (
+	longestWording   = 30
+	longestPagerText = 150
+)
 
 // Pager finds the ways to the page after this one, the likeliest first. It gives none on a last page.
 //
 // A selector is made of what marks the link as the next one, never of its position, since later pages have
 // a "previous" link as well, and the last one has only that.
-func Pager(page *induce.Page) (found []Next) {
+func Pager(page *induce.Page) []Next {
+	return slices.DeleteFunc(NextLinks(page), func(n Next) bool { return n.IsToRecord })
+}
+
+// NextLinks is Pager with the links to the next article or product too.
+func NextLinks(page *induce.Page) (found []Next) {
 	p := pagerFinder{newSurvey(page.Whole())}
 	if p.top == nil {
 		return jsonPager(page)
@@ -109,11 +121,29 @@ func (p pagerFinder) from(link *html.Node) (found []Next) {
 		} else {
 			found[i].Leads = leads
 		}
+		found[i].IsToRecord = numbers.next == nil && !isPostback && p.isToRecord(link, leads)
 		if cost > 0 && !isPostback && !isSamePath(p.Page.URL(), leads) {
 			found[i].Guess = "no page number shows that the link leads to more of this list"
 		}
 	}
 	return found
+}
+
+// isToRecord reports whether a link says that it leads to one record, or has another name where this page's address has its own.
+func (p pagerFinder) isToRecord(link *html.Node, leads string) bool {
+	if numberedPage.MatchString(leads) && !strings.Contains(leads, "?p=") {
+		return false
+	}
+	if recordWords.MatchString(p.text(link) + " " + attribute(link, "class") + " " + attribute(link.Parent, "class")) {
+		return true
+	}
+	from, errFrom := url.Parse(p.Page.URL())
+	to, errTo := url.Parse(leads)
+	if errFrom != nil || errTo != nil || to.RawQuery != "" || !web.Split(p.Page.URL()).IsHTTP() || len(segments(from)) != len(segments(to)) {
+		return false
+	}
+	own, other := path.Base(from.Path), path.Base(to.Path)
+	return len(induce.Words(wording(strings.TrimSuffix(other, path.Ext(other))))) > 1 && !strings.HasPrefix(other, wording(strings.TrimSuffix(own, path.Ext(own))))
 }
 
 func isSamePath(a, b string) bool {
@@ -128,6 +158,9 @@ func (p pagerFinder) named(link *html.Node, mark induce.Name, cost int) (found [
 	if strings.Contains(mark.CSS, ":contains(") {
 		// On another page, the title of a row may have the same word.
 		names[0].Cost += bareTagCost
+		if text := p.text(link); !strings.Contains(text, `"`) && !digits.MatchString(text) {
+			names = append(names, induce.Name{CSS: `//a[normalize-space()="` + text + `"]`, Cost: mark.Cost + bareTagCost - 1})
+		}
 	}
 	names = append(names, p.inside(link.Parent, mark)...)
 	href := attribute(link, "href")
@@ -144,9 +177,11 @@ func (p pagerFinder) named(link *html.Node, mark induce.Name, cost int) (found [
 // inside puts the names of holder and its ancestors before a selector.
 func (p pagerFinder) inside(holder *html.Node, inner induce.Name) (names []induce.Name) {
 	for up, e := 0, holder; up < maxAncestors && isElement(e) && e.Data != "body"; up, e = up+1, e.Parent {
+		// The rows are in one that has more text than a pager, and so may be a title with the mark's word.
+		holdsRows := strings.Contains(inner.CSS, ":contains(") && len(p.text(e)) > longestPagerText
 		for _, outer := range sharedNames([]*html.Node{e}) {
-			if outer.CSS == e.Data && e.Data != "nav" && e.Data != "main" || induce.IsGenerated(outer.CSS[1:]) {
-				outer.Cost += 2 * bareTagCost
+			if outer.CSS == e.Data && e.Data != "nav" || induce.IsGenerated(outer.CSS[1:]) || holdsRows {
+				outer.Cost += 3 * bareTagCost
 			} else if pagerName.MatchString(outer.CSS) {
 				outer.Cost = 0
 			}

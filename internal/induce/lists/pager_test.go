@@ -30,6 +30,7 @@ func TestPagerLeadsOnAndEnds(t *testing.T) {
 		"German":            {`<p class="blaettern">`, `<a href="@#">Zurück</a>`, "", "", `<a href="@#">Nächste Seite</a>`, `</p>`},
 		"Chinese":           {div, `<a href="@#">上一页</a>`, "", "", `<a href="@#">下一页</a>`, `<a href="@4">尾页</a></div>`},
 		"older posts":       {`<nav>`, `<a href="@#">Newer posts →</a>`, "", "", `<a href="@#">← Older posts</a>`, `</nav>`},
+		"generated classes": {`<div class="css-1x9k2zq">`, `<a href="@#">Previous</a>`, "", "", `<a href="@#">Next</a>`, `</div>`},
 		"a class":           {`<ul class="pager">`, `<li class="previous"><a href="@#">-</a>`, "", "", `<li class="next"><a href="@#">+</a>`, `</ul>`},
 		"a label":           {div, `<a aria-label="Previous page" href="@#"></a>`, "", "", `<a aria-label="Next page" href="@#"></a>`, `</div>`},
 		"a picture":         {div, `<a href="@#"><img alt="Previous"></a>`, "", "", `<a href="@#"><img alt="Next"></a>`, `</div>`},
@@ -45,7 +46,7 @@ func TestPagerLeadsOnAndEnds(t *testing.T) {
 			page := func(n int) *induce.Page {
 				pager := pagerOf(n, parts[0], parts[1], parts[2], parts[3], parts[4], parts[5])
 				rows := repeat(1, 3, card) + strings.Repeat(`<a href="/item/9">Next year's kettle</a>`, min(n-1, 1))
-				return pageAt(fmt.Sprint("/list?page=", n), `<div class="slider"><a class="slick-next" href="/slide/2">›</a></div>`+pager+rows+pager)
+				return pageAt(fmt.Sprint("/list?page=", n), `<main><div class="slider"><a class="slick-next" href="/slide/2">›</a></div>`+pager+rows+pager)
 			}
 			for from := 1; from < 4; from++ {
 				found := Pager(page(from))
@@ -80,6 +81,9 @@ func TestOtherPagers(t *testing.T) {
 		{"/api", `{"nextPageToken":"b2"}`, `{[] []  [pageToken ${{ page.next }}] (page.next ?? "") != "" [[next $.nextPageToken]]}`},
 		{"/api", `{"pageInfo":{"startCursor":"a","endCursor":"b","hasNextPage":true}}`, `{[] []  [after ${{ page.next }}] page.more [[next $.pageInfo.endCursor] [more $.pageInfo.hasNextPage]]}`},
 		{"/api", `{"page":1,"total_pages":5}`, `{[] []  [page ${{ int(page.number) + 1 }}] int(page.number) < int(page.last) [[number $.page] [last $.total_pages]]}`},
+		{"/blog/how-to-boil", `<a rel="next" href="/blog/why-kettles-sing">Why kettles sing</a>`, ""},
+		{"/post/7", `<a class="next" href="/post/8">Next post</a>`, ""},
+		{"/new-kettles.html", `<a rel="next" href="/new-kettles-2.html">On</a>`, `{[a[rel=next]] []  [ ]  []}`},
 		{"/item/7", `<table><tr>` + repeat(1, 7, `<td><a href="/2026/03/0#">#</a>`) + `</table><a href="/item/7/reviews">More</a>`, ""},
 	} {
 		got := ""

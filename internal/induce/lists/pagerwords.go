@@ -21,7 +21,9 @@ var (
 		`назад|предыд|последн|конец|上一|前へ|最後|最后|末页|尾页|首页|이전|마지막|^[«‹<←]+$|\|$`)
 	// vagueWords may also lead to more about one row.
 	vagueWords = regexp.MustCompile(`(?i)more|"(vor|sau|weiter|далее)"`)
-	pagerName  = regexp.MustCompile(`(?i)pag(er|in|es|e-?n|e-?l)`)
+	// recordWords are in the wording or class of a link from one article or product to the next.
+	recordWords = regexp.MustCompile(`(?i)\b(next|older)[ _-](post|article|story|entry|product|item|recipe|chapter)\b|\b(post|article|product)[_-](nav|next)`)
+	pagerName   = regexp.MustCompile(`(?i)pag(er|in|es|e-?n|e-?l)`)
 	// numberedPage finds the name and number of a page in an address.
 	numberedPage = regexp.MustCompile(`(?i)[/?&_-](page|paged|pg|p|pn|pageno|page_?num(?:ber)?|seite|pagina|index|offset|start|from|skip)[/=_-]?(\d{1,6})(?:$|[/&.])`)
 	offsetName   = regexp.MustCompile(`(?i)offset|start|from|skip`)
