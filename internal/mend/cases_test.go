@@ -180,6 +180,9 @@ func TestWhatTheTestsLeaveOpenIsSaid(t *testing.T) {
 			"a position that still passes", `items: {it: {fields: {title: .t, colour: "p:nth-of-type(1)"}}}`,
 			fill(`<h1 class=t>{0}</h1><p>{1}`, two...), fill(`<h1>{0}</h1><p>{1}`, two...), []string{".t,", "h1,"}, "mended it.title, unsure it.colour", false,
 		}, {
+			"a list of one", `items: {it: {fields: {title: h1, tags: {select: .tag, all: true}}}}`,
+			fill(`<h1>{0}</h1><ul><li class=tag>{2}</ul>`, two...), fill(`<h1>{0}</h1><ul class=chips><li>{2}</ul>`, two...), []string{".tag", ".chips li"}, "unsure it.tags", false,
+		}, {
 			"a short word on one page", `items: {it: {fields: {title: h1, badge: .badge}}}`,
 			[]string{`<h1>Kettle</h1><b class=badge>New</b><p>Steel`, `<h1>Saucepan</h1><p>Iron`}, []string{`<h1>Kettle</h1><b class=flag>New</b><p>Steel`, `<h1>Saucepan</h1><p>Iron`},
 			[]string{".badge", ".flag"}, "mended it.badge", false,

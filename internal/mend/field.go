@@ -146,7 +146,7 @@ func (c *candidate) rank() int {
 	if c.isNamed {
 		rank -= 15
 	}
-	if c.leansOnOrder {
+	if c.leansOnOrder || c.mayBeWholeList {
 		rank += 50
 	}
 	if c.losesValues() {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/antchfx/htmlquery"
+
 	"crawlrun/internal/induce/lists"
 	"crawlrun/internal/selector"
 	"crawlrun/schema"
@@ -30,6 +32,8 @@ type candidate struct {
 	isNamed, isApart bool
 	// leansOnOrder says that its selector also matches other texts, after the one that is read.
 	leansOnOrder bool
+	// mayBeWholeList says that the field has `all`, and its one match is an element around the member. That would join several.
+	mayBeWholeList bool
 	// node is what it reads in the first row that it is right in, or else in any.
 	node *selector.Node
 }
@@ -80,7 +84,18 @@ func (s *search) judge(c *candidate, thorough bool) *candidate {
 		}
 	}
 	c.isWrong = c.isWrong || s.isConstant(c)
+	if c.node != nil && c.node.HTML() != nil && s.hasOnlyLoneMembers() {
+		c.mayBeWholeList = htmlquery.FindOne(c.node.HTML(), "./*[normalize-space() = normalize-space(..)]") != nil
+	}
 	return c
+}
+
+// hasOnlyLoneMembers reports whether the field is a list, and no test expects more than one value of it.
+func (s *search) hasOnlyLoneMembers() bool {
+	return s.field.src.All && all(s.goal.rows, func(r *row) bool {
+		list, _ := s.goal.want(r).([]any)
+		return len(list) < 2
+	})
 }
 
 // differ reports whether the second match has a text that the first lacks.

@@ -25,6 +25,8 @@ func (s *search) whyUnsure(c *candidate, isNew bool) string {
 		return fmt.Sprintf("it goes by the words %q, which are not this value's label, and which other pages may lack", words)
 	case isPositional(steps):
 		return byPosition
+	case isNew && s.hasOnlyLoneMembers():
+		return "no test has more than one of these values, so nothing shows that it finds each of several"
 	case isNew && c.isApart:
 		return "it reads from a menu or a box beside the page's own record"
 	case c.leansOnOrder && !isNamed:
