@@ -40,7 +40,7 @@ func isCaption(text string) bool {
 func (r *router) captions(p Place) (found []caption) {
 	add := func(c caption, isMarked bool) {
 		bonus := r.hint.bonus(c.words)
-		if !isCaption(c.words) || !isMarked && (r.own.in(c.words) || c.node.Parent.DataAtom == atom.H1) {
+		if !isCaption(c.words) || !isMarked && r.isOfRecord(c) {
 			return
 		}
 		if c.cost = c.between*costFarLabel - bonus; !isMarked {
@@ -93,6 +93,11 @@ func (r *router) captions(p Place) (found []caption) {
 	return found
 }
 
+// isOfRecord reports whether words that nothing marks as a label are the record's: one of its values, its heading, or the end of a line such as ", TX".
+func (r *router) isOfRecord(c caption) bool {
+	return r.own.in(c.words) || r.others.in(c.words) && r.hint.bonus(c.words) == 0 || c.node.Parent.DataAtom == atom.H1 || c.words[0] == ','
+}
+
 // isSetApart reports whether a text has an element to itself that is not just like the next one.
 func isSetApart(text *html.Node) bool {
 	e := text.Parent
@@ -108,7 +113,7 @@ func isSetApart(text *html.Node) bool {
 func labelAround(text, value *html.Node) *html.Node {
 	const reach = 3
 	n := text
-	for up := 0; up < reach && !selector.IsBlock(n) && !holds(n.Parent, value); up++ {
+	for up := 0; up < reach && !selector.IsBlock(n) && !Holds(n.Parent, value); up++ {
 		n = n.Parent
 	}
 	return n

@@ -71,7 +71,7 @@ func (r *router) besideCaption(c caption, p Place) (routes []Route) {
 	own, _ := r.Node.At(c.node).Text()
 	contains := ":contains(" + CSSString(own) + ")"
 	label := c.node
-	for !holds(label.Parent, p.Element) {
+	for !Holds(label.Parent, p.Element) {
 		label = label.Parent
 	}
 	common := label.Parent

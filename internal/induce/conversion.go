@@ -1,6 +1,7 @@
 package induce
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -30,7 +31,7 @@ func (r *reader) addNumbers() {
 	r.clue = strings.Trim(strings.Map(onlyDigit, r.text), "0")
 	names, locales := r.locales("en de fr")
 	for i, locale := range locales {
-		own := reading{Field{Type: r.kind, Locale: names[i]}, i}
+		own := reading{Field: Field{Type: r.kind, Locale: names[i]}, cost: i}
 		r.conversions = append(r.conversions, conversion{own, func(text string) (any, error) { return locale.Decimal(text) }})
 	}
 }
@@ -49,7 +50,12 @@ func (r *reader) addDates() {
 			return dates.Time(text, time.Time{})
 		}})
 	}
-	r.clue = r.text[2:4]
+	year, day := r.text[:4], r.text[8:10]
+	r.dateClues = []*regexp.Regexp{regexp.MustCompile(year + `|\d[-/.](?:\pL+[-/.])?` + year[2:] + `\b`)}
+	// A time may be typed in another zone, and so on another day.
+	if r.kind == schema.Date {
+		r.dateClues = append(r.dateClues, regexp.MustCompile(`(?:^|\D|`+year+`\d\d)0?`+strings.TrimPrefix(day, "0")+`(?:\D|$)`))
+	}
 	names, locales := r.locales("en-US en-GB de fr es it pt nl")
 	for _, format := range []string{"", "loose"} {
 		for i, locale := range locales {

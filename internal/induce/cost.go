@@ -22,6 +22,7 @@ const (
 	costPlainTag  = 25 // div, td
 	costLooks     = 28 // .bold, .col-md-4, [width="50%"]
 	costState     = 40 // .active, .in-stock
+	costEcho      = 8  // more, for a name with a word of the value
 	charsPerName  = 16 // the length of an id
 	costGenerated = 70 // .css-1x2y3z, #post-1234
 
@@ -73,6 +74,7 @@ const (
 	costWord        = 4  // on a label, or a word in lower case
 	costName        = 12 // on a word that may belong to this record
 	costShape       = 3  // on the value's own run of digits and letters
+	costPlainShape  = -8 // on a shape that little else has, such as a phone number's, and on nothing else
 	costOneWord     = 12 // on the value being one word, though it has no digit
 	costSpread      = 4  // each further text of the element that a regex searches
 	costNoContext   = 6  // on nothing else

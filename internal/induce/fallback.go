@@ -97,11 +97,10 @@ func (s *search) mends(t *trial, outcomes []outcome) (count int) {
 	return count
 }
 
-// closest gives the candidate that is right on the most examples, and the others.
-func (s *search) closest() (*Candidate, []int) {
+// closest gives the candidate that is right on the most examples, or nil.
+func (s *search) closest() *trial {
 	if len(s.trials) == 0 {
-		return nil, nil
+		return nil
 	}
-	best := slices.MinFunc(s.trials, func(a, b *trial) int { return cmp.Or(len(a.misses())-len(b.misses()), byCost(a, b)) })
-	return &best.Candidate, best.misses()
+	return slices.MinFunc(s.trials, func(a, b *trial) int { return cmp.Or(len(a.misses())-len(b.misses()), byCost(a, b)) })
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"crawlrun/internal/xslices"
 )
 
 // Words splits a name or a text into its words, in lower case: "salePrice_2" gives sale, price and 2.
@@ -39,23 +41,38 @@ func hasWordOf(set map[string]bool, text string) bool {
 type clues struct {
 	hint hint
 	own  ownTexts
+	// others are the values of other fields.
+	others ownTexts
 	// proven says that the examples have different values, so that words which fit them all are the template's.
 	proven bool
-	// shared is a unit that those different values all have.
+	// shared is a unit, or a word of the field's name, that those different values all have.
 	shared string
 }
 
 // unit is a currency's sign before a number, or a word in lower case after one. One with a capital may be a name, as in "2010 Ford".
 var unit = regexp.MustCompile(`(\p{Sc}) ?\d|\d ?(\p{Ll}{2,})\b`)
 
-// sharedUnit gives the first unit that is in every text.
-func sharedUnit(texts []string) string {
-	for _, m := range unit.FindAllStringSubmatch(texts[0], 4) {
-		if !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(text, m[1]+m[2]) }) {
-			return m[1] + m[2]
+// sharedWord gives the first unit that is in every text, or else the first such word that the field's name has.
+func sharedWord(texts []string, name hint) string {
+	words := xslices.Map(unit.FindAllStringSubmatch(texts[0], 4), func(m []string) string { return m[1] + m[2] })
+	for _, word := range strings.FieldsFunc(texts[0], func(r rune) bool { return !unicode.IsLetter(r) }) {
+		if name.bonus(word) > 0 {
+			words = append(words, word)
+		}
+	}
+	for _, word := range words {
+		if !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(text, word) }) {
+			return word
 		}
 	}
 	return ""
+}
+
+// echoesValue reports whether a name has a word of the one value that all the examples have, as #celticsHeader has of "Boston Celtics".
+func (c clues) echoesValue(name string) bool {
+	const shortest, longestValue = 4, 4
+	return !c.proven && len(c.own) > 0 && len(c.own[0]) <= longestValue && c.hint.bonus(name) == 0 &&
+		slices.ContainsFunc(Words(name), func(word string) bool { return len(word) >= shortest && slices.Contains(c.own[0], word) })
 }
 
 // A hint is the words of a field's name.

@@ -62,8 +62,8 @@ func (r *router) pathsTo(d *datum) (paths []Name) {
 	return paths[:min(len(paths), maxPaths)]
 }
 
-// captionKeys are the members that say which of a list's objects this is.
-var captionKeys = strings.Fields("name label key type kind role title code rel @type propertyID")
+// captionKeys are the members that most often say which of a list's objects this is.
+var captionKeys = wordSet("name label key type kind role title code rel @type propertyID")
 
 func (r *router) stepsTo(d *datum) []Name {
 	data, _ := d.node.JSON()
@@ -78,17 +78,25 @@ func (r *router) stepsTo(d *datum) []Name {
 		steps[1] = Name{CSS: fmt.Sprintf("[%d]", d.index), Cost: costPosition + costFirst}
 		steps = append(steps, Name{CSS: "[-1]", Cost: costPosition})
 	}
-	for _, key := range captionKeys {
-		if member, ok := data.Member(key); ok && member.IsString() {
-			if text := value.Text(member.Value()); isCaption(text) && !r.own.in(text) {
-				cost := costFilter
-				if d.index == 0 && !r.proven && r.hint.bonus(text) == 0 {
-					// The name may be the record's, as that of a first author is.
-					cost += costSeveral
-				}
-				steps = append(steps, Name{fmt.Sprintf("[?@%s==%s]", JSONMember(key), jsonString(text)), cost, text})
-			}
+	if !data.IsObject() {
+		return steps
+	}
+	for node := range d.node.Members() {
+		key, _ := node.Key().(string)
+		member, _ := node.JSON()
+		if !member.IsString() {
+			continue
 		}
+		text := value.Text(member.Value())
+		isHinted, cost := r.hint.bonus(text) > 0, costFilter
+		if !isCaption(text) || r.own.in(text) || !captionKeys[key] && !isHinted && !r.proven {
+			continue
+		}
+		if !isHinted && (d.index == 0 && !r.proven || !captionKeys[key]) {
+			// The name may be the record's, as that of a first author is.
+			cost += costSeveral
+		}
+		steps = append(steps, Name{fmt.Sprintf("[?@%s==%s]", JSONMember(key), jsonString(text)), cost, text})
 	}
 	return steps
 }

@@ -13,7 +13,8 @@
 //     a path into JSON (jsonroute.go). No route has the value in it, nor the heading of its page (hint.go).
 //  3. Check. Routes are tried from the cheapest up, each with its readings, until the rest are too
 //     dear to matter or a fixed amount of work is spent (search.go, trial.go). Those that are right on
-//     only some examples may be joined by `else` (fallback.go).
+//     only some examples may be joined by `else` (fallback.go). Examples that give any one entry of a list
+//     (several.go), or no value for an "N/A" (placeholder.go), have rules of their own.
 //  4. Rank. A candidate costs the sum of its parts. All the costs are in one table, in cost.go.
 package induce
 
@@ -38,6 +39,8 @@ type Question struct {
 	// Name is a hint: a class or label that has its words is preferred.
 	Name     string
 	Examples []Example
+	// Others are the values of the records' other fields. They are no labels, though all the examples may share them.
+	Others []string
 	// Keep, if set, is a field that needs only a new `select`.
 	Keep *schema.Field
 }
@@ -55,17 +58,12 @@ type Answer struct {
 	// Rivals are those nearly as good as the best that read another part of a page, so the examples leave the choice open.
 	Rivals []Candidate
 	// Absent lists the examples whose value is nowhere in their scope. If there is one, there are no Candidates.
-	Absent []Absence
+	Absent []int
 	// Closest is set if each value was found but no field gives them all. It is wrong on the examples in Misses.
 	Closest *Candidate
 	Misses  []int
-}
-
-// Absence is a value that is nowhere in the scope of its example.
-type Absence struct {
-	Example int
-	// Nearest has up to three texts that are like the value.
-	Nearest []string
+	// InList says that the values are entries of a list, the first in some examples and a later one in others.
+	InList bool
 }
 
 const (
@@ -76,9 +74,9 @@ const (
 // Learn finds the fields that fit all the examples.
 func Learn(q Question) (a Answer) {
 	s := newSearch(q)
-	for i, e := range q.Examples {
+	for i := range q.Examples {
 		if !s.propose(i) {
-			a.Absent = append(a.Absent, Absence{i, e.nearest(firstText(e.Want))})
+			a.Absent = append(a.Absent, i)
 		}
 	}
 	if len(a.Absent) > 0 {
@@ -87,8 +85,17 @@ func Learn(q Question) (a Answer) {
 	s.run()
 	fits := s.fits()
 	if len(fits) == 0 {
-		a.Closest, a.Misses = s.closest()
+		t := s.firstOfList()
+		if a.InList = t != nil; !a.InList {
+			t = s.closest()
+		}
+		if t != nil {
+			a.Closest, a.Misses = &t.Candidate, t.misses()
+		}
 		return a
+	}
+	if backed := s.backed(fits[0]); backed != nil {
+		fits[0], a.InList = backed, true
 	}
 	read := []*trial{fits[0]}
 	for _, t := range fits[:min(len(fits), maxCandidates)] {

@@ -79,6 +79,12 @@ func TestLearn(t *testing.T) {
 		{`.code`, ask("x", `<b class=code>12</b>`, "12", `<b class=code>012</b>`, "012")},
 		{`{select: .stock, regex: (\d[\d.,]*) left, type: int}`, ask("x", `<b class=stock>3 left</b>`, "3", `<b class=stock>Sold out</b>`, "")},
 
+		{`{select: title, regex: ^(\d[\d.,]*), type: int}`, ask("year", `<title>2010 Ford Ka Reviews</title>`, "2010")},
+		{`{select: label=Rated, regex: ^N/A$|(.+)}`, ask("x", `<p>Rated: PG`, "PG", `<p>Rated: N/A`, "")},
+		{`label=Site`, ask("x", `<p>Site: <a href="https://a.example/">https://a.example/</a>`, "https://a.example/", `<p>Site: https://b.example`, "https://b.example")},
+		{`{select: .map::attr(data-to), type: url}`, ask("x", `<p class=map data-to="https://a.example/">a</p>`, "https://a.example/")},
+		{`{select: .contact, regex: \d+(?:-\d+){2,}}`, ask("x", `<p class=contact>Ann<br>1 Quay St<br>555-010-0199<br>Open late`, "555-010-0199")},
+
 		// Data.
 		{`{select: [schema=Product, $.offers.price], type: decimal}`, ask("price",
 			`<script type="application/ld+json">{"@type":"Product","offers":{"@type":"Offer","price":"12.50"}}</script><b class=price>$12.50</b>`, "12.50")},
@@ -90,6 +96,7 @@ func TestLearn(t *testing.T) {
 		{`[[data-item]::attr(data-item), $.sku]`, ask("sku", `<div>x</div><div data-item='{"sku": "K-9"}'>x</div>`, "K-9")},
 		{`$.item.name`, ask("title", `{"related": [{"name": "Tides"}], "item": {"name": "Tides"}}`, "Tides")},
 		{`$.facts[?@.name=='Colour'].value`, ask("x", `{"facts": [{"name": "Size", "value": "L"}, {"name": "Colour", "value": "red"}]}`, "red")},
+		{`$.facts[?@.k=='Colour'].v`, ask("colour", `{"facts": [{"k": "Size", "v": "L"}, {"k": "Colour", "v": "red"}]}`, "red")},
 		{`$.byId.*.name`, ask("x", `{"byId": {"88123": {"name": "Tides"}}}`, "Tides")},
 		{`dc|creator`, ask("x", `<?xml version="1.0"?><book xmlns:dc="d"><title>Tides</title><dc:creator>Ann Lee</dc:creator></book>`, "Ann Lee")},
 
@@ -98,6 +105,7 @@ func TestLearn(t *testing.T) {
 		{`[id^=maker-]`, ask("x", `<p>a</p><p id="maker-88123">Acme</p>`, "Acme")},
 		{`[id$=_lblMaker]`, ask("x", `<p>a</p><p id="ctl00_Main_lblMaker">Acme</p>`, "Acme")},
 		{`.genre`, ask("x", `<p>a</p><p class="drama active genre">Drama</p>`, "Drama")},
+		{`.banner`, ask("x", `<p>a</p><p id="otterHead" class="banner">Leeds Otter</p>`, "Leeds Otter")},
 		{`h1 + p`, ask("x", `<p>a</p><h1>Knots for Beginners</h1><p class="bZkfAO">Ann Lee</p>`, "Ann Lee")},
 
 		// Layouts.
@@ -106,6 +114,7 @@ func TestLearn(t *testing.T) {
 		{`label=Depth`, ask("x", `<table><tr><th>Name<th>Depth<tr><td>Pier<td>deep</table>`, "deep")},
 		{`li:contains("Height:")`, ask("height", `<ul><li>Born: 1980<li>Height: 6-7</ul>`, "Height: 6-7")},
 		{`li:contains("mpg")`, ask("x", `<ul><li>red<li>27 mpg<li>a</ul>`, "27 mpg", `<ul><li>red<li>4 doors<li>31 mpg</ul>`, "31 mpg")},
+		{`li:contains("Posted")`, ask("posted", `<ul><li>a<li>Posted Mar 3<li>b</ul>`, "Posted Mar 3", `<ul><li>a<li>Posted Apr 9<li>b</ul>`, "Posted Apr 9")},
 		{`{select: [data-id]::attr(data-id), type: int}`, ask("id", `<div data-id=7><h1>Yellow bin no. 7</h1></div>`, "7")},
 		{`td:has(> img[alt=Maker]) + td`, ask("x", `<table><tr><td>a<td>b<tr><td><img alt=Maker><td>Acme`, "Acme", `<table><tr><td><img alt=Maker><td>Bolt`, "Bolt")},
 		{`{select: .note, regex: leaves (\d+(?:[.,]\d+)*), type: int}`, ask("x", `<p class=note>Ferry 12 leaves 3.`, "3", `<p class=note>Ferry 9 leaves 1,200, or so`, "1200")},
@@ -163,7 +172,7 @@ func TestLearnInRows(t *testing.T) {
 
 func TestValueThatIsNowhere(t *testing.T) {
 	a := Learn(ask("x", bookPage, "Tides", bookPage, "Anne Lee"))
-	if len(a.Candidates) > 0 || len(a.Absent) != 1 || a.Absent[0].Example != 1 || a.Absent[0].Nearest[0] != "Ann Lee" {
+	if len(a.Candidates) > 0 || len(a.Absent) != 1 || a.Absent[0] != 1 || pageOf(bookPage).Whole().Nearest("Anne Lee")[0] != "Ann Lee" {
 		t.Errorf("got %+v", a)
 	}
 }
@@ -172,6 +181,28 @@ func TestExamplesThatDisagree(t *testing.T) {
 	a := Learn(ask("x", bookPage, "Tides", bookPage, "Tides", bookPage, "Ann Lee"))
 	if len(a.Candidates) > 0 || a.Closest.String() != "h1" || !slices.Equal(a.Misses, []int{2}) {
 		t.Errorf("got %+v", a)
+	}
+}
+
+func TestAnyEntryOfAList(t *testing.T) {
+	by := func(names ...string) string {
+		return "<p class=by><a href=/>" + strings.Join(names, "</a>, <a href=/>") + "</a>"
+	}
+	for _, q := range []Question{
+		ask("x", by("Ann", "Bo"), "Bo", by("Cy"), "Cy", by("Di", "Ed", "Flo"), "Ed"),
+		ask("x", by("Ann", "Bo"), "Bo", by("Cy", "Gil"), "Cy", by("Di", "Ed", "Flo"), "Ed"),
+	} {
+		a := Learn(q)
+		chosen := a.Closest
+		if chosen == nil {
+			chosen = &a.Candidates[0]
+		}
+		if got, _ := pageOf(by("Hal")).Whole().Read(chosen.Field); got != "Hal" {
+			t.Errorf("%s gives %v for a list of one", chosen, got)
+		}
+	}
+	if got := best(Learn(ask("x", by("Ann", "Bo", "Cy"), "Bo", by("Di", "Ed", "Flo"), "Ed"))); got != ".by a:nth-of-type(2)" {
+		t.Errorf("the second entry is learnt as %s", got)
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"crawlrun/internal/xslices"
 )
 
-// nearest gives up to three texts of a scope that are most like a value, by the pairs of letters that they share.
-func (s Scope) nearest(value string) []string {
+// Nearest gives up to three texts of a scope that are most like a value, by the pairs of letters that they share.
+func (s Scope) Nearest(value string) []string {
 	const most, leastLikeness = 3, 0.35
 	type scored struct {
 		text     string

@@ -32,6 +32,11 @@ func (r *router) names(e *html.Node) []Name {
 	names, ok := r.named[e]
 	if !ok {
 		names = slices.DeleteFunc(Names(e), func(n Name) bool { return n.text != "" && r.own.in(n.text) && r.hint.bonus(n.text) == 0 })
+		for i, n := range names {
+			if r.echoesValue(n.text) {
+				names[i].Cost += costEcho
+			}
+		}
 		if e.DataAtom == atom.Img && r.proven {
 			names = append(names, pictureNames(e)...)
 		}
@@ -88,7 +93,7 @@ func (r *router) paths(e *html.Node) (paths []path) {
 		tail, first := r.childStep(e, style), e
 		for steps := 1; steps <= maxSteps; steps++ {
 			add(tail, first)
-			if first = parentOf(first); first == r.top || first.Type != html.ElementNode || !holds(r.top, first) {
+			if first = parentOf(first); first == r.top || first.Type != html.ElementNode || !Holds(r.top, first) {
 				break
 			}
 			for _, before := range r.afterSibling(first, r.step(tagName(first))) {
@@ -158,7 +163,7 @@ func (r *router) anchored(tail path, first *html.Node) (paths []path) {
 // afterSibling finds an element by the named one before it, or by the icon that is all that one has.
 func (r *router) afterSibling(e *html.Node, own path) []path {
 	before := elementBefore(e)
-	if before == nil {
+	if before == nil || e.DataAtom == atom.Body {
 		return nil
 	}
 	sibling := r.step(r.names(before)[0])
@@ -227,7 +232,7 @@ func (r *router) childStep(e *html.Node, style positions) path {
 // wholePath leads to an element from the top of the scope, child by child.
 func (r *router) wholePath(e *html.Node) path {
 	var steps []path
-	for ; e != r.top && e.Type == html.ElementNode && holds(r.top, e); e = parentOf(e) {
+	for ; e != r.top && e.Type == html.ElementNode && Holds(r.top, e); e = parentOf(e) {
 		if e.DataAtom == atom.Body {
 			steps = append(steps, path{css: "body"})
 			break

@@ -29,6 +29,13 @@ func (r *reader) cut(text string, from, to int, base reading, quick bool) (found
 		base.cost -= r.hint.bonus(text[max(0, from-reach):min(len(text), to+reach)])
 		return []reading{base}
 	}
+	if base.Type == "" && digitGroups.MatchString(part) && len(digits.FindAllString(part, 3)) == 3 {
+		own := base
+		own.Regex, own.cost, own.standsOut = groupsShape(part), base.cost+costPlainShape, true
+		if regexp.MustCompile(own.Regex).FindString(text) == part {
+			found = append(found, own)
+		}
+	}
 	var patterns []piece
 	lefts, rights := r.leftOf(before), r.rightOf(after)
 	for _, left := range lefts {
@@ -62,6 +69,21 @@ func (r *reader) cut(text string, from, to int, base reading, quick bool) (found
 		}
 	}
 	return found
+}
+
+// digitGroups is a phone number, a date or the like: three or more groups of digits.
+var (
+	digitGroups = regexp.MustCompile(`^\+?\(?\d+\)? ?[-/. ]?\d+(?:[-/. ]\d+)*[-/.]\d\d+$`)
+	digits      = regexp.MustCompile(`\d+`)
+)
+
+// groupsShape is the pattern of such a text. It takes in further groups, so that "1-800-555-0100" is not cut short.
+func groupsShape(part string) string {
+	shape := digits.ReplaceAllLiteralString(regexp.QuoteMeta(part), `\d+`)
+	if separator := regexp.QuoteMeta(strings.TrimLeft(part, "0123456789")[:1]); strings.ReplaceAll(shape, separator+`\d+`, "") == `\d+` {
+		return `\d+(?:` + separator + `\d+){2,}`
+	}
+	return shape
 }
 
 var (

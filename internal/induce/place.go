@@ -174,7 +174,8 @@ func isOnlyContent(n *html.Node) bool {
 	return true
 }
 
-func holds(outer, n *html.Node) bool {
+// Holds reports whether n is outer or lies in it.
+func Holds(outer, n *html.Node) bool {
 	for n != nil && n != outer {
 		n = n.Parent
 	}

@@ -2,6 +2,7 @@ package induce
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,6 +16,8 @@ import (
 type reading struct {
 	Field
 	cost int
+	// standsOut says that its regex has a shape that is safe to look for in a long text.
+	standsOut bool
 }
 
 // A reader finds the readings that give one example's value.
@@ -28,6 +31,8 @@ type reader struct {
 	conversions []conversion
 	// clue is among the digits of every text that converts to the value.
 	clue string
+	// dateClues take its place for a date, which is slow to convert. Such a text matches them all.
+	dateClues []*regexp.Regexp
 	// kept is set if the field has its reading already.
 	kept *extract.LoneField
 	// known has the readings of each text, since many routes lead to one.
@@ -92,7 +97,7 @@ func (r *reader) readings(n selector.Node, text string, quick bool) (found []rea
 	}
 	if r.isNumber() && len(text) <= maxDuration && strings.ContainsAny(text, "0123456789") && strings.ContainsAny(text, "P:hm") && duration.MatchString(text) {
 		if got, err := (convert.Durations{Locale: convert.English}).Seconds(text); err == nil && Same(r.want, got) {
-			found = append(found, reading{Field{Type: schema.Duration}, costConvert})
+			found = append(found, reading{Field: Field{Type: schema.Duration}, cost: costConvert})
 		}
 	}
 	if len(text) <= maxConverted && len(r.conversions) > 0 && (r.hasClue(text) || !r.isNumber() && timestamp.MatchString(text)) {
@@ -103,6 +108,9 @@ func (r *reader) readings(n selector.Node, text string, quick bool) (found []rea
 		untyped = costUntyped
 	}
 	switch {
+	case text == r.text && r.kind == schema.URL && isShown(n, text):
+		// The next page may show its address in another form than its link has, or with no link.
+		found = append(found, reading{cost: -costMember})
 	case text == r.text:
 		found = append(found, reading{cost: untyped})
 	case !r.isNumber():
@@ -128,7 +136,17 @@ func (r *reader) allReadings(n selector.Node) []reading {
 func (r *reader) readsOnlyText() bool { return r.kept == nil && r.kind != schema.URL }
 
 func (r *reader) hasClue(text string) bool {
+	if r.dateClues != nil {
+		return !slices.ContainsFunc(r.dateClues, func(clue *regexp.Regexp) bool { return !clue.MatchString(text) })
+	}
 	return r.clue == "" || strings.IndexByte(text, r.clue[0]) >= 0 && strings.Contains(strings.Map(onlyDigit, text), r.clue)
+}
+
+// isShown reports whether the text of a match is one that an HTML page shows, and not only an attribute or data.
+func isShown(n selector.Node, text string) bool {
+	inTree, ok := n.InTree()
+	shown, _ := inTree.Text()
+	return ok && !n.IsXML() && shown == text
 }
 
 func onlyDigit(r rune) rune {
@@ -161,9 +179,7 @@ func (r *reader) converted(text string, quick bool) (found []reading) {
 		if bonus := r.hint.bonus(text); bonus > 0 {
 			own.cost += costConvert - bonus/2
 		} else if r.isNumber() {
-			// A unit is one word. More make a sentence, which may hold a second number on another page.
-			words := len(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }))
-			own.cost += min(words, 1)*costConvert + min(max(0, words-1)*costInSentence, costRegex)
+			own.cost += sentenceCost(text)
 		}
 		found = append(found, own)
 	}
@@ -194,6 +210,22 @@ func (r *reader) converted(text string, quick bool) (found []reading) {
 		}
 	}
 	return found
+}
+
+// sentenceCost is for the words around a number. A unit is one word. More make a sentence or, with capitals, a name,
+// which on another page may hold a second number, and so fail it.
+func sentenceCost(text string) (cost int) {
+	for i, word := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		switch {
+		case i == 0:
+			cost += costConvert
+		case word != strings.ToLower(word):
+			cost += 2 * costInSentence
+		default:
+			cost += costInSentence
+		}
+	}
+	return min(cost, 2*costRegex)
 }
 
 // convert lists the conversions that give the value for a whole text. Several are kept, since other examples may need a locale.

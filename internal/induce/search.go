@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/selector"
+	"crawlrun/internal/xslices"
 	"crawlrun/schema"
 )
 
@@ -65,8 +66,9 @@ func newSearch(q Question) *search {
 	slices.Sort(texts)
 	texts = slices.Compact(texts)
 	if s.proven = len(texts) > 1; s.proven {
-		s.shared = sharedUnit(texts)
+		s.shared = sharedWord(texts, s.hint)
 	}
+	s.others = xslices.Map(q.Others, Words)
 	return s
 }
 
@@ -190,7 +192,7 @@ func (s *search) run() {
 			if hasFit && c.Cost > best+searchMargin || s.work > lastWork && len(s.trials) > 0 {
 				continue
 			}
-			t := s.try(c, p)
+			t := s.withoutPlaceholders(s.try(c, p))
 			if t != nil && len(p.steps) > maxSteps && !isShortened {
 				t, isShortened = s.shortened(t), true
 			}
@@ -214,7 +216,15 @@ func (s *search) spend(scope Scope, steps []string) {
 func (s *search) firstMatch(p proposal) *selector.Node {
 	scope := s.Examples[p.example].Scope
 	s.spend(scope, p.Select)
-	if match, ok, _ := compile(p.Select).First(scope.Node); ok {
+	if s.all {
+		// A list may be typed in any order.
+		found, r := scope.Select(p.Select...), s.readers[p.example]
+		for _, match := range found[:min(len(found), len(members(s.Examples[p.example].Want)))] {
+			if match.HTML() == p.target && p.target != nil || p.target == nil && len(r.allReadings(match)) > 0 {
+				return &match
+			}
+		}
+	} else if match, ok, _ := compile(p.Select).First(scope.Node); ok {
 		return &match
 	}
 	return nil
@@ -226,7 +236,7 @@ func (s *search) candidates(p proposal, match selector.Node) (list []Candidate) 
 	cost := p.Cost + p.place.Cost - p.place.reading
 	add := func(match selector.Node, remove []string, cost int) {
 		for _, own := range r.allReadings(match) {
-			if own.Regex != "" && p.place.attribute == "" && match.HTML() != nil {
+			if own.Regex != "" && !own.standsOut && p.place.attribute == "" && match.HTML() != nil {
 				own.cost += costSpread * max(0, countTexts(match.HTML())-1)
 			}
 			own.Select, own.Remove, own.All, own.kept = p.Select, remove, s.all, s.Keep

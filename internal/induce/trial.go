@@ -13,6 +13,8 @@ type trial struct {
 	Candidate
 	outcomes []outcome
 	from     proposal
+	// placeholders are the texts such as "N/A" that it gives where an example has no value.
+	placeholders []string
 }
 
 type outcome uint8
@@ -24,13 +26,26 @@ const (
 	wrong
 )
 
-// try runs a candidate on every example. It gives nil for one that has been tried.
+// try adds a trial to the search. It gives nil for a candidate that has been tried.
 func (s *search) try(c Candidate, from proposal) *trial {
 	key := c.String()
 	if s.tried[key] {
 		return nil
 	}
 	s.tried[key] = true
+	t := s.trial(c, from)
+	if t == nil {
+		return nil
+	}
+	if !s.all && len(c.Select) > 0 {
+		t.Cost += s.orderCost(t)
+	}
+	s.trials = append(s.trials, t)
+	return t
+}
+
+// trial runs a candidate on every example. It gives nil for one that a spec could not hold.
+func (s *search) trial(c Candidate, from proposal) *trial {
 	compiled, err := extract.CompileField(c.Spec())
 	if err != nil {
 		return nil
@@ -45,12 +60,11 @@ func (s *search) try(c Candidate, from proposal) *trial {
 			t.outcomes = append(t.outcomes, missing)
 		default:
 			t.outcomes = append(t.outcomes, wrong)
+			if text, _ := got.(string); isNone(e.Want) && placeholder.MatchString(text) {
+				t.placeholders = append(t.placeholders, text)
+			}
 		}
 	}
-	if !s.all && len(c.Select) > 0 {
-		t.Cost += s.orderCost(t)
-	}
-	s.trials = append(s.trials, t)
 	return t
 }
 
@@ -100,7 +114,7 @@ func (t *trial) readsSamePlace(other *trial) bool {
 	case a.Element == nil || b.Element == nil:
 		return a.Element == b.Element && (a.datum == nil) == (b.datum == nil) && (a.datum == nil || a.datum.key() == b.datum.key())
 	}
-	return holds(a.Element, b.Element) || holds(b.Element, a.Element)
+	return Holds(a.Element, b.Element) || Holds(b.Element, a.Element)
 }
 
 // shortened leaves steps out of a whole path, the dearest first, for as long as it stays right on as many examples.

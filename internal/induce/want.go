@@ -29,13 +29,16 @@ var (
 // codeDigits is the length from which typed digits are taken for a code, such as an ISBN or a phone number.
 const codeDigits = 10
 
-// Same reports whether a field's value is the one that an example wants.
+// Same reports whether a field's value is the one that an example wants. A list that was typed may be in any order.
 func Same(want, got any) bool {
 	if isNone(want) || isNone(got) {
 		return isNone(want) == isNone(got)
 	}
 	if list, ok := want.([]any); ok {
 		other, ok := got.([]any)
+		if _, isTyped := list[0].(Typed); ok && isTyped && len(list) == len(other) {
+			return sameInAnyOrder(list, slices.Clone(other))
+		}
 		return ok && slices.EqualFunc(list, other, Same)
 	}
 	if fields, ok := value.Fields(want); ok {
@@ -58,6 +61,18 @@ func Same(want, got any) bool {
 		return err == nil && at.Equal(got)
 	}
 	return text == value.Text(got)
+}
+
+// sameInAnyOrder uses up got.
+func sameInAnyOrder(wants, got []any) bool {
+	for _, want := range wants {
+		at := slices.IndexFunc(got, func(v any) bool { return Same(want, v) })
+		if at < 0 {
+			return false
+		}
+		got = slices.Delete(got, at, at+1)
+	}
+	return true
 }
 
 func isNone(v any) bool {
