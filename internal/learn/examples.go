@@ -3,6 +3,7 @@ package learn
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"crawlrun/internal/induce"
 	"crawlrun/internal/xslices"
@@ -112,6 +113,20 @@ func (l *lesson) examples() map[string][]example {
 	return byField
 }
 
+// otherValues lists what was typed for the target's other fields.
+func (l *lesson) otherValues(field string) (texts []string) {
+	for _, p := range l.examplePages() {
+		for _, row := range p.note.Typed {
+			for name, own := range row {
+				if name != field {
+					texts = append(texts, own...)
+				}
+			}
+		}
+	}
+	return texts
+}
+
 // takeValues notes the typed values that are on the page, and reports the others. It gives the names of the first kind.
 func (l *lesson) takeValues(p *page) (names []string) {
 	all := typedRow{}
@@ -135,9 +150,8 @@ func (l *lesson) takeValues(p *page) (names []string) {
 		switch {
 		case len(missing) > 0:
 			l.report.fail("%s: %s is nowhere %s", v.Name, show(missing[0]), where)
-			answer := induce.Learn(induce.Question{Name: v.Name, Examples: []induce.Example{{Scope: scope, Want: induce.Typed(missing[0])}}})
-			if len(answer.Absent) > 0 && len(answer.Absent[0].Nearest) > 0 {
-				l.report.detail("nearest: %s", showAll(answer.Absent[0].Nearest))
+			if nearest := scope.Nearest(missing[0]); len(nearest) > 0 {
+				l.report.detail("nearest: %s", strings.Join(xslices.Map(nearest, func(text string) string { return show(text) }), ", "))
 			}
 		case at < 0:
 			l.report.fail("%s: no row of `each: %s` has the values; give one that is in a row, or use --rows to find other rows", v.Name, l.target.each())

@@ -5,12 +5,17 @@ import "crawlrun/internal/induce"
 // explain says where the chosen field is wrong, or which others would do as well.
 func (l *lesson) explain(name string, chosen induce.Field, answer induce.Answer, examples []example) {
 	if len(answer.Candidates) == 0 {
-		l.report.fail("%s: no selector gives the values of all %s, so that is the closest", name, count(len(examples), "example"))
+		l.report.fail("%s: no selector is right on every example, so that is the closest", name)
 		for _, i := range answer.Misses {
 			got, _ := examples[i].Read(chosen) // an error is shown as nothing, and by the test
 			l.report.detail("in %s it gives %s, not %s", examples[i].page.name, show(got), show(examples[i].Want))
 		}
-		l.report.detail("if a value was mistyped, give that page again")
+		if !answer.InList {
+			l.report.detail("if a value was mistyped, give that page again")
+		}
+	}
+	if answer.InList {
+		l.report.detail("the values are entries of a list, and not always its first; give the pages again with the first, or with %s= for each entry", name)
 		return
 	}
 	const most = 2

@@ -116,7 +116,7 @@ func (l *lesson) gives(f schema.Field, name string, e example) bool {
 
 // ask tries a person's field with a new `select` first, so that its other keys stay. kept says that this is the answer.
 func (l *lesson) ask(name string, old *schema.Field, examples []example) (answer induce.Answer, kept bool) {
-	q := induce.Question{Name: name, Examples: xslices.Map(examples, func(e example) induce.Example { return e.Example })}
+	q := induce.Question{Name: name, Others: l.otherValues(name), Examples: xslices.Map(examples, func(e example) induce.Example { return e.Example })}
 	if old != nil && !l.isOwn(name) && len(old.Select) > 0 {
 		q.Keep = old
 		if answer = induce.Learn(q); len(answer.Candidates) > 0 || !isLearnable(*old) {

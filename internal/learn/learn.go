@@ -143,7 +143,7 @@ func (l *lesson) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if l.From != nil {
+	if l.respell(given); l.From != nil {
 		err = l.learnFrom(ctx, given)
 	}
 	if err == nil {

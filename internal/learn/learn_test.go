@@ -123,7 +123,7 @@ func TestThePageAgainCorrectsItsExample(t *testing.T) {
 	f := newFolder(t, books)
 	f.write("twin.html", books["b/page.html"]+"\n")
 	f.learn(0, "twin.html", "price=19.90")
-	f.holds(f.learn(3, "b/page.html", "price=30.00"), "no selector gives the values of")
+	f.holds(f.learn(3, "b/page.html", "price=30.00"), "no selector is right on every example")
 	f.run(3, "test", "s.yaml")
 	f.learn(0, "b/page.html", "price=19.90")
 	f.holds(f.run(0, "test", "s.yaml"), "2 passed")
@@ -181,6 +181,46 @@ func TestOneValueOfAListIsAListOfOne(t *testing.T) {
 	f.learn(0, "2.html", "tags=soup")
 	f.learn(0, "1.html", "tags=sea", "tags=maps")
 	f.specHolds("tags: {select: .tag, all: true}")
+}
+
+func TestAListMayBeTypedInAnyOrder(t *testing.T) {
+	f := newFolder(t, map[string]string{"a.html": `<ul class="tags"><li>sea<li>maps<li>knots</ul>`})
+	f.learn(0, "a.html", "tag=knots", "tag=maps", "tag=sea")
+	f.holds(f.run(0, "run", "s.yaml"), `{"tag":["sea","maps","knots"]}`)
+}
+
+func TestAValueMayBeTypedWithPlainSigns(t *testing.T) {
+	f := newFolder(t, map[string]string{"a.html": "<h1>It’s a “Cafe\u0301” – Ti\u00addes</h1>"})
+	f.holds(f.learn(0, "a.html", `title=It's a "Café" - Tides`), "the page spells it", "title: h1")
+}
+
+func TestTheValueOfAnotherFieldIsNoLabel(t *testing.T) {
+	page := func(cuisine, street string) string {
+		return "<div><i>" + cuisine + "</i><br>" + street + "<br>Open late</div>"
+	}
+	f := newFolder(t, map[string]string{"a.html": page("Italian", "1 Quay St"), "b.html": page("Italian", "9 Pier Rd"), "c.html": page("Thai", "4 Dock Ln")})
+	f.learn(0, "a.html", "cuisine=Italian", "street=1 Quay St")
+	f.learn(0, "b.html", "cuisine=Italian", "street=9 Pier Rd")
+	f.holds(f.run(0, "try", "s.yaml", "c.html"), `"4 Dock Ln"`)
+}
+
+func TestParentIsWrittenIntoATestThatIsThere(t *testing.T) {
+	f := newFolder(t, map[string]string{"b.html": "<h1>Tides</h1>", "l.html": "<h2>Sea</h2><a href=b.html>x</a>", "s.yaml": `start: ./l.html
+parsers:
+  list: {follow: {select: a, parse: book, with: {shelf: h2}}}
+  book: {items: {book: {fields: {shelf: {expr: parent.shelf}}}}}
+`})
+	f.learn(0, "b.html", "title=Tides")
+	f.holds(f.learn(0, "b.html", "--parent", "shelf=Sea", "title=Tides"), `shelf gives "Sea"`)
+}
+
+func TestAListDoesNotReplaceAStartOfManyPages(t *testing.T) {
+	f := newFolder(t, map[string]string{
+		"b/1.html": "<h1>Tides</h1>", "b/2.html": "<h1>Knots</h1>", "l.html": "<ul><li><a href=b/1.html>Tides</a><li><a href=b/2.html>Knots</a></ul>",
+		"s.yaml": "start:\n  - {url: 'https://books.example/${{ task.n }}', for: {n: [1, 2]}}\nparsers:\n  book: {items: {book: {fields: {title: h1}}}}\n",
+	})
+	f.holds(f.learn(0, "b/1.html", "--url", "https://books.example/b/1.html", "--from", "l.html", "--from-url", "https://books.example/"), "as well")
+	f.specHolds("https://books.example/${{ task.n }}")
 }
 
 func TestAFailedCallWritesNothing(t *testing.T) {

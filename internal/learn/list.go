@@ -155,7 +155,7 @@ func (l *lesson) startAt(to trial.Target, parser string) error {
 		return nil
 	}
 	url, path, first := specedit.Text(l.startURL(to)), specedit.Path{"start"}, l.spec.Start[0]
-	if len(l.spec.Start) == 1 && len(first.URL) == 1 && !first.HasSource() && l.spec.ParserOf(first) == l.target.parser {
+	if len(l.spec.Start) == 1 && len(first.URL) == 1 && !first.HasSource() && len(first.For) == 0 && l.spec.ParserOf(first) == l.target.parser {
 		l.report.say("learnt", "start: %s, in place of %s", url, first.URL[0].Value)
 		path = path.To(specedit.Index(0))
 		return cmp.Or(l.doc.Set(path.To("url"), url), l.doc.Set(path.To("parse"), specedit.Text(parser)))

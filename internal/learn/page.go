@@ -115,14 +115,14 @@ func (l *lesson) givenPage(ctx context.Context, to trial.Target, parser string) 
 		case p.parser != parser:
 		case bytes.Equal(p.body, saved.Body):
 			p.given, p.fetched = true, got
-			return p, nil
+			return p, l.setInputs(p, to)
 		case to.URL != "" && sameURL && p.before.Replaceable && to.Task == nil:
 			saved.Path, p.staged, p.given, p.fetched = p.before.File, saved, true, got
 			l.suite.Stage(p.index, saved)
 			if p.before, err = l.suite.Snapshot(ctx, p.index); err == nil {
 				p.read(p.before.Parsed)
 			}
-			return p, err
+			return p, cmp.Or(err, l.setInputs(p, to))
 		}
 	}
 	return l.addTest(to, parser, got, saved, ext)
@@ -143,14 +143,27 @@ func (l *lesson) addTest(to trial.Target, parser string, got trial.Parsed, saved
 	} else {
 		keys = append(keys, pair("file", specedit.Text(filepath.ToSlash(saved.Path))))
 	}
+	l.pages = append(l.pages, p)
+	l.newTests = append(l.newTests, specedit.Map(append(keys, l.inputs(to)...)...).Block())
+	return p, nil
+}
+
+// inputs are a test's keys for --task and --parent.
+func (l *lesson) inputs(to trial.Target) (keys []specedit.Pair) {
 	for _, input := range []value.Field{{Name: "task", Value: to.Task}, {Name: "parent", Value: to.Parent}} {
 		if len(input.Value.(map[string]any)) > 0 {
 			keys = append(keys, pair(input.Name, valueOf(l.live.Redact(input.Value))))
 		}
 	}
-	l.pages = append(l.pages, p)
-	l.newTests = append(l.newTests, specedit.Map(keys...).Block())
-	return p, nil
+	return keys
+}
+
+// setInputs writes them into a test that is there already.
+func (l *lesson) setInputs(p *page, to trial.Target) (err error) {
+	for _, key := range l.inputs(to) {
+		err = cmp.Or(err, l.doc.Set(specedit.Path{"tests", specedit.Index(p.index), key.Key}, key.Value))
+	}
+	return err
 }
 
 // nameHint is the parser's name and the last part of the page's address.

@@ -2,7 +2,6 @@ package learn
 
 import (
 	"fmt"
-	"strings"
 
 	"crawlrun/internal/specedit"
 	"crawlrun/internal/value"
@@ -45,14 +44,6 @@ func show(v any) string {
 		return string(text[:longest]) + "..."
 	}
 	return string(text)
-}
-
-func showAll(texts []string) string {
-	shown := make([]string, len(texts))
-	for i, text := range texts {
-		shown[i] = show(text)
-	}
-	return strings.Join(shown, ", ")
 }
 
 func count(n int, noun string) string {
