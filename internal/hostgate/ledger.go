@@ -42,7 +42,7 @@ func (l *ledger) updateBoard(ctx context.Context, board store.HostBoard, host st
 	ctx, cancel := context.WithTimeout(ctx, boardTimeout)
 	defer cancel()
 	skew, err := board.Skew(ctx)
-	for err == nil {
+	for pause := time.Millisecond; err == nil; {
 		var s state
 		if len(l.stored) > 0 && (json.Unmarshal(l.stored, &s) != nil || s.Format != stateFormat) {
 			l.stored = nil
@@ -58,7 +58,8 @@ func (l *ledger) updateBoard(ctx context.Context, board store.HostBoard, host st
 			return starts, nil
 		}
 		if bytes.Equal(found, l.stored) {
-			time.Sleep(time.Millisecond) // it is another process's turn
+			time.Sleep(pause) // it is another process's turn
+			pause = min(2*pause, pollEvery)
 		}
 		l.stored = found
 	}

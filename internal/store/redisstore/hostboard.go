@@ -17,8 +17,9 @@ const hostPrefix = "crawlrun:host:"
 var (
 	// The key only picks the node, so that every process reads the same clock.
 	timeScript = redis.NewScript(readOnly + "\nreturn redis.call('TIME')")
-	// A process that loses a swap has the next to itself, for a moment. Otherwise
-	// one that is busy would change the value each time before the loser could.
+	// A process that loses a swap has the next to itself. Otherwise one that is quicker would change the
+	// value each time before the loser could. The turn lapses after a second, in case the loser has died:
+	// much less would not cover the round trip of one that is far from Redis, or short of CPU.
 	//
 	// Arguments  the value that is expected, the new one, its time to live, the process
 	// Answer     whether it was stored, and if not, the value that is there
@@ -29,7 +30,7 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 found = found or ''
 if turn and turn ~= ARGV[4] and tonumber(turnEnds) > now then return {0, found} end
 if found ~= ARGV[1] then
-  if found ~= '' then redis.call('HSET', KEYS[1], 'turn', ARGV[4], 'turn_ends', now + 100) end
+  if found ~= '' then redis.call('HSET', KEYS[1], 'turn', ARGV[4], 'turn_ends', now + 1000) end
   return {0, found}
 end
 redis.call('HSET', KEYS[1], 'value', ARGV[2])
