@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"crawlrun/internal/induce"
+	"crawlrun/internal/value"
 	"crawlrun/internal/xslices"
 )
 
@@ -73,7 +74,13 @@ func (p *page) bindings(item string) map[int]map[string]any {
 			byRow[row] = merge(byRow[row], values)
 		}
 	}
-	expected := p.expected(item)
+	expected, given := p.expected(item), map[string]bool{}
+	key := func(row map[string]any) string { return string(value.AppendJSON(nil, row)) }
+	if p.before != nil {
+		for _, row := range rowsOf(p.before.Got, item) {
+			given[key(row)] = true
+		}
+	}
 	for i, row := range expected {
 		own := maps.Clone(row)
 		maps.DeleteFunc(own, func(name string, _ any) bool { return p.note.Written[name] != "" })
@@ -83,6 +90,10 @@ func (p *page) bindings(item string) map[int]map[string]any {
 				break
 			}
 			i = p.locate(row)
+		}
+		// A new recording of a list may have other rows, which share a town or a price with the old by chance.
+		if len(own) > 0 && len(p.rows) > 1 && !given[key(row)] && !p.hasMostOf(i, row) {
+			continue
 		}
 		add(i, own)
 	}

@@ -153,6 +153,9 @@ func (l *lesson) reportTest(p *page, after *spectest.Snapshot, want map[string]a
 	for _, line := range differences {
 		l.report.detail("%s", line)
 	}
+	if p.before != nil && p.before.Want != nil && len(p.before.Differences(p.before.Want)) > 0 {
+		l.report.detail("if the page has changed and what it now gives is right, `crawlrun test --update %s` stores that", l.Path)
+	}
 }
 
 // reportUnnamed shows what the page gave without being told, since its test now expects that.

@@ -223,6 +223,21 @@ func TestAListDoesNotReplaceAStartOfManyPages(t *testing.T) {
 	f.specHolds("https://books.example/${{ task.n }}")
 }
 
+func TestRowsThatAreGoneAreNoExamples(t *testing.T) {
+	list := func(row string, cells ...any) string {
+		return fmt.Sprintf("<ul>"+strings.Repeat(row, 3)+"</ul>", cells...)
+	}
+	f := newFolder(t, map[string]string{"l.html": list("<li class=job><b>%s</b><u>%s</u><i>%s</i>", "Welder", "Acme", "Leeds", "Nurse", "Bolt", "York", "Cook", "Cog", "Bath")})
+	f.learn(0, "l.html", "--rows", "role=Welder", "firm=Acme", "city=Leeds")
+	if err := os.Remove("tests/s/learn.notes"); err != nil {
+		t.Fatal(err)
+	}
+	f.write("l.html", list("<li class=post><h3>%s</h3><em>%s</em><p class=town>%s</p>", "Pilot", "Dyn", "Leeds", "Baker", "Eon", "Bath", "Clerk", "Fox", "York"))
+	f.learn(0, "l.html", "--rows", "role=Pilot", "firm=Dyn", "city=Leeds")
+	f.specHolds("city: .town")
+	f.holds(f.run(0, "run", "s.yaml"), `"role":"Clerk","firm":"Fox","city":"York"`)
+}
+
 func TestAFailedCallWritesNothing(t *testing.T) {
 	f := newFolder(t, books)
 	try := func(code int, says string, args ...string) {

@@ -48,6 +48,12 @@ func (p *page) locate(values map[string]any) int {
 	return p.located[key]
 }
 
+// hasMostOf reports whether a row, which may be -1, has at least half of some values.
+func (p *page) hasMostOf(row int, values map[string]any) bool {
+	wants := filter(slices.Collect(maps.Values(values)), func(v any) bool { return v != nil })
+	return row >= 0 && 2*len(filter(wants, func(v any) bool { return holds(p.rows[row], v) })) >= len(wants)
+}
+
 // search looks first in the rows whose text has the values as they were typed, since a full search of a row is dear.
 func (p *page) search(wants []any) int {
 	shown, order := make([]int, len(p.rows)), make([]int, len(p.rows))

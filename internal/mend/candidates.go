@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"crawlrun/internal/induce"
-	"crawlrun/internal/induce/lists"
 	"crawlrun/schema"
 )
 
@@ -77,7 +76,7 @@ const tooLoose = 1000
 func (r *row) looseness(p induce.Place, others []induce.Place) (cost int) {
 	const mostCompared = 200
 	for _, inner := range others[:min(len(others), mostCompared)] {
-		if more := len(p.Text) - len(inner.Text); more > 0 && inner.Element != nil && p.Element != nil && lists.Holds(p.Element, inner.Element) {
+		if more := len(p.Text) - len(inner.Text); more > 0 && inner.Element != nil && p.Element != nil && induce.Holds(p.Element, inner.Element) {
 			if cost = 6 + more/4; more > 40 || p.Element != inner.Element && r.holdsAnchor(p.Element) && !r.holdsAnchor(inner.Element) {
 				return tooLoose
 			}

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"crawlrun/internal/induce"
-	"crawlrun/internal/induce/lists"
 	"crawlrun/schema"
 )
 
@@ -169,7 +168,7 @@ func (s *search) isDiscredited(by *candidate) bool {
 		}
 		for _, p := range s.placesIn(c.row) {
 			for _, match := range matches {
-				if e := match.HTML(); e != nil && p.Element != nil && lists.Holds(e, p.Element) {
+				if e := match.HTML(); e != nil && p.Element != nil && induce.Holds(e, p.Element) {
 					return true
 				}
 			}

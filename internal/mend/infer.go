@@ -9,7 +9,6 @@ import (
 	"golang.org/x/net/html"
 
 	"crawlrun/internal/induce"
-	"crawlrun/internal/induce/lists"
 )
 
 // inferOrGiveUp is for a field whose expected values led to no selector. By now its neighbours have been mended.
@@ -97,7 +96,7 @@ func isText(p induce.Place) bool {
 // isTaken reports whether another field reads an element.
 func (s *search) isTaken(r *row, e *html.Node) bool {
 	for f, anchor := range r.anchors {
-		if f != s.field && (anchor == e || lists.Holds(e, anchor)) {
+		if f != s.field && (anchor == e || induce.Holds(e, anchor)) {
 			return true
 		}
 	}

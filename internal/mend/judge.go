@@ -7,7 +7,7 @@ import (
 
 	"github.com/antchfx/htmlquery"
 
-	"crawlrun/internal/induce/lists"
+	"crawlrun/internal/induce"
 	"crawlrun/internal/selector"
 	"crawlrun/schema"
 )
@@ -182,7 +182,7 @@ func (s *search) isOnlyOneOfItsKind(c *candidate) bool {
 	}
 	reach := r.distance(c.node.HTML(), s.field) + 1
 	return !slices.ContainsFunc(s.lookalikes(r), func(p lookalike) bool {
-		return r.distance(p.Element, s.field) <= reach && !lists.Holds(p.Element, c.node.HTML()) && !lists.Holds(c.node.HTML(), p.Element)
+		return r.distance(p.Element, s.field) <= reach && !induce.Holds(p.Element, c.node.HTML()) && !induce.Holds(c.node.HTML(), p.Element)
 	})
 }
 

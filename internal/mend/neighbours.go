@@ -9,7 +9,6 @@ import (
 	"golang.org/x/net/html"
 
 	"crawlrun/internal/induce"
-	"crawlrun/internal/induce/lists"
 	"crawlrun/internal/selector"
 )
 
@@ -22,7 +21,7 @@ func isShown(e *html.Node) bool {
 
 // stepsUp counts the steps from e to the first element that holds other too.
 func stepsUp(e, other *html.Node) (steps int) {
-	for ; e != nil && !lists.Holds(e, other); e = e.Parent {
+	for ; e != nil && !induce.Holds(e, other); e = e.Parent {
 		steps++
 	}
 	return steps
@@ -49,7 +48,7 @@ func (r *row) distance(e *html.Node, except *field) int {
 
 func (r *row) holdsAnchor(e *html.Node) bool {
 	for _, anchor := range r.anchors {
-		if lists.Holds(e, anchor) {
+		if induce.Holds(e, anchor) {
 			return true
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/net/html"
 
 	"crawlrun/internal/induce"
-	"crawlrun/internal/induce/lists"
 	"crawlrun/internal/selector"
 	"crawlrun/internal/value"
 )
@@ -79,7 +78,7 @@ func (s *search) isUndercut(r *row, e *html.Node, v any) bool {
 	}
 	own, _ := r.at.Row.At(e).Text()
 	for d := range holder.Descendants() {
-		if d.Type != html.TextNode || !strings.ContainsAny(d.Data, "0123456789") || lists.Holds(e, d) && len(number.FindAllString(own, 2)) < 2 {
+		if d.Type != html.TextNode || !strings.ContainsAny(d.Data, "0123456789") || induce.Holds(e, d) && len(number.FindAllString(own, 2)) < 2 {
 			continue
 		}
 		text := strings.TrimSpace(d.Data)

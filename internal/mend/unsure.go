@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"crawlrun/internal/induce/lists"
+	"crawlrun/internal/induce"
 )
 
 // A selector may pass every test and still read another value on other pages. This file says when that is likely.
@@ -72,7 +72,7 @@ func (s *search) isOneOfTwo(c *candidate) bool {
 	return all(rows, func(r *row) bool {
 		matches := r.page.Matches(compiled, r.at)
 		return same(s.goal.want(r), s.goal.want(rows[0])) && len(matches) > 0 && slices.ContainsFunc(s.placesIn(r), func(p found) bool {
-			return isShown(p.Element) && !lists.Holds(p.Element, matches[0].HTML()) && !lists.Holds(matches[0].HTML(), p.Element)
+			return isShown(p.Element) && !induce.Holds(p.Element, matches[0].HTML()) && !induce.Holds(matches[0].HTML(), p.Element)
 		})
 	})
 }

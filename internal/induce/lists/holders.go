@@ -77,10 +77,10 @@ func (l *linkFinder) closest(links []*html.Node, addresses int) []*html.Node {
 			if under[e] == nil {
 				under[e] = map[string]bool{}
 			}
-			if under[e][l.urls[link]] = true; len(under[e]) == addresses && Holds(holder, e) {
+			if under[e][l.urls[link]] = true; len(under[e]) == addresses && induce.Holds(holder, e) {
 				holder = e
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(links), func(e *html.Node) bool { return !Holds(holder, e) })
+	return slices.DeleteFunc(slices.Clone(links), func(e *html.Node) bool { return !induce.Holds(holder, e) })
 }

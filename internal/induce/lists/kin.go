@@ -38,14 +38,6 @@ func children(e *html.Node) (elements []*html.Node) {
 	return elements
 }
 
-// Holds reports whether inner is outer, or lies in it.
-func Holds(outer, inner *html.Node) bool {
-	for inner != nil && inner != outer {
-		inner = inner.Parent
-	}
-	return inner != nil
-}
-
 // pathTo lists the elements from just under top down to e.
 func pathTo(top, e *html.Node) (path []*html.Node) {
 	for ; e != top && isElement(e); e = e.Parent {

@@ -58,7 +58,7 @@ func (s *survey) records(places [][]induce.Place) (found []record) {
 	// An element that holds another record has the values only by way of that one, or of two rows.
 	all := slices.Clone(found)
 	found = slices.DeleteFunc(found, func(r record) bool {
-		return slices.ContainsFunc(all, func(inner record) bool { return inner.holder != r.holder && Holds(r.holder, inner.holder) })
+		return slices.ContainsFunc(all, func(inner record) bool { return inner.holder != r.holder && induce.Holds(r.holder, inner.holder) })
 	})
 	slices.SortStableFunc(found, func(a, b record) int { return a.cost - b.cost })
 	return found[:min(len(found), maxRecords)]

@@ -158,7 +158,7 @@ func (s *survey) runs(r record) (heads []*html.Node, head *html.Node) {
 	siblings := children(r.holder)
 	var at []int
 	for _, v := range r.values {
-		at = append(at, slices.IndexFunc(siblings, func(e *html.Node) bool { return Holds(e, v) }))
+		at = append(at, slices.IndexFunc(siblings, func(e *html.Node) bool { return induce.Holds(e, v) }))
 	}
 	from, to := slices.Min(at), slices.Max(at)
 	if from < 0 || from == to {
@@ -188,7 +188,7 @@ func (s *survey) runs(r record) (heads []*html.Node, head *html.Node) {
 func (s *survey) named(r record, rows []*html.Node, example *html.Node, areRuns bool) (found []List) {
 	var filters []string
 	for _, v := range r.values[:min(len(r.values), 3)] {
-		if path := pathTo(example, v); Holds(example, v) && len(path) > 0 {
+		if path := pathTo(example, v); induce.Holds(example, v) && len(path) > 0 {
 			filters = append(filters, ":has("+induce.Names(v)[0].CSS+")")
 		}
 	}
