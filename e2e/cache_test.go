@@ -83,7 +83,7 @@ sinks: [{file: real.csv}]
 `)
 	p.run(2, "run", "spec.yaml", "--replay", "-o", "new.csv").says("a run must fill first")
 	p.run(0, "run", "spec.yaml")
-	asked, real := site.hits("/"), p.read("real.csv")
+	asked, own := site.hits("/"), p.read("real.csv")
 
 	p.edit("name: h1", "depth: p, name: h1")
 	p.run(2, "run", "spec.yaml", "--replay").says("-o FILE")
@@ -95,7 +95,7 @@ sinks: [{file: real.csv}]
 	p.run(3, "run", "spec.yaml", "--replay", "-o", "new.csv").says("not in the cache")
 	sameRows(t, p.firstColumn("new.csv"), want)
 	equal(t, "requests", site.hits("/"), asked)
-	equal(t, "the spec's own file", p.read("real.csv"), real)
+	equal(t, "the spec's own file", p.read("real.csv"), own)
 }
 
 func TestAReplayHasTheStoriesThatRolledOffTheirList(t *testing.T) {

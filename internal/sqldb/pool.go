@@ -117,8 +117,9 @@ func (p *pool) takeIdle(b *borrower) *conn {
 	for _, owner := range []*borrower{b, nil} {
 		for i, c := range slices.Backward(p.idle) {
 			if c.owner == owner && c.key == b.key {
-				defer p.mu.Unlock()
-				return p.remove(i)
+				p.remove(i)
+				p.mu.Unlock()
+				return c
 			}
 		}
 	}
