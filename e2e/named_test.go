@@ -124,24 +124,27 @@ func TestATaskIsNotCrawledAgainIfThatWouldDoubleItsRows(t *testing.T) {
 				p, _ := jobs(t, db, tasks, func(r *http.Request, visit int) bool {
 					return visit > 1 || r.URL.Path != "/page/2" && r.URL.Path != "/page/4"
 				})
-				p.edit("{table: page}", "{table: page}, {file: pages.csv}")
+				p.edit("{table: page}", "{table: page}, {table: visit, items: visit}")
+				p.edit("    items:\n", "    items:\n      visit: {fields: {id: {expr: task.id, type: int}}}\n")
+				p.edit("{table: page}", "{table: page, items: page}")
+				p.edit("changes: true", "changes: true, items: page")
 				p.edit("<= 5", "<= 6")
 				use(p).run(3, "run", "spec.yaml")
-				p.run(1, "run", "spec.yaml", "--tasks", "1,2,3").says("2 tasks again (1, 3) would double rows in file:pages.csv,")
+				p.run(1, "run", "spec.yaml", "--tasks", "1,2,3").says("2 tasks again (1, 3): the old rows cannot be replaced in table:visit, since its item has no `key`")
 				p.run(3, "run", "spec.yaml", "--tasks", "2")
 				if tasks != "" {
 					db.exec("update job set state = 0 where id = 1")
-					p.run(1, "retry", "spec.yaml").says("would double")
+					p.run(1, "retry", "spec.yaml").says("cannot be replaced")
 					db.exec("update job set state = 1 where id = 1")
 				}
 				db.exec("update job set state = 0 where id = 4", "insert into job (id) values (7)")
 				p.run(0, "run", "spec.yaml")
-				p.run(1, "run", "spec.yaml", "--tasks", "5").says("would double") // with no batch, an earlier run stored it
+				p.run(1, "run", "spec.yaml", "--tasks", "5").says("cannot be replaced") // with no batch, an earlier run stored it
 				if tasks != "" {
 					db.exec("update job set state = 0 where id = 2")
-					p.run(1, "run", "spec.yaml").says("1 task again (2) would double", "--fresh")
+					p.run(1, "run", "spec.yaml").says("1 task again (2)", "--fresh")
 				}
-				sameRows(t, p.firstColumn("pages.csv"), []string{"1", "2", "3", "4", "5", "7"})
+				sameRows(t, db.rows("select id from visit"), []string{"1", "2", "3", "4", "5", "7"})
 				p.run(0, "run", "spec.yaml", "--fresh")
 				sameRows(t, db.rows("select id from job where state <> 1"), []string{"6"})
 			})

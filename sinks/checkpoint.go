@@ -44,8 +44,11 @@ type logRecord struct {
 	Format int     `json:"format,omitempty"`
 	Run    string  `json:"run,omitempty"`
 	Before *output `json:"before,omitempty"`
-	// Verdict is on the first line, or on one of its own.
+	// Verdict and Settled are on the first line, or on one of their own.
 	Verdict verdict `json:"verdict,omitempty"`
+	Settled int64   `json:"settled,omitempty"`
+	// Shrunk is the extent in a shorter copy of the file, which is about to take its place.
+	Shrunk *extent `json:"shrunk,omitempty"`
 	// Next is the extent after a write that is about to be made, of bytes that begin with Head.
 	Next *extent `json:"next,omitempty"`
 	Head []byte  `json:"head,omitempty"`
@@ -67,6 +70,9 @@ type checkpoint struct {
 	at *extent
 	// pending is a write that was logged and may not have been made.
 	pending *logRecord
+	// shrunk is likewise a Shrunk, and settled the file's length when the run last finished.
+	shrunk  *extent
+	settled int64
 	log     *os.File
 }
 
@@ -105,9 +111,11 @@ func (c *checkpoint) apply(r logRecord) {
 	case r.Format == 1:
 		c.run, c.verdict = r.Run, unrecorded
 	case r.Format != 0:
-		c.run, c.verdict, c.before = r.Run, r.Verdict, r.Before
+		c.run, c.verdict, c.before, c.settled = r.Run, r.Verdict, r.Before, r.Settled
 	case r.Verdict != unfinished:
-		c.verdict = r.Verdict
+		c.verdict, c.settled = r.Verdict, r.Settled
+	case r.Shrunk != nil:
+		c.shrunk = r.Shrunk
 	case r.Next != nil:
 		c.pending = &r
 	case r.At != nil:
@@ -143,10 +151,10 @@ func (c *checkpoint) finish(v verdict) error {
 	if c.verdict == good {
 		v = good
 	}
-	if err := c.append(logRecord{Verdict: v}); err != nil {
+	if err := c.append(logRecord{Verdict: v, Settled: c.at.End}); err != nil {
 		return err
 	}
-	return errors.Join(c.log.Sync(), c.rows().remove())
+	return c.log.Sync()
 }
 
 func (c *checkpoint) append(r logRecord) error {
@@ -159,7 +167,7 @@ func (c *checkpoint) append(r logRecord) error {
 
 // compact atomically replaces the log with a short one, which has no pending write.
 func (c *checkpoint) compact() (err error) {
-	records := []logRecord{{Format: checkpointFormat, Run: c.run, Before: c.before, Verdict: c.verdict}}
+	records := []logRecord{{Format: checkpointFormat, Run: c.run, Before: c.before, Verdict: c.verdict, Settled: c.settled}}
 	if c.at != nil {
 		records = append(records, logRecord{At: c.at})
 	}

@@ -81,6 +81,9 @@ func (c *convertedSink) Write(ctx context.Context, entries []Entry) (rejected []
 func (c *convertedSink) Acked() { c.spool.Acked() }
 
 func (c *convertedSink) Finish(ctx context.Context, isGood bool) error {
+	if c.sheets != nil {
+		c.sheets.rows = nil // some may be taken out
+	}
 	if err := c.spool.Finish(ctx, isGood); err != nil {
 		return err
 	}

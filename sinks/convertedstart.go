@@ -125,7 +125,7 @@ func (c *convertedSink) openSpool(ctx context.Context) error {
 	return err
 }
 
-// spoolOptions keep the log of where rows came from only if a later run may add to the spool.
+// spoolOptions let a later run take rows out of the spool only if it may add to it.
 func (c *convertedSink) spoolOptions() Options {
 	opts := c.target.opts
 	if !c.target.appends {

@@ -46,7 +46,7 @@ func (e *encoder) appendEntries(b []byte, entries []Entry, log *loggedWrite) []b
 				b = e.appendRow(b, func(i int) string { return cell(item, i, e.columns[i]) })
 			}
 			if log != nil {
-				log.add(span{Size: int64(len(b) - start), Task: entry.Task, Remembered: len(entry.Remembered) > 0 && entry.Remembered[n]})
+				log.add(span{Size: int64(len(b) - start), Task: entry.Task, Take: entry.Take, Remembered: len(entry.Remembered) > 0 && entry.Remembered[n]})
 			}
 		}
 	}

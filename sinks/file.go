@@ -104,6 +104,9 @@ func (f *fileSink) Finish(ctx context.Context, isGood bool) error {
 		err = f.store(nil)
 	}
 	if err == nil {
+		err = f.takeOutReplaced(ctx)
+	}
+	if err == nil {
 		v := bad
 		if isGood && !f.opts.Trial {
 			v = good
@@ -153,7 +156,7 @@ func (f *fileSink) store(entries []Entry) (err error) {
 	}
 	end := f.state.at.End
 	var rows *loggedWrite
-	if f.logsRows() && len(entries) > 0 {
+	if (f.logsRows() || f.opts.Redone != nil) && len(entries) > 0 {
 		rows = &loggedWrite{Start: end + int64(len(f.buf)), Batch: f.opts.Run.BatchID, First: entries[0].ID[:]}
 	}
 	if f.buf = f.encoder.appendEntries(f.buf, entries, rows); len(f.buf) == 0 {

@@ -26,7 +26,7 @@ type verdict string
 
 const (
 	unfinished verdict = ""
-	// good is what Finish was told. A run that is reopened only adds rows, so it stays good.
+	// good is what Finish was told. It stays so if the run is reopened.
 	good verdict = "good"
 	bad  verdict = "bad"
 	// unrecorded is that of format 1, which did not say.

@@ -49,7 +49,8 @@ func (f *fileSink) load(ctx context.Context) error {
 // startRun first clears up after an abandoned run: it truncates a torn row, and takes
 // out of an appended file what this run will write again.
 func (f *fileSink) startRun(ctx context.Context) error {
-	if redoes := f.logsRows() && f.state.at != nil && exists(f.state.rows().path); redoes || f.state.pending != nil {
+	torn := f.state.pending != nil || f.state.shrunk != nil
+	if redoes := f.logsRows() && f.state.at != nil && (torn || f.state.at.End > f.state.settled) && exists(f.state.rows().path); redoes || torn {
 		err := f.restore()
 		if err == nil && redoes {
 			err = f.takeOutRedone(ctx)
@@ -77,12 +78,15 @@ func (f *fileSink) startRun(ctx context.Context) error {
 	return f.checkAppend()
 }
 
-// restore opens the file, checks that it is the checkpoint's, and resolves a pending write.
+// restore opens the file, checks that it is the checkpoint's, and resolves a pending write or rename.
 func (f *fileSink) restore() error {
 	size, err := f.openOut(0)
 	if errors.Is(err, os.ErrNotExist) {
 		return errDeleted
 	} else if err != nil {
+		return err
+	}
+	if err := f.resolveShrunk(size); err != nil {
 		return err
 	}
 	at := *f.state.at

@@ -25,7 +25,7 @@ func (l *sheetLimits) admit(ctx context.Context, spool *fileSink, entries []Entr
 		}
 	}
 	for i, e := range entries {
-		kept := Entry{ID: e.ID, Only: e.Only, Task: e.Task}
+		kept := Entry{ID: e.ID, Only: e.Only, Task: e.Task, Take: e.Take}
 		for j, item := range e.Items {
 			if !l.route.Takes(e, item) {
 				continue

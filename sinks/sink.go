@@ -84,6 +84,8 @@ type Options struct {
 	Trial bool
 	// Redo is nil if a new run cannot count on getting the start rows of the last again.
 	Redo *Redo
+	// Redone is set if there is a task table. It says which tasks' earlier rows Finish takes out of a file. It gives nil if that is not known.
+	Redone func(context.Context) (func(task string) bool, error)
 	// Stored says that entries of this run have left the outbox, so that a sink
 	// with no trace of the run is refused rather than begun again.
 	Stored bool
@@ -112,6 +114,9 @@ type Entry struct {
 	// says for each item whether lasting dedup will keep later runs from storing it again.
 	Task       string
 	Remembered []bool
+	// Take tells one crawl of the task from another, and is the same when its failures are
+	// retried. Rows with none neither replace others nor are replaced.
+	Take string
 	// storedIn has what NoteStored was told.
 	storedIn map[int][]string
 }

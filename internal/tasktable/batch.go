@@ -119,7 +119,7 @@ func (b *Batches) TakeOver(ctx context.Context, retryFailed bool) (Batch, error)
 		return Batch{}, err
 	}
 	p := b.progress
-	err := p.write(ctx, func(tx *sql.Tx) error { return p.logTaken(ctx, tx, []string{""}) })
+	err := p.write(ctx, func(tx *sql.Tx) error { return p.logTaken(ctx, tx, []string{""}, false) })
 	if err == nil && p.counts.Doing > 0 {
 		err = b.reset(ctx, "= 2")
 	}

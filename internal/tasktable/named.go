@@ -101,7 +101,7 @@ func (t *Table) Retake(ctx context.Context, tasks []Task) error {
 		if err := r.setState(stateDoing, r.among(ids)).exec(ctx, tx); err != nil {
 			return err
 		}
-		return t.progress.logTaken(ctx, tx, taken)
+		return t.progress.logTaken(ctx, tx, taken, true)
 	}))
 }
 

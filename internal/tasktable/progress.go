@@ -85,11 +85,11 @@ func (p *progress) commit(ctx context.Context, done bool, work func(*sql.Tx, *Co
 }
 
 // logTaken records that tasks begin again from their first request.
-func (p *progress) logTaken(ctx context.Context, tx *sql.Tx, ids []string) error {
+func (p *progress) logTaken(ctx context.Context, tx *sql.Tx, ids []string, named bool) error {
 	if p.tallies == nil {
 		return nil
 	}
-	return p.tallies.log(ctx, tx, p.tallyID(), tasksTaken, Tally{Tasks: xslices.Map(ids, TaskKey)})
+	return p.tallies.log(ctx, tx, p.tallyID(), tasksTaken, Tally{Tasks: xslices.Map(ids, TaskKey), Named: named})
 }
 
 func (p *progress) tallyID() int { return cmp.Or(p.batch.id, p.run) }

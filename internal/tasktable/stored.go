@@ -36,3 +36,45 @@ func (t *Table) Stored(ctx context.Context, tasks []Task, counters []string) (id
 	}
 	return ids, t.rows.wrap("counting the pages of", err)
 }
+
+// Redone says which tasks' latest rows are to replace their earlier ones: those that the batch has taken twice. With no batches,
+// a row that is set to 0 asks for more rows, so only Retake counts. It gives nil if the log cannot tell.
+func (t *Table) Redone(ctx context.Context) (func(id string) bool, error) {
+	twice, err := t.progress.takenTwice(ctx)
+	if twice == nil {
+		return nil, t.rows.wrap("counting the pages of", err)
+	}
+	return func(id string) bool {
+		named, ok := twice[TaskKey(id)]
+		return named || ok && t.progress.records != nil
+	}, nil
+}
+
+// takenTwice gives the tasks that were taken more than once, and whether Retake
+// was the last to take each. It is nil if there is no log, or that misses the batch's start.
+func (p *progress) takenTwice(ctx context.Context) (map[uint64]bool, error) {
+	if p.tallies == nil {
+		return nil, nil //nolint:nilnil // as the comment says
+	}
+	var taken []uint64 // the latest first
+	var named []bool
+	whole := false
+	err := p.tallies.replay(ctx, p.tallyID(), pagesStored, func(event string, t Tally) {
+		taken, named, whole = append(taken, t.Tasks...), append(named, slices.Repeat([]bool{t.Named}, len(t.Tasks))...), event == batchBegun
+	})
+	if err != nil || !whole {
+		return nil, err
+	}
+	twice, sorted := map[uint64]bool{}, slices.Sorted(slices.Values(taken))
+	for i := 1; i < len(sorted); i++ {
+		if sorted[i] == sorted[i-1] {
+			twice[sorted[i]] = false
+		}
+	}
+	for i, task := range slices.Backward(taken) {
+		if _, ok := twice[task]; ok {
+			twice[task] = named[i]
+		}
+	}
+	return twice, nil
+}

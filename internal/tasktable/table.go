@@ -93,7 +93,7 @@ func (t *Table) Take(ctx context.Context, n int) (tasks []Task, more bool, err e
 					return err
 				}
 			}
-			return t.progress.logTaken(ctx, tx, xslices.Map(rows, func(row map[string]any) string { return t.rows.taskOf(row).ID }))
+			return t.progress.logTaken(ctx, tx, xslices.Map(rows, func(row map[string]any) string { return t.rows.taskOf(row).ID }), false)
 		})
 	}
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"encoding/gob"
 	"fmt"
 	"math"
-	"slices"
 
 	"crawlrun/internal/dedup"
 	"crawlrun/internal/sqldb"
@@ -48,6 +47,8 @@ type Tally struct {
 	Tasks    []uint64
 	Added    [][]int
 	Counters []string
+	// Named says that Retake took the tasks.
+	Named bool
 }
 
 // TaskKey stands for a task's id in a Tally.
@@ -100,7 +101,7 @@ func (r *tallyLog) begin(ctx context.Context, tx *sql.Tx, id int) error {
 	return r.log(ctx, tx, id, batchBegun, Tally{Tasks: []uint64{TaskKey("")}})
 }
 
-// log adds an event. One that takes tasks has only Tasks in its Tally.
+// log adds an event. One that takes tasks has only Tasks and Named in its Tally.
 func (r *tallyLog) log(ctx context.Context, tx *sql.Tx, id int, event string, t Tally) error {
 	var data bytes.Buffer
 	packer, _ := flate.NewWriter(&data, flate.BestSpeed) // the level is valid
@@ -160,24 +161,15 @@ func (b *Batches) LogPages(ctx context.Context, t Tally) error {
 // counts is nil if no task was taken twice, or if the log misses the batch's start.
 func (b *Batches) Recount(ctx context.Context) (pages int64, counts map[string]int64, err error) {
 	r, id := b.progress.tallies, b.progress.tallyID()
-	if r == nil {
-		return 0, nil, nil
-	}
-	var taken []uint64
-	whole := false
-	err = r.replay(ctx, id, pagesStored, func(event string, t Tally) { taken, whole = append(taken, t.Tasks...), event == batchBegun })
-	type history struct{ retaken, stored, replaced bool }
-	redone := map[uint64]history{}
-	slices.Sort(taken)
-	for i := 1; i < len(taken); i++ {
-		if taken[i] == taken[i-1] {
-			redone[taken[i]] = history{}
-		}
-	}
-	if err != nil || !whole || len(redone) == 0 {
+	twice, err := b.progress.takenTwice(ctx)
+	if err != nil || len(twice) == 0 {
 		return 0, nil, b.rows.wrap("counting the pages of", err)
 	}
-
+	type history struct{ retaken, stored, replaced bool }
+	redone := map[uint64]history{}
+	for task := range twice {
+		redone[task] = history{}
+	}
 	counts, groups := map[string]int64{}, map[dedup.Key]bool{}
 	err = r.replay(ctx, id, batchBegun, func(event string, t Tally) {
 		if event == pagesStored && groups[t.First] {

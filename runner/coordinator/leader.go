@@ -137,7 +137,7 @@ func (l *leader) nextRun(ctx context.Context) error {
 func (l *leader) newRunLoop(record runstate.Record, hooks *hooks, out *sinks.Set) *runLoop {
 	d, run := l.deps, record.Values()
 	seeder := &seeder{plan: d.Plan, lease: l.lease, log: d.Log, presence: d.Presence, failures: d.Failures, wakeWorker: d.WakeWorker, sources: l.sources}
-	tasks := &tasks{plan: d.Plan, run: run, table: l.table, seeder: seeder, presence: d.Presence}
+	tasks := &tasks{plan: d.Plan, run: run, table: l.table, seeder: seeder, presence: d.Presence, sinkOptions: l.sinkOptions(run, true)}
 	changes := l.newChangeReporter(record, out)
 	return &runLoop{
 		runID: record.ID, store: d.Store, lease: l.lease, log: d.Log, state: l.state, waiter: l.waiter, seeder: seeder, tasks: tasks,
@@ -157,11 +157,15 @@ func (l *leader) connected() {
 
 func (l *leader) sinkOptions(run value.Run, stored bool) sinks.Options {
 	plan := l.deps.Plan
-	return sinks.Options{
+	opts := sinks.Options{
 		Name: plan.Spec.Name, StateDir: l.deps.Store.StateDir, Run: run, Stored: stored,
 		Append: plan.BuildsOn(), Stdout: l.deps.Options.Stdout, Lease: plan.Spec.Queue.Lease,
 		Trial: plan.Trial, Redo: l.redo(), Log: l.deps.Log, Pools: l.deps.Store.Shared.SQL,
 	}
+	if l.table != nil {
+		opts.Redone = l.table.Redone
+	}
+	return opts
 }
 
 func (l *leader) openTable(ctx context.Context) (err error) {

@@ -8,6 +8,7 @@ import (
 	"crawlrun/internal/runstate"
 	"crawlrun/internal/tasktable"
 	"crawlrun/runner/crawl"
+	"crawlrun/sinks"
 )
 
 // This file carries out `run --tasks`, which is a retry of the task rows that it names.
@@ -32,7 +33,7 @@ func (s *starter) noteNamed(ctx context.Context, f startFacts, record *runstate.
 	if len(ids) == 0 {
 		return nil
 	}
-	tasks, err := findNamed(ctx, s.plan, s.table, ids, record.Named)
+	tasks, err := findNamed(ctx, s.plan, s.table, s.optionsFor(f), ids, record.Named)
 	if err != nil || len(tasks) == 0 {
 		return err
 	}
@@ -45,13 +46,13 @@ func (s *starter) noteNamed(ctx context.Context, f startFacts, record *runstate.
 }
 
 // findNamed gives the rows that have these ids, but for those that are taken already. It refuses any whose items would be doubled.
-func findNamed(ctx context.Context, plan *crawl.Plan, table *tasktable.Table, ids, taken []string) ([]tasktable.Task, error) {
+func findNamed(ctx context.Context, plan *crawl.Plan, table *tasktable.Table, opts sinks.Options, ids, taken []string) ([]tasktable.Task, error) {
 	tasks, err := table.Find(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
 	tasks = slices.DeleteFunc(tasks, func(task tasktable.Task) bool { return slices.Contains(taken, task.ID) })
-	return tasks, findRepeats(ctx, plan, table, tasks)
+	return tasks, findRepeats(ctx, plan, table, opts, tasks)
 }
 
 // takeNamed moves to state 2 the rows that a stored record has yet to take.
@@ -87,7 +88,7 @@ func (s *starter) warnOfRedo(record runstate.Record) {
 
 // redo queues named tasks in a run that is under way, and counts them.
 func (t *tasks) redo(ctx context.Context, ids []string) (int, error) {
-	rows, err := findNamed(ctx, t.plan, t.table, ids, nil)
+	rows, err := findNamed(ctx, t.plan, t.table, t.sinkOptions, ids, nil)
 	if err == nil {
 		err = t.table.Retake(ctx, rows)
 	}

@@ -104,7 +104,7 @@ func (s *starter) decideWithRetryRequest(ctx context.Context, f startFacts) (_ s
 	if asked.self.retry != nil {
 		d, err := s.decide(ctx, asked)
 		if d.action == resume && len(d.named) > 0 {
-			if _, err = findNamed(ctx, s.plan, s.table, d.named, nil); err != nil {
+			if _, err = findNamed(ctx, s.plan, s.table, s.optionsFor(f), d.named, nil); err != nil {
 				d.action = refuse
 			}
 		}
@@ -132,7 +132,7 @@ func (s *starter) decide(ctx context.Context, f startFacts) (d startDecision, er
 			f.batchIsLatest = new(bool)
 			*f.batchIsLatest, err = s.table.Batches.Resume(ctx, f.last.Values())
 			if *f.batchIsLatest && err == nil && f.last.Batch != nil && !f.snap.Run.Open && len(f.named()) == 0 {
-				err = s.findRepeatsOfRepair(ctx) // a retry takes the waiting rows too
+				err = s.findRepeatsOfRepair(ctx, f) // a retry takes the waiting rows too
 			}
 		case askDue:
 			if f.batchIsLatest != nil {
@@ -142,7 +142,7 @@ func (s *starter) decide(ctx context.Context, f startFacts) (d startDecision, er
 			s.addIfScheduled(f)
 			f.due = new(tasktable.Due)
 			if *f.due, err = s.table.Batches.Next(ctx); err == nil && f.due.Work && !f.due.New && !f.self.fresh && f.finishedLastBatch() {
-				err = s.findRepeatsOfRepair(ctx)
+				err = s.findRepeatsOfRepair(ctx, f)
 			}
 		default:
 			return d, nil

@@ -14,6 +14,7 @@ import (
 	"crawlrun/internal/value"
 	"crawlrun/runner/crawl"
 	"crawlrun/runner/internal/loop"
+	"crawlrun/sinks"
 )
 
 // tasks moves rows from the task table to the queue, and writes their ends back.
@@ -26,6 +27,8 @@ type tasks struct {
 	reader   *tasktable.Reader
 	seeder   *seeder
 	presence *loop.Presence
+	// sinkOptions are those that the run's sinks were opened with.
+	sinkOptions sinks.Options
 	// foundEmpty is when the table last had no row to give.
 	foundEmpty time.Time
 }

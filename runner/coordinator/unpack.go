@@ -41,6 +41,7 @@ func (d *drainer) unpack(ctx context.Context, entries []store.Entry) (*delivery,
 		return nil, err
 	}
 	var reader value.ItemReader
+	inPart := d.plan.RedoesInPart()
 	for i := range v.pages {
 		page, r, items := &v.pages[i], &v.receipts[i], v.marks[i].Items
 		page.Items, r.marks = make([]value.Item, 0, len(items)), make([]*lasting.Item, 0, len(items))
@@ -57,7 +58,9 @@ func (d *drainer) unpack(ctx context.Context, entries []store.Entry) (*delivery,
 			}
 			page.Items, r.marks = append(page.Items, item), append(r.marks, &items[j])
 		}
-		page.Remembered = v.marks[i].Remembered()
+		if page.Remembered = v.marks[i].Remembered(); inPart {
+			page.Take = "" // these rows cannot stand in for the earlier ones
+		}
 	}
 	return v, nil
 }
@@ -69,7 +72,7 @@ func (v *delivery) open(entry store.Entry) (err error) {
 	marks := lasting.Entry{Retried: len(entry.Meta) == 0, Items: make([]lasting.Item, len(entry.Items))}
 	if !marks.Retried {
 		head, marks.Visit, err = crawl.OpenEnvelope(entry.Meta)
-		marks.Page, marks.Mark = head.Page, head.Mark
+		marks.Page, marks.Mark, page.Take = head.Page, head.Mark, head.Take
 	}
 	for i := 0; i < len(entry.Items) && err == nil; i++ {
 		var e crawl.Envelope

@@ -21,6 +21,8 @@ type Envelope struct {
 	Page lasting.Page
 	// Label is a page's URL, or the one sink that a requeued item is for.
 	Label string
+	// Take is the Scope of a page's lease, which tells one crawl of its task from another.
+	Take string
 }
 
 // An envelope is stored as its version, these flags, the sections that they call for, and its label.
@@ -29,9 +31,10 @@ const (
 	hasMark = 1 << iota
 	hasValue
 	hasPage
+	hasTake
 
 	version1Flags = hasMark
-	version2Flags = version1Flags | hasValue | hasPage
+	version2Flags = version1Flags | hasValue | hasPage | hasTake
 )
 
 var errPayload = errors.New("the store holds an entry that this version of crawlrun cannot read")
@@ -52,6 +55,10 @@ func (e Envelope) Append(b []byte) []byte {
 	if !e.Page.ID.IsZero() {
 		flags |= hasPage
 		b = e.Page.Append(b)
+	}
+	if e.Take != "" {
+		flags |= hasTake
+		b = appendText(b, e.Take)
 	}
 	if b[at+1] = flags; flags&^version1Flags != 0 {
 		b[at] = 2
@@ -90,6 +97,9 @@ func OpenEnvelope(b []byte) (e Envelope, content []byte, err error) {
 	}
 	if ok && flags&hasPage != 0 {
 		e.Page, b, ok = lasting.ReadPage(b)
+	}
+	if ok && flags&hasTake != 0 {
+		e.Take, b, ok = readText(b)
 	}
 	if ok {
 		e.Label, b, ok = readText(b)

@@ -124,6 +124,11 @@ func (p *Plan) RereadsRows() bool {
 	})
 }
 
+// RedoesInPart reports whether dedup may keep a task that is crawled again from storing all of its rows.
+func (p *Plan) RedoesInPart() bool {
+	return p.Spec.RemembersRequests() || p.Spec.Dedup.Items.Kind != schema.ScopeNone
+}
+
 // RepeatedByRedo names the items that a table would have twice if they were stored again, as it has no key.
 func (p *Plan) RepeatedByRedo() (items []string) {
 	for _, table := range p.Sinks.Tables() {

@@ -78,7 +78,7 @@ func (o *outcomes) visitKind(a *attempt) lasting.VisitKind {
 
 // output makes an outbox entry with no items. Under lasting dedup, it tells the coordinator what the page led to.
 func (a *attempt) output(head crawl.Envelope, kind lasting.VisitKind, links []*request.Request) *store.Output {
-	head.Label = a.req.URL()
+	head.Label, head.Take = a.req.URL(), a.lease.Scope
 	out := &store.Output{Meta: head.Append(nil)}
 	_, _ = rand.Read(out.ID[:]) // it cannot fail
 	if !head.Page.ID.IsZero() {
