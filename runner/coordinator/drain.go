@@ -17,8 +17,10 @@ import (
 )
 
 // The outbox is drained in groups, since each costs a sync or a few statements
-// whatever its size.
+// whatever its size. Unpacked rows take ten times their stored size, so a drain begins at
+// readyBytes, and only sinks that fall behind get groups of groupBytes.
 const (
+	readyBytes   = store.TurnBytes
 	groupEntries = 2000
 	groupBytes   = 4 << 20
 	groupAge     = 500 * time.Millisecond
@@ -51,7 +53,7 @@ type drainer struct {
 
 func (d *drainer) isDue(snap store.Snapshot) bool {
 	fresh := snap.Outbox - d.held
-	return fresh > 0 && (snap.Pending == 0 || fresh >= groupEntries ||
+	return fresh > 0 && (snap.Pending == 0 || fresh >= groupEntries || snap.OutboxBytes >= readyBytes && d.held == 0 ||
 		snap.OutboxBytes >= groupBytes && !d.wide || time.Since(d.drained) >= groupAge)
 }
 

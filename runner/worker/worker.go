@@ -56,6 +56,9 @@ type worker struct {
 	outcomes []outcome
 	stopRun  string
 	pages    int64
+	// unannounced is the bytes committed since the coordinator was last woken. A quick
+	// crawl would pile up many megabytes between two of its polls.
+	unannounced int
 	// exit is why the worker claims no more, and returns once it holds no lease.
 	exit error
 }
@@ -90,8 +93,9 @@ func Run(ctx context.Context, d *loop.Deps, client *Client) error {
 		}
 		// Fetch and parse each new lease, in a goroutine of its own.
 		w.startAttempts(fetchCtx, reply, cacheOnly)
-		if len(turn.Outcomes) > 0 && w.held() == 0 {
+		if len(turn.Outcomes) > 0 && w.held() == 0 || w.unannounced >= store.TurnBytes {
 			d.WakeCoordinator.Send()
+			w.unannounced = 0
 		}
 		d.Presence.Worker(func(s *runstate.Worker) { s.Busy, s.Pages = w.held(), w.pages })
 
@@ -173,6 +177,7 @@ func (w *worker) exchange(ctx context.Context, queue store.Queue, turn store.Tur
 	}
 	for i := range turn.Outcomes {
 		w.outcomes[i].committed()
+		w.unannounced += w.outcomes[i].size
 	}
 	w.outcomes = slices.Delete(w.outcomes, 0, len(turn.Outcomes))
 	return reply, err
