@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"crawlrun/schema"
 )
@@ -26,7 +27,10 @@ var files embed.FS
 // ErrName is a name that could not stand unquoted in a spec, a path and a command.
 var ErrName = errors.New("a spec's name is letters, digits, - and _, as in books or crawls/books")
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,59}$`)
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
+
+// longestName is not in validName, where a count would add milliseconds to the start of every command.
+const longestName = 60
 
 // A File is one that Write has made.
 type File struct {
@@ -38,7 +42,7 @@ type File struct {
 // lists them, the spec first. A schema that is already there is left alone.
 func Write(path string) ([]File, error) {
 	dir, name := filepath.Split(strings.TrimSuffix(strings.TrimSuffix(path, ".yaml"), ".yml"))
-	if !validName.MatchString(name) {
+	if !validName.MatchString(name) || utf8.RuneCountInString(name) > longestName {
 		return nil, ErrName
 	}
 	list, err := contents(dir, name)
