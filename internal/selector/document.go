@@ -72,9 +72,15 @@ func (l *lazy[T]) get(compute func() (T, error)) (T, error) {
 // comes back from every selector, unwrapped.
 func NewDocument(decode func() ([]byte, error)) *Document { return &Document{decode: decode} }
 
-// Close gives the page's trees back for reuse. No Node of it may be used
+// Close gives the page's trees and JSON back for reuse. No Node of it may be used
 // afterwards, but the values that were read from them stay good.
-func (d *Document) Close() { d.arena.Close() }
+func (d *Document) Close() {
+	d.arena.Close()
+	d.page.json.value.Close()
+	for _, s := range d.embedded {
+		s.json.value.Close()
+	}
+}
 
 // Root is the whole page, for selectors to start from.
 func (d *Document) Root() Node { return Node{doc: d, kind: wholePage} }

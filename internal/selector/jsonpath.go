@@ -215,6 +215,9 @@ func (w *jsonWalk) apply(s jsonSelector, rest []jsonSegment, at value.JSON) bool
 	case spec.SliceSelector:
 		return !at.IsList() || w.slice(s, rest, slices.Collect(at.Members()))
 	}
+	if s.passes == nil && len(rest) == 0 && !w.first {
+		w.found = slices.Grow(w.found, at.Len())
+	}
 	for member := range at.Members() {
 		if (s.passes == nil || s.passes(w, member)) && !w.walk(rest, member) {
 			return false

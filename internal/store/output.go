@@ -35,6 +35,11 @@ func (e *Entry) ReadOutput(b []byte) error {
 		}
 		end := n + int(size)
 		if !head {
+			if e.Items == nil {
+				// A page's items are mostly of one size.
+				const mostGuessed = 1000
+				e.Items = make([][]byte, 0, min(1+len(b)/end*9/8, mostGuessed))
+			}
 			e.Items = append(e.Items, b[n:end:end])
 		} else if size > 0 {
 			e.Meta = b[n:end:end]

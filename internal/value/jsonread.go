@@ -32,6 +32,7 @@ func valueOf(j JSON, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer j.Close()
 	return j.Value(), nil
 }
 
@@ -51,7 +52,7 @@ func readJSON(data []byte, strict bool) (JSON, error) {
 	r := &jsonReader{jsonText: jsonText{data: data}, strict: strict}
 	// Nearly every token but the first follows a comma, a colon or a brace.
 	separators := bytes.Count(data, []byte(",")) + bytes.Count(data, []byte(":")) + bytes.Count(data, []byte("{"))
-	r.tokens = make([]jsonToken, 0, min(separators+separators/8, len(data)/2)+2)
+	r.tokens = newTokens(min(separators+separators/8, len(data)/2) + 2)
 	i, inCall := r.opening()
 	if i == len(data) && r.err == nil {
 		return JSON{}, ErrNoJSON

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"strconv"
 	"unicode/utf8"
+
+	"crawlrun/internal/xslices"
 )
 
 // JSON is a value inside a text that ReadJSON has checked. Moving about in it
@@ -25,6 +27,9 @@ type jsonText struct {
 	linked bool
 	// headerFor is set by ReadTable.
 	headerFor func(name string) string
+	// The values that are taken share blocks of memory, so only one goroutine may take them.
+	textRoom xslices.TextSlab
+	listRoom xslices.Slab[any]
 }
 
 // jsonToken has the offsets of a number, or of the inside of a string. For a list or
@@ -75,6 +80,14 @@ func (j JSON) IsList() bool { return j.token().kind == jsonList }
 // IsObject reports whether the value is an object.
 func (j JSON) IsObject() bool { return j.token().kind == jsonObject }
 
+// Len counts the members of a list or object as they are written, and is 0 for any other value.
+func (j JSON) Len() int {
+	if t := j.token(); t.kind >= jsonList {
+		return int(t.start)
+	}
+	return 0
+}
+
 // Member finds an object's member by name.
 func (j JSON) Member(name string) (member JSON, ok bool) {
 	if !j.IsObject() {
@@ -101,7 +114,7 @@ func (j JSON) Name() (name string, ok bool) {
 		return "", false
 	}
 	// The token before a member is its name, which is the only string that a colon follows.
-	key, r := JSON{j.text, j.at - 1}, jsonReader{jsonText: *j.text}
+	key, r := JSON{j.text, j.at - 1}, jsonReader{jsonText: jsonText{data: j.text.data}}
 	if !key.IsString() {
 		return "", false
 	}
@@ -193,7 +206,7 @@ func (j JSON) string() string {
 	if !utf8.Valid(text) {
 		return string([]rune(string(text)))
 	}
-	return string(text)
+	return j.text.textRoom.Copy(text)
 }
 
 // Value copies the value out of the text. A number is an int if it is written
@@ -204,14 +217,14 @@ func (j JSON) Value() any {
 	case jsonString, jsonEscaped:
 		return j.string()
 	case jsonNumber:
-		return checkedNumber(j.bytes())
+		return j.number()
 	case jsonHex:
 		n, _ := strconv.ParseInt(string(j.bytes()), 0, 0)
 		return int(n)
 	case jsonTrue, jsonFalse:
 		return t.kind == jsonTrue
 	case jsonList:
-		list := make([]any, 0, t.start)
+		list := j.text.listRoom.Make(int(t.start))
 		for element := j.inner(); element.at < t.end; element = element.next() {
 			list = append(list, element.Value())
 		}
@@ -226,8 +239,9 @@ func (j JSON) Value() any {
 	return nil
 }
 
-// checkedNumber converts digits that the reader has accepted.
-func checkedNumber(digits []byte) any {
+// number converts digits that the reader has accepted.
+func (j JSON) number() any {
+	digits := j.bytes()
 	// These are the common forms, which are already spelt as a value is.
 	if digits[0]-'1' < 9 && bytes.IndexByte(digits, 'e') < 0 && bytes.IndexByte(digits, 'E') < 0 {
 		if point := bytes.IndexByte(digits, '.'); point < 0 {
@@ -235,7 +249,7 @@ func checkedNumber(digits []byte) any {
 				return n
 			}
 		} else if point < len(digits)-1 {
-			return Decimal{string(digits)}
+			return Decimal{j.text.textRoom.Copy(digits)}
 		}
 	}
 	n, _ := ParseNumber(string(digits))

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"strings"
 	"time"
 
 	"crawlrun/internal/xslices"
@@ -31,19 +30,13 @@ func ReadItem(b []byte) (Item, []byte, error) { return new(ItemReader).Read(b) }
 // An ItemReader reads items that will be dropped together. They share blocks of memory, which saves allocations.
 type ItemReader struct {
 	reader Reader
-	text   strings.Builder
+	text   xslices.TextSlab
 }
 
 // Read is ReadItem.
 func (ir *ItemReader) Read(b []byte) (Item, []byte, error) {
-	const longestBlock = 8 << 10
-	if size := ir.text.Cap(); len(b) > size-ir.text.Len() {
-		ir.text.Reset()
-		ir.text.Grow(max(len(b), min(2*size, longestBlock)))
-	}
-	ir.text.Write(b)
 	r := &ir.reader
-	r.Rest, r.Err, r.copied = b, nil, ir.text.String()
+	r.Rest, r.Err, r.copied = b, nil, ir.text.Copy(b)
 	it := Item{Name: r.bytes(), Fields: r.fields(0)}
 	if r.Err != nil {
 		return Item{}, nil, r.Err

@@ -80,11 +80,13 @@ func (t *tally) of(item, field string) *fieldTally {
 	return f
 }
 
-// at is of, for the ith tally of an item.
+// at is of, for the ith tally of an item. It must be asked for them in order, from 0.
 func (t *tally) at(i int, item, field string) *fieldTally {
 	if i == len(t.last) {
 		t.last = append(t.last, t.of(item, field))
-	} else if f := t.last[i]; f.field != field || f.item != item {
+	} else if f := t.last[i]; i == 0 && f.item != item {
+		t.last = append(t.last[:0], t.of(item, field))
+	} else if f.field != field {
 		t.last[i] = t.of(item, field)
 	}
 	return t.last[i]
