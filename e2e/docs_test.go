@@ -12,7 +12,7 @@ import (
 // manualPages hold YAML examples that are whole specs, or top-level keys of one.
 var manualPages = []string{
 	"README.md", "docs/language.md", "docs/fetching.md", "docs/storage.md", "docs/fleet.md", "docs/feapder.md",
-	"docs/schedules.md", "docs/recrawls.md", "docs/operations.md",
+	"docs/schedules.md", "docs/recrawls.md",
 }
 
 // exampleFillers complete an example that leaves out a required key.

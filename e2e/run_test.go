@@ -154,7 +154,7 @@ func TestUsageMistakes(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "http://127.0.0.1:1", headingSpec)
 	for args, want := range map[string]string{
-		"run":                           "takes one spec",
+		"run":                           "takes one or more specs",
 		"rnu spec.yaml":                 "run",
 		"run missing.yaml":              "missing.yaml",
 		"run spec.yaml --var nope=1":    "nope",

@@ -110,7 +110,7 @@ func decode(file []byte, req *web.Request, secrets *secret.Set) *web.Response {
 	}
 	r := value.Reader{Rest: content, Reveal: secrets.Reveal}
 	flags := []byte(r.Take(3))
-	resp := &web.Response{Status: int(binary.BigEndian.Uint16(flags)), Rendered: flags[2] == 1, URL: r.Text(), Header: http.Header{}, Jar: req.Jar}
+	resp := &web.Response{Status: int(binary.BigEndian.Uint16(flags)), Rendered: flags[2]&wasRendered != 0, URL: r.Text(), Header: http.Header{}, Jar: req.Jar}
 	resp.Body = []byte(r.Text())
 	for r.Err == nil && len(r.Rest) > 0 {
 		resp.Header.Add(r.Text(), r.Text())
@@ -118,16 +118,29 @@ func decode(file []byte, req *web.Request, secrets *secret.Set) *web.Response {
 	if r.Err != nil {
 		return nil
 	}
+	if flags[2]&setCookies != 0 {
+		resp.Jar = resp.Jar.With(standInCookie)
+	}
 	if resp.URL == "" {
 		resp.URL = web.WithoutFragment(req.URL)
 	}
 	return resp
 }
 
+// The flags of a kept response.
+const (
+	wasRendered = 1 << iota
+	setCookies
+)
+
+// standInCookie takes the place of the cookies that a kept response had set, and goes to no site. Chains
+// that carry cookies are kept apart, so without it a replay would merge chains that the run did not.
+var standInCookie = web.Jar{{Name: "kept", Domain: "cache.invalid", Path: "/", HostOnly: true}}
+
 // cookieHeaders are not kept, since they hold the session's secrets.
 var cookieHeaders = []string{"Set-Cookie", "Set-Cookie2", "Authorization"}
 
-// contentOf is a response as it is kept: its status, whether it was rendered, its URL, its body and its headers.
+// contentOf is a response as it is kept: its status, its flags, its URL, its body and its headers.
 func contentOf(req *web.Request, resp *web.Response, secrets *secret.Set) ([]byte, error) {
 	body := resp.Body
 	if resp.Spooled != "" {
@@ -141,12 +154,15 @@ func contentOf(req *web.Request, resp *web.Response, secrets *secret.Set) ([]byt
 	if final == web.WithoutFragment(req.URL) {
 		final = ""
 	}
-	var rendered byte
+	var flags byte
 	if resp.Rendered {
-		rendered = 1
+		flags |= wasRendered
+	}
+	if len(resp.Jar.Without(req.Jar)) > 0 {
+		flags |= setCookies
 	}
 	mask := secrets.StoredMask()
-	b := append(binary.BigEndian.AppendUint16(nil, uint16(resp.Status)), rendered)
+	b := append(binary.BigEndian.AppendUint16(nil, uint16(resp.Status)), flags)
 	b = mask.AppendString(mask.AppendString(b, final), string(body))
 	for name, values := range resp.Header {
 		if slices.Contains(cookieHeaders, name) {
