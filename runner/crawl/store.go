@@ -114,7 +114,15 @@ func (s *Store) makeStateDir(isDefault bool) error {
 	if _, err := os.Stat(proof); err == nil {
 		return nil
 	}
-	if err := os.MkdirAll(s.StateDir, 0o700); err != nil {
+	mkdir := os.MkdirAll
+	if isDefault {
+		// The spec's own folder may have been moved away for a moment, with the real store in it.
+		mkdir = os.Mkdir
+	}
+	switch err := mkdir(s.StateDir, 0o700); {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("the folder %s is gone", filepath.Dir(s.StateDir))
+	case err != nil && !errors.Is(err, fs.ErrExist):
 		return err
 	}
 	return os.WriteFile(ignore, []byte("*\n"), 0o600)

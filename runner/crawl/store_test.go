@@ -29,3 +29,19 @@ func TestEmbeddedStoreStaysOutOfGitInAFolderThatExists(t *testing.T) {
 		}
 	}
 }
+
+// As when a deployment swaps folders under a process that runs. A new store would know of no
+// earlier run, and its folder would stand in the way of the real one.
+func TestNoStoreIsMadeWhileTheFolderOfTheSpecIsGone(t *testing.T) {
+	plan := &Plan{Spec: &schema.Spec{Name: "tides", Dir: filepath.Join(t.TempDir(), "specs")}}
+	st, err := plan.OpenStore(t.Context(), "", true)
+	if err == nil {
+		defer st.Close()
+	}
+	if want := "the folder " + plan.Spec.Dir + " is gone"; err == nil || err.Error() != want {
+		t.Errorf("the error is %v, want %s", err, want)
+	}
+	if _, err := os.Stat(plan.Spec.Dir); err == nil {
+		t.Error("the folder was made again")
+	}
+}

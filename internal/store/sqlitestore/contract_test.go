@@ -1,6 +1,7 @@
 package sqlitestore
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -13,6 +14,9 @@ var backend = storetest.Backend{
 	Embedded: true,
 	New: func(t testing.TB, now func() time.Time) func() store.Store {
 		path := filepath.Join(t.TempDir(), "a ?#%20 folder", "store.db")
+		if err := os.Mkdir(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
 		return func() store.Store {
 			s, err := Open(t.Context(), path, Options{Create: true})
 			if err != nil {

@@ -48,7 +48,7 @@ type sqliteStore struct {
 	cacheKB int
 }
 
-// Open opens the store at path. Without Create, a missing one wraps fs.ErrNotExist.
+// Open opens the store at path, in a folder that exists. Without Create, a missing one wraps fs.ErrNotExist.
 func Open(ctx context.Context, path string, options Options) (store.Store, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -77,9 +77,6 @@ func Open(ctx context.Context, path string, options Options) (store.Store, error
 
 // create makes the file private, since it will hold cookies and logins.
 func create(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
 	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
